@@ -1,0 +1,227 @@
+package kernel
+
+import (
+	"unsafe"
+
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/lowrank-go/lowrank/internal/parallel"
+)
+
+// Float is a precision that the kernels support.
+type Float interface{ float32 | float64 }
+
+const (
+	vectorBytes = 32
+	lineBytes   = 64
+	hugeBytes   = 4 << 20
+	taskCells   = 1 << 16 // elements in one task of an element-wise pass
+)
+
+// SizeOf is the bytes in one T.
+func SizeOf[T Float]() int { return int(unsafe.Sizeof(T(0))) }
+
+// Epsilon is the spacing of T at 1.
+func Epsilon[T Float]() float64 {
+	if SizeOf[T]() == 4 {
+		return 0x1p-23
+	}
+	return 0x1p-52
+}
+
+func address[T Float](x []T) *byte { return (*byte)(unsafe.Pointer(&x[0])) }
+
+// Dense is a row-major matrix, or a view of part of one.
+type Dense[T Float] struct {
+	Rows, Cols, Stride int
+	Data               []T
+}
+
+// NewDense returns a zero matrix that starts on a cache line.
+func NewDense[T Float](rows, cols int) Dense[T] {
+	n, size := rows*cols, SizeOf[T]()
+	data := make([]T, n+lineBytes/size)
+	if n*size >= hugeBytes {
+		adviseHugePages(unsafe.Slice(address(data), n*size))
+	}
+	skip := int(-uintptr(unsafe.Pointer(&data[0]))%lineBytes) / size
+	return Shape(data[skip:skip+n], rows, cols)
+}
+
+// Shape views data as a rows x cols matrix.
+func Shape[T Float](data []T, rows, cols int) Dense[T] {
+	return Dense[T]{rows, cols, cols, data[:rows*cols]}
+}
+
+// Identity returns the n x n identity.
+func Identity(n int) Dense[float64] {
+	d := NewDense[float64](n, n)
+	for i := range n {
+		d.Row(i)[i] = 1
+	}
+	return d
+}
+
+// FromGonum views m without copying.
+func FromGonum(m *mat.Dense) Dense[float64] {
+	raw := m.RawMatrix()
+	return Dense[float64]{raw.Rows, raw.Cols, raw.Stride, raw.Data}
+}
+
+// ToGonum views d without copying.
+func ToGonum(d Dense[float64]) *mat.Dense {
+	var m mat.Dense
+	m.SetRawMatrix(blas64.General{Rows: d.Rows, Cols: d.Cols, Stride: d.Stride, Data: d.Data})
+	return &m
+}
+
+// Row views row i.
+func (d Dense[T]) Row(i int) []T { return d.Data[i*d.Stride:][:d.Cols] }
+
+// RowRange views rows [from, to).
+func (d Dense[T]) RowRange(from, to int) Dense[T] { return d.view(from, 0, to-from, d.Cols) }
+
+// ColRange views columns [from, to).
+func (d Dense[T]) ColRange(from, to int) Dense[T] { return d.view(0, from, d.Rows, to-from) }
+
+func (d Dense[T]) view(row, col, rows, cols int) Dense[T] {
+	if rows == 0 {
+		return Dense[T]{0, cols, d.Stride, nil}
+	}
+	return Dense[T]{rows, cols, d.Stride, d.Data[row*d.Stride+col:][:(rows-1)*d.Stride+cols]}
+}
+
+// EachRange runs task over ranges of rows, on all cores.
+func (d Dense[T]) EachRange(task func(from, to int)) {
+	parallel.Ranges(d.Rows, d.rangeRows(), task)
+}
+
+func (d Dense[T]) rangeRows() int { return max(1, taskCells/max(d.Cols, 1)) }
+
+// Zero clears d.
+func (d Dense[T]) Zero() {
+	d.EachRange(func(from, to int) {
+		for i := from; i < to; i++ {
+			clear(d.Row(i))
+		}
+	})
+}
+
+// CopyFrom fills d from a matrix of its shape.
+func (d Dense[T]) CopyFrom(src Dense[T]) {
+	d.EachRange(func(from, to int) {
+		for i := from; i < to; i++ {
+			copy(d.Row(i), src.Row(i))
+		}
+	})
+}
+
+// Clone returns a contiguous copy.
+func (d Dense[T]) Clone() Dense[T] {
+	out := NewDense[T](d.Rows, d.Cols)
+	out.CopyFrom(d)
+	return out
+}
+
+// Transposed returns a transposed copy.
+func (d Dense[T]) Transposed() Dense[T] {
+	out := NewDense[T](d.Cols, d.Rows)
+	d.EachRange(func(from, to int) {
+		for j := range d.Cols {
+			row := out.Row(j)
+			for i := from; i < to; i++ {
+				row[i] = d.Data[i*d.Stride+j]
+			}
+		}
+	})
+	return out
+}
+
+// ScaleColumns multiplies column j by factors[j].
+func (d Dense[T]) ScaleColumns(factors []float64) {
+	d.EachRange(func(from, to int) {
+		for i := from; i < to; i++ {
+			row := d.Row(i)
+			for j := range row {
+				row[j] *= T(factors[j])
+			}
+		}
+	})
+}
+
+// Rectify sets negative elements to zero.
+func (d Dense[T]) Rectify() {
+	d.EachRange(func(from, to int) {
+		for i := from; i < to; i++ {
+			row := d.Row(i)
+			for j, v := range row {
+				row[j] = max(v, 0)
+			}
+		}
+	})
+}
+
+// ColumnSquares returns each column's sum of squares.
+func (d Dense[T]) ColumnSquares() []float64 {
+	return d.sumRanges(d.Cols, func(sums []float64, i int) {
+		for j, v := range d.Row(i)[:len(sums)] {
+			sums[j] += float64(v) * float64(v)
+		}
+	})
+}
+
+// sumRanges lets add gather each row into n sums, on all cores and in a fixed order.
+func (d Dense[T]) sumRanges(n int, add func(sums []float64, row int)) []float64 {
+	size := d.rangeRows()
+	parts := make([][]float64, (d.Rows+size-1)/size)
+	d.EachRange(func(from, to int) {
+		sums := make([]float64, n, n+lineBytes/8)
+		for i := from; i < to; i++ {
+			add(sums, i)
+		}
+		parts[from/size] = sums
+	})
+	total := make([]float64, n)
+	for _, part := range parts {
+		Axpy(total, 1, part, total)
+	}
+	return total
+}
+
+// Inner is the sum of a's elements times b's.
+func Inner[T Float](a, b Dense[T]) float64 {
+	return a.sumRanges(1, func(sum []float64, i int) { sum[0] += float64(Dot(a.Row(i), b.Row(i))) })[0]
+}
+
+// AddScaled sets dst = alpha x + y. Either may be dst.
+func AddScaled[T Float](dst Dense[T], alpha T, x, y Dense[T]) {
+	dst.EachRange(func(from, to int) {
+		if n := dst.Cols; dst.Stride == n && x.Stride == n && y.Stride == n {
+			Axpy(dst.Data[from*n:to*n], alpha, x.Data[from*n:], y.Data[from*n:])
+			return
+		}
+		for i := from; i < to; i++ {
+			Axpy(dst.Row(i), alpha, x.Row(i), y.Row(i))
+		}
+	})
+}
+
+// Convert returns a contiguous copy in precision U.
+func Convert[U, T Float](d Dense[T]) Dense[U] {
+	out := NewDense[U](d.Rows, d.Cols)
+	ConvertInto(out, d)
+	return out
+}
+
+// ConvertInto fills dst from a matrix of its shape and any precision.
+func ConvertInto[U, T Float](dst Dense[U], src Dense[T]) {
+	src.EachRange(func(from, to int) {
+		for i := from; i < to; i++ {
+			row := dst.Row(i)
+			for j, v := range src.Row(i) {
+				row[j] = U(v)
+			}
+		}
+	})
+}

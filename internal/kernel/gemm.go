@@ -1,0 +1,272 @@
+package kernel
+
+import (
+	"sync"
+	"unsafe"
+
+	"github.com/lowrank-go/lowrank/internal/parallel"
+)
+
+const (
+	tileRows    = 6
+	depthBlock  = 256     // a packed panel of this depth stays in L1
+	columnBlock = 256     // and a packed block of this width in L2
+	taskFlops   = 1 << 21 // the least work worth another thread
+	maxSlabs    = 32
+)
+
+// Form says how Gemm reads its operands and treats dst.
+type Form uint8
+
+// Forms combine with |. The zero Form is dst = alpha a b.
+const (
+	TransposeA Form = 1 << iota
+	TransposeB
+	Accumulate
+	upperOnly // tiles wholly below the diagonal may be skipped
+)
+
+// strided is an operand with its transposition folded into two strides.
+type strided[T Float] struct {
+	data           []T
+	rowGap, colGap int
+}
+
+func stride[T Float](d Dense[T], transpose bool) (s strided[T], rows, cols int) {
+	if transpose {
+		return strided[T]{d.Data, 1, d.Stride}, d.Cols, d.Rows
+	}
+	return strided[T]{d.Data, d.Stride, 1}, d.Rows, d.Cols
+}
+
+func (s strided[T]) from(i, j int) strided[T] {
+	s.data = s.data[i*s.rowGap+j*s.colGap:]
+	return s
+}
+
+// Mul returns a b.
+func Mul[T Float](a, b Dense[T]) Dense[T] {
+	dst := NewDense[T](a.Rows, b.Cols)
+	Gemm(dst, 1, a, b, 0)
+	return dst
+}
+
+// MulInPlace replaces the first b.Cols columns of a by a b, with little extra memory.
+func MulInPlace[T Float](a, b Dense[T]) {
+	rows := tileRows * max(16, taskCells/tileRows/max(a.Cols, 1))
+	parallel.Ranges(a.Rows, rows, func(from, to int) {
+		part := a.RowRange(from, to)
+		buffer, release := borrow[T](part.Rows * b.Cols)
+		defer release()
+		product := Shape(buffer, part.Rows, b.Cols)
+		left, _, _ := stride(part, false)
+		right, _, _ := stride(b, false)
+		multiply(product, 1, left, right, a.Cols, 0, 0)
+		for i := range part.Rows {
+			copy(part.Row(i), product.Row(i))
+		}
+	})
+}
+
+// Cross returns a'b in float64.
+func Cross[T Float](a, b Dense[T]) Dense[float64] { return cross(a, b, 0) }
+
+// Gram returns a'a in float64.
+func Gram[T Float](a Dense[T]) Dense[float64] {
+	g := cross(a, a, upperOnly)
+	for i := range g.Rows {
+		for j := range i {
+			g.Data[i*g.Stride+j] = g.Data[j*g.Stride+i]
+		}
+	}
+	return g
+}
+
+// cross cuts the long dimension into slabs, which gives a small result work for every core
+// and keeps float32 sums short.
+func cross[T Float](a, b Dense[T], form Form) Dense[float64] {
+	total := NewDense[float64](a.Cols, b.Cols)
+	cells := len(total.Data)
+	if cells == 0 || a.Rows == 0 {
+		return total
+	}
+	slabs := min(maxSlabs, a.Rows/depthBlock, 2*a.Rows*cells/taskFlops, (1<<20)/cells)
+	if slabs < 2 {
+		part := NewDense[T](a.Cols, b.Cols)
+		Gemm(part, 1, a, b, form|TransposeA)
+		ConvertInto(total, part)
+		return total
+	}
+	buffer, release := borrow[T](slabs * cells)
+	defer release()
+	parallel.For(slabs, func(s int) {
+		from, to := s*a.Rows/slabs, (s+1)*a.Rows/slabs
+		left, _, _ := stride(a.RowRange(from, to), true)
+		right, _, _ := stride(b.RowRange(from, to), false)
+		multiply(Shape(buffer[s*cells:], a.Cols, b.Cols), 1, left, right, to-from, form, 0)
+	})
+	total.EachRange(func(from, to int) {
+		sums := total.Data[from*b.Cols : to*b.Cols]
+		for s := range slabs {
+			for i, v := range buffer[s*cells+from*b.Cols:][:len(sums)] {
+				sums[i] += float64(v)
+			}
+		}
+	})
+	return total
+}
+
+// Gemm sets dst to alpha a b, as modified by form. dst must not overlap a or b.
+func Gemm[T Float](dst Dense[T], alpha T, a, b Dense[T], form Form) {
+	left, rows, depth := stride(a, form&TransposeA != 0)
+	right, inner, cols := stride(b, form&TransposeB != 0)
+	if rows != dst.Rows || cols != dst.Cols || depth != inner {
+		panic("kernel: shapes do not match")
+	}
+	if depth == 0 && form&Accumulate == 0 {
+		dst.Zero()
+	}
+	if rows == 0 || cols == 0 || depth == 0 {
+		return
+	}
+	// A task packs its own part of b, so it needs enough rows to pay for that.
+	width := min(cols, columnBlock)
+	height := tileRows * max(32, taskFlops/(2*depth*width*tileRows))
+	across := (cols + width - 1) / width
+	parallel.For(across*((rows+height-1)/height), func(task int) {
+		i, j := task/across*height, task%across*width
+		block := dst.view(i, j, min(height, rows-i), min(width, cols-j))
+		multiply(block, alpha, left.from(i, 0), right.from(0, j), depth, form, j-i)
+	})
+}
+
+// multiply is Gemm on one goroutine. Column j of dst meets the diagonal at row j + diagonal.
+func multiply[T Float](dst Dense[T], alpha T, a, b strided[T], depth int, form Form, diagonal int) {
+	width := 2 * vectorBytes / SizeOf[T]()
+	panelCells := min(depth, depthBlock) * width
+	packedCells := panelCells * ((min(dst.Cols, columnBlock) + width - 1) / width)
+	buffer, release := borrow[T](packedCells + tileRows*(width+depthBlock))
+	defer release()
+	edge, lastRows := buffer[packedCells:][:tileRows*width], buffer[packedCells+tileRows*width:]
+
+	for first := 0; first < dst.Cols; first += columnBlock {
+		cols := min(columnBlock, dst.Cols-first)
+		for k := 0; k < depth; k += depthBlock {
+			deep, add := min(depthBlock, depth-k), k > 0 || form&Accumulate != 0
+			for j := 0; j < cols; j += width {
+				pack(buffer[j/width*panelCells:], alpha, b.from(k, first+j), deep, min(width, cols-j), width)
+			}
+			for i := 0; i < dst.Rows; i += tileRows {
+				left, rows := a.from(i, k), min(tileRows, dst.Rows-i)
+				if rows < tileRows {
+					pack(lastRows, 1, strided[T]{left.data, left.colGap, left.rowGap}, deep, rows, tileRows)
+					left = strided[T]{lastRows, 1, tileRows}
+				}
+				for j := 0; j < cols; j += width {
+					if form&upperOnly != 0 && first+j+width+diagonal <= i {
+						continue
+					}
+					panel, out := buffer[j/width*panelCells:], dst.Data[i*dst.Stride+first+j:]
+					if rows == tileRows && j+width <= cols {
+						tile(deep, left, panel, out, dst.Stride, add)
+						continue
+					}
+					tile(deep, left, panel, edge, width, false)
+					storeEdge(Dense[T]{rows, min(width, cols-j), dst.Stride, out}, edge, width, add)
+				}
+			}
+		}
+	}
+}
+
+func storeEdge[T Float](dst Dense[T], edge []T, width int, add bool) {
+	for i := range dst.Rows {
+		if row := dst.Row(i); add {
+			Axpy(row, 1, edge[i*width:], row)
+		} else {
+			copy(row, edge[i*width:])
+		}
+	}
+}
+
+// pack copies alpha times a depth x cols piece of b into rows of the given width, zero-padded.
+func pack[T Float](panel []T, alpha T, b strided[T], depth, cols, width int) {
+	if alpha == 1 && b.colGap == 1 && cols*SizeOf[T]() == lineBytes {
+		for k := range depth {
+			line := *(*[lineBytes]byte)(unsafe.Pointer(&b.data[k*b.rowGap:][:cols][0]))
+			*(*[lineBytes]byte)(unsafe.Pointer(&panel[k*width:][:cols][0])) = line
+		}
+		return
+	}
+	if cols < width {
+		clear(panel[:depth*width])
+	}
+	for k := range depth {
+		row, source := panel[k*width:][:cols], b.data[k*b.rowGap:]
+		for j := range row {
+			row[j] = alpha * source[j*b.colGap]
+		}
+	}
+}
+
+// tile multiplies six rows of a by a packed panel into c.
+func tile[T Float](depth int, a strided[T], panel, c []T, cStride int, add bool) {
+	switch size := SizeOf[T](); {
+	case !useAssembly:
+		tileGo(depth, a, panel, c, cStride, add)
+	case size == 4:
+		tile32(depth, address(a.data), a.rowGap*size, a.colGap*size, address(panel), address(c), cStride*size, bit(add))
+	default:
+		tile64(depth, address(a.data), a.rowGap*size, a.colGap*size, address(panel), address(c), cStride*size, bit(add))
+	}
+}
+
+// tileGo keeps a 2 x 4 piece of the tile in registers.
+func tileGo[T Float](depth int, a strided[T], panel, c []T, cStride int, add bool) {
+	width := 2 * vectorBytes / SizeOf[T]()
+	for i := 0; i < tileRows; i += 2 {
+		for j := 0; j < width; j += 4 {
+			var s0, s1, s2, s3, t0, t1, t2, t3 T
+			at := i * a.rowGap
+			for k := j; k < depth*width; k += width {
+				x, y, b := a.data[at], a.data[at+a.rowGap], panel[k:k+4:k+4]
+				s0 += x * b[0]
+				t0 += y * b[0]
+				s1 += x * b[1]
+				t1 += y * b[1]
+				s2 += x * b[2]
+				t2 += y * b[2]
+				s3 += x * b[3]
+				t3 += y * b[3]
+				at += a.colGap
+			}
+			store4(c[i*cStride+j:], s0, s1, s2, s3, add)
+			store4(c[(i+1)*cStride+j:], t0, t1, t2, t3, add)
+		}
+	}
+}
+
+func store4[T Float](out []T, a, b, c, d T, add bool) {
+	if add {
+		a, b, c, d = a+out[0], b+out[1], c+out[2], d+out[3]
+	}
+	out[0], out[1], out[2], out[3] = a, b, c, d
+}
+
+func bit(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+var scratch = sync.Pool{New: func() any { return new([]float64) }}
+
+// borrow lends n aligned elements that hold leftovers of earlier use.
+func borrow[T Float](n int) (buffer []T, release func()) {
+	held := scratch.Get().(*[]float64)
+	if need := n*SizeOf[T]()/8 + 1; len(*held) < need {
+		*held = NewDense[float64](1, need).Data
+	}
+	return unsafe.Slice((*T)(unsafe.Pointer(&(*held)[0])), n), func() { scratch.Put(held) }
+}

@@ -1,0 +1,113 @@
+package main
+
+import (
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// dot needs n to be a positive multiple of four vectors.
+func dot(p precision) {
+	function("dot"+p.bits, "func(n int, x, y *byte) float"+p.bits)
+	x, y, sums := argument("x"), argument("y"), zeros(4)
+	loop("step", argument("n"), 4*vectorBytes/p.size, func(i reg.Register) {
+		for j, sum := range sums {
+			p.fma(element(y, i, p).Offset(j*vectorBytes), load(element(x, i, p).Offset(j*vectorBytes)), sum)
+		}
+	})
+	p.add(sums[1], sums[0], sums[0])
+	p.add(sums[3], sums[2], sums[2])
+	p.add(sums[2], sums[0], sums[0])
+	total := sumLanes(p, sums[0])
+	VZEROUPPER()
+	Store(total, ReturnIndex(0))
+	RET()
+}
+
+// axpy sets dst = alpha x + y, for n a positive multiple of one vector.
+func axpy(p precision) {
+	function("axpy"+p.bits, "func(n int, dst *byte, alpha float"+p.bits+", x, y *byte)")
+	dst, x, y, alpha := argument("dst"), argument("x"), argument("y"), splat(p, onStack("alpha"))
+	loop("step", argument("n"), vectorBytes/p.size, func(i reg.Register) {
+		sum := load(element(y, i, p))
+		p.fma(element(x, i, p), alpha, sum)
+		VMOVUPS(sum, element(dst, i, p))
+	})
+	finish()
+}
+
+// rotate applies n Givens rotations to successive pairs of 16-column rows, carrying the shared
+// row in registers.
+func rotate() {
+	function("rotate64", "func(n int, rows, cosineSine *float64)")
+	rows, angles := argument("rows"), argument("cosineSine")
+	carried := make([]reg.VecVirtual, 4)
+	for j := range carried {
+		carried[j] = load(Mem{Base: rows, Disp: j * vectorBytes})
+	}
+	loop("step", argument("n"), 1, func(reg.Register) {
+		cosine, sine := splat(double, Mem{Base: angles}), splat(double, Mem{Base: angles, Disp: 8})
+		for j, upper := range carried {
+			lower, done := load(Mem{Base: rows, Disp: (4 + j) * vectorBytes}), YMM()
+			VMULPD(lower, sine, done)
+			VFMADD231PD(upper, cosine, done)
+			VMOVUPD(done, Mem{Base: rows, Disp: j * vectorBytes})
+			VMULPD(lower, cosine, lower)
+			VFNMADD213PD(lower, sine, upper)
+		}
+		ADDQ(U32(4*vectorBytes), rows)
+		ADDQ(U8(16), angles)
+	})
+	for j, last := range carried {
+		VMOVUPD(last, Mem{Base: rows, Disp: j * vectorBytes})
+	}
+	finish()
+}
+
+// adam takes one Adam step, for n a positive multiple of eight.
+func adam() {
+	function("adam32", "func(n int, weights, gradient, mean, variance *float32, rate, gain1, gain2, epsilon float32)")
+	weights, gradient, mean, variance := argument("weights"), argument("gradient"), argument("mean"), argument("variance")
+	rate, epsilon := splat(single, onStack("rate")), splat(single, onStack("epsilon"))
+	gain1, gain2 := splat(single, onStack("gain1")), splat(single, onStack("gain2"))
+	loop("step", argument("n"), 8, func(i reg.Register) {
+		g, m, v := load(element(gradient, i, single)), load(element(mean, i, single)), load(element(variance, i, single))
+		change := YMM()
+		VSUBPS(m, g, change)
+		VFMADD231PS(change, gain1, m)
+		VFMSUB213PS(v, g, g)
+		VFMADD231PS(g, gain2, v)
+		VMOVUPS(m, element(mean, i, single))
+		VMOVUPS(v, element(variance, i, single))
+		VSQRTPS(v, v)
+		VADDPS(epsilon, v, v)
+		VDIVPS(v, m, m)
+		VFNMADD213PS(element(weights, i, single), rate, m)
+		VMOVUPS(m, element(weights, i, single))
+	})
+	finish()
+}
+
+// clippedSlope sums y (y - 2x) and sets x = 2 (y - x) where y is positive, and x = 0 elsewhere.
+// n is a positive multiple of eight.
+func clippedSlope() {
+	const greaterThan = 0x1e
+	function("clippedSlope32", "func(n int, x, y *byte) float32")
+	x, y, registers := argument("x"), argument("y"), zeros(2)
+	zero, sum := registers[0], registers[1]
+	loop("step", argument("n"), 8, func(i reg.Register) {
+		target, output, positive, gap := load(element(x, i, single)), load(element(y, i, single)), YMM(), YMM()
+		VCMPPS(U8(greaterThan), zero, output, positive)
+		VANDPS(positive, target, target)
+		VANDPS(positive, output, output)
+		VSUBPS(target, output, gap)
+		VSUBPS(target, gap, target)
+		VFMADD231PS(target, output, sum)
+		VADDPS(gap, gap, gap)
+		VMOVUPS(gap, element(x, i, single))
+	})
+	total := sumLanes(single, sum)
+	VZEROUPPER()
+	Store(total, ReturnIndex(0))
+	RET()
+}

@@ -1,0 +1,126 @@
+package kernel
+
+import (
+	"sort"
+
+	"github.com/lowrank-go/lowrank/internal/parallel"
+)
+
+const (
+	panelVectors = 8  // a panel of one output row is held in this many registers
+	entriesAhead = 12 // how far ahead rows of the dense operand are prefetched
+	rowsAhead    = 8  // and rows of a scattered result
+	sparseTask   = 1 << 19
+)
+
+// laneMasks[8-n:] selects the first n 32-bit lanes.
+var laneMasks = [16]int32{-1, -1, -1, -1, -1, -1, -1, -1}
+
+// Sparse is a matrix in compressed rows: row i has the entries [Start[i], Start[i+1]).
+// Index must hold valid columns; the assembly does not check.
+type Sparse[T Float] struct {
+	Start  []int
+	Index  []int32
+	Values []T
+	// Targets, if not nil, gives the true number of each stored row, so that empty rows cost nothing.
+	Targets []int32
+}
+
+// Entries counts the stored entries.
+func (s Sparse[T]) Entries() int { return s.Start[len(s.Start)-1] - s.Start[0] }
+
+// SparseMul sets dst to s b, or adds that to it. Rows that s does not store are left alone.
+func SparseMul[T Float](dst Dense[T], s Sparse[T], b Dense[T], add bool) {
+	rows := len(s.Start) - 1
+	if rows == 0 || b.Cols == 0 {
+		return
+	}
+	width := panelVectors * vectorBytes / SizeOf[T]()
+	panels := (b.Cols + width - 1) / width
+	work := s.Entries() + 2*rows // a row's load and store cost about two entries
+	pieces := 1 + work*min(width, b.Cols)/sparseTask
+	boundary := func(piece int) int {
+		return sort.Search(rows, func(i int) bool { return s.Start[i]-s.Start[0]+2*i >= work*piece/pieces })
+	}
+	// Panel by panel, so that the cores share one part of b in the cache.
+	task := func(task int) {
+		j, piece := task/pieces*width, task%pieces
+		if from, to := boundary(piece), boundary(piece+1); from < to {
+			end := min(j+width, b.Cols)
+			sparsePanel(dst.ColRange(j, end), s, from, to, b.ColRange(j, end), add)
+		}
+	}
+	if work*b.Cols < sparseTask {
+		for i := range panels {
+			task(i)
+		}
+		return
+	}
+	parallel.For(panels*pieces, task)
+}
+
+// sparsePanel multiplies rows [from, to) of s by at most panelVectors of columns.
+func sparsePanel[T Float](dst Dense[T], s Sparse[T], from, to int, b Dense[T], add bool) {
+	if s.Targets == nil {
+		dst = dst.RowRange(from, to)
+	} else {
+		s.Targets = s.Targets[from:]
+	}
+	s.Start = s.Start[from : to+1]
+	if !useAssembly || len(s.Values) == 0 {
+		sparseGo(dst, s, b, add)
+		return
+	}
+	rows, size := to-from, SizeOf[T]()
+	ahead := &s.Index[0]
+	if s.Start[rows]+entriesAhead < cap(s.Index) {
+		ahead = &s.Index[:entriesAhead+1][entriesAhead]
+	}
+	var targets, targetsAhead *int32
+	if s.Targets != nil {
+		targets, targetsAhead = &s.Targets[0], &s.Targets[min(rowsAhead, len(s.Targets)-rows)]
+	}
+	run := func(vectors, column int, mask *int32) {
+		values, in, out := address(s.Values), address(b.Data[column:]), address(dst.Data[column:])
+		if size == 4 {
+			sparse32(vectors, rows, &s.Start[0], &s.Index[0], ahead, values, in, b.Stride*size,
+				out, dst.Stride*size, targets, targetsAhead, bit(add), mask)
+		} else {
+			sparse64(vectors, rows, &s.Start[0], &s.Index[0], ahead, values, in, b.Stride*size,
+				out, dst.Stride*size, targets, targetsAhead, bit(add), mask)
+		}
+	}
+	lanes := vectorBytes / size
+	if b.Cols >= lanes {
+		run(b.Cols/lanes, 0, nil)
+	}
+	if tail := b.Cols % lanes; tail > 0 {
+		run(0, b.Cols-tail, &laneMasks[8-tail*size/4])
+	}
+}
+
+// sparseGo takes four entries at a time, which quarters the traffic to the output row.
+func sparseGo[T Float](dst Dense[T], s Sparse[T], b Dense[T], add bool) {
+	for i := range len(s.Start) - 1 {
+		target := i
+		if s.Targets != nil {
+			target = int(s.Targets[i])
+		}
+		out := dst.Row(target)
+		if !add {
+			clear(out)
+		}
+		row := func(p int) []T { return b.Data[int(s.Index[p])*b.Stride:] }
+		p, end := s.Start[i], s.Start[i+1]
+		for ; p+4 <= end; p += 4 {
+			v0, v1, v2, v3 := s.Values[p], s.Values[p+1], s.Values[p+2], s.Values[p+3]
+			r0, r1, r2, r3 := row(p)[:len(out)], row(p + 1)[:len(out)], row(p + 2)[:len(out)], row(p + 3)[:len(out)]
+			for j := range out {
+				out[j] += v0*r0[j] + v1*r1[j] + v2*r2[j] + v3*r3[j]
+			}
+		}
+		for ; p < end; p++ {
+			Axpy(out, s.Values[p], row(p), out)
+		}
+	}
+}

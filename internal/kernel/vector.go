@@ -1,0 +1,110 @@
+package kernel
+
+import (
+	"math"
+
+	"github.com/lowrank-go/lowrank/internal/parallel"
+)
+
+// assembled is how many of n elements the assembly takes, in whole groups of the given bytes.
+func assembled[T Float](n, groupBytes int) int {
+	if !useAssembly {
+		return 0
+	}
+	return n &^ (groupBytes/SizeOf[T]() - 1)
+}
+
+// Dot returns x'y over the length of x.
+func Dot[T Float](x, y []T) T {
+	y = y[:len(x)]
+	var even, odd T
+	i := assembled[T](len(x), 4*vectorBytes)
+	if i > 0 && SizeOf[T]() == 4 {
+		even = T(dot32(i, address(x), address(y)))
+	} else if i > 0 {
+		even = T(dot64(i, address(x), address(y)))
+	}
+	for ; i+1 < len(x); i += 2 {
+		even += x[i] * y[i]
+		odd += x[i+1] * y[i+1]
+	}
+	if i < len(x) {
+		even += x[i] * y[i]
+	}
+	return even + odd
+}
+
+// Axpy sets dst = alpha x + y over the length of dst. Either may be dst.
+func Axpy[T Float](dst []T, alpha T, x, y []T) {
+	x, y = x[:len(dst)], y[:len(dst)]
+	i := assembled[T](len(dst), vectorBytes)
+	if i > 0 && SizeOf[T]() == 4 {
+		axpy32(i, address(dst), float32(alpha), address(x), address(y))
+	} else if i > 0 {
+		axpy64(i, address(dst), float64(alpha), address(x), address(y))
+	}
+	for ; i < len(dst); i++ {
+		dst[i] = alpha*x[i] + y[i]
+	}
+}
+
+// RotateWidth is the length of the rows that Rotate takes.
+const RotateWidth = 16
+
+// Rotate applies Givens rotations to rows 0 and 1, then 1 and 2, and so on.
+// With (c, s) the next pair in cosineSine, (x, y) becomes (c x + s y, c y - s x).
+func Rotate(rows, cosineSine []float64) {
+	n := len(cosineSine) / 2
+	rows = rows[:(n+1)*RotateWidth]
+	if useAssembly && n > 0 {
+		rotate64(n, &rows[0], &cosineSine[0])
+		return
+	}
+	for i := range n {
+		c, s := cosineSine[2*i], cosineSine[2*i+1]
+		pair := (*[2 * RotateWidth]float64)(rows[i*RotateWidth:])
+		for j := range RotateWidth {
+			x, y := pair[j], pair[RotateWidth+j]
+			pair[j], pair[RotateWidth+j] = c*x+s*y, c*y-s*x
+		}
+	}
+}
+
+// Adam moves mean and variance towards the gradient and its square by gain1 and gain2,
+// then the weights by -rate mean / (sqrt(variance) + epsilon).
+func Adam(weights, gradient, mean, variance []float32, rate, gain1, gain2, epsilon float32) {
+	parallel.Ranges(len(weights), taskCells, func(from, to int) {
+		w, g, m, v := weights[from:to], gradient[from:to], mean[from:to], variance[from:to]
+		i := assembled[float32](len(w), vectorBytes)
+		if i > 0 {
+			adam32(i, &w[0], &g[0], &m[0], &v[0], rate, gain1, gain2, epsilon)
+		}
+		for ; i < len(w); i++ {
+			m[i] += gain1 * (g[i] - m[i])
+			v[i] += gain2 * (g[i]*g[i] - v[i])
+			w[i] -= rate * m[i] / (sqrt32(v[i]) + epsilon)
+		}
+	})
+}
+
+func sqrt32(x float32) float32 { return float32(math.Sqrt(float64(x))) }
+
+// ClippedSlope returns |x - max(0, y)|² - |x|², and replaces x by the slope of that by y.
+func ClippedSlope[T Float](x, y []T) float64 {
+	y = y[:len(x)]
+	total, i := 0.0, 0
+	if SizeOf[T]() == 4 {
+		if i = assembled[T](len(x), vectorBytes); i > 0 {
+			total = float64(clippedSlope32(i, address(x), address(y)))
+		}
+	}
+	for ; i < len(x); i++ {
+		if y[i] > 0 {
+			total += float64(y[i] * (y[i] - 2*x[i]))
+			x[i] = 2 * (y[i] - x[i])
+		} else {
+			x[i] = 0
+		}
+	}
+	return total
+}
