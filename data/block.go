@@ -1,0 +1,125 @@
+package data
+
+import (
+	"errors"
+	"fmt"
+	"math"
+)
+
+// Block is some rows of a matrix, in memory, in compressed-row form: row i has the entries
+// [Start[i], Start[i+1]) of Index and Values, with columns ascending. If Start is nil the block is
+// dense: Values holds every cell, row by row, and Index is 0 to Columns-1.
+//
+// A Block that a Matrix returns may share its memory and must not be changed.
+type Block struct {
+	Rows, Columns int
+	Start         []int
+	Index         []int32
+	Values        []float64
+}
+
+// Row returns the stored columns and values of row i. Only a dense block stores zeros.
+func (b Block) Row(i int) (columns []int32, values []float64) {
+	if b.Start == nil {
+		return b.Index, b.Values[i*b.Columns:][:b.Columns]
+	}
+	from, to := b.Start[i], b.Start[i+1]
+	return b.Index[from:to], b.Values[from:to]
+}
+
+func denseBlock(rows, columns int, values []float64) Block {
+	index := make([]int32, columns)
+	for j := range index {
+		index[j] = int32(j)
+	}
+	return Block{Rows: rows, Columns: columns, Index: index, Values: values[:rows*columns]}
+}
+
+func (b Block) slice(from, to int) Block {
+	b.Rows = to - from
+	if b.Start == nil {
+		b.Values = b.Values[from*b.Columns : to*b.Columns]
+	} else {
+		b.Start = b.Start[from : to+1]
+	}
+	return b
+}
+
+// edited returns a copy of the given rows after edit, which may be nil, has seen each.
+// It keeps b's storage form, and drops zeros from a sparse one.
+func (b Block) edited(rows []int, edit func(i int, columns []int32, values []float64)) Block {
+	entries := 0
+	for _, i := range rows {
+		_, values := b.Row(i)
+		entries += len(values)
+	}
+	out := Block{Rows: len(rows), Columns: b.Columns, Index: b.Index, Values: make([]float64, 0, entries)}
+	if b.Start != nil {
+		out.Start, out.Index = make([]int, 1, len(rows)+1), make([]int32, 0, entries)
+	}
+	for _, i := range rows {
+		columns, values := b.Row(i)
+		used := len(out.Values)
+		out.Values = append(out.Values, values...)
+		if edit != nil {
+			edit(i, columns, out.Values[used:])
+		}
+		if b.Start == nil {
+			continue
+		}
+		for p, v := range out.Values[used:] {
+			if v != 0 {
+				out.Index, out.Values[used] = append(out.Index, columns[p]), v
+				used++
+			}
+		}
+		out.Start, out.Values = append(out.Start, used), out.Values[:used]
+	}
+	return out
+}
+
+// validate checks what the kernels rely on, and counts the nonzero entries.
+func (b Block) validate() (nonzeros int, err error) {
+	if err := checkShape(b.Rows, b.Columns); err != nil {
+		return 0, err
+	}
+	if b.Start != nil && (len(b.Start) != b.Rows+1 || len(b.Index) != len(b.Values)) {
+		return 0, errors.New("a sparse block needs Rows+1 offsets, and an index for each value")
+	}
+	for i := range b.Rows {
+		if b.Start != nil && (b.Start[i] < 0 || b.Start[i] > b.Start[i+1] || b.Start[i+1] > len(b.Values)) {
+			return 0, fmt.Errorf("row %d: its offsets are out of order or past the entries", i+1)
+		}
+		columns, values := b.Row(i)
+		previous := int32(-1)
+		for p, v := range values {
+			if columns[p] <= previous || int(columns[p]) >= b.Columns {
+				return 0, fmt.Errorf("row %d: columns must ascend and stay below %d", i+1, b.Columns)
+			}
+			previous = columns[p]
+			if v-v != 0 {
+				return 0, notFinite(i, int(previous), v)
+			}
+			if v != 0 {
+				nonzeros++
+			}
+		}
+	}
+	return nonzeros, nil
+}
+
+func notFinite(i, j int, value float64) error {
+	name := "infinite (Inf)"
+	if math.IsNaN(value) {
+		name = "NaN"
+	}
+	return fmt.Errorf("the cell at row %d, column %d is %s; replace it with a finite number", i+1, j+1, name)
+}
+
+func sequence(from, to int) []int {
+	s := make([]int, to-from)
+	for i := range s {
+		s[i] = from + i
+	}
+	return s
+}

@@ -1,0 +1,202 @@
+package data
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/lowrank-go/lowrank/internal/parallel"
+)
+
+// Builder makes a Matrix from entries that come in any order. Entries of one cell are summed.
+// A Builder is used once.
+type Builder struct {
+	rows, columns []int32
+	values        []float64
+	spool         *spool // takes the entries instead, under a memory limit
+
+	rowCount, columnCount int
+	last                  int64 // the previous cell, as row<<32 | column
+	unordered             bool
+	rowPlaces, colPlaces  []int32
+	repeats               int
+	err                   error
+}
+
+// NewBuilder returns an empty Builder. With a positive memoryLimit, in bytes, the entries go to
+// a temporary file and the matrix streams from there until it is closed.
+func NewBuilder(memoryLimit int64) *Builder {
+	b := &Builder{last: -1}
+	if memoryLimit > 0 {
+		b.spool = &spool{limit: memoryLimit}
+	}
+	return b
+}
+
+// Grow makes room for that many more entries.
+func (b *Builder) Grow(entries int) {
+	if b.spool == nil {
+		b.rows, b.columns = slices.Grow(b.rows, entries), slices.Grow(b.columns, entries)
+		b.values = slices.Grow(b.values, entries)
+	}
+}
+
+// Add adds value to the cell at row i and column j, counted from 0. Build reports any fault.
+func (b *Builder) Add(i, j int, value float64) {
+	switch {
+	case value == 0 || b.err != nil:
+		return
+	case uint(i) >= math.MaxInt32 || uint(j) >= math.MaxInt32:
+		b.err = fmt.Errorf("row %d, column %d is outside the limits of 1 to %d", i+1, j+1, math.MaxInt32)
+		return
+	case value-value != 0:
+		b.err = notFinite(i, j, value)
+		return
+	}
+	cell := int64(i)<<32 | int64(j)
+	b.unordered, b.last = b.unordered || cell <= b.last, cell
+	b.rowCount, b.columnCount = max(b.rowCount, i+1), max(b.columnCount, j+1)
+	if b.spool != nil {
+		b.err = b.spool.add(entry{int32(i), int32(j), value})
+		return
+	}
+	if len(b.values) == cap(b.values) {
+		b.Grow(len(b.values)) // doubling leaves less garbage than append's quarter
+	}
+	b.rows, b.columns, b.values = append(b.rows, int32(i)), append(b.columns, int32(j)), append(b.values, value)
+}
+
+// Renumber makes Build put row i at rows[i] and column j at columns[j]. Either may be nil.
+func (b *Builder) Renumber(rows, columns []int32) { b.rowPlaces, b.colPlaces = rows, columns }
+
+// Repeats says, after Build, how many entries were added to a cell that already had one.
+func (b *Builder) Repeats() int { return b.repeats }
+
+// Discard frees the temporary file of a Builder that will not be built. After Build it does nothing.
+func (b *Builder) Discard() {
+	if b.spool != nil {
+		b.spool.file.Close()
+	}
+}
+
+// Build returns the matrix, of the given shape.
+func (b *Builder) Build(rows, columns int) (*Matrix, error) {
+	defer b.Discard()
+	if b.err != nil {
+		return nil, b.err
+	}
+	if err := checkShape(rows, columns); err != nil {
+		return nil, err
+	}
+	if !fits(b.rowCount, b.rowPlaces, rows) || !fits(b.columnCount, b.colPlaces, columns) {
+		return nil, fmt.Errorf("entries reach row %d and column %d, outside a %d x %d matrix", b.rowCount, b.columnCount, rows, columns)
+	}
+	b.unordered = b.unordered || !keepsOrder(b.rowPlaces) || !keepsOrder(b.colPlaces)
+	if b.spool != nil {
+		return b.buildOnDisk(rows, columns)
+	}
+	for p := range b.rows {
+		b.rows[p], b.columns[p] = b.place(b.rows[p], b.columns[p])
+	}
+	block := b.compress(rows, columns)
+	b.rows, b.columns, b.values = nil, nil, nil
+	if len(block.Values) == rows*columns {
+		block.Start = nil
+	}
+	return New(block)
+}
+
+// fits reports whether count lines, renumbered by places, lie within size.
+func fits(count int, places []int32, size int) bool {
+	if places == nil {
+		return count <= size
+	}
+	return count <= len(places) && !slices.ContainsFunc(places, func(place int32) bool { return uint(place) >= uint(size) })
+}
+
+func keepsOrder(places []int32) bool {
+	for i := 1; i < len(places); i++ {
+		if places[i] <= places[i-1] {
+			return false
+		}
+	}
+	return true
+}
+
+func (b *Builder) place(i, j int32) (int32, int32) {
+	if b.rowPlaces != nil {
+		i = b.rowPlaces[i]
+	}
+	if b.colPlaces != nil {
+		j = b.colPlaces[j]
+	}
+	return i, j
+}
+
+// compress turns the entries held in memory into compressed rows.
+func (b *Builder) compress(rows, columns int) Block {
+	out := Block{rows, columns, make([]int, rows+1), b.columns, b.values}
+	for _, i := range b.rows {
+		out.Start[i+1]++
+	}
+	for i := range rows {
+		out.Start[i+1] += out.Start[i]
+	}
+	if !b.unordered {
+		return out
+	}
+	if !slices.IsSorted(b.rows) {
+		out.Index, out.Values = make([]int32, len(b.rows)), make([]float64, len(b.rows))
+		next := slices.Clone(out.Start)
+		for p, i := range b.rows {
+			out.Index[next[i]], out.Values[next[i]] = b.columns[p], b.values[p]
+			next[i]++
+		}
+	}
+	sortRows(out)
+	b.repeats += mergeRepeats(&out)
+	return out
+}
+
+// sortRows orders each row by column, keeping the order of repeats.
+func sortRows(b Block) {
+	parallel.Ranges(b.Rows, 256, func(from, to int) {
+		var keys []uint64
+		var old []float64
+		for i := from; i < to; i++ {
+			columns, values := b.Row(i)
+			if slices.IsSorted(columns) {
+				continue
+			}
+			keys, old = keys[:0], append(old[:0], values...)
+			for p, j := range columns {
+				keys = append(keys, uint64(j)<<32|uint64(p))
+			}
+			slices.Sort(keys)
+			for p, key := range keys {
+				columns[p], values[p] = int32(key>>32), old[uint32(key)]
+			}
+		}
+	})
+}
+
+// mergeRepeats sums neighbours of one column in place, and drops sums of zero.
+func mergeRepeats(b *Block) (repeats int) {
+	used, p := 0, 0
+	for i := range b.Rows {
+		for end := b.Start[i+1]; p < end; {
+			column, sum := b.Index[p], b.Values[p]
+			for p++; p < end && b.Index[p] == column; p++ {
+				sum += b.Values[p]
+				repeats++
+			}
+			if sum != 0 {
+				b.Index[used], b.Values[used] = column, sum
+				used++
+			}
+		}
+		b.Start[i+1] = used
+	}
+	b.Index, b.Values = b.Index[:used], b.Values[:used]
+	return repeats
+}

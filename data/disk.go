@@ -1,0 +1,235 @@
+package data
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/lowrank-go/lowrank/internal/memory"
+	"github.com/lowrank-go/lowrank/internal/raw"
+	"github.com/lowrank-go/lowrank/internal/scratch"
+)
+
+// entry is the record of the temporary files.
+type entry struct {
+	row, column int32
+	value       float64
+}
+
+const (
+	entryBytes    = 16
+	bufferEntries = 1 << 16
+	sortShare     = 256 // one entry is sorted at a time for this many bytes of the limit
+)
+
+// disk serves the rows of a matrix from a temporary file.
+type disk struct {
+	file   *scratch.File
+	limit  int64
+	gather func(rows []int) (Block, error)
+}
+
+// view serves the given rows of d, changed by edit if that is not nil.
+func (d *disk) view(selected []int, edit func(i int, columns []int32, values []float64)) *disk {
+	return &disk{d.file, d.limit, func(rows []int) (Block, error) {
+		source := make([]int, len(rows))
+		for i, row := range rows {
+			source[i] = selected[row]
+		}
+		b, err := d.gather(source)
+		if err != nil || edit == nil {
+			return b, err
+		}
+		return b.edited(sequence(0, b.Rows), func(i int, columns []int32, values []float64) {
+			edit(source[i], columns, values)
+		}), nil
+	}}
+}
+
+// spool appends entries to a temporary file.
+type spool struct {
+	limit   int64
+	file    *scratch.File
+	buffer  []entry
+	written int
+}
+
+func (s *spool) add(e entry) error {
+	if s.buffer = append(s.buffer, e); len(s.buffer) < bufferEntries {
+		return nil
+	}
+	return s.flush()
+}
+
+func (s *spool) flush() (err error) {
+	if s.file == nil {
+		if s.file, err = scratch.New(); err != nil {
+			return err
+		}
+	}
+	err = s.file.Store(raw.Bytes(s.buffer), int64(s.written)*entryBytes)
+	s.written, s.buffer = s.written+len(s.buffer), s.buffer[:0]
+	return err
+}
+
+// readEntries visits the entries [from, to) of a file, a bufferful at a time.
+func readEntries(file *scratch.File, from, to int, buffer []entry, visit func([]entry) error) error {
+	for ; from < to; from += len(buffer) {
+		part := buffer[:min(len(buffer), to-from)]
+		if err := file.Load(raw.Bytes(part), int64(from)*entryBytes); err != nil {
+			return err
+		}
+		if err := visit(part); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// buildOnDisk keeps the spool as the matrix if it is in order, and sorts it otherwise.
+func (b *Builder) buildOnDisk(rows, columns int) (*Matrix, error) {
+	if need := float64(rows+columns) * bytesPerLine; need > float64(b.spool.limit) {
+		return nil, fmt.Errorf("a %d x %d matrix needs at least %s even when it streams; raise --max-memory",
+			rows, columns, memory.Format(need))
+	}
+	if err := b.spool.flush(); err != nil {
+		return nil, err
+	}
+	start := make([]int, rows+1)
+	err := b.eachSpooled(func(e entry) error { start[e.row+1]++; return nil })
+	if err != nil {
+		return nil, err
+	}
+	for i := range rows {
+		start[i+1] += start[i]
+	}
+	file := b.spool.file
+	if !b.unordered {
+		b.spool.file = nil
+	} else if file, start, err = b.sortOnDisk(start, columns); err != nil {
+		return nil, err
+	}
+	gather := func(rows []int) (Block, error) { return gatherEntries(file, start, columns, rows) }
+	return &Matrix{
+		block:    Block{Rows: rows, Columns: columns, Start: start},
+		disk:     &disk{file, b.spool.limit, gather},
+		nonzeros: start[rows],
+	}, nil
+}
+
+func (b *Builder) eachSpooled(visit func(entry) error) error {
+	return readEntries(b.spool.file, 0, b.spool.written, make([]entry, bufferEntries), func(entries []entry) error {
+		for _, e := range entries {
+			e.row, e.column = b.place(e.row, e.column)
+			if err := visit(e); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func gatherEntries(file *scratch.File, start []int, columns int, rows []int) (Block, error) {
+	b := Block{Rows: len(rows), Columns: columns, Start: make([]int, len(rows)+1)}
+	for i, row := range rows {
+		b.Start[i+1] = b.Start[i] + start[row+1] - start[row]
+	}
+	total, used := b.Start[b.Rows], 0
+	b.Index, b.Values = make([]int32, total), make([]float64, total)
+	buffer := make([]entry, min(total, bufferEntries/4))
+	for len(rows) > 0 {
+		run := consecutive(rows)
+		err := readEntries(file, start[rows[0]], start[rows[0]+run], buffer, func(entries []entry) error {
+			for p, e := range entries {
+				b.Index[used+p], b.Values[used+p] = e.column, e.value
+			}
+			used += len(entries)
+			return nil
+		})
+		if err != nil {
+			return Block{}, err
+		}
+		rows = rows[run:]
+	}
+	return b, nil
+}
+
+// sortOnDisk deals the entries into bands of rows that fit in memory, then sorts each band.
+// Summing repeats only shortens a band, so the result overwrites the same file from its start.
+func (b *Builder) sortOnDisk(start []int, columns int) (_ *scratch.File, merged []int, err error) {
+	file, err := scratch.New()
+	if err != nil {
+		return nil, nil, err
+	}
+	defer func() {
+		if err != nil {
+			file.Close()
+		}
+	}()
+	rows := len(start) - 1
+	var bounds []int
+	for row := 0; row < rows; {
+		bounds = append(bounds, row)
+		fit, _ := slices.BinarySearch(start, start[row]+int(b.spool.limit/sortShare))
+		row = max(row+1, fit-1)
+	}
+	if err := b.deal(file, start, bounds); err != nil {
+		return nil, nil, err
+	}
+	bounds, merged = append(bounds, rows), make([]int, 1, rows+1)
+	sorted := spool{file: file}
+	for band, first := range bounds[:len(bounds)-1] {
+		block, err := b.sortBand(file, start[first:bounds[band+1]+1], first, columns)
+		if err != nil {
+			return nil, nil, err
+		}
+		for i := range block.Rows {
+			index, values := block.Row(i)
+			for p, v := range values {
+				if v-v != 0 {
+					return nil, nil, notFinite(first+i, int(index[p]), v)
+				}
+				if err := sorted.add(entry{int32(first + i), index[p], v}); err != nil {
+					return nil, nil, err
+				}
+			}
+			merged = append(merged, merged[first+i]+len(values))
+		}
+	}
+	return file, merged, sorted.flush()
+}
+
+// deal copies each spooled entry into its band's part of file. bounds has each band's first row.
+func (b *Builder) deal(file *scratch.File, start, bounds []int) error {
+	bands := make([]spool, len(bounds))
+	for band, first := range bounds {
+		bands[band] = spool{file: file, written: start[first]}
+	}
+	room := max(256, int(b.spool.limit/sortShare)/len(bands))
+	err := b.eachSpooled(func(e entry) error {
+		after, _ := slices.BinarySearch(bounds, int(e.row)+1)
+		band := &bands[after-1]
+		if band.buffer = append(band.buffer, e); len(band.buffer) < room {
+			return nil
+		}
+		return band.flush()
+	})
+	for band := 0; band < len(bands) && err == nil; band++ {
+		err = bands[band].flush()
+	}
+	return err
+}
+
+func (b *Builder) sortBand(file *scratch.File, start []int, first, columns int) (Block, error) {
+	rows := len(start) - 1
+	band := Builder{unordered: true}
+	band.Grow(start[rows] - start[0])
+	err := readEntries(file, start[0], start[rows], make([]entry, bufferEntries), func(entries []entry) error {
+		for _, e := range entries {
+			band.Add(int(e.row)-first, int(e.column), e.value)
+		}
+		return nil
+	})
+	block := band.compress(rows, columns)
+	b.repeats += band.repeats
+	return block, err
+}

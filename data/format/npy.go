@@ -1,0 +1,154 @@
+package format
+
+import (
+	"bufio"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strings"
+
+	"codeberg.org/sbinet/npyio/npy"
+	"github.com/x448/float16"
+
+	"github.com/lowrank-go/lowrank/internal/raw"
+)
+
+const arrayChunk = 1 << 13
+
+// array streams the elements of one .npy file. npyio parses the header; its own element reader
+// would hold the whole array, and takes a short file for a whole one.
+type array struct {
+	r       *bufio.Reader
+	shape   []int
+	fortran bool
+	dtype   string // such as "f8", without the byte order
+	swap    bool
+	left    int // elements not yet decoded
+	chunk   []float64
+	buffer  []float64
+}
+
+func openArray(r *bufio.Reader) (a *array, err error) {
+	const mostHeaderBytes = 1 << 16
+	if head, _ := r.Peek(12); len(head) == 12 && head[6] > 1 && binary.LittleEndian.Uint32(head[8:]) > mostHeaderBytes {
+		return nil, errors.New("the .npy header is damaged")
+	}
+	defer func() {
+		if recover() != nil { // npyio panics on a malformed header
+			a, err = nil, errors.New("the .npy header is damaged")
+		}
+	}()
+	header, err := npy.NewReader(r)
+	if err != nil {
+		return nil, fmt.Errorf("not a readable .npy array: %w", err)
+	}
+	description := header.Header.Descr
+	dtype := strings.Trim(description.Type, `'"`)
+	a = &array{r: r, shape: description.Shape, fortran: description.Fortran, dtype: strings.TrimLeft(dtype, "<>|="), left: 1}
+	a.swap = strings.HasPrefix(dtype, ">")
+	for _, n := range a.shape {
+		if n < 0 || n > 0 && a.left > math.MaxInt/16/n {
+			return nil, fmt.Errorf("the header claims the impossible shape %v", a.shape)
+		}
+		a.left *= n
+	}
+	return a, nil
+}
+
+// next returns the next element.
+func (a *array) next() (float64, error) {
+	if len(a.chunk) == 0 {
+		if err := a.fill(); err != nil {
+			return 0, err
+		}
+	}
+	value := a.chunk[0]
+	a.chunk = a.chunk[1:]
+	return value, nil
+}
+
+func (a *array) fill() error {
+	if a.left == 0 {
+		return errors.New("an array is shorter than the others say")
+	}
+	if a.buffer == nil {
+		a.buffer = make([]float64, min(a.left, arrayChunk))
+	}
+	a.chunk = a.buffer[:min(a.left, len(a.buffer))]
+	a.left -= len(a.chunk)
+	decoder, known := decoders[a.dtype]
+	switch {
+	case strings.HasPrefix(a.dtype, "c"):
+		return errors.New("complex matrices are not supported; save the real part or the magnitudes")
+	case !known:
+		return fmt.Errorf("the array holds %s, not plain numbers; save it with .astype(float)", quote(a.dtype))
+	}
+	return decoder(a)
+}
+
+var decoders = map[string]func(*array) error{
+	"f8": decode[float64], "f4": decode[float32], "f2": decodeHalf, "b1": decode[uint8],
+	"i1": decode[int8], "i2": decode[int16], "i4": decode[int32], "i8": decode[int64],
+	"u1": decode[uint8], "u2": decode[uint16], "u4": decode[uint32], "u8": decode[uint64],
+}
+
+func decode[T float32 | float64 | int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64](a *array) error {
+	elements := make([]T, len(a.chunk))
+	if _, err := io.ReadFull(a.r, raw.Bytes(elements)); err != nil {
+		if errors.Is(err, io.EOF) {
+			err = io.ErrUnexpectedEOF
+		}
+		return err
+	}
+	for i := range elements {
+		if a.swap {
+			slices.Reverse(raw.Bytes(elements[i : i+1]))
+		}
+		a.chunk[i] = float64(elements[i])
+	}
+	return nil
+}
+
+func decodeHalf(a *array) error {
+	err := decode[uint16](a)
+	for i, bits := range a.chunk {
+		a.chunk[i] = float64(float16.Frombits(uint16(bits)).Float32())
+	}
+	return err
+}
+
+func (p *parser) npy(r *bufio.Reader) error {
+	a, err := openArray(r)
+	if err != nil {
+		return err
+	}
+	if len(a.shape) != 2 {
+		return fmt.Errorf("the array has shape %v, and a matrix needs two dimensions; reshape it to rows x columns", a.shape)
+	}
+	if err := p.claim(a.shape[0], a.shape[1], float64(a.left)); err != nil {
+		return err
+	}
+	inner := p.columns
+	if a.fortran {
+		inner = p.rows
+	}
+	for major, minor := 0, 0; a.left > 0; {
+		if err := a.fill(); err != nil {
+			return err
+		}
+		for _, value := range a.chunk {
+			if value != 0 && a.fortran {
+				p.add(minor, major, value)
+			} else if value != 0 {
+				p.add(major, minor, value)
+			}
+			if minor++; minor == inner {
+				major, minor = major+1, 0
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,184 @@
+package format
+
+import (
+	"archive/zip"
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+)
+
+// labelsMember is the array in which an .npz file carries labels: the bytes of a JSON npzLabels.
+const labelsMember = "labels"
+
+type npzLabels struct {
+	Rows    []string `json:"rows"`
+	Columns []string `json:"columns"`
+}
+
+// archive opens the arrays of an .npz file, and keeps the first fault.
+type archive struct {
+	*zip.Reader
+	err error
+}
+
+// openArchive reads a plain file in place, and anything else into memory, since a zip's index is at its end.
+func openArchive(source io.Reader, contents io.Reader) (*zip.Reader, error) {
+	if file, ok := source.(*os.File); ok {
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+			if r, err := zip.NewReader(file, info.Size()); err == nil {
+				return r, nil
+			}
+		}
+	}
+	whole, err := io.ReadAll(contents)
+	if err != nil {
+		return nil, err
+	}
+	return zip.NewReader(bytes.NewReader(whole), int64(len(whole)))
+}
+
+func (z *archive) has(name string) bool {
+	return slices.ContainsFunc(z.File, func(f *zip.File) bool { return f.Name == name+".npy" })
+}
+
+func (z *archive) array(name string) *array {
+	if z.err != nil {
+		return nil
+	}
+	var member fs.File
+	var a *array
+	if member, z.err = z.Open(name + ".npy"); z.err == nil {
+		a, z.err = openArray(bufio.NewReader(member))
+	}
+	return a
+}
+
+// text reads an array that holds bytes or one short string.
+func (z *archive) text(name string) []byte {
+	a := z.array(name)
+	if z.err != nil {
+		return nil
+	}
+	var contents []byte
+	contents, z.err = io.ReadAll(a.r)
+	return bytes.ReplaceAll(contents, []byte{0}, nil)
+}
+
+// index reads the next element of a, which must be a whole number from 0 to most.
+func (z *archive) index(a *array, most int) int {
+	if z.err != nil {
+		return 0
+	}
+	var value float64
+	if value, z.err = a.next(); z.err == nil && !(value >= 0 && value <= float64(most)) {
+		z.err = fmt.Errorf("the index %g is outside the matrix; the file is damaged", value)
+	}
+	return int(value)
+}
+
+// verify reads each array to its end, where the zip reader checks its checksum.
+func (z *archive) verify(arrays ...*array) error {
+	for _, a := range arrays {
+		if z.err == nil {
+			_, z.err = io.Copy(io.Discard, a.r)
+		}
+	}
+	return z.err
+}
+
+func (p *parser) npz(source, contents io.Reader) error {
+	reader, err := openArchive(source, contents)
+	if err != nil {
+		return fmt.Errorf("the .npz file is truncated or damaged (%w); copy or save it again", err)
+	}
+	z := &archive{Reader: reader}
+	switch {
+	case slices.ContainsFunc(z.File, func(f *zip.File) bool { return strings.HasSuffix(f.Name, ".xml") }):
+		return errors.New("this is a spreadsheet's own format; save the sheet as CSV")
+	case len(z.File) == 1 && strings.HasSuffix(z.File[0].Name, ".npy"): // from numpy.savez
+		member, err := z.File[0].Open()
+		if err != nil {
+			return err
+		}
+		r := bufio.NewReader(member)
+		z.err = p.npy(r)
+		return z.verify(&array{r: r})
+	case !z.has("format") || !z.has("shape") || !z.has("data"):
+		return errors.New("this archive holds no single matrix; save one with scipy.sparse.save_npz or numpy.save")
+	case z.has(labelsMember):
+		var labels npzLabels
+		if text := z.text(labelsMember); z.err == nil {
+			z.err = json.Unmarshal(text, &labels)
+		}
+		p.rowLabels, p.columnLabels = labels.Rows, labels.Columns
+	}
+
+	layout, shape, values := string(z.text("format")), z.array("shape"), z.array("data")
+	rows, columns := z.index(shape, 1<<62), z.index(shape, 1<<62)
+	if z.err != nil {
+		return z.err
+	}
+	if shape.left+len(shape.chunk) > 0 {
+		return errors.New("the array has more than two dimensions")
+	}
+	if err := p.claim(rows, columns, float64(values.left)); err != nil {
+		return err
+	}
+	switch layout {
+	case "csr":
+		return z.compressed(values, rows, columns, p.add)
+	case "csc":
+		return z.compressed(values, columns, rows, func(j, i int, value float64) { p.add(i, j, value) })
+	case "coo":
+		return z.coordinates(values, rows, columns, p.add)
+	}
+	return fmt.Errorf("SciPy's %s layout is not supported; save matrix.tocsr()", quote(layout))
+}
+
+func (z *archive) store(values *array, i, j int, add func(i, j int, value float64)) {
+	var value float64
+	if z.err == nil {
+		value, z.err = values.next()
+	}
+	if z.err == nil {
+		add(i, j, value)
+	}
+}
+
+func (z *archive) compressed(values *array, major, minor int, add func(i, j int, value float64)) error {
+	offsets, indices, entries := z.array("indptr"), z.array("indices"), values.left
+	at := z.index(offsets, 0)
+	for i := 0; i < major && z.err == nil; i++ {
+		end := z.index(offsets, entries)
+		if end < at && z.err == nil {
+			return errors.New("the offsets are out of order; the file is damaged")
+		}
+		for ; at < end && z.err == nil; at++ {
+			z.store(values, i, z.index(indices, minor-1), add)
+		}
+	}
+	return z.verify(values, offsets, indices)
+}
+
+func (z *archive) coordinates(values *array, rows, columns int, add func(i, j int, value float64)) error {
+	var is, js *array
+	if z.has("coords") { // newer SciPy: one array of all rows, then all columns
+		is, js = z.array("coords"), z.array("coords")
+		for n := values.left; n > 0 && z.err == nil; n-- {
+			z.index(js, rows-1)
+		}
+	} else {
+		is, js = z.array("row"), z.array("col")
+	}
+	for n := values.left; n > 0 && z.err == nil; n-- {
+		z.store(values, z.index(is, rows-1), z.index(js, columns-1), add)
+	}
+	return z.verify(values, is, js)
+}

@@ -1,0 +1,116 @@
+package format
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+var (
+	// Numbers as people write them, with each decimal mark: thousands may be grouped.
+	pointPattern = regexp.MustCompile(`^[-+]?(\d+|[1-9]\d{0,2}([, ']\d{3})+|[1-9]\d?(,\d\d)+,\d{3})?(\.\d*)?([eE][-+]?\d+)?$`)
+	commaPattern = regexp.MustCompile(`^[-+]?(\d+|[1-9]\d{0,2}([. ']\d{3})+)?(,\d+)?([eE][-+]?\d+)?$`)
+
+	plainSigns = strings.NewReplacer("\u2212", "-", "\u00a0", " ", "\u202f", " ", "\u2009", " ", "\u2019", "'")
+	spellings  = map[rune]struct {
+		pattern *regexp.Regexp
+		plain   *strings.Replacer
+	}{
+		'.': {pointPattern, strings.NewReplacer(",", "", " ", "", "'", "")},
+		',': {commaPattern, strings.NewReplacer(".", "", " ", "", "'", "", ",", ".")},
+	}
+)
+
+// readNumber reads a finite number with the given decimal mark.
+func readNumber(cell string, mark rune) (float64, bool) {
+	if mark == '.' || !strings.Contains(cell, ".") {
+		if value, err := strconv.ParseFloat(cell, 64); err == nil {
+			return value, value-value == 0 && !strings.ContainsAny(cell, "xX_")
+		}
+	}
+	if cell = plainSigns.Replace(cell); !spellings[mark].pattern.MatchString(cell) {
+		return 0, false
+	}
+	value, err := strconv.ParseFloat(spellings[mark].plain.Replace(cell), 64)
+	return value, err == nil
+}
+
+func isNumber(cell string) bool {
+	_, ok := readNumber(cell, '.')
+	if !ok {
+		_, ok = readNumber(cell, ',')
+	}
+	return ok
+}
+
+func isMissing(cell string) bool {
+	switch strings.ToLower(strings.TrimLeft(cell, "+-#")) {
+	case "na", "n/a", "nan", "null", "inf", "infinity", "div/0!", "value!":
+		return true
+	}
+	return false
+}
+
+// numbers reads the values of one file, all with one decimal mark.
+type numbers struct {
+	mark rune // 0 until a value shows it
+	// trustPoint takes 1.234 for a fraction when nothing says otherwise. Only where the delimiter is
+	// a semicolon is that in doubt.
+	trustPoint bool
+	// trustComma takes 1,234 for a thousand, as in a quoted field of a comma-separated file.
+	trustComma bool
+}
+
+// observe settles the mark if the cell can be read with only one.
+func (n *numbers) observe(cell string) {
+	if n.mark != 0 || !strings.ContainsAny(cell, ".,") {
+		return
+	}
+	_, point := readNumber(cell, '.')
+	if _, comma := readNumber(cell, ','); point && !comma {
+		n.mark = '.'
+	} else if comma && !point {
+		n.mark = ','
+	}
+}
+
+func (n *numbers) read(cell string) (float64, error) {
+	n.observe(cell)
+	mark := n.mark
+	if mark == 0 {
+		mark = '.'
+	}
+	value, ok := readNumber(cell, mark)
+	switch {
+	case !ok && isNumber(cell):
+		return 0, fmt.Errorf("%s does not have the decimal mark %q of the other values; correct it, or set --decimal", quote(cell), mark)
+	case !ok:
+		return 0, notANumber(cell)
+	case n.mark != 0 || !strings.ContainsAny(cell, ".,"):
+	case n.trustPoint && strings.Contains(cell, "."), n.trustComma:
+		n.mark = '.'
+	default:
+		return 0, fmt.Errorf("%s is ambiguous: its mark may set off thousands or decimals; use --decimal point or --decimal comma", quote(cell))
+	}
+	return value, nil
+}
+
+func notANumber(cell string) error {
+	if cell == "" {
+		return errors.New("the value is missing")
+	}
+	return fmt.Errorf("%s is not a finite number; replace it with one", quote(cell))
+}
+
+func cellError(i, j int, err error) error { return fmt.Errorf("row %d, column %d: %w", i+1, j+1, err) }
+
+// quote shows a piece of the file in a message, shortened.
+func quote(text string) string {
+	const most = 40
+	if runes := []rune(text[:min(len(text), 4*most+4)]); len(runes) > most {
+		text = string(runes[:most]) + "..."
+	}
+	return strconv.Quote(text)
+}

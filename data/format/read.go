@@ -1,0 +1,237 @@
+// Package format reads and writes matrix files: Matrix Market, SciPy .npz, NumPy .npy, svmlight,
+// delimited tables and triplets, and word-frequency dictionaries.
+package format
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+
+	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/internal/memory"
+	"github.com/lowrank-go/lowrank/internal/tensorfile"
+	"github.com/lowrank-go/lowrank/internal/textfile"
+)
+
+// Format names a kind of matrix file.
+type Format string
+
+// The formats that can be read.
+const (
+	MatrixMarket Format = "mtx"
+	NPZ          Format = "npz"
+	NPY          Format = "npy"
+	Table        Format = "table"    // a row a line, with optional labels
+	Triplets     Format = "triplets" // row, column, value
+	SVMLight     Format = "svmlight"
+	Dictionary   Format = "dictionary" // word, frequency: first character by second, for two-character words
+)
+
+// Choice answers a question about a file's layout.
+type Choice string
+
+// The answers. The empty Choice leaves it to the file.
+const (
+	Yes Choice = "yes"
+	No  Choice = "no"
+)
+
+// Options tune reading. The zero value finds out what it can from the contents.
+type Options struct {
+	Format    Format
+	Encoding  string // of text; default UTF-8, or UTF-16 after a byte order mark
+	Transpose bool
+	// MinCount drops the entries below it. A dictionary also loses the characters that only they had.
+	MinCount float64
+	// MemoryLimit, if positive, keeps the entries on disk; see data.NewBuilder.
+	MemoryLimit int64
+
+	// The rest is for tables and triplets.
+
+	Delimiter string // one character, "::", or " " for runs of blanks
+	Decimal   rune   // '.' or ','
+	Header    Choice // whether the first row holds names
+	RowLabels Choice // whether a table's first column holds labels
+}
+
+// Info says how a file was read.
+type Info struct {
+	Format Format
+	// Notes tell of each guess, and of anything that was skipped or merged.
+	Notes []string
+	// RareWords are a dictionary's two-character words below MinCount.
+	RareWords []string
+}
+
+// Read reads the matrix at path, or from standard input if path is "-". The file may be compressed
+// with gzip or bzip2. Nil options mean the defaults.
+func Read(path string, options *Options) (m *data.Matrix, info Info, err error) {
+	err = textfile.With(path, func(file *os.File) error {
+		m, info, err = Parse(file, options)
+		return err
+	})
+	return m, info, err
+}
+
+// Parse is Read for a stream.
+func Parse(r io.Reader, options *Options) (*data.Matrix, Info, error) {
+	p := &parser{}
+	if options != nil {
+		p.Options = *options
+	}
+	p.builder, p.info.Format = data.NewBuilder(p.MemoryLimit), p.Format
+	defer p.builder.Discard()
+	if err := p.parse(r); err != nil {
+		return nil, p.info, err
+	}
+	if p.info.Format != Table && p.info.Format != Triplets && (p.Delimiter != "" || p.Decimal != 0 || p.Header != "") ||
+		p.info.Format != Table && p.RowLabels != "" {
+		return nil, p.info, fmt.Errorf("it was read as %s, to which the options for a table's layout do not apply", p.info.Format)
+	}
+	m, err := p.build()
+	return m, p.info, err
+}
+
+// parser gathers what the reader of one format finds.
+type parser struct {
+	Options
+	info                    Info
+	builder                 *data.Builder
+	rows, columns           int
+	rowLabels, columnLabels []string
+	rowPlaces, columnPlaces []int32
+}
+
+func (p *parser) parse(source io.Reader) error {
+	r, err := textfile.Decompress(source)
+	if err != nil {
+		return err
+	}
+	head, _ := r.Peek(16) // a shorter file is judged by what it has
+	switch {
+	case p.Format == NPY, p.Format == "" && bytes.HasPrefix(head, []byte("\x93NUMPY")):
+		p.info.Format = NPY
+		return p.npy(r)
+	case p.Format == NPZ, p.Format == "" && bytes.HasPrefix(head, []byte("PK\x03\x04")):
+		p.info.Format = NPZ
+		return p.npz(source, r)
+	case tensorfile.Detect(head):
+		return errors.New("this is a saved model, not a matrix")
+	}
+	text, err := textfile.Decode(r, p.Encoding)
+	if err != nil {
+		return err
+	}
+	sample, text, err := takeSample(text)
+	if err != nil {
+		return err
+	}
+	switch p.info.Format = cmp.Or(p.Format, p.recognise(sample)); p.info.Format {
+	case MatrixMarket:
+		return p.matrixMarket(text)
+	case SVMLight:
+		return p.svmlight(text)
+	case Dictionary:
+		return p.dictionary(text)
+	case Table, Triplets, "":
+		return p.delimited(sample, text)
+	}
+	return fmt.Errorf("unknown format %q; use mtx, npz, npy, table, triplets, svmlight or dictionary", p.Format)
+}
+
+// takeSample returns the first whole lines of the text, and the text again from its start.
+func takeSample(text io.Reader) (sample []byte, whole io.Reader, err error) {
+	const lines, leastLines, sampleBytes = 2000, 12, 1 << 20
+	r := bufio.NewReader(text)
+	for n := 0; err == nil && n < lines && (n < leastLines || len(sample) < sampleBytes); n++ {
+		var line []byte
+		line, err = r.ReadBytes('\n')
+		if sample = append(sample, line...); bytes.IndexByte(line, 0) >= 0 {
+			return nil, nil, fmt.Errorf("line %d: this is no matrix format that lowrank knows, or %w", n+1, textfile.ErrEncoding)
+		}
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, nil, err
+	}
+	if err != nil && len(bytes.TrimSpace(sample)) == 0 {
+		return nil, nil, errors.New("the file is empty: the matrix has no rows")
+	}
+	return sample, io.MultiReader(bytes.NewReader(sample), r), nil
+}
+
+// recognise names the text formats that have a form of their own. The rest are delimited.
+func (p *parser) recognise(sample []byte) Format {
+	switch {
+	case bannerPattern.Match(sample):
+		return MatrixMarket
+	case looksLikeSVMLight(sample):
+		return SVMLight
+	case p.Delimiter == "" && p.Header == "" && p.RowLabels == "" && looksLikeDictionary(sample):
+		return Dictionary
+	}
+	return ""
+}
+
+func (p *parser) note(format string, arguments ...any) {
+	p.info.Notes = append(p.info.Notes, fmt.Sprintf(format, arguments...))
+}
+
+// claim takes a header's word for the size, unless memory could not hold it.
+func (p *parser) claim(rows, columns int, entries float64) error {
+	const bytesPerEntry, bytesPerLine, mostAhead = 16, 64, 1 << 24
+	if rows < 0 || columns < 0 || rows > math.MaxInt32 || columns > math.MaxInt32 {
+		return fmt.Errorf("the header claims %d x %d, and the limit is %d rows or columns", rows, columns, math.MaxInt32)
+	}
+	p.rows, p.columns = rows, columns
+	need := bytesPerLine * float64(rows+columns)
+	if p.MemoryLimit == 0 {
+		need += bytesPerEntry * entries
+	}
+	if err := memory.Check(fmt.Sprintf("the header claims %d x %d with %.0f entries, which", rows, columns, entries), need); err != nil {
+		return fmt.Errorf("%w; if the header is right, stream the file with --max-memory", err)
+	}
+	p.builder.Grow(int(min(entries, mostAhead)))
+	return nil
+}
+
+func (p *parser) add(i, j int, value float64) {
+	if p.Transpose {
+		i, j = j, i
+	}
+	p.builder.Add(i, j, value)
+}
+
+func (p *parser) build() (*data.Matrix, error) {
+	if p.Transpose {
+		p.rows, p.columns = p.columns, p.rows
+		p.rowLabels, p.columnLabels = p.columnLabels, p.rowLabels
+		p.rowPlaces, p.columnPlaces = p.columnPlaces, p.rowPlaces
+	}
+	p.builder.Renumber(p.rowPlaces, p.columnPlaces)
+	m, err := p.builder.Build(p.rows, p.columns)
+	if err != nil {
+		return nil, err
+	}
+	if repeats := p.builder.Repeats(); repeats > 0 {
+		p.note("repeated cells were summed (%d extra entries)", repeats)
+	}
+	out, err := m.WithLabels(p.rowLabels, p.columnLabels)
+	if err == nil && p.MinCount > 0 && p.info.Format != Dictionary {
+		out, err = out.Map(func(_ int, _ []int32, values []float64) {
+			for i, v := range values {
+				if v < p.MinCount {
+					values[i] = 0
+				}
+			}
+		})
+	}
+	if err != nil {
+		m.Close()
+	}
+	return out, err
+}

@@ -1,0 +1,195 @@
+package format
+
+import (
+	"archive/zip"
+	"bufio"
+	"cmp"
+	"encoding/csv"
+	"encoding/json"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"codeberg.org/sbinet/npyio/npy"
+	"github.com/klauspost/compress/gzip"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/internal/memory"
+	"github.com/lowrank-go/lowrank/internal/output"
+	"github.com/lowrank-go/lowrank/internal/sheet"
+)
+
+// ForPath returns the format that Write uses for a path: by its extension .mtx, .npz, .npy, .csv
+// or .tsv, which .gz may follow. All but NPY keep labels.
+func ForPath(path string) (Format, error) {
+	switch extension(path) {
+	case ".mtx":
+		return MatrixMarket, nil
+	case ".npz":
+		return NPZ, nil
+	case ".npy":
+		return NPY, nil
+	case ".csv", ".tsv":
+		return Table, nil
+	}
+	return "", fmt.Errorf("cannot tell a format from the name %s; end it in .mtx, .npz, .npy, .csv or .tsv", path)
+}
+
+func extension(path string) string {
+	return filepath.Ext(strings.TrimSuffix(strings.ToLower(path), ".gz"))
+}
+
+// Write saves x, whole or not at all, in the format that ForPath gives.
+func Write(path string, x mat.Matrix) error {
+	format, err := ForPath(path)
+	if err != nil {
+		return err
+	}
+	m, err := data.From(x)
+	if err != nil {
+		return err
+	}
+	write := map[Format]func(io.Writer, *data.Matrix) error{
+		MatrixMarket: writeMatrixMarket, NPZ: writeNPZ, NPY: writeNPY,
+		Table: func(w io.Writer, m *data.Matrix) error { return writeTable(w, m, extension(path) == ".tsv") },
+	}[format]
+	return output.Write(path, func(w io.Writer) error {
+		if !strings.EqualFold(filepath.Ext(path), ".gz") {
+			return write(w, m)
+		}
+		compressed := gzip.NewWriter(w)
+		if err := write(compressed, m); err != nil {
+			return err
+		}
+		return compressed.Close()
+	})
+}
+
+func writeMatrixMarket(w io.Writer, m *data.Matrix) error {
+	text := []byte("%%MatrixMarket matrix coordinate real general\n")
+	rowLabels, columnLabels := m.Labels()
+	for side, labels := range [][]string{rowLabels, columnLabels} {
+		for _, label := range labels {
+			quoted, err := json.Marshal(label)
+			if err != nil {
+				return err
+			}
+			text = fmt.Appendf(text, "%s%s\n", []string{rowLabelComment, columnLabelComment}[side], quoted)
+		}
+	}
+	rows, columns := m.Dims()
+	text = fmt.Appendf(text, "%d %d %d\n", rows, columns, m.NonZeros())
+	return m.EachBlock(func(first int, b data.Block) error {
+		for i := range b.Rows {
+			index, values := b.Row(i)
+			for p, v := range values {
+				if v != 0 {
+					text = append(strconv.AppendInt(text, int64(first+i+1), 10), ' ')
+					text = append(strconv.AppendInt(text, int64(index[p])+1, 10), ' ')
+					text = append(strconv.AppendFloat(text, v, 'g', -1, 64), '\n')
+				}
+			}
+			if _, err := w.Write(text); err != nil {
+				return err
+			}
+			text = text[:0]
+		}
+		return nil
+	})
+}
+
+// writeTable numbers an unlabelled side from 1, so that the file's layout is never in doubt.
+func writeTable(w io.Writer, m *data.Matrix, tabs bool) error {
+	table := csv.NewWriter(w)
+	if tabs {
+		table.Comma = '\t'
+	}
+	name := func(labels []string, i int) string {
+		if labels == nil {
+			return strconv.Itoa(i + 1)
+		}
+		return sheet.Protect(labels[i])
+	}
+	_, columns := m.Dims()
+	rowLabels, columnLabels := m.Labels()
+	cells := make([]string, 1+columns)
+	for j := range columns {
+		cells[1+j] = name(columnLabels, j)
+	}
+	_ = table.Write(cells) // table.Error reports any fault
+	err := m.EachRow(func(i int, index []int32, values []float64) {
+		cells = append(cells[:0], name(rowLabels, i))
+		cells = append(cells, slices.Repeat([]string{"0"}, columns)...)
+		for p, j := range index {
+			cells[1+j] = strconv.FormatFloat(values[p], 'g', -1, 64)
+		}
+		_ = table.Write(cells)
+	})
+	if table.Flush(); err != nil {
+		return err
+	}
+	return table.Error()
+}
+
+func writeNPY(w io.Writer, m *data.Matrix) error {
+	rows, columns := m.Dims()
+	if err := memory.Check(fmt.Sprintf("a dense %d x %d array", rows, columns), 8*float64(rows)*float64(columns)); err != nil {
+		return fmt.Errorf("%w; write .npz or .mtx", err)
+	}
+	dense := mat.NewDense(rows, columns, nil)
+	err := m.EachRow(func(i int, index []int32, values []float64) {
+		row := dense.RawRowView(i)
+		for p, j := range index {
+			row[j] = values[p]
+		}
+	})
+	if err != nil {
+		return err
+	}
+	return npy.Write(w, dense)
+}
+
+func writeNPZ(w io.Writer, m *data.Matrix) error {
+	rows, columns := m.Dims()
+	offsets := make([]int64, 1, rows+1)
+	indices, entries := make([]int32, 0, m.NonZeros()), make([]float64, 0, m.NonZeros())
+	err := m.EachRow(func(_ int, index []int32, values []float64) {
+		for p, v := range values {
+			if v != 0 {
+				indices, entries = append(indices, index[p]), append(entries, v)
+			}
+		}
+		offsets = append(offsets, int64(len(entries)))
+	})
+	z := zip.NewWriter(w)
+	addArray(z, &err, "format", "csr")
+	addArray(z, &err, "shape", []int64{int64(rows), int64(columns)})
+	addArray(z, &err, "indptr", offsets)
+	addArray(z, &err, "indices", indices)
+	addArray(z, &err, "data", entries)
+	if rowLabels, columnLabels := m.Labels(); err == nil && (rowLabels != nil || columnLabels != nil) {
+		var text []byte
+		text, err = json.Marshal(npzLabels{rowLabels, columnLabels})
+		addArray(z, &err, labelsMember, text)
+	}
+	if err != nil {
+		return err
+	}
+	return z.Close()
+}
+
+// addArray stores one array, uncompressed, unless there has been a fault.
+func addArray[A string | []byte | []int32 | []int64 | []float64](z *zip.Writer, err *error, name string, values A) {
+	var member io.Writer
+	if *err == nil {
+		member, *err = z.CreateHeader(&zip.FileHeader{Name: name + ".npy"})
+	}
+	if *err == nil {
+		buffered := bufio.NewWriterSize(member, 1<<16)
+		*err = cmp.Or(npy.Write(buffered, values), buffered.Flush())
+	}
+}

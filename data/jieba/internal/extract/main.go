@@ -1,0 +1,38 @@
+// Command extract copies the two-character entries of Jieba's dict.txt into a gzip file.
+package main
+
+import (
+	"compress/gzip"
+	"fmt"
+	"io"
+	"log"
+	"os"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/lowrank-go/lowrank/internal/output"
+)
+
+func main() {
+	if len(os.Args) != 3 {
+		log.Fatal("usage: extract DICT.TXT OUTPUT.GZ")
+	}
+	dictionary, err := os.ReadFile(os.Args[1])
+	if err != nil {
+		log.Fatalf("%v; install Debian's python3-jieba", err)
+	}
+	err = output.Write(os.Args[2], func(w io.Writer) error {
+		compressed := gzip.NewWriter(w)
+		for line := range strings.Lines(string(dictionary)) {
+			if fields := strings.Fields(line); len(fields) >= 2 && utf8.RuneCountInString(fields[0]) == 2 {
+				if _, err := fmt.Fprintln(compressed, fields[0], fields[1]); err != nil {
+					return err
+				}
+			}
+		}
+		return compressed.Close()
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+}

@@ -1,0 +1,36 @@
+// Package jieba is the built-in data: the two-character words of the Jieba 0.42.1 dictionary,
+// by Sun Junyi, under the MIT licence in this folder.
+package jieba
+
+import (
+	"bytes"
+	_ "embed"
+
+	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/data/format"
+)
+
+// The source is in Debian's python3-jieba package.
+//go:generate go run ./internal/extract /usr/lib/python3/dist-packages/jieba/dict.txt words.txt.gz
+
+//go:embed words.txt.gz
+var words []byte
+
+// The least frequencies of the two built-in matrices.
+const (
+	Full  = 100  // 3180 x 2986, with 23,630 words
+	Small = 3000 // 735 x 703, with 1,738 words
+)
+
+// Read returns the frequencies of the words, first character by second. Of the options, which may
+// be nil, MinCount (default Full), Transpose and MemoryLimit apply.
+func Read(options *format.Options) (*data.Matrix, format.Info, error) {
+	chosen := format.Options{Format: format.Dictionary, MinCount: Full}
+	if options != nil {
+		chosen.Transpose, chosen.MemoryLimit = options.Transpose, options.MemoryLimit
+		if options.MinCount != 0 {
+			chosen.MinCount = options.MinCount
+		}
+	}
+	return format.Parse(bytes.NewReader(words), &chosen)
+}

@@ -1,0 +1,264 @@
+// Package data holds labelled matrices, sparse or dense, in memory or on disk, and the weightings
+// that are applied to them before training. Each row is a sample.
+package data
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/lowrank-go/lowrank/internal/memory"
+)
+
+const (
+	blockRows        = 1 << 13
+	diskBlockEntries = 1 << 19
+	bytesPerLine     = 64 // the least that training keeps for each row and each column
+)
+
+// Matrix is an immutable matrix of finite numbers with optional row and column labels.
+// It is a gonum mat.Matrix, and safe for concurrent use.
+type Matrix struct {
+	block                   Block // of a matrix on disk, only the shape and Start
+	disk                    *disk
+	nonzeros                int
+	rowLabels, columnLabels []string
+}
+
+// New returns the matrix that b describes, and keeps b's slices. A dense b needs no Index.
+func New(b Block) (*Matrix, error) {
+	if b.Start == nil {
+		if err := checkShape(b.Rows, b.Columns); err != nil {
+			return nil, err
+		}
+		if len(b.Values) != b.Rows*b.Columns {
+			return nil, fmt.Errorf("a dense %d x %d matrix cannot have %d values", b.Rows, b.Columns, len(b.Values))
+		}
+		b = denseBlock(b.Rows, b.Columns, b.Values)
+	}
+	nonzeros, err := b.validate()
+	if err != nil {
+		return nil, err
+	}
+	if b.Start != nil && nonzeros < b.Start[b.Rows]-b.Start[0] {
+		b = b.edited(sequence(0, b.Rows), nil)
+	}
+	return &Matrix{block: b, nonzeros: nonzeros}, nil
+}
+
+// From returns x as a Matrix. A *Matrix is returned as it is, and the memory of a *mat.Dense is
+// shared, so x must not change while the result is in use.
+func From(x mat.Matrix) (*Matrix, error) {
+	if x == nil {
+		return nil, errors.New("the matrix is nil")
+	}
+	rows, columns := x.Dims()
+	builder := NewBuilder(0)
+	switch x := x.(type) {
+	case *Matrix:
+		return x, nil
+	case mat.Transpose:
+		if m, ok := x.Matrix.(*Matrix); ok {
+			return m.transposed()
+		}
+	case *mat.Dense:
+		if raw := x.RawMatrix(); raw.Stride == columns {
+			return New(Block{Rows: rows, Columns: columns, Values: raw.Data[:rows*columns]})
+		}
+	case mat.NonZeroDoer:
+		x.DoNonZero(builder.Add)
+		return builder.Build(rows, columns)
+	}
+	for i := range rows {
+		for j := range columns {
+			builder.Add(i, j, x.At(i, j))
+		}
+	}
+	return builder.Build(rows, columns)
+}
+
+func (m *Matrix) transposed() (*Matrix, error) {
+	builder := NewBuilder(0)
+	err := m.EachRow(func(i int, columns []int32, values []float64) {
+		for p, j := range columns {
+			builder.Add(int(j), i, values[p])
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	t, err := builder.Build(m.block.Columns, m.block.Rows)
+	if err != nil {
+		return nil, err
+	}
+	return t.WithLabels(m.columnLabels, m.rowLabels)
+}
+
+func checkShape(rows, columns int) error {
+	switch {
+	case rows <= 0:
+		return errors.New("the matrix has no rows")
+	case columns <= 0:
+		return errors.New("the matrix has no columns")
+	case rows > math.MaxInt32 || columns > math.MaxInt32:
+		return fmt.Errorf("a %d x %d matrix is past the limit of %d rows or columns", rows, columns, math.MaxInt32)
+	}
+	return memory.Check(fmt.Sprintf("a %d x %d matrix", rows, columns), float64(rows+columns)*bytesPerLine)
+}
+
+// Dims returns the numbers of rows and columns.
+func (m *Matrix) Dims() (rows, columns int) { return m.block.Rows, m.block.Columns }
+
+// At returns one cell. It panics outside the matrix, or if a matrix on disk cannot be read.
+func (m *Matrix) At(i, j int) float64 {
+	if uint(i) >= uint(m.block.Rows) || uint(j) >= uint(m.block.Columns) {
+		panic(mat.ErrIndexOutOfRange)
+	}
+	b, err := m.slice(i, i+1)
+	if err != nil {
+		panic(err)
+	}
+	columns, values := b.Row(0)
+	if p, found := slices.BinarySearch(columns, int32(j)); found {
+		return values[p]
+	}
+	return 0
+}
+
+// T returns the transpose, without copying.
+func (m *Matrix) T() mat.Matrix { return mat.Transpose{Matrix: m} }
+
+// NonZeros counts the cells that are not zero.
+func (m *Matrix) NonZeros() int { return m.nonzeros }
+
+// Labels returns the row and column labels. Either is nil if there are none.
+func (m *Matrix) Labels() (rows, columns []string) { return m.rowLabels, m.columnLabels }
+
+// WithLabels returns the same cells under other labels. Either list may be nil.
+func (m *Matrix) WithLabels(rows, columns []string) (*Matrix, error) {
+	if rows != nil && len(rows) != m.block.Rows || columns != nil && len(columns) != m.block.Columns {
+		return nil, fmt.Errorf("%d row labels and %d column labels do not fit a %d x %d matrix",
+			len(rows), len(columns), m.block.Rows, m.block.Columns)
+	}
+	labelled := *m
+	labelled.rowLabels, labelled.columnLabels = rows, columns
+	return &labelled, nil
+}
+
+// MemoryLimit is the limit in bytes under which the matrix was built, or 0. Work on the matrix
+// keeps to that limit too.
+func (m *Matrix) MemoryLimit() int64 {
+	if m.disk == nil {
+		return 0
+	}
+	return m.disk.limit
+}
+
+// Close removes the temporary file of a matrix with a memory limit, and so ends the use of every
+// matrix derived from it. It does nothing to other matrices.
+func (m *Matrix) Close() {
+	if m.disk != nil {
+		m.disk.file.Close()
+	}
+}
+
+// Gather returns the given rows, in that order.
+func (m *Matrix) Gather(rows []int) (Block, error) {
+	if m.disk != nil {
+		return m.disk.gather(rows)
+	}
+	if len(rows) > 0 && consecutive(rows) == len(rows) {
+		return m.block.slice(rows[0], rows[0]+len(rows)), nil
+	}
+	return m.block.edited(rows, nil), nil
+}
+
+// consecutive is the length of the run that starts rows.
+func consecutive(rows []int) int {
+	n := 1
+	for n < len(rows) && rows[n] == rows[0]+n {
+		n++
+	}
+	return n
+}
+
+func (m *Matrix) slice(from, to int) (Block, error) {
+	if m.disk != nil {
+		return m.disk.gather(sequence(from, to))
+	}
+	return m.block.slice(from, to), nil
+}
+
+// EachBlock visits all rows in order, in blocks of moderate size; first is the number of a
+// block's first row. It stops at the first error.
+func (m *Matrix) EachBlock(visit func(first int, b Block) error) error {
+	for from := 0; from < m.block.Rows; {
+		to := min(from+blockRows, m.block.Rows)
+		if m.disk != nil {
+			fit, _ := slices.BinarySearch(m.block.Start[from:to+1], m.block.Start[from]+diskBlockEntries)
+			to = from + max(1, fit-1)
+		}
+		b, err := m.slice(from, to)
+		if err != nil {
+			return err
+		}
+		if err := visit(from, b); err != nil {
+			return err
+		}
+		from = to
+	}
+	return nil
+}
+
+// EachRow visits every row in order, as Block.Row gives it. Only a matrix on disk can fail.
+func (m *Matrix) EachRow(visit func(i int, columns []int32, values []float64)) error {
+	return m.EachBlock(func(first int, b Block) error {
+		for i := range b.Rows {
+			columns, values := b.Row(i)
+			visit(first+i, columns, values)
+		}
+		return nil
+	})
+}
+
+// SelectRows returns a matrix of the given rows, in that order, with their labels.
+func (m *Matrix) SelectRows(rows []int) (*Matrix, error) {
+	selected, err := m.derive(rows, nil)
+	if err != nil || m.rowLabels == nil {
+		return selected, err
+	}
+	selected.rowLabels = make([]string, len(rows))
+	for i, row := range rows {
+		selected.rowLabels[i] = m.rowLabels[row]
+	}
+	return selected, nil
+}
+
+// Map returns the matrix whose rows edit has changed. It may change values but not columns, and
+// may see a row more than once.
+func (m *Matrix) Map(edit func(i int, columns []int32, values []float64)) (*Matrix, error) {
+	return m.derive(sequence(0, m.block.Rows), edit)
+}
+
+// derive copies rows that are in memory. Rows on disk are edited each time they are read.
+func (m *Matrix) derive(rows []int, edit func(i int, columns []int32, values []float64)) (*Matrix, error) {
+	out := *m
+	if m.disk == nil {
+		var err error
+		out.block = m.block.edited(rows, edit)
+		out.nonzeros, err = out.block.validate()
+		return &out, err
+	}
+	out.block.Rows, out.block.Start, out.nonzeros = len(rows), make([]int, len(rows)+1), 0
+	for i, row := range rows {
+		out.block.Start[i+1] = out.block.Start[i] + m.block.Start[row+1] - m.block.Start[row]
+	}
+	out.disk = m.disk.view(rows, edit)
+	if err := checkShape(out.Dims()); err != nil {
+		return nil, err
+	}
+	return &out, out.EachRow(func(_ int, _ []int32, values []float64) { out.nonzeros += len(values) })
+}

@@ -1,0 +1,149 @@
+package batch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"runtime"
+	"slices"
+
+	"github.com/lowrank-go/lowrank/internal/kernel"
+	"github.com/lowrank-go/lowrank/internal/memory"
+	"github.com/lowrank-go/lowrank/internal/parallel"
+)
+
+// Set is a Source cut into batches, once. The last batch may be short.
+type Set[T kernel.Float] struct {
+	Size    int // rows in a full batch
+	batches []*Batch[T]
+	shelf   *shelf[T] // holds the batches instead, under a memory limit
+}
+
+// NewSet packs the rows, times scale, in batches of the given size. rng deals them out at
+// random; nil keeps their order.
+func NewSet[T kernel.Float](ctx context.Context, s *Source, size int, scale float64, rng *rand.Rand) (*Set[T], error) {
+	size = min(size, s.Rows)
+	set := &Set[T]{Size: size, batches: make([]*Batch[T], (s.Rows+size-1)/size)}
+	order, workers := s.deal(size, rng), min(runtime.GOMAXPROCS(0), len(set.batches))
+	if s.Matrix.MemoryLimit() > 0 {
+		var err error
+		if set.shelf, err = newShelf[T](); err != nil {
+			return nil, err
+		}
+		workers = 1
+	}
+	failures := make([]error, workers)
+	parallel.For(workers, func(worker int) {
+		p := newPacker[T](s, scale)
+		for i := worker; i < len(set.batches) && failures[worker] == nil && ctx.Err() == nil; i += workers {
+			rows := order[i*size : min((i+1)*size, s.Rows)]
+			slices.Sort(rows) // order within a batch changes nothing, and this reads fastest
+			failures[worker] = set.add(p, i, rows)
+		}
+	})
+	if err := errors.Join(append(failures, ctx.Err())...); err != nil {
+		set.Close()
+		return nil, err
+	}
+	return set, nil
+}
+
+func (set *Set[T]) add(p *packer[T], i int, rows []int) error {
+	block, err := p.source.Matrix.Gather(rows)
+	if err != nil {
+		return err
+	}
+	x := p.pack(block)
+	p.transpose(x)
+	if set.shelf != nil {
+		return set.shelf.put(x)
+	}
+	set.batches[i] = x
+	return nil
+}
+
+// deal shuffles single rows in memory, and on disk runs of rows that are worth a read.
+func (s *Source) deal(size int, rng *rand.Rand) []int {
+	const readEntries = 1 << 12
+	order, run := make([]int, s.Rows), 1
+	for i := range order {
+		order[i] = i
+	}
+	if s.Matrix.MemoryLimit() > 0 {
+		run = max(1, min(size/256, readEntries*s.Rows/(s.Matrix.NonZeros()+1)))
+	}
+	if rng != nil {
+		rng.Shuffle(s.Rows/run, func(a, b int) {
+			for i := range run {
+				order[a*run+i], order[b*run+i] = order[b*run+i], order[a*run+i]
+			}
+		})
+	}
+	return order
+}
+
+// Len is the number of batches.
+func (set *Set[T]) Len() int { return len(set.batches) }
+
+// At returns batch i. A batch from disk is valid until the next call.
+func (set *Set[T]) At(i int) (*Batch[T], error) {
+	if set.shelf != nil {
+		return set.shelf.get(i)
+	}
+	return set.batches[i], nil
+}
+
+// Each visits the batches in order; first is the number of rows in those before.
+func (set *Set[T]) Each(ctx context.Context, visit func(first int, x *Batch[T])) error {
+	for i := range set.Len() {
+		x, err := set.At(i)
+		if err != nil {
+			return err
+		}
+		visit(i*set.Size, x)
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Close frees the temporary file, if there is one.
+func (set *Set[T]) Close() {
+	if set.shelf != nil {
+		set.shelf.file.Close()
+	}
+}
+
+// Budget is the memory that a job needs beside its batches, in bytes.
+type Budget struct {
+	Job    string
+	Fixed  float64
+	PerRow float64 // for each row of one batch
+}
+
+// Fit returns the largest batch size from least to most that keeps to the memory there is, or an
+// error with the amount needed. It looks at sizes alone, so that a run repeats on any machine.
+func (s *Source) Fit(b Budget, least, most int) (int, error) {
+	const (
+		programBytes = 64 << 20
+		entryBytes   = 64 // a batch while it is packed, with the garbage of the one before
+		labelBytes   = 48
+		usable       = 0.9
+	)
+	least, most = min(least, s.Rows), min(most, s.Rows)
+	entries, limit := float64(s.Matrix.NonZeros()), float64(s.Matrix.MemoryLimit())
+	if limit == 0 {
+		return most, memory.Check(b.Job, b.Fixed+b.PerRow*float64(most)+28*entries)
+	}
+	rowLabels, columnLabels := s.Matrix.Labels()
+	fixed := b.Fixed + programBytes + float64(32*(s.Rows+s.Cols)+labelBytes*(len(rowLabels)+len(columnLabels)))
+	perRow := b.PerRow + entryBytes*entries/float64(s.Rows)
+	if fit := int((usable*limit - fixed) / perRow); fit >= least {
+		return min(fit, most), nil
+	}
+	need := int((fixed+perRow*float64(least))/usable)>>20 + 1
+	return 0, fmt.Errorf("%s needs --max-memory %dMiB or more, not %s; or lower the rank or the batch size",
+		b.Job, need, memory.Format(limit))
+}

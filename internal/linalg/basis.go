@@ -1,0 +1,100 @@
+package linalg
+
+import (
+	"math"
+	"math/rand/v2"
+
+	"github.com/lowrank-go/lowrank/internal/kernel"
+)
+
+// Random returns a matrix of values drawn evenly from [-1, 1).
+func Random[T kernel.Float](rows, cols int, rng *rand.Rand) kernel.Dense[T] {
+	d := kernel.NewDense[T](rows, cols)
+	for i := range d.Data {
+		d.Data[i] = T(int64(rng.Uint64())) * 0x1p-63
+	}
+	return d
+}
+
+// Orthonormalize makes the columns of y orthonormal, in order, and orthogonal to those of basis,
+// which are orthonormal already and may be none. A column that adds no direction is replaced by a
+// random one, so the two together must not have more columns than rows.
+func Orthonormalize(y, basis Matrix, rng *rand.Rand) {
+	const (
+		settled  = 0.01  // a pass that keeps this share of every squared length loses no accuracy
+		shift    = 1e-12 // keeps a nearly dependent column alive for the next pass
+		patience = 3
+		passes   = 20 // only NaN gets this far
+	)
+	for pass := range passes {
+		lost := make([]float64, y.Cols)
+		if basis.Cols > 0 {
+			lost = ProjectOut(y, basis).ColumnSquares()
+		}
+		gram := kernel.Gram(y)
+		k, weakest := Whiten(gram)
+		if weakest < shift {
+			for j := range y.Cols {
+				gram.Row(j)[j] *= 1 + shift
+			}
+			k, _ = Whiten(gram)
+		}
+		kernel.MulInPlace(y, k)
+		done := true
+		for j, scale := range Diagonal(k) {
+			if scale > 0 && 1/(scale*scale) >= settled*(gram.Row(j)[j]+lost[j]) {
+				continue
+			}
+			done = false
+			if scale == 0 || pass%patience == patience-1 {
+				y.ColRange(j, j+1).CopyFrom(Random[float64](y.Rows, 1, rng))
+			}
+		}
+		if done {
+			return
+		}
+	}
+}
+
+// ProjectOut removes from y its part along the orthonormal columns of basis, and returns basis'y.
+func ProjectOut(y, basis Matrix) Matrix {
+	along := kernel.Cross(basis, y)
+	kernel.Gemm(y, -1, basis, along, kernel.Accumulate)
+	return along
+}
+
+// Signs returns, for each column, the sign that makes its largest entry positive. Of entries that
+// are equal but for a solver's rounding the first counts, so that all solvers agree.
+func Signs(v Matrix) []float64 {
+	const tie = 1e-4
+	largest, signs := make([]float64, v.Cols), make([]float64, v.Cols)
+	for i := range v.Rows {
+		for j, x := range v.Row(i) {
+			if x = math.Abs(x); x > largest[j] {
+				largest[j] = x
+			}
+		}
+	}
+	for i := v.Rows - 1; i >= 0; i-- {
+		for j, x := range v.Row(i) {
+			if math.Abs(x) >= largest[j]*(1-tie) {
+				signs[j] = math.Copysign(1, x)
+			}
+		}
+	}
+	return signs
+}
+
+// NormalizeRows scales each nonzero row to length one.
+func NormalizeRows[T kernel.Float](d kernel.Dense[T]) {
+	d.EachRange(func(from, to int) {
+		for i := from; i < to; i++ {
+			row := d.Row(i)
+			if length := T(math.Sqrt(float64(kernel.Dot(row, row)))); length > 0 {
+				for j := range row {
+					row[j] /= length
+				}
+			}
+		}
+	})
+}

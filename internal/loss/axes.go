@@ -1,0 +1,144 @@
+package loss
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/lowrank-go/lowrank/internal/batch"
+	"github.com/lowrank-go/lowrank/internal/kernel"
+	"github.com/lowrank-go/lowrank/internal/linalg"
+)
+
+// Factors is a network in standard form, with its error and the singular values of its linear part.
+type Factors struct {
+	Weights
+	SingularValues []float64
+	Error          float64
+}
+
+// Orthonormal returns a copy of v with orthonormal columns. Those that add no direction are
+// completed in a fixed way.
+func Orthonormal(v linalg.Matrix) linalg.Matrix {
+	v = v.Clone()
+	orthonormalize(v)
+	return v
+}
+
+func orthonormalize(v linalg.Matrix) {
+	linalg.Orthonormalize(v, linalg.Matrix{}, rand.New(rand.NewPCG(0, 0)))
+}
+
+// Project returns, in standard form, the network that projects on the span of v. It overwrites v.
+func Project(ctx context.Context, s *batch.Source, v linalg.Matrix) (Factors, error) {
+	orthonormalize(v)
+	codeGram, captured, err := moments(ctx, s, Projection(v))
+	if err != nil {
+		return Factors{}, err
+	}
+	values, axes := principalAxes(s, codeGram, v.Cols)
+	kernel.MulInPlace(v, axes)
+	v.ScaleColumns(linalg.Signs(v))
+	f := Factors{Weights: Projection(v), SingularValues: values}
+	f.Error, err = refine(ctx, s, f.Weights, s.Norm-captured)
+	return f, err
+}
+
+// Standardize mixes the hidden units so that the decoder's rows are orthonormal and the codes
+// uncorrelated, in order of size, and keeps the first rank. The mixing leaves the network's output
+// as it was. Units behind a ReLU cannot be mixed, so those are only scaled and ordered.
+func Standardize(ctx context.Context, s *batch.Source, w Weights, rank int) (Factors, error) {
+	basis := Orthonormal(w.Basis)
+	mixing := kernel.Cross(w.Basis, basis) // decoder = mixing basis'
+	codeGram, _, err := moments(ctx, s, w)
+	if err != nil {
+		return Factors{}, err
+	}
+	values, axes := principalAxes(s, kernel.Cross(mixing, kernel.Mul(codeGram, mixing)), rank)
+	if w.ClipCodes {
+		w.Encoder, w.Basis = orderUnits(w, linalg.Diagonal(codeGram), rank)
+	} else {
+		w.Encoder, w.Basis = kernel.Mul(w.Encoder, kernel.Mul(mixing, axes)), kernel.Mul(basis, axes)
+		signs := linalg.Signs(w.Basis)
+		w.Encoder.ScaleColumns(signs)
+		w.Basis.ScaleColumns(signs)
+	}
+	f := Factors{Weights: w, SingularValues: values}
+	f.Error, err = Error(ctx, s, w)
+	return f, err
+}
+
+// principalAxes returns the largest singular values of the codes with that Gram matrix, and their axes.
+func principalAxes(s *batch.Source, gram linalg.Matrix, count int) (values []float64, axes linalg.Matrix) {
+	floats.Scale(1/s.Norm, gram.Data)
+	values, axes = linalg.Eigen(gram, count)
+	for i, share := range values {
+		values[i] = math.Sqrt(max(share, 0) * s.Norm)
+	}
+	ZeroRounding(s, values)
+	return values[:count], axes
+}
+
+// ZeroRounding sets to zero the singular values that are only rounding.
+func ZeroRounding(s *batch.Source, singularValues []float64) {
+	for i, sigma := range singularValues {
+		if sigma < 1e-14*math.Sqrt(s.RawNorm) {
+			singularValues[i] = 0
+		}
+	}
+}
+
+func orderUnits(w Weights, codeSquares []float64, rank int) (encoder, basis linalg.Matrix) {
+	squares := w.Basis.ColumnSquares()
+	order := make([]int, len(squares))
+	for unit := range order {
+		order[unit] = unit
+	}
+	slices.SortStableFunc(order, func(a, b int) int {
+		return cmp.Compare(squares[b]*codeSquares[b], squares[a]*codeSquares[a])
+	})
+	grow, shrink := kernel.NewDense[float64](len(order), rank), kernel.NewDense[float64](len(order), rank)
+	for place, unit := range order[:rank] {
+		if length := math.Sqrt(squares[unit]); length > 0 {
+			grow.Row(unit)[place], shrink.Row(unit)[place] = length, 1/length
+		}
+	}
+	return kernel.Mul(w.Encoder, grow), kernel.Mul(w.Basis, shrink)
+}
+
+// Shrinkage returns what an L2 penalty leaves of each axis. Under error + l2 (|encoder|² + |decoder|²)
+// the best network keeps the share 1 - l2/σ² of the axis with singular value σ, or none of it.
+func Shrinkage(singularValues []float64, l2 float64) []float64 {
+	shares := make([]float64, len(singularValues))
+	for i, sigma := range singularValues {
+		if sigma*sigma > l2 {
+			shares[i] = 1 - l2/(sigma*sigma)
+		}
+	}
+	return shares
+}
+
+// Shrink turns a projection into the best network on the same axes under an L2 penalty.
+func (f Factors) Shrink(l2 float64) Factors {
+	if l2 == 0 {
+		return f
+	}
+	shares := Shrinkage(f.SingularValues, l2)
+	f.Encoder, f.SingularValues = f.Encoder.Clone(), slices.Clone(f.SingularValues)
+	f.Encoder.ScaleColumns(shares)
+	for i, share := range shares {
+		f.Error += math.Pow((1-share)*f.SingularValues[i], 2)
+		f.SingularValues[i] *= share
+	}
+	return f
+}
+
+// Truncate keeps the first rank axes of a projection.
+func (f Factors) Truncate(rank int) Factors {
+	dropped := f.SingularValues[rank:]
+	return Factors{Projection(f.Basis.ColRange(0, rank).Clone()), f.SingularValues[:rank], f.Error + floats.Dot(dropped, dropped)}
+}

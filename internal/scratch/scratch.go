@@ -1,0 +1,54 @@
+// Package scratch makes temporary files that leave nothing behind.
+package scratch
+
+import (
+	"fmt"
+	"os"
+)
+
+// File is a temporary file. Where the system allows, it has no name from the start, so that
+// even a killed process leaves nothing.
+type File struct {
+	file  *os.File
+	named bool
+}
+
+// New creates a File in the system's temporary folder.
+func New() (*File, error) {
+	file, err := os.CreateTemp("", "lowrank-*")
+	if err != nil {
+		return nil, explain(err)
+	}
+	return &File{file, os.Remove(file.Name()) != nil}, nil
+}
+
+// Store writes b at the offset.
+func (f *File) Store(b []byte, offset int64) error {
+	_, err := f.file.WriteAt(b, offset)
+	return explain(err)
+}
+
+// Load fills b from the offset.
+func (f *File) Load(b []byte, offset int64) error {
+	_, err := f.file.ReadAt(b, offset)
+	return explain(err)
+}
+
+// Close discards the file. It may be called on nil, and more than once.
+func (f *File) Close() {
+	if f == nil {
+		return
+	}
+	_ = f.file.Close() // nothing of value is lost if these fail
+	if f.named {
+		_ = os.Remove(f.file.Name())
+		f.named = false
+	}
+}
+
+func explain(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("temporary file: %w; set TMPDIR to a folder with room", err)
+}

@@ -1,0 +1,149 @@
+// Package textfile opens what users give as input: a path or standard input, plain or
+// compressed, and text in any encoding with any line ends.
+package textfile
+
+import (
+	"bufio"
+	"bytes"
+	"compress/bzip2"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"unicode/utf8"
+
+	"github.com/klauspost/compress/gzip"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Stdin is the path of standard input.
+const Stdin = "-"
+
+const bufferBytes = 1 << 18
+
+// ErrEncoding is the cause given for text that is not valid UTF-8.
+var ErrEncoding = errors.New("the text is not UTF-8; name its encoding with --encoding, such as gbk, shift_jis, windows-1252 or utf-16le")
+
+// Name is what messages call the path.
+func Name(path string) string {
+	if path == Stdin {
+		return "standard input"
+	}
+	return path
+}
+
+// With opens the path for read, and puts its name before any error.
+func With(path string, read func(*os.File) error) error {
+	file := os.Stdin
+	if path != Stdin {
+		var err error
+		if file, err = os.Open(path); err != nil {
+			return err
+		}
+		defer func() { _ = file.Close() }() // it was only read
+	}
+	if err := read(file); err != nil {
+		if errors.Is(err, io.ErrUnexpectedEOF) {
+			err = fmt.Errorf("the file is truncated (%w); copy or save it again", err)
+		}
+		return fmt.Errorf("%s: %w", Name(path), err)
+	}
+	return nil
+}
+
+// Decompress undoes gzip or bzip2, and passes anything else through.
+func Decompress(r io.Reader) (*bufio.Reader, error) {
+	buffered := bufio.NewReaderSize(r, bufferBytes)
+	head, err := buffered.Peek(10)
+	switch {
+	case err != nil && !errors.Is(err, io.EOF):
+		return nil, err
+	case bytes.HasPrefix(head, []byte{0x1f, 0x8b}):
+		r, err = gzip.NewReader(buffered)
+		return bufio.NewReaderSize(r, bufferBytes), err
+	case bytes.HasPrefix(head, []byte("BZh")) && bytes.HasSuffix(head, []byte("1AY&SY")):
+		return bufio.NewReaderSize(bzip2.NewReader(buffered), bufferBytes), nil
+	}
+	return buffered, nil
+}
+
+// CheckEncoding refuses a name that Decode would refuse.
+func CheckEncoding(name string) error {
+	_, err := Decode(nil, name)
+	return err
+}
+
+// Decode returns the text as UTF-8 with \n line ends. A byte order mark overrules the encoding,
+// and no encoding means UTF-8, whose bytes are passed on unchecked.
+func Decode(r io.Reader, encoding string) (io.Reader, error) {
+	var fallback transform.Transformer = transform.Nop
+	if encoding != "" {
+		known, err := htmlindex.Get(encoding)
+		if err != nil {
+			return nil, fmt.Errorf("unknown encoding %q; use a name such as utf-8, gbk, shift_jis, windows-1252 or utf-16le", encoding)
+		}
+		if known != unicode.UTF8 {
+			fallback = known.NewDecoder()
+		}
+	}
+	return &lineEnds{r: transform.NewReader(r, unicode.BOMOverride(fallback))}, nil
+}
+
+// lineEnds turns \r\n and a bare \r into \n.
+type lineEnds struct {
+	r       io.Reader
+	afterCR bool
+}
+
+func (l *lineEnds) Read(p []byte) (int, error) {
+	n, err := l.r.Read(p)
+	if !l.afterCR && bytes.IndexByte(p[:n], '\r') < 0 {
+		return n, err
+	}
+	kept := 0
+	for _, c := range p[:n] {
+		skip := c == '\n' && l.afterCR
+		if l.afterCR = c == '\r'; l.afterCR {
+			c = '\n'
+		}
+		if !skip {
+			p[kept] = c
+			kept++
+		}
+	}
+	return kept, err
+}
+
+// Valid reports whether b is text: UTF-8 without the NUL bytes of UTF-16 or binary data.
+func Valid(b []byte) bool { return utf8.Valid(b) && bytes.IndexByte(b, 0) < 0 }
+
+// EachLine visits the lines that are not blank, trimmed and of any length, and puts the line's
+// number before any error. A line holds only until visit returns.
+func EachLine(r io.Reader, visit func(line []byte) error) error {
+	lines := bufio.NewScanner(r)
+	lines.Buffer(make([]byte, 1<<16), math.MaxInt)
+	for number := 1; lines.Scan(); number++ {
+		if line := bytes.Trim(lines.Bytes(), " \t\x1a"); len(line) > 0 && lines.Err() == nil {
+			if err := visit(line); err != nil {
+				return fmt.Errorf("line %d: %w", number, err)
+			}
+		}
+	}
+	return lines.Err()
+}
+
+// Field cuts the first run of non-blank bytes from line.
+func Field(line []byte) (field, rest []byte) {
+	from := 0
+	for from < len(line) && line[from] <= ' ' {
+		from++
+	}
+	to := from
+	for to < len(line) && line[to] > ' ' {
+		to++
+	}
+	return line[from:to], line[to:]
+}
