@@ -1,0 +1,91 @@
+package model
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/internal/kernel"
+	"github.com/lowrank-go/lowrank/internal/tensorfile"
+)
+
+var fileFormat = tensorfile.Format{Kind: "model", Version: 1}
+
+// Save writes the network as a safetensors file, whole or not at all.
+func (a *Autoencoder) Save(path string) error {
+	if err := a.validate(); err != nil {
+		return fmt.Errorf("cannot save %s: %w", path, err)
+	}
+	f := tensorfile.New(fileFormat)
+	tensorfile.PutMatrix(f, "encoder", kernel.FromGonum(a.Encoder))
+	tensorfile.PutMatrix(f, "decoder", kernel.FromGonum(a.Decoder))
+	tensorfile.PutVector(f, "singular_values", a.SingularValues)
+	tensorfile.PutVector(f, "column_weights", a.Transform.ColumnWeights)
+	tensorfile.PutVector(f, "mean", a.Transform.Mean)
+	tensorfile.PutJSON(f, "activation", a.Activation)
+	tensorfile.PutJSON(f, "weighting", a.Transform.Weighting)
+	tensorfile.PutJSON(f, "training", a.Training)
+	tensorfile.PutJSON(f, "column_labels", a.ColumnLabels)
+	tensorfile.PutJSON(f, "row_labels", a.RowLabels)
+	if a.Codes != nil {
+		tensorfile.PutMatrix(f, "codes", kernel.FromGonum(a.Codes))
+	}
+	return f.Save(path)
+}
+
+// Load reads a network that this release or an earlier one saved.
+func Load(path string) (*Autoencoder, error) {
+	f, err := tensorfile.Open(path, fileFormat)
+	if err != nil {
+		return nil, err
+	}
+	a := &Autoencoder{
+		Encoder:        kernel.ToGonum(tensorfile.GetMatrix[float64](f, "encoder")),
+		Decoder:        kernel.ToGonum(tensorfile.GetMatrix[float64](f, "decoder")),
+		SingularValues: tensorfile.GetVector(f, "singular_values"),
+		Transform: data.Transform{
+			ColumnWeights: tensorfile.GetVector(f, "column_weights"),
+			Mean:          tensorfile.GetVector(f, "mean"),
+		},
+	}
+	tensorfile.GetJSON(f, "activation", &a.Activation)
+	tensorfile.GetJSON(f, "weighting", &a.Transform.Weighting)
+	tensorfile.GetJSON(f, "training", &a.Training)
+	tensorfile.GetJSON(f, "column_labels", &a.ColumnLabels)
+	tensorfile.GetJSON(f, "row_labels", &a.RowLabels)
+	if f.Has("codes") {
+		a.Codes = kernel.ToGonum(tensorfile.GetMatrix[float64](f, "codes"))
+	}
+	if err = f.Err(); err == nil {
+		err = a.validate()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s is damaged (%w); copy or train it again", path, err)
+	}
+	return a, nil
+}
+
+func (a *Autoencoder) validate() error {
+	if a.Encoder == nil || a.Decoder == nil {
+		return errors.New("the encoder or the decoder is missing")
+	}
+	columns, rank := a.Encoder.Dims()
+	if r, c := a.Decoder.Dims(); r != rank || c != columns || len(a.SingularValues) != rank || rank > columns {
+		return errors.New("the encoder, decoder and singular values differ in shape")
+	}
+	for _, n := range []int{len(a.ColumnLabels), len(a.Transform.Mean), len(a.Transform.ColumnWeights)} {
+		if n != 0 && n != columns {
+			return errors.New("the column labels, weights or means do not match the encoder")
+		}
+	}
+	if a.Codes != nil {
+		if r, c := a.Codes.Dims(); r != len(a.RowLabels) || c != rank {
+			return errors.New("the codes do not match the row labels")
+		}
+	}
+	if !slices.Contains([]Activation{Linear, ReLU, HiddenReLU}, a.Activation) {
+		return fmt.Errorf("unknown activation %q", a.Activation)
+	}
+	return nil
+}

@@ -1,0 +1,206 @@
+package model
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/lowrank-go/lowrank/internal/output"
+	"github.com/lowrank-go/lowrank/internal/raw"
+	"github.com/lowrank-go/lowrank/internal/textfile"
+)
+
+const maxDimensions = 1 << 16
+
+var vectorHeader = regexp.MustCompile(`^[ \t]*(\d+)[ \t]+(\d+)[ \t]*\r?(\n|$)`)
+
+// IsVectorPath reports whether Vectors.Save knows the path's extension.
+func IsVectorPath(path string) bool {
+	return slices.Contains([]string{".bin", ".vec", ".txt", ".glove"}, strings.ToLower(filepath.Ext(path)))
+}
+
+// Save writes the vectors, whole or not at all: as word2vec binary for .bin, word2vec text for .vec
+// and .txt, and GloVe text, which has no header, for .glove. These formats cannot hold a blank in
+// a word, so each becomes an underscore.
+func (v *Vectors) Save(path string) error {
+	switch {
+	case !IsVectorPath(path):
+		return fmt.Errorf("cannot tell a vector format from the name %s; end it in .bin, .vec, .txt or .glove", path)
+	case v.Dimensions < 1 || len(v.Values) != len(v.Words)*v.Dimensions:
+		return fmt.Errorf("cannot save %s: the words and values differ in number", path)
+	case !finite(v.Values):
+		return fmt.Errorf("cannot save %s: a value is NaN or beyond float32", path)
+	}
+	extension, blanks := strings.ToLower(filepath.Ext(path)), strings.NewReplacer(" ", "_", "\t", "_", "\n", "_", "\r", "_")
+	return output.Write(path, func(w io.Writer) error {
+		var line []byte
+		if extension != ".glove" {
+			line = fmt.Appendf(line, "%d %d\n", len(v.Words), v.Dimensions)
+		}
+		for i, word := range v.Words {
+			line = append(line, cmp.Or(blanks.Replace(word), "_")...)
+			if extension == ".bin" {
+				line = append(append(line, ' '), raw.Bytes(v.At(i))...)
+			} else {
+				for _, value := range v.At(i) {
+					line = strconv.AppendFloat(append(line, ' '), float64(value), 'g', -1, 32)
+				}
+			}
+			if _, err := w.Write(append(line, '\n')); err != nil {
+				return err
+			}
+			line = line[:0]
+		}
+		return nil
+	})
+}
+
+func finite(values []float32) bool {
+	return !slices.ContainsFunc(values, func(v float32) bool { return v-v != 0 })
+}
+
+// LoadVectors reads word2vec text, word2vec binary or GloVe text, plain or compressed, telling
+// them apart by their contents. The path "-" is standard input.
+func LoadVectors(path string) (v *Vectors, err error) {
+	err = textfile.With(path, func(file *os.File) error {
+		v, err = parseVectors(file)
+		return err
+	})
+	return v, err
+}
+
+func parseVectors(file io.Reader) (*Vectors, error) {
+	r, err := textfile.Decompress(file)
+	if err != nil {
+		return nil, err
+	}
+	head, _ := r.Peek(r.Size()) // a shorter file is judged by what it has
+	v, expected := &Vectors{}, -1
+	if header := vectorHeader.FindSubmatch(head); header != nil && isBinary(head[len(header[0]):]) {
+		if expected, err = v.takeHeader(header); err == nil {
+			_, _ = r.Discard(len(header[0])) // it is in the buffer
+			err = v.readBinary(r)
+		}
+	} else {
+		expected, err = v.readText(r)
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case expected >= 0 && expected != len(v.Words):
+		return nil, fmt.Errorf("expected %d vectors, found %d; the file is truncated or its first line is wrong", expected, len(v.Words))
+	case len(v.Words) == 0:
+		return nil, errors.New("the file has no vectors")
+	}
+	return v, nil
+}
+
+// isBinary looks past the first word: text has only the characters of numbers and words there,
+// and its first line ends in a number.
+func isBinary(records []byte) bool {
+	if bytes.IndexByte(records, 0) >= 0 {
+		return true
+	}
+	line, _, _ := bytes.Cut(bytes.TrimSpace(records), []byte("\n"))
+	line, _, _ = bytes.Cut(line, []byte("\r"))
+	_, values, _ := bytes.Cut(line, []byte(" "))
+	return !utf8.Valid(values) || len(line) > 0 && trailingNumbers(line) == 0
+}
+
+func (v *Vectors) takeHeader(header [][]byte) (words int, err error) {
+	words, err = strconv.Atoi(string(header[1]))
+	if v.Dimensions, _ = strconv.Atoi(string(header[2])); err != nil || v.Dimensions < 1 || v.Dimensions > maxDimensions {
+		return 0, fmt.Errorf("the header claims %s vectors of %s dimensions; the limit is %d dimensions", header[1], header[2], maxDimensions)
+	}
+	return words, nil
+}
+
+func (v *Vectors) readBinary(r *bufio.Reader) error {
+	vector := make([]float32, v.Dimensions)
+	for {
+		word, err := r.ReadString(' ')
+		word = strings.TrimLeft(word, "\r\n") // some writers end each record with a newline
+		if errors.Is(err, io.EOF) && word == "" {
+			return nil
+		}
+		if err == nil {
+			_, err = io.ReadFull(r, raw.Bytes(vector))
+		}
+		if errors.Is(err, io.EOF) {
+			err = io.ErrUnexpectedEOF
+		}
+		if err == nil && !finite(vector) {
+			err = errors.New("a value is NaN or infinite")
+		}
+		if err != nil {
+			return fmt.Errorf("binary vector %d: %w", len(v.Words)+1, err)
+		}
+		v.Words, v.Values = append(v.Words, word[:len(word)-1]), append(v.Values, vector...)
+	}
+}
+
+// lastField cuts at ASCII blanks only: any other space belongs to a word.
+func lastField(line []byte) (rest, field []byte) {
+	at := bytes.LastIndexAny(line, " \t") + 1
+	return bytes.TrimRight(line[:at], " \t"), line[at:]
+}
+
+// trailingNumbers counts the numbers that end a line, leaving at least one field for the word.
+func trailingNumbers(line []byte) (n int) {
+	for rest, field := lastField(line); len(rest) > 0; rest, field = lastField(rest) {
+		if _, err := strconv.ParseFloat(string(field), 64); err != nil {
+			break
+		}
+		n++
+	}
+	return n
+}
+
+// readText takes a line's last fields as the vector, so a word may hold blanks. Without a header
+// the first line gives the dimensions, and expected is -1.
+func (v *Vectors) readText(r io.Reader) (expected int, err error) {
+	text, err := textfile.Decode(r, "")
+	if err != nil {
+		return 0, err
+	}
+	expected = -1
+	err = textfile.EachLine(text, func(line []byte) (err error) {
+		if v.Dimensions == 0 {
+			if header := vectorHeader.FindSubmatch(line); header != nil {
+				expected, err = v.takeHeader(header)
+				return err
+			}
+			if v.Dimensions = trailingNumbers(line); v.Dimensions == 0 {
+				return errors.New("this is not a word followed by numbers, as in a word2vec or GloVe file")
+			}
+		}
+		v.Values = append(v.Values, make([]float32, v.Dimensions)...)
+		vector := v.At(len(v.Words))
+		for j := range vector {
+			var field []byte
+			line, field = lastField(line)
+			value, err := strconv.ParseFloat(string(field), 32)
+			if err != nil || len(line) == 0 || math.IsNaN(value) || math.IsInf(value, 0) {
+				return fmt.Errorf("expected a word and %d finite numbers", v.Dimensions)
+			}
+			vector[len(vector)-1-j] = float32(value)
+		}
+		if _, last := lastField(line); len(last) < len(line) && bytes.Contains(last, []byte(".")) && trailingNumbers(line) > 0 {
+			return fmt.Errorf("expected a word and %d numbers, found more", v.Dimensions)
+		}
+		v.Words = append(v.Words, string(line))
+		return nil
+	})
+	return expected, err
+}

@@ -1,0 +1,183 @@
+package train
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/data/corpus"
+	"github.com/lowrank-go/lowrank/internal/kernel"
+	"github.com/lowrank-go/lowrank/internal/memory"
+	"github.com/lowrank-go/lowrank/model"
+	"github.com/lowrank-go/lowrank/train/internal/glove"
+	"github.com/lowrank-go/lowrank/train/internal/word2vec"
+)
+
+// The further methods of Embed, for which Autoencoder and SVD factorise PPMI by window.
+// With GloVe, CBOW and SkipGram only a run on one thread repeats exactly.
+const (
+	LSA      Method = "lsa" // the SVD of tf-idf by document
+	GloVe    Method = "glove"
+	CBOW     Method = "cbow"
+	SkipGram Method = "skipgram"
+)
+
+// EmbedSettings tune Embed. A zero field means its default, and a method reads only the fields that concern it.
+type EmbedSettings struct {
+	Method     Method // default Autoencoder
+	Dimensions int    // default 100, or as many as a factorised matrix allows
+	Window     int    // default 5; 15 for GloVe
+	Epochs     int    // default 5; 15 for GloVe; an upper bound for Autoencoder
+	Seed       uint64
+
+	// For LSA, SVD and Autoencoder.
+
+	Power     *float64 // of the singular values in the vectors; default 0.5, or 1 for LSA
+	Smoothing float64  // as in data.Preparation
+	Tolerance float64  // default 1e-6
+
+	// For GloVe, CBOW and SkipGram.
+
+	LearningRate float64  // default 0.05; 0.025 for SkipGram
+	XMax         float64  // the count from which GloVe gives full weight; default 10
+	Negative     int      // default 5
+	Sample       *float64 // the frequency above which words are thinned out; default 0.001, and 0 for none
+
+	OnEpoch func(Progress)
+}
+
+// Embedding is the result of Embed.
+type Embedding struct {
+	Vectors *model.Vectors
+	// Network is the factorisation behind the vectors of LSA, SVD and Autoencoder, with its rows remembered.
+	Network *model.Autoencoder
+	// Losses has Progress.Loss for each epoch.
+	Losses []float64
+	// Pairs counts the entries of the count matrix, for the methods that make one.
+	Pairs int
+}
+
+// Embed gives each word of the text a vector. Nil settings mean the defaults.
+func Embed(ctx context.Context, text *corpus.Corpus, settings *EmbedSettings) (*Embedding, error) {
+	s := *cmp.Or(settings, &EmbedSettings{})
+	if min(s.Dimensions, s.Window, s.Epochs, s.Negative) < 0 || !(min(s.LearningRate, s.XMax) >= 0) {
+		return nil, errors.New("no size, count or rate may be negative")
+	}
+	switch s.Method {
+	case "", Autoencoder, SVD, LSA:
+		return s.factorize(ctx, text)
+	case GloVe, CBOW, SkipGram:
+		return s.descend(ctx, text)
+	}
+	return nil, fmt.Errorf("unknown method %q; use lsa, svd, autoencoder, glove, cbow or skipgram", s.Method)
+}
+
+var errNoPairs = errors.New("no line has two words that are frequent enough; lower --min-count, or put a document on each line")
+
+func (s EmbedSettings) factorize(ctx context.Context, text *corpus.Corpus) (e *Embedding, err error) {
+	fit := &Settings{Method: SVD, Tolerance: cmp.Or(s.Tolerance, 1e-6), Seed: s.Seed, OnEpoch: s.OnEpoch}
+	var counts *data.Matrix
+	if s.Method == LSA {
+		fit.Preparation.Weighting, s.Power = data.TFIDF, cmp.Or(s.Power, new(1.0))
+		counts, err = text.ByDocument(ctx)
+	} else {
+		fit.Preparation, s.Power = data.Preparation{Weighting: data.PPMI, Smoothing: s.Smoothing}, cmp.Or(s.Power, new(0.5))
+		counts, err = text.ByWindow(ctx, cmp.Or(s.Window, 5), false)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if e = (&Embedding{Pairs: counts.NonZeros()}); e.Pairs == 0 {
+		return nil, errNoPairs
+	}
+	if s.Method != LSA && s.Method != SVD {
+		fit.Method, fit.Epochs = Autoencoder, s.Epochs
+	}
+	rows, columns := counts.Dims()
+	if e.Network, err = Fit(ctx, counts, cmp.Or(s.Dimensions, min(100, rows, columns)), fit); err != nil {
+		return nil, err
+	}
+	if err := e.Network.Remember(ctx, counts); err != nil {
+		return nil, err
+	}
+	for _, epochError := range e.Network.Training.History {
+		e.Losses = append(e.Losses, epochError/e.Network.Training.SquaredNorm)
+	}
+	if s.Method == LSA {
+		e.Vectors = e.Network.ColumnVectors(*s.Power)
+		return e, nil
+	}
+	e.Vectors, err = e.Network.RowVectors(*s.Power)
+	return e, err
+}
+
+// wordTrainer is GloVe or word2vec.
+type wordTrainer interface {
+	Epoch(ctx context.Context, epoch int) (loss float64, err error)
+	Vectors() kernel.Dense[float32]
+}
+
+func (s EmbedSettings) descend(ctx context.Context, text *corpus.Corpus) (*Embedding, error) {
+	s.Dimensions = cmp.Or(s.Dimensions, 100)
+	need := 24*float64(len(text.Words))*float64(s.Dimensions) + 1024*float64(s.Negative)
+	if err := memory.Check(fmt.Sprintf("%d vectors of %d dimensions", len(text.Words), s.Dimensions), need); err != nil {
+		return nil, err
+	}
+	e := &Embedding{}
+	trainer, err := s.newWordTrainer(ctx, text, e)
+	if err != nil {
+		return nil, err
+	}
+	diverged := func(epochs int) error {
+		return &DivergedError{model.Training{Method: string(s.Method), Epochs: epochs, LearningRate: s.LearningRate}}
+	}
+	for epoch := range s.Epochs {
+		loss, err := trainer.Epoch(ctx, epoch)
+		if err != nil {
+			return nil, err
+		}
+		if !(loss < 1e6) {
+			return nil, diverged(epoch)
+		}
+		if e.Losses = append(e.Losses, loss); s.OnEpoch != nil {
+			s.OnEpoch(Progress{epoch + 1, s.Epochs, loss})
+		}
+	}
+	if floats.Max(e.Losses) == 0 {
+		return nil, fmt.Errorf("nothing was learned: %w, or set --sample 0", errNoPairs)
+	}
+	vectors := trainer.Vectors()
+	if size := kernel.Inner(vectors, vectors); math.IsNaN(size) || math.IsInf(size, 0) {
+		return nil, diverged(s.Epochs - 1)
+	}
+	e.Vectors = &model.Vectors{Words: text.Words, Dimensions: s.Dimensions, Values: vectors.Data}
+	return e, nil
+}
+
+// newWordTrainer also fills in the defaults of s, and the pairs of e.
+func (s *EmbedSettings) newWordTrainer(ctx context.Context, text *corpus.Corpus, e *Embedding) (wordTrainer, error) {
+	if s.Method == GloVe {
+		s.Epochs, s.LearningRate = cmp.Or(s.Epochs, 15), cmp.Or(s.LearningRate, 0.05)
+		counts, err := text.ByWindow(ctx, cmp.Or(s.Window, 15), true)
+		if err != nil {
+			return nil, err
+		}
+		if e.Pairs = counts.NonZeros(); e.Pairs == 0 {
+			return nil, errNoPairs
+		}
+		return glove.New(counts, glove.Settings{Dimensions: s.Dimensions, XMax: cmp.Or(s.XMax, 10), Rate: s.LearningRate, Seed: s.Seed})
+	}
+	if s.Method == SkipGram {
+		s.LearningRate = cmp.Or(s.LearningRate, 0.025)
+	}
+	s.Epochs, s.LearningRate = cmp.Or(s.Epochs, 5), cmp.Or(s.LearningRate, 0.05)
+	return word2vec.New(text, word2vec.Settings{
+		SkipGram: s.Method == SkipGram, Dimensions: s.Dimensions, Window: int(min(int64(cmp.Or(s.Window, 5)), text.Len())),
+		Negative: cmp.Or(s.Negative, 5), Sample: *cmp.Or(s.Sample, new(1e-3)), Rate: s.LearningRate, Epochs: s.Epochs, Seed: s.Seed,
+	}), nil
+}

@@ -1,0 +1,128 @@
+// Package train fits autoencoders to matrices in mini-batches, and word vectors to text.
+//
+// Work runs on GOMAXPROCS threads. For Fit, one seed gives the same bytes at any thread count.
+package train
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/internal/batch"
+	"github.com/lowrank-go/lowrank/internal/kernel"
+	"github.com/lowrank-go/lowrank/internal/loss"
+	"github.com/lowrank-go/lowrank/internal/svd"
+	"github.com/lowrank-go/lowrank/model"
+)
+
+// DefaultRank is the rank for a matrix of that shape when none is asked for.
+func DefaultRank(rows, columns int) int { return min(32, rows, columns) }
+
+// Fit trains a network with rank hidden units on the rows of x. Nil settings mean the defaults.
+func Fit(ctx context.Context, x mat.Matrix, rank int, settings *Settings) (*model.Autoencoder, error) {
+	j, err := newJob(x, settings)
+	if err != nil {
+		return nil, err
+	}
+	factors, p, err := j.fit(ctx, rank)
+	if err != nil {
+		return nil, err
+	}
+	return j.network(factors, p), nil
+}
+
+// FitEnergy is Fit at the least rank that keeps the given share of the matrix's squared norm.
+// It doubles the rank until that is enough, so it needs the plain linear network and no checkpoint.
+func FitEnergy(ctx context.Context, x mat.Matrix, energy float64, settings *Settings) (*model.Autoencoder, error) {
+	j, err := newJob(x, settings)
+	switch {
+	case err != nil:
+		return nil, err
+	case !(energy > 0 && energy <= 1):
+		return nil, fmt.Errorf("the energy must be above 0 and at most 1, not %g", energy)
+	case j.settings.UsesLearningRate() || j.settings.L2 != 0 || j.settings.Checkpoint.Path != "":
+		return nil, errors.New("choosing the rank by energy needs newton or svd, with no relu, L2 penalty or checkpoint")
+	}
+	largest, goal := min(j.source.Rows, j.source.Cols), (energy-1e-12)*j.source.Norm
+	for rank := DefaultRank(largest, largest); ; rank = min(2*rank, largest) {
+		factors, p, err := j.fit(ctx, rank)
+		if err != nil {
+			return nil, err
+		}
+		kept := 0.0
+		for i, sigma := range factors.SingularValues {
+			if kept += sigma * sigma; kept >= goal || i+1 == largest {
+				p.ExtraUnits += rank - (i + 1)
+				return j.network(factors.Truncate(i+1), p), nil
+			}
+		}
+	}
+}
+
+// job is a prepared matrix and the settings to fit it with.
+type job struct {
+	settings  Settings
+	source    *batch.Source
+	transform data.Transform
+	started   time.Time // moved on by any time that does not count as training
+}
+
+func newJob(x mat.Matrix, settings *Settings) (*job, error) {
+	j := &job{started: time.Now()}
+	if settings != nil {
+		j.settings = *settings
+	}
+	if err := j.settings.Validate(); err != nil {
+		return nil, err
+	}
+	m, err := data.From(x)
+	if err != nil {
+		return nil, err
+	}
+	j.source, j.transform, err = batch.Prepare(m, j.settings.Preparation)
+	return j, err
+}
+
+func (j *job) seconds() float64 { return time.Since(j.started).Seconds() }
+
+func (j *job) report(p Progress) {
+	if j.settings.OnEpoch != nil {
+		j.settings.OnEpoch(p)
+	}
+}
+
+func (j *job) fit(ctx context.Context, rank int) (loss.Factors, plan, error) {
+	if err := svd.CheckRank(rank, j.source.Rows, j.source.Cols); err != nil {
+		return loss.Factors{}, plan{}, err
+	}
+	p := j.settings.newPlan(rank, j.source.Rows, j.source.Cols)
+	if j.settings.Method != SVD {
+		r := &run{job: j, plan: p}
+		factors, err := r.train(ctx)
+		return factors, r.outcome(), err
+	}
+	passes := 0
+	result, err := svd.Decompose(ctx, j.source, rank, svd.Options{Tolerance: p.Tolerance, Seed: p.Seed, OnStep: func() {
+		passes++
+		j.report(Progress{Epoch: passes})
+	}})
+	if err != nil {
+		return loss.Factors{}, p, err
+	}
+	p.Converged = result.Converged
+	return result.Shrink(p.L2), p, nil
+}
+
+func (j *job) network(f loss.Factors, p plan) *model.Autoencoder {
+	a := &model.Autoencoder{
+		Encoder: kernel.ToGonum(f.Encoder), Decoder: kernel.ToGonum(f.Basis.Transposed()),
+		SingularValues: f.SingularValues, Activation: p.Activation, Transform: j.transform, Training: p.Training,
+	}
+	_, a.ColumnLabels = j.source.Matrix.Labels()
+	a.Training.Error, a.Training.SquaredNorm, a.Training.Seconds = f.Error, j.source.Norm, j.seconds()
+	return a
+}

@@ -1,0 +1,185 @@
+package train
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/lowrank-go/lowrank/internal/batch"
+	"github.com/lowrank-go/lowrank/internal/kernel"
+	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/loss"
+	"github.com/lowrank-go/lowrank/internal/tensorfile"
+	"github.com/lowrank-go/lowrank/model/graph"
+)
+
+// errNeedsDouble ends a single-precision stage on a matrix whose spectrum it cannot hold.
+var errNeedsDouble = errors.New("float32 is not enough")
+
+// newton is the aggregated-gradient optimiser; graph.Newton explains its step and its letters.
+// Units that the matrix has no direction for are zero throughout.
+type newton[T kernel.Float] struct {
+	run   *run
+	set   *batch.Set[T]
+	scale float64 // of the batches
+	graph *graph.Newton[T]
+	track bool // whether T'T is updated from each batch or computed anew
+
+	codes             kernel.Dense[T] // H, in the order of the batches, padded to whole batches
+	sums              kernel.Dense[T] // T = M'H
+	codeGram, sumGram linalg.Matrix   // S = H'H and T'T
+	state             newtonState
+}
+
+// newtonState is the optimiser's state beside its matrices.
+type newtonState struct {
+	// Energies are the squared singular values that the units had when last aligned, descending.
+	Energies []float64
+	// Motion has each unit's squared steps in this epoch.
+	Motion     []float64
+	Relaxation []float64
+	// Drift estimates how far T is from M'H, in roundings.
+	Drift float64
+	// LastGain is by how much the error fell in the last epoch, as judge estimates it.
+	LastGain float64
+}
+
+func (r *run) firstNewtonStage() string {
+	s, width := r.source, r.plan.width()
+	small := (s.Matrix.NonZeros()+(s.Rows+s.Cols)*width)*width < 1<<21
+	if small || r.plan.Tolerance < defaultTolerance/10 || s.RawNorm > 100*s.Norm && !s.Dense() {
+		return newtonDouble
+	}
+	return newtonSingle
+}
+
+// newtonBatchSize gives a few batches an epoch, for which over-relaxation works and a step's
+// w x w algebra is a small part of its cost.
+func newtonBatchSize(rows int) int {
+	batches := max(4, float64((rows+1<<14-1)>>14))
+	return max(256, int(math.Ceil(float64(rows)/batches)))
+}
+
+func newNewton[T kernel.Float](ctx context.Context, r *run, saved *tensorfile.File) (optimizer, error) {
+	s, width := r.source, r.plan.width()
+	row := float64(width * kernel.SizeOf[T]())
+	size, err := r.batchSize(newtonBatchSize(s.Rows), batch.Budget{
+		Fixed:  row*float64(s.Rows+2*s.Cols) + 8*float64(3*s.Cols*width+12*width*width),
+		PerRow: 7 * row,
+	})
+	if err != nil {
+		return nil, err
+	}
+	n := &newton[T]{run: r, scale: s.UnitScale(), sums: kernel.NewDense[T](s.Cols, width)}
+	if n.set, err = batch.NewSet[T](ctx, s, size, n.scale, r.random(dealingStream)); err != nil {
+		return nil, err
+	}
+	// In multiply-adds of Gemm for each unit; a sparse one costs about five.
+	entries := float64(s.Matrix.NonZeros()) / float64(n.set.Len())
+	n.track = 5*entries+float64(size*width) < float64(s.Cols*width)/2
+	n.graph = graph.NewNewton(n.sums, size, n.track)
+
+	if saved != nil {
+		err = n.restore(saved)
+	} else {
+		err = n.start(ctx)
+	}
+	if err != nil {
+		n.close()
+		return nil, err
+	}
+	return n, nil
+}
+
+// start gives the rows random codes, and fits the decoder to them.
+func (n *newton[T]) start(ctx context.Context) error {
+	rows, width := n.set.Len()*n.set.Size, n.sums.Cols
+	n.state = newtonState{Relaxation: slices.Repeat([]float64{1}, width), Motion: make([]float64, width)}
+	n.codes = linalg.Random[T](rows, width, n.run.random(weightStream))
+	n.codes.RowRange(n.run.source.Rows, rows).Zero()
+	if err := n.refit(ctx); err != nil {
+		return err
+	}
+	return n.align(ctx)
+}
+
+func (n *newton[T]) batches() int { return n.set.Len() }
+
+func (n *newton[T]) close() { n.set.Close() }
+
+func (n *newton[T]) step(ctx context.Context, _, i int) error {
+	inverseRoot, weakest := linalg.Whiten(n.sumGram)
+	if weakest < math.Sqrt(kernel.Epsilon[T]()) {
+		// The units have grown too alike to solve for.
+		if err := n.align(ctx); err != nil {
+			return err
+		}
+		inverseRoot, _ = linalg.Whiten(n.sumGram)
+	}
+	x, err := n.set.At(i)
+	if err != nil {
+		return err
+	}
+	remembered := n.codes.RowRange(i*n.set.Size, (i+1)*n.set.Size)
+	mixing := kernel.Mul(inverseRoot, kernel.Cross(inverseRoot, n.codeGram))
+	move, err := n.graph.Step(x, remembered, mixing, n.state.Relaxation)
+	if err != nil {
+		return err
+	}
+	remembered = remembered.RowRange(0, x.Rows)
+	kernel.AddScaled(remembered, 1, move.Step, remembered)
+	kernel.Axpy(n.state.Motion, 1, move.Motion, n.state.Motion)
+	linalg.AddSymmetrised(n.codeGram, -2, move.ByGram)
+	if n.track {
+		linalg.AddSymmetrised(n.sumGram, 1, move.SumGramChange)
+	} else {
+		n.sumGram = kernel.Gram(n.sums)
+	}
+	return nil
+}
+
+func (n *newton[T]) endEpoch(ctx context.Context, epoch int) (status, error) {
+	if err := n.align(ctx); err != nil {
+		return status{}, err
+	}
+	s, err := n.judge(epoch)
+	clear(n.state.Motion)
+	n.relax()
+	return s, err
+}
+
+func (n *newton[T]) factors(ctx context.Context) (loss.Factors, error) {
+	// Extra units that nearly tie with the last one kept are told apart in float64.
+	energies, rank := n.state.Energies, n.run.plan.Rank
+	units := rank
+	for units < len(energies) && energies[units] > 0.995*energies[rank-1] {
+		units++
+	}
+	f, err := loss.Project(ctx, n.run.source, kernel.Convert[float64](n.sums.ColRange(0, units)))
+	if err != nil {
+		return f, err
+	}
+	if f = f.Truncate(rank); n.run.warmingUp() {
+		return f, nil
+	}
+	return f.Shrink(n.run.plan.L2), nil
+}
+
+func (n *newton[T]) save(f *tensorfile.File) {
+	tensorfile.PutMatrix(f, "codes", n.codes)
+	tensorfile.PutMatrix(f, "sums", n.sums)
+	tensorfile.PutMatrix(f, "code_gram", n.codeGram)
+	tensorfile.PutMatrix(f, "sum_gram", n.sumGram)
+	tensorfile.PutJSON(f, "newton", n.state)
+}
+
+func (n *newton[T]) restore(f *tensorfile.File) error {
+	width := n.sums.Cols
+	n.codes = tensorfile.GetMatrix[T](f, "codes") // not copied: it is most of the memory
+	n.codeGram, n.sumGram = kernel.NewDense[float64](width, width), kernel.NewDense[float64](width, width)
+	tensorfile.GetJSON(f, "newton", &n.state)
+	return n.run.damaged(f, n.codes.Rows == n.set.Len()*n.set.Size && n.codes.Cols == width &&
+		len(n.state.Motion) == width && len(n.state.Energies) == width && len(n.state.Relaxation) == width &&
+		restore(f, "sums", n.sums) && restore(f, "code_gram", n.codeGram) && restore(f, "sum_gram", n.sumGram))
+}

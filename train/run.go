@@ -1,0 +1,183 @@
+package train
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"github.com/lowrank-go/lowrank/internal/batch"
+	"github.com/lowrank-go/lowrank/internal/loss"
+	"github.com/lowrank-go/lowrank/internal/tensorfile"
+	"github.com/lowrank-go/lowrank/model"
+)
+
+// optimizer is one stage of training.
+type optimizer interface {
+	// batches is the number of steps in an epoch.
+	batches() int
+	// step moves the parameters by one batch. Both numbers count from 0.
+	step(ctx context.Context, epoch, batch int) error
+	endEpoch(ctx context.Context, epoch int) (status, error)
+	// factors returns the network as it stands, and leaves the training state alone.
+	factors(ctx context.Context) (loss.Factors, error)
+	// save stores all that the optimiser's constructor needs to go on.
+	save(f *tensorfile.File)
+	close()
+}
+
+// status is what an optimiser knows after an epoch.
+type status struct {
+	error      float64 // estimated, in the matrix's units
+	converged  bool
+	epochsLeft int // estimated
+}
+
+// The stages. Newton starts in single precision where that may do, and starts again in double
+// where it turns out not to.
+const (
+	newtonSingle = "newton32"
+	newtonDouble = "newton64"
+	descending   = "descent"
+)
+
+// The independent streams of random numbers that one seed gives.
+const (
+	dealingStream = iota + 2
+	weightStream
+	firstEpochStream
+)
+
+// position is how far a run has come.
+type position struct {
+	Stage        string
+	Epoch, Batch int
+	Converged    bool
+	History      []float64
+}
+
+// run is one training of an autoencoder.
+type run struct {
+	*job
+	plan           plan
+	at             position
+	historySeconds []float64
+	checkpoints    checkpointer
+}
+
+func (r *run) random(stream int) *rand.Rand {
+	return rand.New(rand.NewPCG(r.plan.Seed, uint64(stream)))
+}
+
+func (r *run) outcome() plan {
+	p := r.plan
+	p.Training.Epochs, p.Converged = r.at.Epoch, r.at.Converged
+	p.History, p.HistorySeconds = r.at.History, r.historySeconds
+	return p
+}
+
+// train goes through the stages that the plan needs, from the start or from a checkpoint.
+func (r *run) train(ctx context.Context) (loss.Factors, error) {
+	r.at.Stage = descending
+	if !r.settings.linear() || !r.settings.UsesLearningRate() {
+		r.at.Stage = r.firstNewtonStage()
+	}
+	saved, err := r.resume()
+	if err != nil {
+		return loss.Factors{}, err
+	}
+	var f loss.Factors
+	if r.at.Stage == newtonSingle {
+		if f, err = r.finish(ctx)(newNewton[float32](ctx, r, saved)); errors.Is(err, errNeedsDouble) {
+			r.begin(newtonDouble)
+			saved = nil
+		}
+	}
+	if r.at.Stage == newtonDouble {
+		f, err = r.finish(ctx)(newNewton[float64](ctx, r, saved))
+	}
+	if r.at.Stage != descending {
+		if err != nil || r.settings.linear() {
+			return f, err
+		}
+		r.begin(descending)
+		saved = nil
+	}
+	return r.finish(ctx)(newDescent(ctx, r, f.Weights, saved))
+}
+
+func (r *run) begin(stage string) { r.at, r.historySeconds = position{Stage: stage}, nil }
+
+// warmingUp reports whether this stage only finds the linear start of a network with a ReLU.
+func (r *run) warmingUp() bool { return r.at.Stage != descending && r.plan.Activation != model.Linear }
+
+// finish runs a newly made optimiser to its end.
+func (r *run) finish(ctx context.Context) func(optimizer, error) (loss.Factors, error) {
+	return func(o optimizer, err error) (loss.Factors, error) {
+		if err != nil {
+			return loss.Factors{}, err
+		}
+		defer o.close()
+		if err := r.epochs(ctx, o); err != nil {
+			return loss.Factors{}, err
+		}
+		// The short last passes are not cancelled, so that a break always finds a state to save.
+		f, err := o.factors(context.WithoutCancel(ctx))
+		if err == nil && len(r.at.History) > 0 {
+			r.at.History[len(r.at.History)-1] = f.Error
+		}
+		return f, err
+	}
+}
+
+func (r *run) epochs(ctx context.Context, o optimizer) error {
+	limit, whole := r.plan.Epochs, context.WithoutCancel(ctx)
+	if r.warmingUp() {
+		limit = defaultNewtonEpochs
+	}
+	for r.at.Epoch < limit && !r.at.Converged {
+		for ; r.at.Batch < o.batches(); r.at.Batch++ {
+			if err := r.checkpoint(ctx, o); err != nil {
+				return err
+			}
+			if err := o.step(whole, r.at.Epoch, r.at.Batch); err != nil {
+				return err
+			}
+		}
+		s, err := o.endEpoch(whole, r.at.Epoch)
+		if err != nil {
+			return err
+		}
+		r.at.Epoch, r.at.Batch, r.at.Converged = r.at.Epoch+1, 0, s.converged
+		if r.warmingUp() {
+			continue
+		}
+		r.historySeconds = append(r.historySeconds, r.seconds())
+		if r.settings.ExactHistory && !s.converged && r.at.Epoch < limit {
+			paused := time.Now()
+			f, err := o.factors(whole)
+			if err != nil {
+				return err
+			}
+			s.error, r.started = f.Error, r.started.Add(time.Since(paused))
+		}
+		r.at.History = append(r.at.History, s.error)
+		r.report(Progress{r.at.Epoch, min(limit, r.at.Epoch+s.epochsLeft), s.error / r.source.Norm})
+	}
+	return nil
+}
+
+// batchSize returns the size asked for, or the default, reduced to fit the memory limit.
+func (r *run) batchSize(preferred int, budget batch.Budget) (int, error) {
+	least := min(preferred, 64)
+	if r.settings.BatchSize > 0 && !r.warmingUp() {
+		least, preferred = r.settings.BatchSize, r.settings.BatchSize
+	}
+	budget.Job = fmt.Sprintf("training at rank %d", r.plan.Rank)
+	size, err := r.source.Fit(budget, least, preferred)
+	if !r.warmingUp() {
+		r.plan.BatchSize = size
+	}
+	return size, err
+}

@@ -1,0 +1,81 @@
+package train
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/lowrank-go/lowrank/internal/kernel"
+)
+
+// judge decides, without the SVD, whether newton is done.
+//
+// A unit with energy λ whose codes moved by d has gained about λ d² in this epoch. Gains shrink
+// geometrically, so their sum and its ratio to the last epoch's give what is still to gain. Being
+// made of small steps, this stays accurate far below the rounding of the error itself.
+func (n *newton[T]) judge(epoch int) (status, error) {
+	const (
+		slowest     = 0.995
+		margin      = 1.25 // the ratio creeps up as the fast directions die out
+		angleGoal   = 1e-7 // a squared sine: a fifth of the 0.1 degrees that equivalence allows
+		singleShare = 1e-4 // the least share of error that float32 resolves
+	)
+	p, state, epsilon := n.run.plan, &n.state, kernel.Epsilon[T]()
+	if n.run.warmingUp() {
+		p.Tolerance, p.WatchAngle = 1e-6, false
+	}
+	norm := n.run.source.Norm * n.scale * n.scale
+	remaining := floats.Sum(state.Energies[p.Rank:])
+	if rest := norm - floats.Sum(state.Energies); rest > 100*epsilon*norm {
+		remaining += rest
+	}
+
+	motion := floats.DivTo(make([]float64, p.Rank), state.Motion[:p.Rank], state.Relaxation[:p.Rank])
+	gain, ratio := floats.Dot(state.Energies[:p.Rank], motion), slowest
+	if epoch > 1 { // the first epoch's steps, from random codes, say nothing of the rate
+		ratio = gain / (state.LastGain + math.SmallestNonzeroFloat64)
+		ratio = min(slowest, max(ratio, math.Pow(state.Relaxation[p.Rank-1]-1, 2))) // over-relaxation allows no less
+	}
+	excess := margin * gain * ratio / (1 - ratio)
+	state.LastGain = gain
+
+	s := status{error: remaining / (n.scale * n.scale)}
+	s.converged = excess <= p.Tolerance*remaining && (!p.WatchAngle || n.angle(floats.Max(motion), ratio) <= angleGoal)
+	// Steps that have stopped shrinking, at the size of rounding, will gain no more.
+	stalled := epoch > 1 && (gain == 0 || ratio > 0.9 && gain < math.Pow(30*epsilon, 2)*norm)
+	if kernel.SizeOf[T]() == 4 && (stalled && !s.converged || epoch > 0 && remaining < singleShare*norm) {
+		return s, errNeedsDouble
+	}
+	if s.converged = s.converged || stalled; !s.converged {
+		s.epochsLeft = 15
+		if left := math.Log(p.Tolerance*remaining/excess) / math.Log(min(ratio, 0.9)); epoch > 1 && left < defaultNewtonEpochs {
+			s.epochsLeft = max(1, int(math.Ceil(left)))
+		}
+	}
+	return s, nil
+}
+
+// angle estimates the squared sine of the largest angle to the final subspace, from the largest
+// squared step. Where the last unit kept and the first dropped are close, their errors also mix them.
+func (n *newton[T]) angle(step, ratio float64) float64 {
+	outward := step * ratio / math.Pow(1-math.Sqrt(ratio), 2)
+	energies, rank := n.state.Energies, n.run.plan.Rank
+	if rank == len(energies) || energies[rank] == 0 {
+		return outward
+	}
+	gap := max(1e-6, 1-energies[rank]/energies[rank-1])
+	return outward + math.Pow(outward/gap, 2)
+}
+
+// relax sets how far each unit overshoots in the next epoch. A unit converges slowly, and gains
+// from overshooting, as far as its energy is near that of the directions left outside all units.
+// The weakest unit stands in for those.
+func (n *newton[T]) relax() {
+	energies := n.state.Energies
+	for i := range energies {
+		n.state.Relaxation[i] = 1
+		if own := energies[min(i, n.run.plan.Rank-1)]; own > 0 {
+			n.state.Relaxation[i] += 0.85 * math.Pow(energies[len(energies)-1]/own, 1.25)
+		}
+	}
+}
