@@ -1,0 +1,213 @@
+package experiments
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/experiments/internal/kmeans"
+	"github.com/lowrank-go/lowrank/internal/kernel"
+	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/train"
+)
+
+// Criterion says what makes two rows, or two columns, alike.
+type Criterion string
+
+// The criteria. The empty one takes Level where the matrix is close to a checkerboard or has
+// negative entries, and Profile otherwise.
+const (
+	Level   Criterion = "level"   // like values: the least squared error of A P Q
+	Profile Criterion = "profile" // like proportions, whatever the totals: the most mutual information
+)
+
+// CoclusterOptions tune Cocluster. A zero field means its default.
+type CoclusterOptions struct {
+	Criterion Criterion
+	// Rank is that of the factors; by default it follows the numbers of clusters.
+	Rank int
+	// Settings are those of the factorisation. They cannot centre, or have a ReLU.
+	Settings train.Settings
+}
+
+// Coclusters approximate a weighted matrix as A P Q, where A puts each row in a cluster, Q each
+// column, and P is Matching. Clusters are numbered from 0 in the order of their first members.
+type Coclusters struct {
+	// RowClusters and ColumnClusters are in input order, with -1 for an empty row or column.
+	RowClusters    []int `json:"row_clusters"`
+	ColumnClusters []int `json:"column_clusters"`
+	// Matching is the mean cell of each block: row clusters x column clusters.
+	Matching [][]float64 `json:"matching"`
+	// Error is the sum of squared differences from A P Q, and SquaredNorm that from zero.
+	Error       float64   `json:"error"`
+	SquaredNorm float64   `json:"squared_norm"`
+	Criterion   Criterion `json:"criterion"`
+	// TopRows and TopColumns name each cluster's ten members with the largest sums of magnitudes.
+	TopRows    [][]string `json:"top_rows"`
+	TopColumns [][]string `json:"top_columns"`
+	// Weighted is the matrix that was clustered.
+	Weighted *data.Matrix `json:"-"`
+}
+
+// Cocluster groups the rows and the columns of x by k-means on its factors, then moves single
+// rows and columns between clusters while that improves the criterion. Nil options mean the defaults.
+func Cocluster(ctx context.Context, x *data.Matrix, rowClusters, columnClusters int, options *CoclusterOptions) (*Coclusters, error) {
+	o := *cmp.Or(options, &CoclusterOptions{})
+	if o.Settings.Preparation.Center || !slices.Contains([]Criterion{"", Level, Profile}, o.Criterion) {
+		return nil, errors.New("co-clustering takes the criterion level or profile, and no centring")
+	}
+	_, weighted, err := o.Settings.Preparation.Fit(x)
+	if err != nil {
+		return nil, err
+	}
+	b, err := newBlocks(weighted, rowClusters, columnClusters)
+	if err != nil {
+		return nil, err
+	}
+	if o.Criterion == Profile && b.negative {
+		return nil, errors.New("the profile criterion needs a matrix without negative entries")
+	}
+	o.Settings.Preparation = data.Preparation{}
+
+	const checkerboard = 0.8 // of what the factors explain beyond the mean, the share that blocks explain
+	criterion := cmp.Or(o.Criterion, Level)
+	factorError, err := b.cluster(ctx, criterion, o)
+	if err != nil {
+		return nil, err
+	}
+	result := b.result(criterion)
+	if spread := b.spread(); o.Criterion == "" && !b.negative && min(rowClusters, columnClusters) > 1 &&
+		spread-result.Error < checkerboard*(spread-factorError) {
+		if _, err := b.cluster(ctx, Profile, o); err != nil {
+			return nil, err
+		}
+		result = b.result(Profile)
+	}
+	return result, nil
+}
+
+// cluster fills both sides' clusters, and returns the error of the factors that they started from.
+func (b *blocks) cluster(ctx context.Context, criterion Criterion, o CoclusterOptions) (factorError float64, err error) {
+	rows, columns := &b.sides[0], &b.sides[1]
+	// A checkerboard has no more rank than this; profiles need a direction for each cluster.
+	x, rank := b.x, min(rows.count, columns.count)
+	if criterion == Profile {
+		rank = min(max(rows.count, columns.count), len(rows.mass), len(columns.mass))
+		x, err = b.x.Map(func(i int, index []int32, values []float64) {
+			for p, j := range index {
+				if values[p] != 0 {
+					values[p] /= math.Sqrt(rows.mass[i]) * math.Sqrt(columns.mass[j])
+				}
+			}
+		})
+		if err != nil {
+			return 0, err
+		}
+	}
+	network, err := train.Fit(ctx, x, cmp.Or(o.Rank, rank), &o.Settings)
+	if err != nil {
+		return 0, err
+	}
+	codes, err := network.Encode(ctx, x)
+	if err != nil {
+		return 0, err
+	}
+	loadings := kernel.FromGonum(network.Decoder).Transposed()
+	loadings.ScaleColumns(network.SingularValues)
+
+	rng := rand.New(rand.NewPCG(o.Settings.Seed, 0))
+	for s, points := range []linalg.Matrix{kernel.FromGonum(codes), loadings} {
+		if criterion == Profile {
+			linalg.NormalizeRows(points)
+		}
+		b.sides[s].start(ctx, points, rng)
+	}
+	return network.Training.Error, b.refine(ctx, criterion)
+}
+
+// start clusters the points of the members that are not empty.
+func (s *side) start(ctx context.Context, points linalg.Matrix, rng *rand.Rand) {
+	filled := kernel.NewDense[float64](len(s.members), points.Cols)
+	for i, member := range s.members {
+		copy(filled.Row(i), points.Row(member))
+	}
+	for i, c := range kmeans.Cluster(ctx, filled, s.count, rng) {
+		s.clusters[s.members[i]] = c
+	}
+}
+
+func (b *blocks) result(criterion Criterion) *Coclusters {
+	rows, columns := &b.sides[0], &b.sides[1]
+	rowOrder, columnOrder := rows.order(), columns.order()
+	rowSizes, columnSizes := rows.sizes(), columns.sizes()
+	rowLabels, columnLabels := b.x.Labels()
+	c := &Coclusters{Error: b.squaredNorm, SquaredNorm: b.squaredNorm, Criterion: criterion, Weighted: b.x}
+	c.RowClusters, c.TopRows = rows.describe(rowOrder, rowLabels)
+	c.ColumnClusters, c.TopColumns = columns.describe(columnOrder, columnLabels)
+	for _, k := range rowOrder {
+		means := make([]float64, len(columnOrder))
+		for place, l := range columnOrder {
+			sum := b.sums.Row(k)[l]
+			means[place] = sum / max(1, rowSizes[k]*columnSizes[l])
+			c.Error -= sum * means[place]
+		}
+		c.Matching = append(c.Matching, means)
+	}
+	if c.Error < 1e-13*c.SquaredNorm {
+		c.Error = 0
+	}
+	return c
+}
+
+// spread is the error of one block: the squared distance from the mean of the rows and columns in use.
+func (b *blocks) spread() float64 {
+	return b.squaredNorm - math.Pow(floats.Sum(b.sums.Data), 2)/float64(len(b.sides[0].members))/float64(len(b.sides[1].members))
+}
+
+// order lists the clusters by their first members, with empty ones last.
+func (s *side) order() []int {
+	var order []int
+	seen := make([]bool, s.count)
+	for _, member := range s.members {
+		if c := s.clusters[member]; !seen[c] {
+			order, seen[c] = append(order, c), true
+		}
+	}
+	for c, used := range seen {
+		if !used {
+			order = append(order, c)
+		}
+	}
+	return order
+}
+
+func (s *side) describe(order []int, labels []string) (clusters []int, top [][]string) {
+	const topMembers = 10
+	places := make([]int, s.count)
+	for place, c := range order {
+		places[c], top = place, append(top, []string{})
+	}
+	clusters = slices.Clone(s.clusters)
+	heaviestFirst := func(a, b int) int { return cmp.Compare(s.mass[b], s.mass[a]) }
+	for _, member := range slices.SortedStableFunc(slices.Values(s.members), heaviestFirst) {
+		place := places[s.clusters[member]]
+		if clusters[member] = place; len(top[place]) < topMembers {
+			top[place] = append(top[place], labelOf(labels, member))
+		}
+	}
+	return clusters, top
+}
+
+func checkClusterCount(s *side, name string) error {
+	if s.count < 1 || s.count > len(s.members) {
+		return fmt.Errorf("%d %s clusters are not possible: the matrix has %d %ss that are not all zeros", s.count, name, len(s.members), name)
+	}
+	return nil
+}

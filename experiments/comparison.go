@@ -1,0 +1,207 @@
+package experiments
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/experiments/evaluate"
+	"github.com/lowrank-go/lowrank/internal/batch"
+	"github.com/lowrank-go/lowrank/model"
+)
+
+// Comparison is networks judged against the SVD of one matrix.
+type Comparison struct {
+	// Matrix describes the rows that were trained on.
+	Matrix Shape `json:"matrix"`
+	Runs   []Run `json:"runs"`
+	// Best is the run with the least error, or nil if none finished.
+	Best *Best `json:"-"`
+
+	x, heldOut *data.Matrix
+	baseline   *evaluate.Baseline
+}
+
+// Shape is the size of a matrix.
+type Shape struct {
+	Rows     int `json:"rows"`
+	Columns  int `json:"columns"`
+	NonZeros int `json:"nonzeros"`
+}
+
+// Best holds what is needed to look at one run's reconstructions.
+type Best struct {
+	Run          int // its place in Comparison.Runs
+	Matrix       *data.Matrix
+	Network, SVD *model.Autoencoder
+}
+
+// Run is one network's settings and results.
+type Run struct {
+	Rank         int              `json:"rank"`
+	BatchSize    int              `json:"batch_size"`
+	Optimizer    string           `json:"optimizer"`
+	Activation   model.Activation `json:"activation"`
+	LearningRate float64          `json:"learning_rate,omitempty"`
+	ExtraUnits   int              `json:"extra_units"`
+
+	Epochs         int       `json:"epochs"`
+	Converged      bool      `json:"converged"`
+	Seconds        float64   `json:"seconds"`
+	History        []float64 `json:"history"`
+	HistorySeconds []float64 `json:"history_seconds,omitempty"`
+
+	// Result is nil for a run that diverged, and Failure then says so.
+	*evaluate.Result
+	Failure string `json:"failure,omitempty"`
+	// Equivalent is Result.Equivalent, or false without a Result.
+	Equivalent bool `json:"equivalent"`
+	// Fastest marks the quickest equivalent run of each rank.
+	Fastest bool `json:"fastest"`
+
+	HeldOut *HeldOut `json:"holdout,omitempty"`
+}
+
+// HeldOut is the error on rows that neither method saw.
+type HeldOut struct {
+	Rows             int     `json:"rows"`
+	SquaredNorm      float64 `json:"squared_norm"`
+	AutoencoderError float64 `json:"autoencoder_error"`
+	// SVDError is that of the closed-form optimum, for a run with an L2 penalty.
+	SVDError float64 `json:"svd_error"`
+}
+
+// Judge compares a network that is already trained with the SVD of x.
+func Judge(ctx context.Context, x *data.Matrix, network *model.Autoencoder, solver evaluate.Solver) (*Comparison, error) {
+	x, _, err := network.Align(x)
+	if err != nil {
+		return nil, err
+	}
+	c, err := newComparison(ctx, x, nil, network.Transform, network.Rank(), solver)
+	if err != nil {
+		return nil, err
+	}
+	return c, c.add(ctx, network)
+}
+
+func newComparison(ctx context.Context, x, heldOut *data.Matrix, t data.Transform, rank int, solver evaluate.Solver) (*Comparison, error) {
+	baseline, err := evaluate.NewBaseline(ctx, x, t, rank, solver)
+	rows, columns := x.Dims()
+	return &Comparison{Matrix: Shape{rows, columns, x.NonZeros()}, x: x, heldOut: heldOut, baseline: baseline}, err
+}
+
+func newRun(rank int, activation model.Activation, t model.Training) Run {
+	return Run{
+		Rank: rank, BatchSize: t.BatchSize, Optimizer: cmp.Or(t.Optimizer, t.Method), Activation: cmp.Or(activation, model.Linear),
+		LearningRate: t.LearningRate, ExtraUnits: t.ExtraUnits, Epochs: t.Epochs, Converged: t.Converged, Seconds: t.Seconds,
+		History: append([]float64{}, t.History...), HistorySeconds: t.HistorySeconds,
+	}
+}
+
+func (c *Comparison) add(ctx context.Context, network *model.Autoencoder) (err error) {
+	run := newRun(network.Rank(), network.Activation, network.Training)
+	if run.Result, err = c.baseline.Compare(ctx, network); err != nil {
+		return err
+	}
+	exact, err := c.baseline.Network(run.Rank, network.Training.L2)
+	if err != nil {
+		return err
+	}
+	if c.heldOut != nil {
+		if run.HeldOut, err = measureHeldOut(ctx, c.heldOut, network, exact); err != nil {
+			return err
+		}
+	}
+	run.Equivalent = run.Result.Equivalent
+	rival := slices.IndexFunc(c.Runs, func(r Run) bool { return r.Fastest && r.Rank == run.Rank })
+	if run.Fastest = run.Equivalent && (rival < 0 || run.Seconds < c.Runs[rival].Seconds); run.Fastest && rival >= 0 {
+		c.Runs[rival].Fastest = false
+	}
+	if c.Best == nil || run.AutoencoderError < c.Runs[c.Best.Run].AutoencoderError {
+		c.Best = &Best{len(c.Runs), c.x, network, exact}
+	}
+	c.Runs = append(c.Runs, run)
+	return nil
+}
+
+func measureHeldOut(ctx context.Context, rows *data.Matrix, network, exact *model.Autoencoder) (*HeldOut, error) {
+	source, err := batch.Apply(rows, network.Transform)
+	if err != nil {
+		return nil, err
+	}
+	h := &HeldOut{Rows: source.Rows, SquaredNorm: source.Norm}
+	if h.AutoencoderError, err = network.SquaredError(ctx, rows); err != nil {
+		return nil, err
+	}
+	h.SVDError, err = exact.SquaredError(ctx, rows)
+	return h, err
+}
+
+// Verdict says in a sentence or two what the comparison shows.
+func (c *Comparison) Verdict() string {
+	if len(c.Runs) == 1 {
+		return c.Runs[0].verdict()
+	}
+	linear, equivalent, better, diverged := 0, 0, 0, 0
+	for _, r := range c.Runs {
+		switch {
+		case r.Result == nil:
+			diverged++
+		case r.Equivalent:
+			equivalent++
+		case r.Activation != model.Linear && r.AutoencoderError < r.SVDError:
+			better++
+		}
+		if r.Activation == model.Linear {
+			linear++
+		}
+	}
+	var parts []string
+	if linear > 0 {
+		target := "the SVD"
+		if slices.ContainsFunc(c.Runs, func(r Run) bool { return r.Result != nil && r.Penalized != nil }) {
+			target = "the penalised optimum"
+		}
+		parts = append(parts, fmt.Sprintf("Linear runs equivalent to %s: %d of %d.", target, equivalent, linear))
+	}
+	if others := len(c.Runs) - linear; others > 0 {
+		parts = append(parts, fmt.Sprintf("ReLU runs with less error than the SVD: %d of %d.", better, others))
+	}
+	if diverged > 0 {
+		parts = append(parts, fmt.Sprintf("Runs that diverged: %d; they need a lower learning rate.", diverged))
+	}
+	return strings.Join(parts, " ")
+}
+
+func (r *Run) verdict() string {
+	if r.Result == nil {
+		return "Diverged: " + r.Failure + "."
+	}
+	target := fmt.Sprintf("the rank-%d SVD", r.Rank)
+	if r.Penalized != nil {
+		target = fmt.Sprintf("the rank-%d optimum under this L2 penalty", r.Rank)
+	}
+	excess, defined := r.Excess()
+	switch {
+	case r.Activation != model.Linear && !defined:
+		return "Nothing to gain: " + target + " already rebuilds the matrix exactly."
+	case r.Activation != model.Linear:
+		return fmt.Sprintf("The %s network has %.3f times the error of %s.", r.Activation, 1+excess, target)
+	case r.Equivalent && !r.SubspaceUnique:
+		return "Equivalent: the autoencoder has the error of " + target +
+			". The subspace is not unique, because the last singular value kept ties with the next."
+	case r.Equivalent:
+		return "Equivalent: the autoencoder has the error and the subspace of " + target + "."
+	}
+	cure := "Allow more --epochs or a smaller --tol."
+	if r.Optimizer != "newton" {
+		cure = "Try --optimizer newton."
+	}
+	if !defined || excess > evaluate.MaxExcess {
+		return "Not equivalent: the autoencoder has more error than " + target + ". " + cure
+	}
+	return fmt.Sprintf("Not equivalent: the error is that of %s, but the subspace is %.2g degrees from it. %s", target, r.MaxAngleDegrees, cure)
+}

@@ -1,0 +1,179 @@
+package experiments
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/internal/kernel"
+	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/loss"
+	"github.com/lowrank-go/lowrank/model"
+)
+
+// Cell is an empty cell and its reconstructed value. Without labels, rows and columns are numbered from 1.
+type Cell struct {
+	Row    string  `json:"row"`
+	Column string  `json:"column"`
+	Score  float64 `json:"score"`
+}
+
+// DeriveOptions choose among the derived cells. The zero value takes every positive one.
+type DeriveOptions struct {
+	Top      int // 0 for no limit
+	MinScore float64
+	Row      string // if not empty, only the row with this label
+}
+
+// maxCells bounds the memory of an unlimited list.
+const maxCells = 20_000_000
+
+// Derive returns the cells that are empty in x and positive in the network's reconstruction, best
+// first. It works in blocks, never holding the dense reconstruction. Nil options mean the zero value.
+func Derive(ctx context.Context, x *data.Matrix, network *model.Autoencoder, options *DeriveOptions) ([]Cell, error) {
+	options = cmp.Or(options, &DeriveOptions{})
+	x, _, err := network.Align(x)
+	if err == nil && options.Row != "" {
+		x, err = selectRow(x, options.Row)
+	}
+	if err != nil {
+		return nil, err
+	}
+	s, err := networkScorer(ctx, x, network)
+	if err != nil {
+		return nil, err
+	}
+	rounding := 1e-10 * network.SingularValues[0]
+	return s.best(ctx, options.Top, max(options.MinScore, rounding, math.SmallestNonzeroFloat64))
+}
+
+func selectRow(x *data.Matrix, label string) (*data.Matrix, error) {
+	rows, _ := x.Dims()
+	labels, columnLabels := x.Labels()
+	for i := range rows {
+		if labelOf(labels, i) != label {
+			continue
+		}
+		row, err := x.SelectRows([]int{i})
+		if err != nil {
+			return nil, err
+		}
+		return row.WithLabels([]string{label}, columnLabels)
+	}
+	return nil, fmt.Errorf("no row is labelled %q; the labels run from %q to %q", label, labelOf(labels, 0), labelOf(labels, rows-1))
+}
+
+func labelOf(labels []string, i int) string {
+	if labels == nil {
+		return strconv.Itoa(i + 1)
+	}
+	return labels[i]
+}
+
+// scorer gives each cell of a matrix the value codes Basis' + mean.
+type scorer struct {
+	x       *data.Matrix
+	codes   linalg.Matrix
+	weights loss.Weights
+	mean    []float64
+}
+
+func networkScorer(ctx context.Context, x *data.Matrix, network *model.Autoencoder) (scorer, error) {
+	codes, err := network.Encode(ctx, x)
+	if err != nil {
+		return scorer{}, err
+	}
+	return scorer{x, kernel.FromGonum(codes), loss.FromGonum(network.Encoder, network.Decoder, false, false), network.Transform.Mean}, nil
+}
+
+// popularityScorer is the baseline that needs no model: the row's entries times the column's.
+func popularityScorer(x *data.Matrix) (scorer, error) {
+	rows, columns := x.Dims()
+	s := scorer{x: x, codes: kernel.NewDense[float64](rows, 1)}
+	s.weights.Basis = kernel.NewDense[float64](columns, 1)
+	return s, x.EachRow(func(i int, columns []int32, values []float64) {
+		for p, j := range columns {
+			if values[p] != 0 {
+				s.codes.Data[i]++
+				s.weights.Basis.Data[j]++
+			}
+		}
+		s.codes.Data[i] = max(s.codes.Data[i], 0.5) // an empty row still prefers popular columns
+	})
+}
+
+// eachRow visits every row's scores, with -Inf in the cells that are not empty.
+func (s scorer) eachRow(ctx context.Context, visit func(i int, scores []float64)) error {
+	return s.x.EachBlock(func(first int, b data.Block) error {
+		return s.weights.EachOutput(ctx, s.codes.RowRange(first, first+b.Rows), func(offset int, block linalg.Matrix) {
+			for i := range block.Rows {
+				scores := block.Row(i)
+				kernel.Axpy(scores[:len(s.mean)], 1, s.mean, scores)
+				columns, values := b.Row(offset + i)
+				for p, j := range columns {
+					if values[p] != 0 {
+						scores[j] = math.Inf(-1)
+					}
+				}
+				visit(first+offset+i, scores)
+			}
+		})
+	})
+}
+
+func (s scorer) best(ctx context.Context, top int, least float64) ([]Cell, error) {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	list := ranking{limit: top, least: least}
+	err := s.eachRow(ctx, func(i int, scores []float64) {
+		if list.offer(i, scores); len(list.cells) > maxCells && (top == 0 || top > maxCells) {
+			stop(fmt.Errorf("more than %d cells qualify; set --top or raise --min-score", maxCells))
+		}
+	})
+	if err != nil {
+		return nil, cmp.Or(context.Cause(ctx), err)
+	}
+	rowLabels, columnLabels := s.x.Labels()
+	cells := []Cell{}
+	for _, c := range list.sorted() {
+		cells = append(cells, Cell{labelOf(rowLabels, int(c.row)), labelOf(columnLabels, int(c.column)), c.score})
+	}
+	return cells, nil
+}
+
+// ranking keeps the best cells offered; of equal ones, the first.
+type ranking struct {
+	limit int // 0 for all
+	least float64
+	cells []scoredCell
+}
+
+type scoredCell struct {
+	row, column int32
+	score       float64
+}
+
+func (r *ranking) offer(row int, scores []float64) {
+	for j, score := range scores {
+		if score < r.least {
+			continue
+		}
+		if r.cells = append(r.cells, scoredCell{int32(row), int32(j), score}); r.limit > 0 && len(r.cells)/2 > r.limit {
+			r.least = math.Nextafter(r.sorted()[r.limit-1].score, math.Inf(1))
+		}
+	}
+}
+
+func (r *ranking) sorted() []scoredCell {
+	slices.SortFunc(r.cells, func(a, b scoredCell) int {
+		return cmp.Or(cmp.Compare(b.score, a.score), cmp.Compare(a.row, b.row), cmp.Compare(a.column, b.column))
+	})
+	if r.limit > 0 && len(r.cells) > r.limit {
+		r.cells = r.cells[:r.limit]
+	}
+	return r.cells
+}

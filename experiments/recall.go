@@ -1,0 +1,132 @@
+package experiments
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/model"
+)
+
+// HideEntries splits the entries of x at random: hidden gets about the given share, visible the rest.
+func HideEntries(x *data.Matrix, share float64, seed uint64) (visible, hidden *data.Matrix, err error) {
+	if !(share > 0 && share < 1) {
+		return nil, nil, fmt.Errorf("the holdout must be a share between 0 and 1, not %g", share)
+	}
+	keep := func(side bool) (*data.Matrix, error) {
+		return x.Map(func(i int, _ []int32, values []float64) {
+			rng := rand.New(rand.NewPCG(seed, uint64(i)*0x9e3779b97f4a7c15)) // the same draws each time a row is seen
+			for p, v := range values {
+				if v != 0 && (rng.Float64() < share) != side {
+					values[p] = 0
+				}
+			}
+		})
+	}
+	if visible, err = keep(false); err != nil {
+		return nil, nil, err
+	}
+	hidden, err = keep(true)
+	return visible, hidden, err
+}
+
+// Recall says how well the 20 best empty cells of a row find its hidden entries, averaged over the
+// rows that have some. Recall is the hits over the lesser of 20 and the row's hidden entries.
+type Recall struct {
+	Recall           float64 `json:"recall_at_20"`
+	NDCG             float64 `json:"ndcg_at_20"`
+	PopularityRecall float64 `json:"popularity_recall_at_20"`
+	PopularityNDCG   float64 `json:"popularity_ndcg_at_20"`
+}
+
+// MeasureRecall scores a network that was fitted to visible, beside ranking columns by their entries.
+func MeasureRecall(ctx context.Context, visible, hidden *data.Matrix, network *model.Autoencoder) (r Recall, err error) {
+	if hidden.NonZeros() == 0 {
+		return r, errors.New("no entry was hidden; raise the holdout")
+	}
+	learned, err := networkScorer(ctx, visible, network)
+	if err != nil {
+		return r, err
+	}
+	if r.Recall, r.NDCG, err = learned.recall(ctx, hidden); err != nil {
+		return r, err
+	}
+	popular, err := popularityScorer(visible)
+	if err != nil {
+		return r, err
+	}
+	r.PopularityRecall, r.PopularityNDCG, err = popular.recall(ctx, hidden)
+	return r, err
+}
+
+func (s scorer) recall(ctx context.Context, hidden *data.Matrix) (recall, ndcg float64, err error) {
+	const depth = 20
+	rows, _ := hidden.Dims()
+	wanted, judged := make([][]int32, rows), 0.0
+	err = hidden.EachRow(func(i int, columns []int32, values []float64) {
+		for p, j := range columns {
+			if values[p] != 0 {
+				wanted[i] = append(wanted[i], j)
+			}
+		}
+	})
+	err = cmp.Or(err, s.eachRow(ctx, func(i int, scores []float64) {
+		possible := min(depth, len(wanted[i]))
+		if possible == 0 {
+			return
+		}
+		list := ranking{limit: depth, least: -math.MaxFloat64}
+		list.offer(i, scores)
+		hits, gain, ideal := 0.0, 0.0, 0.0
+		for place, cell := range list.sorted() {
+			worth := 1 / math.Log2(float64(place+2))
+			if place < possible {
+				ideal += worth
+			}
+			if _, found := slices.BinarySearch(wanted[i], cell.column); found {
+				hits, gain = hits+1, gain+worth
+			}
+		}
+		recall, ndcg, judged = recall+hits/float64(possible), ndcg+gain/ideal, judged+1
+	}))
+	return recall / judged, ndcg / judged, err
+}
+
+// RealWords is the share of the best derived words that are known to be real, beside the share
+// that ranking by popularity gets.
+type RealWords struct {
+	Top100            float64 `json:"top_100"`
+	Top1000           float64 `json:"top_1000"`
+	PopularityTop100  float64 `json:"popularity_top_100"`
+	PopularityTop1000 float64 `json:"popularity_top_1000"`
+}
+
+// MeasureRealWords scores a network fitted to a dictionary's matrix. isReal tells the cells whose
+// words exist but were left out of it.
+func MeasureRealWords(ctx context.Context, x *data.Matrix, network *model.Autoencoder, isReal func(Cell) bool) (RealWords, error) {
+	derived, err := Derive(ctx, x, network, &DeriveOptions{Top: 1000})
+	if err != nil {
+		return RealWords{}, err
+	}
+	popularity, err := popularityScorer(x)
+	if err != nil {
+		return RealWords{}, err
+	}
+	popular, err := popularity.best(ctx, 1000, 0)
+	share := func(cells []Cell, top int) float64 {
+		cells = cells[:min(top, len(cells))]
+		hits := 0.0
+		for _, cell := range cells {
+			if isReal(cell) {
+				hits++
+			}
+		}
+		return hits / float64(max(1, len(cells)))
+	}
+	return RealWords{share(derived, 100), share(derived, 1000), share(popular, 100), share(popular, 1000)}, err
+}

@@ -1,0 +1,178 @@
+package report
+
+import (
+	"fmt"
+	"html/template"
+	"image/color"
+	"math"
+	"strconv"
+	"strings"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/font"
+	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+	"gonum.org/v1/plot/vg/vgsvg"
+)
+
+const chartWidth, chartHeight = 360, 250
+
+var (
+	// Okabe and Ito's colours, which people with colour blindness can tell apart.
+	colors = []color.RGBA{
+		{0x00, 0x72, 0xb2, 0xff}, {0xd5, 0x5e, 0x00, 0xff}, {0x00, 0x9e, 0x73, 0xff},
+		{0xcc, 0x79, 0xa7, 0xff}, {0xe6, 0x9f, 0x00, 0xff}, {0x56, 0xb4, 0xe9, 0xff},
+	}
+	dashes = [][]vg.Length{nil, {6, 2}, {1.5, 1.5}, {6, 2, 1.5, 2}}
+	ink    = color.RGBA{0x33, 0x3b, 0x49, 0xff}
+	faint  = color.RGBA{0xe6, 0xe9, 0xef, 0xff}
+)
+
+// series is one line, or one set of marks.
+type series struct {
+	name   string
+	points plotter.XYs
+	line   draw.LineStyle // of no width for marks alone
+	marks  draw.GlyphDrawer
+}
+
+func lineStyle(i int) draw.LineStyle {
+	return draw.LineStyle{Color: colors[i%len(colors)], Width: 1.4, Dashes: dashes[i/len(colors)%len(dashes)]}
+}
+
+func (s series) legend() legendEntry {
+	r, g, b, _ := s.line.Color.RGBA()
+	return legendEntry{s.name, fmt.Sprintf("#%02x%02x%02x", r>>8, g>>8, b>>8), strings.Trim(fmt.Sprint(s.line.Dashes), "[]")}
+}
+
+// chart is a line chart. Points that a log axis cannot show are left out.
+type chart struct {
+	xName, yName string
+	logX, logY   bool
+	wholeX       bool    // whether x counts something
+	limit        float64 // if positive, where a line marks the limit of equivalence
+	legend       bool
+	series       []series
+}
+
+func sans(size vg.Length) font.Font {
+	return font.Font{Typeface: "Liberation", Variant: "Sans", Size: size}
+}
+
+func newPlot() *plot.Plot {
+	p := plot.New()
+	for _, axis := range []*plot.Axis{&p.X, &p.Y} {
+		axis.Label.TextStyle.Font, axis.Tick.Label.Font = sans(11), sans(10)
+		axis.Color, axis.Tick.Color, axis.Tick.Length = ink, ink, 4
+		axis.Label.Padding, axis.Padding = 4, 3
+	}
+	p.Legend.TextStyle.Font, p.Legend.Top = sans(10), true
+	return p
+}
+
+func (c chart) plot() *plot.Plot {
+	p := newPlot()
+	p.X.Label.Text, p.Y.Label.Text = c.xName, c.yName
+	p.Add(&plotter.Grid{Horizontal: draw.LineStyle{Color: faint, Width: 0.6}})
+	for _, s := range c.series {
+		var points plotter.XYs
+		for _, point := range s.points {
+			if (point.X > 0 || !c.logX) && (point.Y > 0 || !c.logY) && !math.IsInf(point.Y, 0) {
+				points = append(points, point)
+			}
+		}
+		var drawn []plot.Thumbnailer
+		if s.line.Width > 0 && len(points) > 1 {
+			line := &plotter.Line{XYs: points, LineStyle: s.line}
+			p.Add(line)
+			drawn = append(drawn, line)
+		}
+		if len(points) == 1 && s.marks == nil {
+			s.marks = draw.CircleGlyph{}
+		}
+		if s.marks != nil && len(points) > 0 {
+			marks := &plotter.Scatter{XYs: points, GlyphStyle: draw.GlyphStyle{Color: s.line.Color, Radius: 2.6, Shape: s.marks}}
+			p.Add(marks)
+			drawn = append(drawn, marks)
+		}
+		if c.legend && len(drawn) > 0 {
+			p.Legend.Add(s.name, drawn...)
+		}
+	}
+	if c.limit > 0 {
+		p.Y.Min, p.Y.Max = min(p.Y.Min, c.limit), max(p.Y.Max, c.limit)
+	}
+	scale(&p.X, c.logX)
+	scale(&p.Y, c.logY)
+	if c.wholeX && !c.logX {
+		p.X.Tick.Marker = plot.TickerFunc(wholeTicks)
+	}
+	if c.limit > 0 {
+		p.Add(&plotter.Line{
+			XYs:       plotter.XYs{{X: p.X.Min, Y: c.limit}, {X: p.X.Max, Y: c.limit}},
+			LineStyle: draw.LineStyle{Color: ink, Width: 0.7, Dashes: []vg.Length{3, 3}},
+		})
+	}
+	return p
+}
+
+// scale gives the axis a range even if it has one point or none, and whole decades if it is logarithmic.
+func scale(axis *plot.Axis, logarithmic bool) {
+	if axis.Min > axis.Max {
+		axis.Min, axis.Max = 1, 1
+	}
+	if !logarithmic {
+		if axis.Min == axis.Max {
+			axis.Max = 2*axis.Max + 1e-9
+		}
+		axis.Min = min(axis.Min, 0)
+		return
+	}
+	axis.Scale, axis.Tick.Marker = plot.LogScale{}, plot.TickerFunc(decadeTicks)
+	low := math.Floor(math.Log10(axis.Min))
+	axis.Min, axis.Max = math.Pow(10, low), math.Pow(10, max(low+1, math.Ceil(math.Log10(axis.Max))))
+}
+
+func decadeTicks(low, high float64) (ticks []plot.Tick) {
+	first, last := int(math.Round(math.Log10(low))), int(math.Round(math.Log10(high)))
+	for power := first; power <= last; power++ {
+		tick := plot.Tick{Value: min(high, max(low, math.Pow10(power)))}
+		switch {
+		case power%(1+(last-first)/8) != 0:
+		case power >= -2 && power <= 3:
+			tick.Label = strconv.FormatFloat(math.Pow10(power), 'f', -1, 64)
+		default:
+			tick.Label = "1e" + strconv.Itoa(power)
+		}
+		ticks = append(ticks, tick)
+	}
+	return ticks
+}
+
+func wholeTicks(_, high float64) (ticks []plot.Tick) {
+	step := 1
+	for i := 0; high/float64(step) > 8; i++ {
+		step = step * []int{4, 5, 4}[i%3] / 2 // 1, 2, 5, 10, ...
+	}
+	for value := 0; float64(value) <= high; value += step {
+		ticks = append(ticks, plot.Tick{Value: float64(value), Label: strconv.Itoa(value)})
+	}
+	return ticks
+}
+
+// render returns an svg element. paint draws on a white canvas with a small margin.
+func render(width, height vg.Length, paint func(draw.Canvas)) template.HTML {
+	canvas := vgsvg.New(width, height)
+	whole := draw.New(canvas)
+	whole.SetColor(color.White)
+	whole.Fill(whole.Path())
+	paint(draw.Crop(whole, 2, -8, 2, -6))
+	var text strings.Builder
+	_, _ = canvas.WriteTo(&text) // a Builder cannot fail
+	return template.HTML(text.String()[strings.Index(text.String(), "<svg"):])
+}
+
+func (c chart) figure(title, caption string) figure {
+	return figure{title, caption, render(chartWidth, chartHeight, c.plot().Draw)}
+}

@@ -1,0 +1,151 @@
+package report
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/experiments"
+)
+
+const (
+	cornerSize     = 20
+	topLabels      = 8
+	mostComponents = 200
+)
+
+// strongest returns the places of the n values of greatest magnitude, greatest first.
+func strongest(values []float64, n int) []int {
+	var places []int
+	for i, value := range values {
+		if len(places) == n && math.Abs(value) <= math.Abs(values[places[n-1]]) {
+			continue
+		}
+		places = append(places, i)
+		slices.SortStableFunc(places, func(a, b int) int { return cmp.Compare(math.Abs(values[b]), math.Abs(values[a])) })
+		places = places[:min(n, len(places))]
+	}
+	return places
+}
+
+// names numbers the places from 1 where there are no labels.
+func names(labels []string, places []int) (chosen []string) {
+	for _, i := range places {
+		if labels == nil {
+			chosen = append(chosen, strconv.Itoa(i+1))
+		} else {
+			chosen = append(chosen, labels[i])
+		}
+	}
+	return chosen
+}
+
+// heaviestCorner returns the rows with the most weight, and the columns that have the most in those rows.
+func heaviestCorner(weighted *data.Matrix) (rows, columns []int, err error) {
+	m, n := weighted.Dims()
+	rowMass, columnMass := make([]float64, m), make([]float64, n)
+	if err := weighted.EachRow(func(i int, _ []int32, values []float64) { rowMass[i] = floats.Norm(values, 1) }); err != nil {
+		return nil, nil, err
+	}
+	rows = strongest(rowMass, cornerSize)
+	block, err := weighted.Gather(rows)
+	for i := range block.Rows {
+		index, values := block.Row(i)
+		for p, j := range index {
+			columnMass[j] += math.Sqrt(math.Abs(values[p])) // the root favours columns that many rows share
+		}
+	}
+	return rows, strongest(columnMass, cornerSize), err
+}
+
+func cornerSection(ctx context.Context, best *experiments.Best) (section, error) {
+	weighted, err := best.Network.Transform.Weigh(best.Matrix)
+	if err != nil {
+		return section{}, err
+	}
+	rows, columns, err := heaviestCorner(weighted)
+	if err != nil {
+		return section{}, err
+	}
+	chosen, err := best.Matrix.SelectRows(rows)
+	if err != nil {
+		return section{}, err
+	}
+	byNetwork, err := best.Network.Reconstruct(ctx, chosen)
+	if err != nil {
+		return section{}, err
+	}
+	bySVD, err := best.SVD.Reconstruct(ctx, chosen)
+	if err != nil {
+		return section{}, err
+	}
+	corner := func(at func(i, column int) float64) *mat.Dense {
+		cells := mat.NewDense(len(rows), len(columns), nil)
+		cells.Apply(func(i, j int, _ float64) float64 { return at(i, columns[j]) }, cells)
+		return cells
+	}
+	original, network, exact := corner(func(i, j int) float64 { return weighted.At(rows[i], j) }), corner(byNetwork.At), corner(bySVD.At)
+	difference := corner(func(i, j int) float64 { return byNetwork.At(i, j) - bySVD.At(i, j) })
+
+	rowLabels, columnLabels := best.Matrix.Labels()
+	draw := func(cells *mat.Dense, scale ...*mat.Dense) heatMap {
+		h := heatMap{cells: cells, rows: labelTicks(names(rowLabels, rows)), columns: labelTicks(names(columnLabels, columns))}
+		h.low, h.high = valueRange(scale...)
+		return h
+	}
+	return section{
+		Heading: "Reconstructions",
+		Text:    []string{"The heaviest rows, and their heaviest columns. The first three maps share one scale; shades follow the square root."},
+		Figures: []figure{
+			draw(original, original, network, exact).figure("Original", "After weighting."),
+			draw(network, original, network, exact).figure("Autoencoder", fmt.Sprintf("At rank %d.", best.Network.Rank())),
+			draw(exact, original, network, exact).figure("SVD", "At the same rank."),
+			draw(difference, difference).figure("Autoencoder minus SVD", "On a scale of its own."),
+		},
+	}, nil
+}
+
+func componentSection(ctx context.Context, best *experiments.Best) (section, error) {
+	network := best.Network
+	rowLabels, _ := best.Matrix.Labels()
+	s := section{
+		Heading: "Components", Prose: true, Table: [][]string{{"component", "singular value", "strongest labels"}},
+		Text: []string{"The columns with the largest weights in each row of the decoder. A minus marks a negative weight."},
+	}
+	var codes *mat.Dense
+	if rowLabels != nil && best.Matrix.MemoryLimit() == 0 {
+		var err error
+		if codes, err = network.Encode(ctx, best.Matrix); err != nil {
+			return s, err
+		}
+		s.Text[0] = "The rows with the largest codes, and the columns with the largest decoder weights. A minus marks a negative one."
+	}
+	for k, sigma := range network.SingularValues[:min(mostComponents, network.Rank())] {
+		text := signedLabels(network.Decoder.RawRowView(k), network.ColumnLabels)
+		if codes != nil {
+			text = "rows " + signedLabels(mat.Col(nil, k, codes), rowLabels) + "\u2003|\u2003columns " + text
+		}
+		s.Table = append(s.Table, []string{strconv.Itoa(k + 1), strconv.FormatFloat(sigma, 'g', 6, 64), text})
+	}
+	return s, nil
+}
+
+func signedLabels(weights []float64, labels []string) string {
+	places := strongest(weights, topLabels)
+	places = slices.DeleteFunc(places, func(i int) bool { return weights[i] == 0 })
+	chosen := names(labels, places)
+	for k, i := range places {
+		if weights[i] < 0 {
+			chosen[k] = "−" + chosen[k]
+		}
+	}
+	return strings.Join(chosen, ", ")
+}

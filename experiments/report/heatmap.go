@@ -1,0 +1,123 @@
+package report
+
+import (
+	"image"
+	"image/color"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/mattn/go-runewidth"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+)
+
+// heatMap draws a matrix, first row at the top, in blue for positive and orange for negative.
+// The shade follows the square root, so that counts show beside far larger ones.
+type heatMap struct {
+	cells         *mat.Dense
+	rows, columns []plot.Tick // counted in cells from the top left
+	rowLines      []float64
+	columnLines   []float64
+	low, high     float64 // the range of the colour bar
+}
+
+// valueRange returns the range of the values, widened to hold zero.
+func valueRange(matrices ...*mat.Dense) (low, high float64) {
+	for _, m := range matrices {
+		low, high = min(low, mat.Min(m)), max(high, mat.Max(m))
+	}
+	return low, high
+}
+
+func (h heatMap) shade(value float64) color.Color {
+	end, depth := color.RGBA{0x08, 0x3d, 0x77, 0xff}, 0.0
+	if value < 0 {
+		end = colors[1]
+	}
+	if value != 0 {
+		depth = math.Sqrt(min(1, math.Abs(value)/max(h.high, -h.low)))
+	}
+	mix := func(channel uint8) uint8 { return uint8(255 - depth*float64(255-channel)) }
+	return color.RGBA{mix(end.R), mix(end.G), mix(end.B), 0xff}
+}
+
+func (h heatMap) picture(cells mat.Matrix) image.Image {
+	rows, columns := cells.Dims()
+	picture := image.NewRGBA(image.Rect(0, 0, columns, rows))
+	for i := range rows {
+		for j := range columns {
+			picture.Set(j, i, h.shade(cells.At(i, j)))
+		}
+	}
+	return picture
+}
+
+// labelTicks puts each label at the middle of its cell.
+func labelTicks(labels []string) (ticks []plot.Tick) {
+	for i, label := range labels {
+		ticks = append(ticks, plot.Tick{Value: float64(i) + 0.5, Label: runewidth.Truncate(plain(label), 14, "…")})
+	}
+	return ticks
+}
+
+// plain keeps a label on one line, and never empty, which would turn its tick into a minor one.
+func plain(label string) string {
+	quoted := strconv.QuoteToGraphic(label)
+	if label == "" || slices.ContainsFunc([]rune(label), func(c rune) bool { return !strconv.IsGraphic(c) }) {
+		return quoted
+	}
+	return label
+}
+
+func (h heatMap) figure(title, caption string) figure {
+	const barWidth, height = 58, 310
+	rows, columns := h.cells.Dims()
+	width, top := float64(columns), float64(rows)
+	p := newPlot()
+	p.Add(plotter.NewImage(h.picture(h.cells), 0, 0, width, top))
+	rule := func(x0, y0, x1, y1 float64) {
+		p.Add(&plotter.Line{XYs: plotter.XYs{{X: x0, Y: y0}, {X: x1, Y: y1}}, LineStyle: draw.LineStyle{Color: ink, Width: 0.5}})
+	}
+	for _, y := range append([]float64{0, top}, h.rowLines...) {
+		rule(0, top-y, width, top-y)
+	}
+	for _, x := range append([]float64{0, width}, h.columnLines...) {
+		rule(x, 0, x, top)
+	}
+	flipped := slices.Clone(h.rows)
+	for i := range flipped {
+		flipped[i].Value = top - flipped[i].Value
+	}
+	p.X.Tick.Marker, p.Y.Tick.Marker = plot.ConstantTicks(h.columns), plot.ConstantTicks(flipped)
+	for _, axis := range []*plot.Axis{&p.X, &p.Y} {
+		axis.Width, axis.Tick.Length, axis.Tick.Width, axis.Padding, axis.Tick.Label.Font = 0, 0, 0, 2, sans(9)
+	}
+	if slices.ContainsFunc(h.columns, func(t plot.Tick) bool { return runewidth.StringWidth(t.Label)*len(h.columns) > 48 }) {
+		p.X.Tick.Label.Rotation, p.X.Tick.Label.XAlign, p.X.Tick.Label.YAlign = math.Pi/2, draw.XRight, draw.YCenter
+	}
+	return figure{title, caption, render(chartWidth, height, func(c draw.Canvas) {
+		p.Draw(draw.Crop(c, 4, -barWidth, 0, 0))
+		h.colorBar().Draw(draw.Crop(c, c.Size().X-barWidth+vg.Length(6), 4, height/4, -height/6))
+	})}
+}
+
+func (h heatMap) colorBar() *plot.Plot {
+	const steps = 128
+	p, span := newPlot(), h.high-h.low
+	p.HideX()
+	values := mat.NewVecDense(steps, nil)
+	for i := range steps {
+		values.SetVec(i, h.high-span*(float64(i)+0.5)/steps)
+	}
+	p.Add(plotter.NewImage(h.picture(values), 0, 0, 1, 1))
+	ticks := plot.ConstantTicks{{Value: 0, Label: strconv.FormatFloat(h.low, 'g', 2, 64)}, {Value: 1, Label: strconv.FormatFloat(h.high, 'g', 2, 64)}}
+	if zero := -h.low / span; zero > 0.1 && zero < 0.9 {
+		ticks = append(ticks, plot.Tick{Value: zero, Label: "0"})
+	}
+	p.Y.Tick.Marker, p.Y.Tick.Label.Font, p.Y.Padding, p.Y.Tick.Length = ticks, sans(9), 0, 2
+	return p
+}

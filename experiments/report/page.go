@@ -1,0 +1,48 @@
+// Package report writes experiments as self-contained HTML pages, with charts by gonum/plot.
+package report
+
+import (
+	_ "embed"
+	"html/template"
+	"io"
+)
+
+//go:embed page.html
+var pageSource string
+
+// Source says where a report came from.
+type Source struct {
+	Name     string // of the matrix
+	Command  string
+	Versions string
+}
+
+type page struct {
+	Title, Verdict string
+	Sections       []section
+	Source         Source
+}
+
+type section struct {
+	Heading string
+	Text    []string
+	Legend  []legendEntry
+	Figures []figure
+	Table   [][]string // the first row has the names
+	Prose   bool       // whether the table's last column is running text
+}
+
+type legendEntry struct{ Name, Color, Dashes string }
+
+type figure struct {
+	Title, Caption string
+	SVG            template.HTML // from gonum/plot, which escapes all text
+}
+
+func (p page) write(w io.Writer) error {
+	t, err := template.New("page").Parse(pageSource)
+	if err != nil {
+		return err
+	}
+	return t.Execute(w, p)
+}

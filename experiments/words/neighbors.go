@@ -1,0 +1,115 @@
+package words
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/model"
+)
+
+// Neighbor is a word or document, and its cosine with a query.
+type Neighbor struct {
+	Label      string  `json:"label"`
+	Similarity float64 `json:"similarity"`
+}
+
+// Nearest returns the top words nearest to the sum of the unit vectors of plus, less those of
+// minus, leaving out these words themselves. A top of 0 means all. The error for an unknown word
+// offers the nearest spellings.
+func (s *Space) Nearest(plus, minus []string, top int) ([]Neighbor, error) {
+	var queries []int
+	for _, word := range slices.Concat(plus, minus) {
+		i, found := s.exact[word]
+		if !found {
+			if i, found = s.folded[strings.ToLower(word)]; !found {
+				return nil, fmt.Errorf("%q is not in the vocabulary; the nearest spellings are %s", word, strings.Join(s.spellings(word), ", "))
+			}
+		}
+		queries = append(queries, i)
+	}
+	signs := slices.Concat(slices.Repeat([]float64{1}, len(plus)), slices.Repeat([]float64{-1}, len(minus)))
+	cosines, scores, squaredLength := s.cosines(queries, len(s.Words)), make([]float64, len(s.Words)), 0.0
+	for q, sign := range signs {
+		for i, cosine := range cosines.Row(q) {
+			scores[i] += sign * float64(cosine)
+		}
+	}
+	for q, sign := range signs {
+		squaredLength += sign * scores[queries[q]]
+	}
+	if squaredLength < 1e-6 {
+		return nil, errors.New("the query is the zero vector, which is near nothing")
+	}
+	floats.Scale(1/math.Sqrt(squaredLength), scores)
+	return best(s.Words, scores, queries, top), nil
+}
+
+func best(labels []string, cosines []float64, skip []int, top int) []Neighbor {
+	neighbors := make([]Neighbor, 0, len(labels))
+	for i, label := range labels {
+		if !slices.Contains(skip, i) {
+			neighbors = append(neighbors, Neighbor{label, max(-1, min(1, cosines[i]))})
+		}
+	}
+	slices.SortStableFunc(neighbors, func(a, b Neighbor) int { return cmp.Compare(b.Similarity, a.Similarity) })
+	if top > 0 {
+		return neighbors[:min(top, len(neighbors))]
+	}
+	return neighbors
+}
+
+func (s *Space) spellings(word string) []string {
+	closeness := make([]float64, len(s.Words))
+	for i, known := range s.Words {
+		closeness[i] = 1 / float64(1+levenshtein.ComputeDistance(strings.ToLower(word), known))
+	}
+	var nearest []string
+	for _, neighbor := range best(s.Words, closeness, nil, 5) {
+		nearest = append(nearest, neighbor.Label)
+	}
+	return nearest
+}
+
+// Search folds a query into a network whose columns are words, and returns the top remembered rows
+// nearest to it, with the tokens that the network does not know.
+func Search(ctx context.Context, network *model.Autoencoder, tokens []string, top int) (documents []Neighbor, unknown []string, err error) {
+	if network.Codes == nil || network.ColumnLabels == nil {
+		return nil, nil, errors.New("a search needs a model of documents by words; `lowrank embed --method lsa --output FILE.safetensors` makes one")
+	}
+	counts := make([]float64, len(network.ColumnLabels))
+	for _, token := range tokens {
+		if column := slices.Index(network.ColumnLabels, token); column >= 0 {
+			counts[column]++
+		} else {
+			unknown = append(unknown, token)
+		}
+	}
+	if len(unknown) == len(tokens) {
+		return nil, unknown, errors.New("no word of the query is in the vocabulary")
+	}
+	query, err := data.New(data.Block{Rows: 1, Columns: len(counts), Values: counts})
+	if err != nil {
+		return nil, nil, err
+	}
+	code, err := network.Encode(ctx, query)
+	if err != nil {
+		return nil, nil, err
+	}
+	cosines, length := make([]float64, len(network.RowLabels)), floats.Norm(code.RawRowView(0), 2)
+	for i := range cosines {
+		row := network.Codes.RawRowView(i)
+		if lengths := length * floats.Norm(row, 2); lengths > 0 {
+			cosines[i] = floats.Dot(row, code.RawRowView(0)) / lengths
+		}
+	}
+	return best(network.RowLabels, cosines, nil, top), unknown, nil
+}
