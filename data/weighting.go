@@ -2,6 +2,7 @@ package data
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 
@@ -38,11 +39,22 @@ type Transform struct {
 	Mean []float64
 }
 
+// Validate reports a smoothing that is out of range, or that the weighting would ignore.
+func (p Preparation) Validate() error {
+	if p.Smoothing != 0 && (p.Weighting != PPMI || !(p.Smoothing > 0 && p.Smoothing <= 1)) {
+		return errors.New("smoothing is a power from 0 to 1, and applies only to the ppmi weighting")
+	}
+	return nil
+}
+
 // Fit learns the transform from m. It also returns m weighted, as Transform.Weigh would.
 func (p Preparation) Fit(m *Matrix) (Transform, *Matrix, error) {
 	t := Transform{Weighting: cmp.Or(p.Weighting, Raw)}
 	rows, _ := m.Dims()
-	var err error
+	err := p.Validate()
+	if err != nil {
+		return t, nil, err
+	}
 	switch t.Weighting {
 	case TFIDF:
 		t.ColumnWeights, err = columnSums(m, present)

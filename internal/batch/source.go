@@ -27,18 +27,23 @@ func Prepare(m *data.Matrix, preparation data.Preparation) (*Source, data.Transf
 		return nil, transform, err
 	}
 	s, err := newSource(weighted, transform.Mean)
-	switch {
-	case err != nil:
-	case m.NonZeros() == 0:
-		err = errors.New("the matrix is all zeros, so there is nothing to learn")
-	case weighted.NonZeros() == 0:
-		err = errors.New("the matrix is all zeros after weighting; try another --weight")
-	case s.RawNorm < 1e-280:
-		err = errors.New("the entries are too small to square in float64; scale the matrix up")
-	case s.Norm <= 1e-28*s.RawNorm:
-		err = errors.New("all rows are equal, so the centred matrix is all zeros; leave out --center")
+	if err != nil {
+		return nil, transform, err
 	}
-	return s, transform, err
+	return s, transform, s.CheckSignal()
+}
+
+// CheckSignal refuses a source that has no direction to find.
+func (s *Source) CheckSignal() error {
+	switch {
+	case s.Matrix.NonZeros() == 0:
+		return errors.New("the matrix is all zeros, as read or after weighting, so there is nothing to learn")
+	case s.RawNorm < 1e-280:
+		return errors.New("the entries are too small to square in float64; scale the matrix up")
+	case s.Norm <= 1e-28*s.RawNorm:
+		return errors.New("all rows are equal, so the centred matrix is all zeros; leave out --center")
+	}
+	return nil
 }
 
 // Apply treats m as the fitted transform says.

@@ -23,3 +23,4 @@ func exchange32(int, *float32, *float32, int, *int32, int, *float32, *float32)  
 func adagradPair32(int, *float32, *float32, *float32, *float32, float32)                     {}
 func prefetch32(int, *float32, int, *int32, int)                                             {}
 func clippedSlope32(int, *byte, *byte) float32                                               { return 0 }
+func scaledDifference32(int, *byte, *byte, *byte, *byte, *byte)                              {}

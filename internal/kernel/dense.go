@@ -16,7 +16,7 @@ const (
 	vectorBytes = 32
 	lineBytes   = 64
 	hugeBytes   = 4 << 20
-	taskCells   = 1 << 16 // elements in one task of an element-wise pass
+	taskCells   = 1 << 14 // elements in one task of an element-wise pass
 )
 
 // SizeOf is the bytes in one T.
@@ -127,11 +127,12 @@ func (d Dense[T]) Clone() Dense[T] {
 // Transposed returns a transposed copy.
 func (d Dense[T]) Transposed() Dense[T] {
 	out := NewDense[T](d.Cols, d.Rows)
-	d.EachRange(func(from, to int) {
+	parallel.Ranges(d.Rows, max(32, d.rangeRows()), func(from, to int) {
 		for j := range d.Cols {
-			row := out.Row(j)
-			for i := from; i < to; i++ {
-				row[i] = d.Data[i*d.Stride+j]
+			row, at := out.Row(j)[from:to], from*d.Stride+j
+			for i := range row {
+				row[i] = d.Data[at]
+				at += d.Stride
 			}
 		}
 	})
@@ -164,34 +165,48 @@ func (d Dense[T]) Rectify() {
 
 // ColumnSquares returns each column's sum of squares.
 func (d Dense[T]) ColumnSquares() []float64 {
-	return d.sumRanges(d.Cols, func(sums []float64, i int) {
-		for j, v := range d.Row(i)[:len(sums)] {
-			sums[j] += float64(v) * float64(v)
+	return sumRanges(d, d.Cols, func(sums []float64, from, to int) {
+		for i := from; i < to; i++ {
+			for j, v := range d.Row(i)[:len(sums)] {
+				sums[j] += float64(v) * float64(v)
+			}
 		}
 	})
 }
 
-// sumRanges lets add gather each row into n sums, on all cores and in a fixed order.
-func (d Dense[T]) sumRanges(n int, add func(sums []float64, row int)) []float64 {
+// sumRanges lets add gather each range of d's rows into n sums, on all cores, and totals them in a fixed order.
+func sumRanges[S, T Float](d Dense[T], n int, add func(sums []S, from, to int)) []float64 {
 	size := d.rangeRows()
-	parts := make([][]float64, (d.Rows+size-1)/size)
+	parts := make([][]S, (d.Rows+size-1)/size)
 	d.EachRange(func(from, to int) {
-		sums := make([]float64, n, n+lineBytes/8)
-		for i := from; i < to; i++ {
-			add(sums, i)
-		}
-		parts[from/size] = sums
+		parts[from/size] = make([]S, n, n+lineBytes/4) // the spare room keeps cores off one cache line
+		add(parts[from/size], from, to)
 	})
 	total := make([]float64, n)
 	for _, part := range parts {
-		Axpy(total, 1, part, total)
+		for j, v := range part {
+			total[j] += float64(v)
+		}
 	}
 	return total
 }
 
 // Inner is the sum of a's elements times b's.
 func Inner[T Float](a, b Dense[T]) float64 {
-	return a.sumRanges(1, func(sum []float64, i int) { sum[0] += float64(Dot(a.Row(i), b.Row(i))) })[0]
+	return sumRanges(a, 1, func(sum []float64, from, to int) {
+		for i := from; i < to; i++ {
+			sum[0] += float64(Dot(a.Row(i), b.Row(i)))
+		}
+	})[0]
+}
+
+// ScaledDifference sets dst = a - b with column j times scales[j], and returns its ColumnSquares.
+func ScaledDifference[T Float](dst, a, b Dense[T], scales []T) []float64 {
+	return sumRanges(dst, dst.Cols, func(squares []T, from, to int) {
+		for i := from; i < to; i++ {
+			scaledDifference(dst.Row(i), a.Row(i), b.Row(i), scales, squares)
+		}
+	})
 }
 
 // AddScaled sets dst = alpha x + y. Either may be dst.

@@ -11,7 +11,7 @@ const (
 	tileRows    = 6
 	depthBlock  = 256     // a packed panel of this depth stays in L1
 	columnBlock = 256     // and a packed block of this width in L2
-	taskFlops   = 1 << 21 // the least work worth another thread
+	taskFlops   = 1 << 20 // the least work worth another thread
 	maxSlabs    = 32
 )
 
@@ -53,7 +53,7 @@ func Mul[T Float](a, b Dense[T]) Dense[T] {
 
 // MulInPlace replaces the first b.Cols columns of a by a b, with little extra memory.
 func MulInPlace[T Float](a, b Dense[T]) {
-	rows := tileRows * max(16, taskCells/tileRows/max(a.Cols, 1))
+	rows := tileRows * 64
 	parallel.Ranges(a.Rows, rows, func(from, to int) {
 		part := a.RowRange(from, to)
 		buffer, release := borrow[T](part.Rows * b.Cols)

@@ -8,9 +8,9 @@ import (
 
 const (
 	panelVectors = 8  // a panel of one output row is held in this many registers
-	entriesAhead = 12 // how far ahead rows of the dense operand are prefetched
+	entriesAhead = 16 // how far ahead rows of the dense operand are prefetched
 	rowsAhead    = 8  // and rows of a scattered result
-	sparseTask   = 1 << 19
+	sparseTask   = 1 << 17
 )
 
 // laneMasks[8-n:] selects the first n 32-bit lanes.

@@ -108,3 +108,17 @@ func ClippedSlope[T Float](x, y []T) float64 {
 	}
 	return total
 }
+
+func scaledDifference[T Float](dst, a, b, scales, squares []T) {
+	a, b, scales, squares = a[:len(dst)], b[:len(dst)], scales[:len(dst)], squares[:len(dst)]
+	i := 0
+	if SizeOf[T]() == 4 {
+		if i = assembled[T](len(dst), vectorBytes); i > 0 {
+			scaledDifference32(i, address(dst), address(a), address(b), address(scales), address(squares))
+		}
+	}
+	for ; i < len(dst); i++ {
+		dst[i] = (a[i] - b[i]) * scales[i]
+		squares[i] += dst[i] * dst[i]
+	}
+}

@@ -202,6 +202,31 @@ step:
 	VZEROUPPER
 	RET
 
+// func scaledDifference32(n int, dst *byte, a *byte, b *byte, scales *byte, squares *byte)
+// Requires: AVX, FMA3
+TEXT ·scaledDifference32(SB), NOSPLIT, $0-48
+	MOVQ dst+8(FP), AX
+	MOVQ a+16(FP), CX
+	MOVQ b+24(FP), DX
+	MOVQ scales+32(FP), BX
+	MOVQ squares+40(FP), SI
+	MOVQ n+0(FP), DI
+	XORQ R8, R8
+
+step:
+	VMOVUPS     (CX)(R8*4), Y0
+	VMOVUPS     (SI)(R8*4), Y1
+	VSUBPS      (DX)(R8*4), Y0, Y0
+	VMULPS      (BX)(R8*4), Y0, Y0
+	VFMADD231PS Y0, Y0, Y1
+	VMOVUPS     Y0, (AX)(R8*4)
+	VMOVUPS     Y1, (SI)(R8*4)
+	ADDQ        $0x00000008, R8
+	CMPQ        R8, DI
+	JL          step
+	VZEROUPPER
+	RET
+
 // func clippedSlope32(n int, x *byte, y *byte) float32
 // Requires: AVX, FMA3, SSE
 TEXT ·clippedSlope32(SB), NOSPLIT, $0-28

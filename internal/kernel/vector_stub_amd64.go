@@ -23,4 +23,7 @@ func rotate64(n int, rows *float64, cosineSine *float64)
 func adam32(n int, weights *float32, gradient *float32, mean *float32, variance *float32, rate float32, gain1 float32, gain2 float32, epsilon float32)
 
 //go:noescape
+func scaledDifference32(n int, dst *byte, a *byte, b *byte, scales *byte, squares *byte)
+
+//go:noescape
 func clippedSlope32(n int, x *byte, y *byte) float32

@@ -140,5 +140,8 @@ func (f Factors) Shrink(l2 float64) Factors {
 // Truncate keeps the first rank axes of a projection.
 func (f Factors) Truncate(rank int) Factors {
 	dropped := f.SingularValues[rank:]
+	if len(dropped) == 0 {
+		return f
+	}
 	return Factors{Projection(f.Basis.ColRange(0, rank).Clone()), f.SingularValues[:rank], f.Error + floats.Dot(dropped, dropped)}
 }

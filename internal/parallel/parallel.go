@@ -5,44 +5,77 @@ package parallel
 import (
 	"runtime"
 	"sync/atomic"
+	"time"
 )
 
-// spins is how long the caller polls for the last tasks before it sleeps. Waking a thread
-// costs about as much as a short task.
-const spins = 20000
+// patience is how long a goroutine polls before it sleeps or ends. Waking a thread costs more than
+// a whole product with a small batch.
+const patience = 300 * time.Microsecond
+
+type job struct {
+	tasks             int64
+	task              func(int)
+	claimed, finished atomic.Int64
+	done              chan struct{}
+}
+
+var (
+	latest  atomic.Pointer[job] // what idle helpers poll; a caller finishes its job even with no help
+	polling atomic.Int64
+)
 
 // For runs task(0) to task(n-1) on up to GOMAXPROCS goroutines and returns when all are done.
 func For(n int, task func(i int)) {
-	helpers := 0
-	if n > 1 {
-		helpers = min(n, runtime.GOMAXPROCS(0)) - 1
-	}
-	if helpers == 0 {
+	if n <= 1 || runtime.GOMAXPROCS(0) == 1 {
 		for i := range n {
 			task(i)
 		}
 		return
 	}
-	var claimed, finished atomic.Int64
-	done := make(chan struct{})
-	work := func() {
-		for i := claimed.Add(1); i <= int64(n); i = claimed.Add(1) {
-			task(int(i) - 1)
-			if finished.Add(1) == int64(n) {
-				close(done)
-			}
+	j := &job{tasks: int64(n), task: task, done: make(chan struct{})}
+	latest.Store(j)
+	for range min(n, runtime.GOMAXPROCS(0)) - 1 - int(polling.Load()) {
+		go help(j)
+	}
+	j.work()
+	latest.CompareAndSwap(j, nil)
+	if !poll(func() bool { return j.finished.Load() == j.tasks }) {
+		<-j.done
+	}
+}
+
+func (j *job) work() {
+	for i := j.claimed.Add(1); i <= j.tasks; i = j.claimed.Add(1) {
+		j.task(int(i) - 1)
+		if j.finished.Add(1) == j.tasks {
+			close(j.done)
 		}
 	}
-	for range helpers {
-		go work()
-	}
-	work()
-	for range spins {
-		if finished.Load() == int64(n) {
+}
+
+func (j *job) open() bool { return j != nil && j.claimed.Load() < j.tasks }
+
+// help works on j, then on any job that follows soon.
+func help(j *job) {
+	for {
+		j.work()
+		if polling.Add(1) < int64(runtime.GOMAXPROCS(0)) {
+			poll(func() bool { return latest.Load().open() })
+		}
+		polling.Add(-1)
+		if j = latest.Load(); !j.open() {
 			return
 		}
 	}
-	<-done
+}
+
+func poll(ready func() bool) bool {
+	for start := time.Now(); time.Since(start) < patience; {
+		if ready() {
+			return true
+		}
+	}
+	return false
 }
 
 // Ranges cuts [0, n) into pieces of the given size and runs task on each, as For does.

@@ -49,6 +49,7 @@ func main() {
 		}
 		rotate()
 		adam()
+		scaledDifference()
 		clippedSlope()
 	case "embedding":
 		rowDots()

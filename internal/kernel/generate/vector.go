@@ -111,3 +111,18 @@ func clippedSlope() {
 	Store(total, ReturnIndex(0))
 	RET()
 }
+
+// scaledDifference sets dst = (a - b) scales and adds its squares to squares, for n a positive multiple of eight.
+func scaledDifference() {
+	function("scaledDifference32", "func(n int, dst, a, b, scales, squares *byte)")
+	dst, a, b, scales, squares := argument("dst"), argument("a"), argument("b"), argument("scales"), argument("squares")
+	loop("step", argument("n"), 8, func(i reg.Register) {
+		value, sum := load(element(a, i, single)), load(element(squares, i, single))
+		VSUBPS(element(b, i, single), value, value)
+		VMULPS(element(scales, i, single), value, value)
+		VFMADD231PS(value, value, sum)
+		VMOVUPS(value, element(dst, i, single))
+		VMOVUPS(sum, element(squares, i, single))
+	})
+	finish()
+}

@@ -1,0 +1,70 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lowrank-go/lowrank/experiments"
+	"github.com/lowrank-go/lowrank/experiments/report"
+	"github.com/lowrank-go/lowrank/internal/output"
+	"github.com/lowrank-go/lowrank/internal/textfile"
+)
+
+type coclusterCommand struct {
+	*app
+	input
+	training
+	rows, columns int
+	criterion     experiments.Criterion
+	report        string
+}
+
+func (a *app) cocluster() *cobra.Command {
+	c := &coclusterCommand{app: a}
+	command := a.command(&cobra.Command{
+		Use:   "cocluster INPUT --row-clusters K --column-clusters L",
+		Short: "Cluster rows and columns together: M = A P Q",
+		Long: `Cluster rows and columns together from the factors, so that M is about A P Q:
+A puts each row in a cluster, Q each column, and P holds the mean of each block.
+--json lists the cluster of every row and column.`,
+		Example: `  lowrank cocluster jieba --row-clusters 6 --column-clusters 8 --weight log --report clusters.html`,
+		Args:    operands(1, 1),
+	}, c.run)
+	flags := command.Flags()
+	flags.Var(atLeast(1, &c.rows), "row-clusters", "number of row clusters")
+	flags.Var(atLeast(1, &c.columns), "column-clusters", "number of column clusters")
+	flags.Var(oneOf(&c.criterion, experiments.Level, experiments.Profile), "criterion",
+		"group by level (like values) or profile (like proportions) (default to suit the matrix)")
+	flags.StringVar(&c.report, "report", "", "draw the reordered matrix and P in this HTML `file`")
+	c.training.register(flags, nil)
+	c.input.register(flags)
+	flags.Lookup("rank").Usage = "rank of the factors (default to suit the numbers of clusters)"
+	// These flags all exist.
+	_ = cmp.Or(command.MarkFlagRequired("row-clusters"), command.MarkFlagRequired("column-clusters"),
+		flags.MarkHidden("center"), flags.MarkHidden("activation"), flags.MarkHidden("l2"))
+	return command
+}
+
+func (c *coclusterCommand) run(ctx context.Context, arguments []string) error {
+	name := arguments[0]
+	if err := cmp.Or(c.refuse("to cocluster", "center", "activation", "l2"), c.check(&c.training), checkOutputs(arguments, c.report)); err != nil {
+		return err
+	}
+	m, _, err := c.read(ctx, c.input, name)
+	if err != nil {
+		return err
+	}
+	clusters, err := experiments.Cocluster(ctx, m, c.rows, c.columns,
+		&experiments.CoclusterOptions{Criterion: c.criterion, Rank: c.rank, Settings: c.Settings})
+	if err != nil {
+		return about(name, err)
+	}
+	rows, columns, matching := clusters.Tables()
+	if err := show(c.app, clusters, table(rows), table(columns), table(matching), printable(clusters.Summary())); err != nil || c.report == "" {
+		return err
+	}
+	return output.Write(c.report, func(w io.Writer) error { return report.Coclusters(w, clusters, provenance(textfile.Name(name))) })
+}

@@ -1,0 +1,209 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/experiments"
+	"github.com/lowrank-go/lowrank/experiments/evaluate"
+	"github.com/lowrank-go/lowrank/experiments/report"
+	"github.com/lowrank-go/lowrank/internal/output"
+	"github.com/lowrank-go/lowrank/internal/textfile"
+	"github.com/lowrank-go/lowrank/model"
+)
+
+type compareCommand struct {
+	*app
+	input
+	training
+	grid                      experiments.Grid
+	model, report, csv, chart string
+	maxExcess                 float64
+}
+
+func (a *app) compare() *cobra.Command {
+	c := &compareCommand{app: a}
+	command := a.command(&cobra.Command{
+		Use:   "compare [INPUT]",
+		Short: "Train, take the exact SVD, and say whether the two agree",
+		Long: `Train an autoencoder, take the exact SVD, and say whether the two agree.
+Flags that take lists run every combination. INPUT defaults to jieba-small.`,
+		Example: `  lowrank compare
+  lowrank compare jieba --rank 8,16,32 --batch-size 64,1024 --report report.html
+  lowrank compare ratings.csv --weight binary --rank 4,16,64 --holdout 0.2
+  lowrank compare counts.npz --model model.safetensors`,
+		Args: operands(0, 1),
+	}, c.run)
+	flags := command.Flags()
+	c.training.register(flags, &c.grid)
+	flags.Var(fraction(&c.grid.Holdout), "holdout", "share of rows to keep out of training and report the error of")
+	flags.Var(oneOf(&c.grid.Solver, evaluate.Auto, evaluate.Dense, evaluate.Krylov), "svd", "solver of the exact SVD: auto, dense or krylov (default auto)")
+	flags.StringVar(&c.model, "model", "", "judge the model saved in this `file` instead of training")
+	flags.StringVar(&c.report, "report", "", "write a page of charts to this HTML `file`")
+	flags.StringVar(&c.chart, "chart", "", "write the chart of excess error by epoch to this SVG `file`")
+	flags.StringVar(&c.csv, "csv", "", "write the runs to this CSV `file`")
+	flags.Var(number(&c.maxExcess, "such as 1e-6", func(x float64) bool { return x >= -1 }), "max-excess", "exit with status 1 if a run's excess error is above this")
+	c.input.register(flags)
+	c.registerMemory(flags)
+	return command
+}
+
+func (c *compareCommand) run(ctx context.Context, arguments []string) error {
+	name := append(arguments, "jieba-small")[0]
+	c.settle(&c.training)
+	c.grid.Settings, c.grid.OnEpoch = c.Settings, c.onGridEpoch
+	if err := cmp.Or(c.checkFlags(), checkOutputs([]string{name, c.model}, c.report, c.csv, c.chart)); err != nil {
+		return err
+	}
+	m, _, err := c.read(ctx, c.input, name)
+	if err != nil {
+		return err
+	}
+	defer m.Close()
+	comparison, interrupted := c.compare(ctx, m, name)
+	if comparison == nil || len(comparison.Runs) == 0 {
+		return interrupted
+	}
+	if len(comparison.Runs) == 1 && comparison.Best == nil && interrupted == nil && !c.json {
+		return errors.New(comparison.Runs[0].Failure)
+	}
+	if err := show(c.app, comparison, c.text(comparison, name)...); err != nil {
+		return err
+	}
+	return cmp.Or(c.writeFiles(context.WithoutCancel(ctx), comparison, name), interrupted, c.checkResults(comparison))
+}
+
+func (c *compareCommand) checkFlags() error {
+	if c.model != "" {
+		return c.refuse("to a saved --model", fitFlags...)
+	}
+	if c.chart != "" && len(c.grid.Activations) > 0 && !slices.Contains(c.grid.Activations, model.Linear) {
+		return usagef("--chart draws linear runs only; use --report")
+	}
+	return usage(c.grid.Validate())
+}
+
+func (c *compareCommand) compare(ctx context.Context, m *data.Matrix, name string) (*experiments.Comparison, error) {
+	c.progress(-1, "exact SVD")
+	if c.model == "" {
+		comparison, err := c.grid.Run(ctx, m)
+		return comparison, about(name, err)
+	}
+	network, err := model.Load(c.model)
+	if err != nil {
+		return nil, err
+	}
+	if m, _, err = c.align(network, m, name); err != nil {
+		return nil, err
+	}
+	c.Preparation = network.Training.Preparation
+	comparison, err := experiments.Judge(ctx, m, network, c.grid.Solver)
+	return comparison, about(name, err)
+}
+
+func (c *compareCommand) text(comparison *experiments.Comparison, name string) []string {
+	var head facts
+	head.add("matrix", "%s, %s, %s", textfile.Name(name),
+		shape(comparison.Matrix.Rows, comparison.Matrix.Columns, comparison.Matrix.NonZeros), describePreparation(c.Preparation))
+	if comparison.Best == nil {
+		return []string{head.String(), table(comparison.Table()), comparison.Verdict()}
+	}
+	r := comparison.Runs[comparison.Best.Run]
+	if r.HeldOut != nil {
+		head.add("held out", "%d more rows, with squared norm %.8g against %.8g", r.HeldOut.Rows, r.HeldOut.SquaredNorm, r.SquaredNorm)
+	}
+	solver := map[evaluate.Solver]string{evaluate.Dense: "dense (gonum)", evaluate.Krylov: "krylov (block Lanczos)"}[r.Solver]
+	head.add("exact SVD", "%s, %.2f s, residual %.0e", solver, r.SVDSeconds, r.SVDResidual)
+	if len(comparison.Runs) > 1 {
+		limits := fmt.Sprintf("Excess is error / optimal error - 1. Equivalent means an excess of at most %g and an angle of at most %g°.",
+			evaluate.MaxExcess, evaluate.MaxAngleDegrees)
+		return []string{head.String(), table(comparison.Table()), limits + "\n" + comparison.Verdict()}
+	}
+	head.add("network", "rank %d, %s", r.Rank, r.Activation)
+	if r.BatchSize > 0 {
+		took := ""
+		if r.Seconds > 0 {
+			took = fmt.Sprintf(", %.2f s", r.Seconds)
+		}
+		head.add("training", "%s, batches of %d, %d extra units, %d epochs%s", r.Optimizer, r.BatchSize, r.ExtraUnits, r.Epochs, took)
+	}
+	return []string{head.String(), table(sideBySide(r)), distances(r).String(), comparison.Verdict()}
+}
+
+func sideBySide(r experiments.Run) [][]string {
+	rows := [][]string{{"", "autoencoder", "SVD"}}
+	add := func(name string, learned, exact float64) {
+		rows = append(rows, []string{name, fmt.Sprintf("%.8g", learned), fmt.Sprintf("%.8g", exact)})
+	}
+	add("error", r.AutoencoderError, r.SVDError)
+	add("error / squared norm", r.AutoencoderError/r.SquaredNorm, r.SVDError/r.SquaredNorm)
+	if r.ClippedSVDError != nil {
+		rows[0] = append(rows[0], "clipped SVD")
+		rows[1] = append(rows[1], fmt.Sprintf("%.8g", *r.ClippedSVDError))
+		rows[2] = append(rows[2], fmt.Sprintf("%.8g", *r.ClippedSVDError/r.SquaredNorm))
+	}
+	if h := r.HeldOut; h != nil && h.SquaredNorm > 0 {
+		add("held-out error", h.AutoencoderError, h.SVDError)
+		add("held-out error / squared norm", h.AutoencoderError/h.SquaredNorm, h.SVDError/h.SquaredNorm)
+	}
+	for _, i := range slices.Compact([]int{0, min(1, r.Rank-1), r.Rank - 1}) {
+		add(fmt.Sprint("singular value ", i+1), r.LearnedSingularValues[i], r.SingularValues[i])
+	}
+	return rows
+}
+
+func distances(r experiments.Run) (f facts) {
+	if r.Activation != model.Linear {
+		return nil
+	}
+	if p := r.Penalized; p != nil {
+		f.add("error + L2 penalty", "%.8g, against %.8g at the closed-form optimum", p.Objective, p.OptimalObjective)
+	}
+	if excess, defined := r.Excess(); defined {
+		f.add("excess error", "%-9.1e (over the optimum, as a share of it; equivalent up to %g)", excess, evaluate.MaxExcess)
+	} else {
+		f.add("excess error", "none to measure: the SVD's error is zero")
+	}
+	f.add("largest angle", "%-9s (between the two subspaces; equivalent up to %g°)", fmt.Sprintf("%.2g°", r.MaxAngleDegrees), evaluate.MaxAngleDegrees)
+	return f
+}
+
+func (c *compareCommand) writeFiles(ctx context.Context, comparison *experiments.Comparison, name string) error {
+	write := func(path string, contents func(io.Writer) error) error {
+		if path == "" {
+			return nil
+		}
+		return output.Write(path, contents)
+	}
+	return errors.Join(
+		write(c.csv, comparison.WriteCSV),
+		write(c.report, func(w io.Writer) error { return report.Comparison(ctx, w, comparison, provenance(textfile.Name(name))) }),
+		write(c.chart, func(w io.Writer) error { return report.Convergence(w, comparison) }))
+}
+
+func (c *compareCommand) checkResults(comparison *experiments.Comparison) error {
+	limited := c.flags.Changed("max-excess")
+	for _, r := range comparison.Runs {
+		if r.Result == nil {
+			if limited || comparison.Best == nil {
+				return errors.New(r.Failure)
+			}
+			continue
+		}
+		excess, defined := r.Excess()
+		if limited && defined && excess > c.maxExcess {
+			return fmt.Errorf("the excess error %.2g at rank %d is above --max-excess %g", excess, r.Rank, c.maxExcess)
+		}
+		if limited && !defined && !r.Equivalent {
+			return fmt.Errorf("at rank %d the SVD has no error and the network has %.2g, which is above any --max-excess", r.Rank, r.AutoencoderError)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,120 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"runtime/debug"
+
+	"github.com/spf13/pflag"
+
+	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/data/format"
+	"github.com/lowrank-go/lowrank/data/jieba"
+	"github.com/lowrank-go/lowrank/internal/textfile"
+	"github.com/lowrank-go/lowrank/model"
+)
+
+var (
+	builtIn = map[string]float64{"jieba": jieba.Full, "jieba-small": jieba.Small}
+	// fileFlags say how a matrix file is laid out.
+	fileFlags = []string{"format", "encoding", "delimiter", "decimal", "header", "row-labels"}
+)
+
+// input is the flags that say how a matrix is read.
+type input struct {
+	format.Options
+	decimal string
+}
+
+func encodingFlag(flags *pflag.FlagSet, target *string) {
+	flags.Var(value[string]{target, "name", func(name string) (string, error) { return name, textfile.CheckEncoding(name) }},
+		"encoding", "encoding of the text, such as gbk or windows-1252 (default UTF-8)")
+}
+
+func (in *input) register(flags *pflag.FlagSet) {
+	flags.Var(oneOf(&in.Format, format.MatrixMarket, format.NPZ, format.NPY, format.Table, format.Triplets, format.SVMLight, format.Dictionary),
+		"format", "mtx, npz, npy, table, triplets, svmlight or dictionary (default by contents)")
+	encodingFlag(flags, &in.Encoding)
+	flags.StringVar(&in.Delimiter, "delimiter", "", "between the cells of a table or triplets: a character, tab, space or ::")
+	flags.Var(oneOf(&in.decimal, "point", "comma"), "decimal", "the decimal mark: point or comma")
+	flags.Var(oneOf(&in.Header, format.Yes, format.No), "header", "whether the first line names the columns: yes or no")
+	flags.Var(oneOf(&in.RowLabels, format.Yes, format.No), "row-labels", "whether a table's first column labels the rows: yes or no")
+	flags.BoolVar(&in.Transpose, "transpose", false, "swap rows and columns")
+	flags.Var(positive(&in.MinCount), "min-count", "drop entries below this")
+}
+
+func (in *input) registerMemory(flags *pflag.FlagSet) {
+	flags.Var(byteSize(&in.MemoryLimit), "max-memory", "stream the rows from disk and keep within this much memory, such as 1GiB")
+}
+
+// read loads a built-in matrix or a file. The caller closes the matrix.
+func (a *app) read(ctx context.Context, in input, name string) (*data.Matrix, format.Info, error) {
+	options := in.Options
+	options.Decimal = map[string]rune{"point": '.', "comma": ','}[in.decimal]
+	if character, named := map[string]string{"tab": "\t", `\t`: "\t", "space": " "}[options.Delimiter]; named {
+		options.Delimiter = character
+	}
+	if options.MemoryLimit > 0 {
+		const programBytes = 32 << 20 // resident, but outside the collector's count
+		debug.SetMemoryLimit(max(options.MemoryLimit*15/16-programBytes, programBytes) + ballastBytes)
+	}
+	load := func() (*data.Matrix, format.Info, error) { return format.Read(name, &options) }
+	if least, found := builtIn[name]; found {
+		if err := a.refuse("to a built-in matrix", fileFlags...); err != nil {
+			return nil, format.Info{}, err
+		}
+		options.MinCount = cmp.Or(options.MinCount, least)
+		load = func() (*data.Matrix, format.Info, error) { return jieba.Read(&options) }
+	}
+	a.progress(-1, "reading "+printable(textfile.Name(name)))
+	var m *data.Matrix
+	var info format.Info
+	err := interruptible(ctx, func() (err error) {
+		m, info, err = load()
+		return err
+	})
+	if errors.Is(err, fs.ErrNotExist) && options.MemoryLimit == 0 {
+		err = fmt.Errorf("%w; INPUT is a matrix file, jieba or jieba-small", err)
+	}
+	if err != nil {
+		return nil, format.Info{}, err
+	}
+	a.clearBar()
+	for _, note := range info.Notes {
+		a.notice("%s: %s", textfile.Name(name), note)
+	}
+	return m, info, nil
+}
+
+// about puts the input's name before an error in the work on it.
+func about(name string, err error) error {
+	if _, wrongCall := errors.AsType[usageError](err); err == nil || wrongCall {
+		return err
+	}
+	return fmt.Errorf("%s: %w", textfile.Name(name), err)
+}
+
+// align gives m the network's columns, and tells of those that it does not know.
+func (a *app) align(network *model.Autoencoder, m *data.Matrix, name string) (aligned *data.Matrix, unknown int, err error) {
+	aligned, labels, err := network.Align(m)
+	if _, columns := m.Dims(); len(labels) > 0 {
+		a.notice("%s: %d of %d columns are unknown to the model and were left out, such as %q", textfile.Name(name), len(labels), columns, labels[0])
+	}
+	return aligned, len(labels), about(name, err)
+}
+
+// write saves a matrix, and tells if the format drops its labels.
+func (a *app) write(ctx context.Context, path string, m *data.Matrix) error {
+	rows, columns := m.Labels()
+	if chosen, _ := format.ForPath(path); chosen == format.NPY && (rows != nil || columns != nil) {
+		a.notice("%s: an .npy file holds no labels; .npz, .mtx and .csv keep them", path)
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	a.progress(-1, "writing "+printable(path))
+	return format.Write(path, m)
+}

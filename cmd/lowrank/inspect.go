@@ -1,0 +1,177 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/data/format"
+	"github.com/lowrank-go/lowrank/model"
+)
+
+const cornerRows, cornerColumns = 6, 6
+
+type inspectCommand struct {
+	*app
+	input
+	preparation data.Preparation
+}
+
+type matrixFacts struct {
+	Format format.Format `json:"format"`
+	data.Summary
+	RowLabels    []string    `json:"first_row_labels"`
+	ColumnLabels []string    `json:"first_column_labels"`
+	Corner       [][]float64 `json:"corner"`
+}
+
+type modelFacts struct {
+	Format         string           `json:"format"`
+	Columns        int              `json:"columns"`
+	Rank           int              `json:"rank"`
+	Activation     model.Activation `json:"activation"`
+	RememberedRows int              `json:"remembered_rows"`
+	SingularValues []float64        `json:"singular_values"`
+	Training       model.Training   `json:"training"`
+}
+
+type vectorFacts struct {
+	Format     string   `json:"format"`
+	Words      int      `json:"words"`
+	Dimensions int      `json:"dimensions"`
+	FirstWords []string `json:"first_words"`
+}
+
+func (a *app) inspect() *cobra.Command {
+	c := &inspectCommand{app: a}
+	command := a.command(&cobra.Command{
+		Use:   "inspect FILE",
+		Short: "Say how a matrix, model or vector file is read",
+		Example: `  lowrank inspect ratings.csv
+  lowrank inspect table.txt --format table --header yes --encoding gbk
+  lowrank inspect model.safetensors`,
+		Args: operands(1, 1),
+	}, c.run)
+	c.register(command.Flags())
+	c.registerMemory(command.Flags())
+	registerWeighting(command.Flags(), &c.preparation)
+	return command
+}
+
+func (c *inspectCommand) run(ctx context.Context, arguments []string) error {
+	path := arguments[0]
+	found := c.kindOf(path, matrixFile)
+	if found == matrixFile {
+		return c.matrix(ctx, path)
+	}
+	if err := c.refuse("to a model or to vectors", "transpose", "min-count", "max-memory", "weight", "smoothing"); err != nil {
+		return err
+	}
+	if found == modelFile {
+		return c.model(path)
+	}
+	return c.vectors(ctx, path)
+}
+
+func first[V any](list []V, n int) []V { return list[:min(n, len(list))] }
+
+func (c *inspectCommand) matrix(ctx context.Context, path string) error {
+	if err := usage(c.preparation.Validate()); err != nil {
+		return err
+	}
+	m, info, err := c.read(ctx, c.input, path)
+	if err != nil {
+		return err
+	}
+	defer m.Close()
+	if _, m, err = c.preparation.Fit(m); err != nil {
+		return about(path, err)
+	}
+	s, err := m.Summarize()
+	if err != nil {
+		return about(path, err)
+	}
+	rowLabels, columnLabels := m.Labels()
+	result := matrixFacts{info.Format, s, first(rowLabels, cornerRows), first(columnLabels, cornerColumns), nil}
+	for i := range min(s.Rows, cornerRows) {
+		result.Corner = append(result.Corner, make([]float64, min(s.Columns, cornerColumns)))
+		for j := range result.Corner[i] {
+			result.Corner[i][j] = m.At(i, j)
+		}
+	}
+	var text facts
+	text.add("format", "%s", info.Format)
+	text.add("matrix", "%s", shape(s.Rows, s.Columns, s.NonZeros))
+	text.add("labels", "%s", map[[2]bool]string{
+		{true, true}: "rows and columns", {true, false}: "rows", {false, true}: "columns", {}: "none",
+	}[[2]bool{rowLabels != nil, columnLabels != nil}])
+	text.add("empty", "%d rows, %d columns", s.EmptyRows, s.EmptyColumns)
+	text.add("values", "from %g to %g, sum %.10g, Frobenius norm %.10g", s.Min, s.Max, s.Sum, s.FrobeniusNorm)
+	return show(c.app, result, text.String(), corner(rowLabels, columnLabels, result.Corner))
+}
+
+func corner[F float32 | float64](rowLabels, columnLabels []string, cells [][]F) string {
+	name := func(labels []string, i int) string {
+		if labels == nil {
+			return "(" + strconv.Itoa(i+1) + ")"
+		}
+		return labels[i]
+	}
+	rows := [][]string{{""}}
+	for j := range cells[0] {
+		rows[0] = append(rows[0], name(columnLabels, j))
+	}
+	for i, values := range cells {
+		row := []string{name(rowLabels, i)}
+		for _, value := range values {
+			row = append(row, fmt.Sprintf("%.6g", value))
+		}
+		rows = append(rows, row)
+	}
+	return table(rows)
+}
+
+func (c *inspectCommand) model(path string) error {
+	network, err := model.Load(path)
+	if err != nil {
+		return err
+	}
+	columns, rank := network.Encoder.Dims()
+	var text facts
+	text.add("format", "model")
+	text.add("columns", "%d, %s", columns, map[bool]string{true: "labelled", false: "not labelled"}[network.ColumnLabels != nil])
+	text.add("rows remembered", "%d", len(network.RowLabels))
+	describe(&text, network)
+	text.add("seed", "%d", network.Training.Seed)
+	return show(c.app, modelFacts{"model", columns, rank, network.Activation, len(network.RowLabels), network.SingularValues, network.Training}, text.String())
+}
+
+func (c *inspectCommand) vectors(ctx context.Context, path string) error {
+	v, err := loadVectors(ctx, path)
+	if err != nil {
+		return err
+	}
+	var cells [][]float32
+	for i := range first(v.Words, cornerRows) {
+		cells = append(cells, first(v.At(i), cornerColumns))
+	}
+	var text facts
+	text.add("format", "vectors")
+	text.add("vectors", "%s words of %d dimensions", grouped(len(v.Words)), v.Dimensions)
+	return show(c.app, vectorFacts{"vectors", len(v.Words), v.Dimensions, first(v.Words, cornerRows)}, text.String(), corner(v.Words, nil, cells))
+}
+
+func loadVectors(ctx context.Context, path string) (*model.Vectors, error) {
+	var v *model.Vectors
+	err := interruptible(ctx, func() (err error) {
+		v, err = model.LoadVectors(path)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return v, nil
+}

@@ -1,0 +1,65 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/lowrank-go/lowrank/internal/tensorfile"
+	"github.com/lowrank-go/lowrank/internal/textfile"
+)
+
+// kind is what a file holds.
+type kind int
+
+const (
+	matrixFile kind = iota
+	modelFile
+	vectorFile
+)
+
+var (
+	// A count and a dimension, then a word.
+	word2vecStart = regexp.MustCompile(`^(\x{feff})?\d+[ \t]+\d+[ \t]*\r?\n\s*\S*[^\s\d.eE+-]`)
+	// A word, then many fractions.
+	gloveStart  = regexp.MustCompile(`^\S*[^\s\d.+-]\S*( -?\d+\.\d+([eE][-+]?\d+)?){10}`)
+	matrixStart = regexp.MustCompile(`^(PK\x03\x04|.NUMPY|%%)`)
+)
+
+// kindOf judges a file by its first bytes and its name. One that shows neither is of the usual
+// kind, and so is one that cannot be read, for that kind's reader to report.
+func kindOf(path string, usual kind) kind {
+	if _, found := builtIn[path]; found {
+		return matrixFile
+	}
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() { // a pipe can be read only once
+		return usual
+	}
+	var head []byte
+	_ = textfile.With(path, func(file *os.File) error {
+		r, err := textfile.Decompress(file)
+		if err == nil {
+			head, err = r.Peek(1024)
+		}
+		return err
+	})
+	switch extension := filepath.Ext(strings.TrimSuffix(strings.ToLower(path), ".gz")); {
+	case tensorfile.Detect(head), extension == ".safetensors":
+		return modelFile
+	case matrixStart.Match(head), slices.Contains([]string{".csv", ".tsv"}, extension):
+		return matrixFile
+	case word2vecStart.Match(head), gloveStart.Match(head), slices.Contains([]string{".bin", ".vec", ".glove"}, extension):
+		return vectorFile
+	}
+	return usual
+}
+
+// kindOf is matrixFile whenever a flag speaks of a matrix file's layout.
+func (a *app) kindOf(path string, usual kind) kind {
+	if slices.ContainsFunc(fileFlags, a.flags.Changed) {
+		return matrixFile
+	}
+	return kindOf(path, usual)
+}

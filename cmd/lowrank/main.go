@@ -1,0 +1,131 @@
+// Command lowrank trains autoencoders that reach the truncated SVD, and puts their factors to work.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/spf13/cobra"
+)
+
+// ballastBytes of heap, never touched and so never resident, keep the eager collector from running
+// all the time on a small matrix.
+const ballastBytes = 64 << 20
+
+func main() {
+	// The heap is a few large arrays without pointers, so collecting often costs little and keeps the peak low.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(20)
+	}
+	ballast := make([]byte, ballastBytes)
+	code := run()
+	runtime.KeepAlive(ballast)
+	os.Exit(code)
+}
+
+// usageError is a wrong call, as opposed to a failure of the work.
+type usageError struct{ error }
+
+func usagef(format string, arguments ...any) error {
+	return usageError{fmt.Errorf(format, arguments...)}
+}
+
+func usage(err error) error {
+	if err == nil {
+		return nil
+	}
+	return usageError{err}
+}
+
+// run returns the exit status.
+func run() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second Ctrl-C kills at once
+
+	a := &app{}
+	command, err := a.root().ExecuteContextC(ctx)
+	a.clearBar()
+	if err == nil {
+		return 0
+	}
+	if _, wrongCall := errors.AsType[usageError](err); wrongCall || !a.started {
+		fmt.Fprintf(os.Stderr, "lowrank: %v\nSee '%s --help'.\n", err, command.CommandPath())
+		return 2
+	}
+	if errors.Is(err, context.Canceled) {
+		err = errors.New("interrupted")
+	}
+	fmt.Fprintf(os.Stderr, "lowrank: %v\n", err)
+	return 1
+}
+
+func (a *app) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "lowrank",
+		Short: "Autoencoders that reach the truncated SVD, and uses for their factors",
+		Long: `lowrank trains a three-layer autoencoder on a matrix in mini-batches, shows that it
+reaches the truncated SVD, and puts the factors to work.
+
+INPUT is a matrix file with a sample in each row, - for standard input, or one of
+the built-in matrices of Chinese words, jieba and jieba-small.`,
+		Example: `  lowrank compare
+  lowrank derive ratings.csv --weight binary --row 42
+  lowrank embed texts/ --output words.vec && lowrank similar words.vec river`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	flags := root.PersistentFlags()
+	flags.BoolVar(&a.json, "json", false, "print the result as one JSON object")
+	flags.BoolVarP(&a.quiet, "quiet", "q", false, "print no progress and no notices")
+	flags.Uint64Var(&a.seed, "seed", 1, "seed of all random choices")
+	flags.Var(atLeast(1, &a.threads), "threads", "number of threads (default all cores)")
+	cobra.EnableCommandSorting = false
+	root.AddCommand(a.compare(), a.train(), a.inspect(), a.encode(), a.export(), a.derive(), a.cocluster(),
+		a.count(), a.embed(), a.similar(), a.score())
+	return root
+}
+
+// command completes c with its work, which runs only once the call has been parsed.
+func (a *app) command(c *cobra.Command, work func(ctx context.Context, arguments []string) error) *cobra.Command {
+	c.Flags().SortFlags = false
+	c.RunE = func(c *cobra.Command, arguments []string) error {
+		a.started, a.flags = true, c.Flags()
+		if a.threads > 0 {
+			runtime.GOMAXPROCS(min(a.threads, maxThreads))
+		}
+		return work(c.Context(), arguments)
+	}
+	return c
+}
+
+const maxThreads = 1024
+
+// operands checks the number of arguments, and names them in its message. A negative most means no limit.
+func operands(least, most int) cobra.PositionalArgs {
+	return func(c *cobra.Command, arguments []string) error {
+		if len(arguments) < least || most >= 0 && len(arguments) > most {
+			return fmt.Errorf("wrong number of arguments (%d); the call is: lowrank %s", len(arguments), c.Use)
+		}
+		return nil
+	}
+}
+
+// interruptible lets Ctrl-C end a wait for work that takes no context.
+func interruptible(ctx context.Context, work func() error) error {
+	done := make(chan error, 1)
+	go func() { done <- work() }()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}

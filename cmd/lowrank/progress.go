@@ -1,0 +1,57 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
+
+	"github.com/lowrank-go/lowrank/train"
+)
+
+const barSteps = 1000
+
+// progress shows the share done, or only that work goes on if share is negative.
+func (a *app) progress(share float64, description string) {
+	if a.quiet || !term.IsTerminal(int(os.Stderr.Fd())) {
+		return
+	}
+	known := share >= 0
+	if a.bar != nil && known != (a.bar.GetMax() == barSteps) {
+		a.clearBar()
+	}
+	if a.bar == nil {
+		steps := -1
+		if known {
+			steps = barSteps
+		}
+		a.bar = progressbar.NewOptions(steps, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetWidth(20),
+			progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish(), progressbar.OptionSetPredictTime(known))
+	}
+	a.bar.Describe(description)
+	if known {
+		_ = a.bar.Set(min(barSteps-1, int(share*barSteps))) // a bar that cannot be drawn harms no result
+	}
+}
+
+func (a *app) clearBar() {
+	if a.bar != nil {
+		_ = a.bar.Finish()
+		a.bar = nil
+	}
+}
+
+func (a *app) onEpoch(p train.Progress) {
+	if p.Expected == 0 {
+		a.progress(-1, fmt.Sprintf("SVD, pass %d", p.Epoch))
+		return
+	}
+	a.progress(float64(p.Epoch)/float64(p.Expected), fmt.Sprintf("epoch %d, loss %.6f", p.Epoch, p.Loss))
+}
+
+func (a *app) onGridEpoch(run, runs int, p train.Progress) {
+	share := (float64(run) + float64(p.Epoch)/float64(p.Expected)) / float64(runs)
+	a.progress(share, fmt.Sprintf("run %d of %d, epoch %d, loss %.6f", run+1, runs, p.Epoch, p.Loss))
+}

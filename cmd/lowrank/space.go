@@ -1,0 +1,94 @@
+package main
+
+import (
+	"context"
+	"slices"
+
+	"github.com/spf13/pflag"
+
+	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/experiments/words"
+	"github.com/lowrank-go/lowrank/model"
+)
+
+const spaceHelp = `FILE holds word vectors (word2vec or GloVe), a model, or a labelled matrix, which is used unreduced.`
+
+// representation is the flags that turn a file into a space of words.
+type representation struct {
+	input
+	preparation data.Preparation
+	side        string
+}
+
+func (r *representation) register(flags *pflag.FlagSet) {
+	flags.Var(oneOf(&r.side, "rows", "columns"), "side", "which labels of a model or matrix are the words: rows or columns (default those that match)")
+	registerWeighting(flags, &r.preparation)
+	r.input.register(flags)
+}
+
+// checkKinds refuses the flags that none of the files has a use for.
+func (a *app) checkKinds(r representation, paths []string) error {
+	has := func(k kind) bool {
+		return slices.ContainsFunc(paths, func(path string) bool { return a.kindOf(path, vectorFile) == k })
+	}
+	switch {
+	case has(matrixFile):
+		return usage(r.preparation.Validate())
+	case has(modelFile):
+		return a.refuse("to a model", "weight", "smoothing", "transpose", "min-count")
+	}
+	return a.refuse("to word vectors", "weight", "smoothing", "transpose", "min-count", "side")
+}
+
+// useRows picks the side that knows more of the wanted words, unless a flag has.
+func (r representation) useRows(rows, columns, wanted []string, onTie bool) bool {
+	if r.side != "" {
+		return r.side == "rows"
+	}
+	known := func(labels []string) int {
+		space := words.OneHot(labels)
+		return len(slices.DeleteFunc(slices.Clone(wanted), func(word string) bool { return !space.Has(word) }))
+	}
+	inRows, inColumns := known(rows), known(columns)
+	if inRows == 0 && inColumns == 0 { // for the nearest spellings: a vocabulary is the columns
+		return columns == nil
+	}
+	return inRows > inColumns || inRows == inColumns && onTie
+}
+
+func (a *app) loadSpace(ctx context.Context, r representation, path string, wanted []string) (*words.Space, error) {
+	switch a.kindOf(path, vectorFile) {
+	case vectorFile:
+		v, err := loadVectors(ctx, path)
+		if err != nil {
+			return nil, err
+		}
+		return words.FromVectors(v), nil
+	case modelFile:
+		network, err := model.Load(path)
+		if err != nil {
+			return nil, err
+		}
+		if !r.useRows(network.RowLabels, network.ColumnLabels, wanted, slices.Equal(network.RowLabels, network.ColumnLabels)) || r.side == "" && network.Codes == nil {
+			return words.FromVectors(network.ColumnVectors(1)), nil
+		}
+		v, err := network.RowVectors(1)
+		if err != nil {
+			return nil, about(path, err)
+		}
+		return words.FromVectors(v), nil
+	}
+	m, _, err := a.read(ctx, r.input, path)
+	if err != nil {
+		return nil, err
+	}
+	rows, columns := m.Labels()
+	if _, m, err = r.preparation.Fit(m); err == nil && !r.useRows(rows, columns, wanted, true) {
+		m, err = data.From(m.T())
+	}
+	if err != nil {
+		return nil, about(path, err)
+	}
+	space, err := words.FromMatrix(m)
+	return space, about(path, err)
+}

@@ -1,0 +1,147 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/internal/textfile"
+	"github.com/lowrank-go/lowrank/model"
+	"github.com/lowrank-go/lowrank/train"
+)
+
+type trainCommand struct {
+	*app
+	input
+	training
+	output string
+	energy float64
+	resume bool
+}
+
+type trainResult struct {
+	Rank           int       `json:"rank"`
+	Method         string    `json:"method"`
+	Epochs         int       `json:"epochs"`
+	Converged      bool      `json:"converged"`
+	Seconds        float64   `json:"seconds"`
+	Error          float64   `json:"error"`
+	SquaredNorm    float64   `json:"squared_norm"`
+	SingularValues []float64 `json:"singular_values"`
+}
+
+func (a *app) train() *cobra.Command {
+	c := &trainCommand{app: a}
+	command := a.command(&cobra.Command{
+		Use:   "train INPUT --output MODEL",
+		Short: "Fit a model and save it",
+		Long: `Fit a model and save it as a safetensors file.
+While it trains, and on Ctrl-C, the state is kept in MODEL.checkpoint for --resume.`,
+		Example: `  lowrank train jieba --rank 64 --weight log --output model.safetensors
+  lowrank train images.npy --center --energy 0.9 --method svd --output pca.safetensors
+  lowrank train huge.mtx --max-memory 1GiB --resume --output model.safetensors`,
+		Args: operands(1, 1),
+	}, c.run)
+	flags := command.Flags()
+	flags.StringVarP(&c.output, "output", "o", "", "the model's `file`; without it nothing is saved")
+	c.training.register(flags, nil)
+	flags.Var(number(&c.energy, "above 0 and at most 1", func(x float64) bool { return x > 0 && x <= 1 }),
+		"energy", "choose the least rank that keeps this share of the squared norm")
+	flags.BoolVar(&c.resume, "resume", false, "go on from the checkpoint, if there is one")
+	flags.DurationVar(&c.Checkpoint.Every, "checkpoint-every", 0, "time between checkpoints (default 10s)")
+	c.input.register(flags)
+	c.registerMemory(flags)
+	return command
+}
+
+func (c *trainCommand) run(ctx context.Context, arguments []string) error {
+	name := arguments[0]
+	if err := cmp.Or(c.check(&c.training), c.checkFlags(), checkOutputs(arguments, c.output)); err != nil {
+		return err
+	}
+	if c.output != "" && c.Method != train.SVD && c.energy == 0 {
+		c.Checkpoint.Path = c.output + ".checkpoint"
+		c.Checkpoint.Resume = c.resume && c.hasCheckpoint()
+		if c.resume && !c.Checkpoint.Resume {
+			c.notice("there is no checkpoint at %s, so training starts from the beginning", c.Checkpoint.Path)
+		} else if !c.resume && c.hasCheckpoint() {
+			c.notice("starting again and replacing %s; --resume would go on from it", c.Checkpoint.Path)
+		}
+	}
+	m, _, err := c.read(ctx, c.input, name)
+	if err != nil {
+		return err
+	}
+	defer m.Close()
+	network, err := c.fitModel(ctx, m)
+	if errors.Is(err, context.Canceled) && c.hasCheckpoint() {
+		return fmt.Errorf("interrupted; the same command with --resume goes on from %s", c.Checkpoint.Path)
+	}
+	if err != nil {
+		return about(name, err)
+	}
+
+	var text facts
+	rows, columns := m.Dims()
+	text.add("matrix", "%s, %s", textfile.Name(name), shape(rows, columns, m.NonZeros()))
+	describe(&text, network)
+	t := network.Training
+	text.add("seconds", "%.3f", t.Seconds)
+	if c.output == "" {
+		c.notice("the model was not saved; --output names its file")
+	} else {
+		if err := c.save(context.WithoutCancel(ctx), network, m); err != nil {
+			return err
+		}
+		text.add("saved", "%s", c.output)
+	}
+	return show(c.app, trainResult{network.Rank(), t.Method, t.Epochs, t.Converged, t.Seconds, t.Error, t.SquaredNorm, network.SingularValues}, text.String())
+}
+
+func (c *trainCommand) checkFlags() error {
+	switch {
+	case c.Checkpoint.Every < 0:
+		return usagef("--checkpoint-every must not be negative")
+	case c.energy > 0 && c.UsesLearningRate():
+		return usagef("--energy needs the linear network, by newton or svd")
+	case c.energy > 0:
+		return c.refuse("with --energy, which tries several ranks", "rank", "l2", "resume", "checkpoint-every")
+	case c.output == "":
+		return c.refuse("without --output", "resume", "checkpoint-every")
+	}
+	return nil
+}
+
+func (c *trainCommand) hasCheckpoint() bool {
+	_, err := os.Stat(c.Checkpoint.Path)
+	return err == nil
+}
+
+func (c *trainCommand) fitModel(ctx context.Context, m *data.Matrix) (*model.Autoencoder, error) {
+	if c.energy > 0 {
+		return train.FitEnergy(ctx, m, c.energy, &c.Settings)
+	}
+	return c.fit(ctx, &c.training, m)
+}
+
+// save keeps the codes of labelled rows with the model, unless they might not fit in memory.
+func (c *trainCommand) save(ctx context.Context, network *model.Autoencoder, m *data.Matrix) error {
+	if labels, _ := m.Labels(); labels != nil && c.MemoryLimit == 0 {
+		if err := network.Remember(ctx, m); err != nil {
+			return err
+		}
+	}
+	if err := network.Save(c.output); err != nil {
+		return err
+	}
+	if err := os.Remove(c.Checkpoint.Path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,110 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/spf13/pflag"
+
+	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/experiments"
+	"github.com/lowrank-go/lowrank/model"
+	"github.com/lowrank-go/lowrank/train"
+)
+
+var (
+	preparationFlags = []string{"weight", "smoothing", "center"}
+	networkFlags     = []string{"optimizer", "activation", "batch-size", "epochs", "learning-rate", "extra-units"}
+	// fitFlags are all that a saved model has settled already.
+	fitFlags = slices.Concat(preparationFlags, networkFlags, []string{"method", "rank", "tol", "l2", "holdout"})
+)
+
+// training is the flags that say how factors are fitted.
+type training struct {
+	train.Settings
+	rank int
+}
+
+func registerWeighting(flags *pflag.FlagSet, p *data.Preparation) {
+	flags.Var(oneOf(&p.Weighting, data.Raw, data.Binary, data.Log, data.TFIDF, data.PPMI), "weight", "raw, binary, log, tfidf or ppmi (default raw)")
+	flags.Var(positive(&p.Smoothing), "smoothing", "power of the column sums in ppmi (default 0.75)")
+}
+
+// register adds the flags. With a grid, the five that it has lists for take comma lists.
+func (t *training) register(flags *pflag.FlagSet, grid *experiments.Grid) {
+	add := func(name, short string, single, several pflag.Value, usage string) {
+		if grid != nil {
+			single = several
+		}
+		flags.VarP(single, name, short, usage)
+	}
+	lists := cmp.Or(grid, &experiments.Grid{})
+	rank, size, rate := atLeast(1, &t.rank), atLeast(1, &t.BatchSize), positive(&t.LearningRate)
+	optimizer := oneOf(&t.Optimizer, train.Newton, train.Adam, train.SGD)
+	activation := oneOf(&t.Activation, model.Linear, model.ReLU, model.HiddenReLU)
+
+	add("rank", "k", rank, listOf(rank, &lists.Ranks), "hidden units (default 32, or as many as the matrix allows)")
+	if grid == nil {
+		flags.Var(oneOf(&t.Method, train.Autoencoder, train.SVD), "method", "autoencoder or svd (default autoencoder)")
+	}
+	registerWeighting(flags, &t.Preparation)
+	flags.BoolVar(&t.Preparation.Center, "center", false, "subtract each column's mean, which gives PCA")
+	add("optimizer", "", optimizer, listOf(optimizer, &lists.Optimizers), "newton, adam or sgd (default newton)")
+	add("activation", "", activation, listOf(activation, &lists.Activations), "linear, relu (on the output) or hidden-relu (default linear)")
+	add("batch-size", "", size, listOf(size, &lists.BatchSizes), "rows in a batch (default a quarter of them, from 256 to 16384; 256 for adam and sgd)")
+	flags.Var(atLeast(1, &t.Epochs), "epochs", "most passes over the rows (default 500; 100 for adam, sgd and a relu)")
+	flags.Var(positive(&t.Tolerance), "tol", "estimated excess error to stop at (default 1e-10)")
+	add("learning-rate", "", rate, listOf(rate, &lists.LearningRates), "of adam and sgd (default to suit the matrix)")
+	flags.Var(notNegative(&t.L2), "l2", "penalty on the squared weights")
+	flags.Var(atLeast(0, &t.ExtraUnits), "extra-units", "units trained beside the rank, then dropped (default about a quarter more, for newton)")
+}
+
+// settle completes the settings from the global flags.
+func (a *app) settle(t *training) {
+	t.Seed, t.OnEpoch = a.seed, a.onEpoch
+	if a.flags.Changed("extra-units") && t.ExtraUnits == 0 {
+		t.ExtraUnits = train.NoExtraUnits
+	}
+}
+
+// check settles the settings of a single run, and refuses any that it would ignore.
+func (a *app) check(t *training) error {
+	if a.settle(t); t.Method == train.SVD {
+		if err := a.refuse("to --method svd", append(networkFlags, "resume", "checkpoint-every")...); err != nil {
+			return err
+		}
+	}
+	return usage(t.Validate())
+}
+
+func (a *app) fit(ctx context.Context, t *training, m *data.Matrix) (*model.Autoencoder, error) {
+	network, err := train.Fit(ctx, m, cmp.Or(t.rank, train.DefaultRank(m.Dims())), &t.Settings)
+	if err == nil && !network.Training.Converged && !t.UsesLearningRate() {
+		a.notice("training stopped short of its tolerance; allow more --epochs or --extra-units")
+	}
+	return network, err
+}
+
+func describePreparation(p data.Preparation) string {
+	text := string(cmp.Or(p.Weighting, data.Raw)) + " weighting"
+	if p.Center {
+		text += ", centred"
+	}
+	return text
+}
+
+// describe lists a network's settings and results.
+func describe(f *facts, network *model.Autoencoder) {
+	t := network.Training
+	f.add("method", "%s, rank %d, %s, %s", t.Method, network.Rank(), network.Activation, describePreparation(t.Preparation))
+	if t.Optimizer != "" {
+		ending := map[bool]string{true: "converged", false: "stopped at the limit"}[t.Converged]
+		f.add("training", "%s, batches of %d, %d extra units, %d epochs, %s", t.Optimizer, t.BatchSize, t.ExtraUnits, t.Epochs, ending)
+	}
+	if t.L2 > 0 {
+		f.add("L2 penalty", "%g", t.L2)
+	}
+	f.add("error", "%.10g (%.7g of the squared norm)", t.Error, t.Error/t.SquaredNorm)
+	f.add("singular values", "%s", abridged(network.SingularValues))
+}

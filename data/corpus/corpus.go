@@ -1,0 +1,190 @@
+// Package corpus turns text, a document a line, into numbered words and count matrices.
+package corpus
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/lowrank-go/lowrank/internal/raw"
+	"github.com/lowrank-go/lowrank/internal/scratch"
+	"github.com/lowrank-go/lowrank/internal/textfile"
+)
+
+// EndOfDocument follows the word numbers of each document.
+const EndOfDocument = -1
+
+const bufferIDs = 1 << 16
+
+// Options tune reading. The zero value keeps every word.
+type Options struct {
+	Tokens   Tokens // default Words
+	Encoding string // default UTF-8, or UTF-16 after a byte order mark
+	// MinCount and MaxVocabulary drop the rarer words, before any window is taken.
+	MinCount, MaxVocabulary int
+	// OnRead, if not nil, is told now and then how many tokens have been read.
+	OnRead func(tokens int64)
+}
+
+// Corpus is text as word numbers, kept in a temporary file until Close.
+type Corpus struct {
+	// Words are in order of falling count, and of first appearance among equals. A word's number is its place here.
+	Words  []string
+	Counts []int64
+	// Tokens counts the words of the text that were kept.
+	Tokens int64
+	// Notes tell of anything that looks amiss.
+	Notes []string
+
+	file      *scratch.File
+	length    int64
+	names     []string
+	documents []document
+}
+
+// document is where a line came from.
+type document struct{ file, line int32 }
+
+// Read reads files, folders of files, or standard input for "-". Files may be compressed with gzip
+// or bzip2. Each line that has a token is a document, however long. Nil options mean the zero value.
+func Read(ctx context.Context, paths []string, options *Options) (_ *Corpus, err error) {
+	r := &reader{Corpus: &Corpus{}, options: *cmp.Or(options, &Options{}), numbers: map[string]int32{}}
+	if !slices.Contains([]Tokens{"", Words, Whitespace, Chars}, r.options.Tokens) {
+		return nil, fmt.Errorf("unknown tokens %q; use words, whitespace or chars", r.options.Tokens)
+	}
+	files, err := listFiles(paths)
+	if err != nil {
+		return nil, err
+	}
+	if r.file, err = scratch.New(); err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			r.Close()
+		}
+	}()
+	for _, path := range files {
+		r.names = append(r.names, textfile.Name(path))
+		if err := textfile.With(path, func(file *os.File) error { return r.read(ctx, file) }); err != nil {
+			return nil, err
+		}
+	}
+	if err := r.flush(); err != nil {
+		return nil, err
+	}
+	if len(r.Words) == 0 {
+		return nil, errors.New("the text has no words")
+	}
+	r.checkSegmentation()
+	return r.Corpus, r.keepFrequent(r.options)
+}
+
+// listFiles replaces each folder by the files below it, in order of name, leaving out hidden ones.
+func listFiles(paths []string) (files []string, err error) {
+	for _, root := range paths {
+		if info, err := os.Stat(root); root == textfile.Stdin || err != nil || !info.IsDir() {
+			files = append(files, root) // opening it reports any fault
+			continue
+		}
+		err := fs.WalkDir(os.DirFS(root), ".", func(path string, entry fs.DirEntry, err error) error {
+			hidden := err == nil && path != "." && strings.HasPrefix(entry.Name(), ".")
+			switch {
+			case hidden && entry.IsDir():
+				return fs.SkipDir
+			case err == nil && !hidden && !entry.IsDir():
+				files = append(files, filepath.Join(root, path))
+			}
+			return err
+		})
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", root, err)
+		}
+	}
+	return files, nil
+}
+
+func (c *Corpus) checkSegmentation() {
+	var long int64
+	for id, word := range c.Words {
+		if unsegmented(word) {
+			long += c.Counts[id]
+		}
+	}
+	if 4*long > c.Tokens {
+		c.Notes = append(c.Notes, "the text looks unsegmented, so whole phrases count as words; use --tokens chars, or put spaces between its words")
+	}
+}
+
+// keepFrequent renumbers the words by count, and rewrites the file in place without the rare ones.
+func (c *Corpus) keepFrequent(o Options) error {
+	order := make([]int32, len(c.Words))
+	for id := range order {
+		order[id] = int32(id)
+	}
+	slices.SortStableFunc(order, func(a, b int32) int { return cmp.Compare(c.Counts[b], c.Counts[a]) })
+	words, counts := c.Words, c.Counts
+	c.Words, c.Counts, c.Tokens = nil, nil, 0
+	kept := make([]int32, len(words)) // the new number plus one
+	for _, id := range order {
+		if counts[id] < int64(o.MinCount) || o.MaxVocabulary > 0 && len(c.Words) == o.MaxVocabulary {
+			break
+		}
+		c.Words, c.Counts, c.Tokens = append(c.Words, words[id]), append(c.Counts, counts[id]), c.Tokens+counts[id]
+		kept[id] = int32(len(c.Words))
+	}
+	if len(c.Words) == 0 {
+		return errors.New(strings.Join(append([]string{fmt.Sprintf("no word occurs %d times; lower --min-count", o.MinCount)}, c.Notes...), "; "))
+	}
+	var written int64
+	err := c.eachBuffer(func(ids []int32) error {
+		out := ids[:0]
+		for _, id := range ids {
+			if id == EndOfDocument {
+				out = append(out, id)
+			} else if kept[id] > 0 {
+				out = append(out, kept[id]-1)
+			}
+		}
+		written += int64(len(out))
+		return c.file.Store(raw.Bytes(out), 4*(written-int64(len(out))))
+	})
+	c.length = written
+	return err
+}
+
+// Documents is the number of lines that had a token.
+func (c *Corpus) Documents() int { return len(c.documents) }
+
+// Len is the length of the stream of word numbers, with an EndOfDocument for each document.
+func (c *Corpus) Len() int64 { return c.length }
+
+// ReadAt fills the buffer from that place in the stream, or as far as the stream goes, and returns
+// the part filled. It is safe for concurrent use.
+func (c *Corpus) ReadAt(buffer []int32, offset int64) ([]int32, error) {
+	ids := buffer[:max(0, min(int64(len(buffer)), c.length-offset))]
+	return ids, c.file.Load(raw.Bytes(ids), 4*offset)
+}
+
+func (c *Corpus) eachBuffer(visit func(ids []int32) error) error {
+	buffer := make([]int32, bufferIDs)
+	for offset := int64(0); offset < c.length; offset += bufferIDs {
+		ids, err := c.ReadAt(buffer, offset)
+		if err == nil {
+			err = visit(ids)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Close removes the temporary file.
+func (c *Corpus) Close() { c.file.Close() }
