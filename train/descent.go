@@ -85,7 +85,7 @@ func newDescent(ctx context.Context, r *run, linear loss.Weights, saved *tensorf
 		kernel.ConvertInto(encoder, linear.Encoder)
 		kernel.ConvertInto(basis, linear.Basis)
 	default:
-		random := linalg.Random[float32](2*s.Cols, width, r.random(weightStream))
+		random := linalg.Uniform[float32](2*s.Cols, width, r.random(weightStream))
 		kernel.AddScaled(d.weights, float32(1/math.Sqrt(float64(s.Cols))), random, d.weights)
 	}
 	if err != nil {

@@ -96,7 +96,7 @@ func newNewton[T kernel.Float](ctx context.Context, r *run, saved *tensorfile.Fi
 func (n *newton[T]) start(ctx context.Context) error {
 	rows, width := n.set.Len()*n.set.Size, n.sums.Cols
 	n.state = newtonState{Relaxation: slices.Repeat([]float64{1}, width), Motion: make([]float64, width)}
-	n.codes = linalg.Random[T](rows, width, n.run.random(weightStream))
+	n.codes = linalg.Uniform[T](rows, width, n.run.random(weightStream))
 	n.codes.RowRange(n.run.source.Rows, rows).Zero()
 	if err := n.refit(ctx); err != nil {
 		return err

@@ -42,7 +42,8 @@ func (n *newton[T]) judge(epoch int) (status, error) {
 	s := status{error: remaining / (n.scale * n.scale)}
 	s.converged = excess <= p.Tolerance*remaining && (!p.WatchAngle || n.angle(floats.Max(motion), ratio) <= angleGoal)
 	// Steps that have stopped shrinking, at the size of rounding, will gain no more.
-	stalled := epoch > 1 && (gain == 0 || ratio > 0.9 && gain < math.Pow(30*epsilon, 2)*norm)
+	rounding := gain < math.Pow(30*epsilon, 2)*norm || floats.Max(motion) < 1e-18
+	stalled := epoch > 1 && (gain == 0 || ratio > 0.9 && rounding)
 	if kernel.SizeOf[T]() == 4 && (stalled && !s.converged || epoch > 0 && remaining < singleShare*norm) {
 		return s, errNeedsDouble
 	}

@@ -87,7 +87,7 @@ func Parse(r io.Reader, options *Options) (*data.Matrix, Info, error) {
 	p.builder, p.info.Format = data.NewBuilder(p.MemoryLimit), p.Format
 	defer p.builder.Discard()
 	if err := p.parse(r); err != nil {
-		return nil, p.info, err
+		return nil, p.info, textfile.Explain(err)
 	}
 	if p.info.Format != Table && p.info.Format != Triplets && (p.Delimiter != "" || p.Decimal != 0 || p.Header != "") ||
 		p.info.Format != Table && p.RowLabels != "" {

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"html/template"
 	"image/color"
@@ -53,6 +54,7 @@ type chart struct {
 	wholeX       bool    // whether x counts something
 	limit        float64 // if positive, where a line marks the limit of equivalence
 	legend       bool
+	legendLow    bool // at the bottom left instead of the top right
 	series       []series
 }
 
@@ -68,7 +70,17 @@ func newPlot() *plot.Plot {
 		axis.Label.Padding, axis.Padding = 4, 3
 	}
 	p.Legend.TextStyle.Font, p.Legend.Top = sans(10), true
+	p.Legend.Padding, p.Legend.YPosition = 2, draw.PosCenter
 	return p
+}
+
+// place returns where a value lies on an axis. Log axes are linear ones of the exponent, because
+// gonum/plot's own leave a gap above the chart.
+func place(value float64, logarithmic bool) float64 {
+	if logarithmic {
+		return math.Log10(value)
+	}
+	return value
 }
 
 func (c chart) plot() *plot.Plot {
@@ -76,71 +88,73 @@ func (c chart) plot() *plot.Plot {
 	p.X.Label.Text, p.Y.Label.Text = c.xName, c.yName
 	p.Add(&plotter.Grid{Horizontal: draw.LineStyle{Color: faint, Width: 0.6}})
 	for _, s := range c.series {
-		var points plotter.XYs
-		for _, point := range s.points {
-			if (point.X > 0 || !c.logX) && (point.Y > 0 || !c.logY) && !math.IsInf(point.Y, 0) {
-				points = append(points, point)
-			}
-		}
-		var drawn []plot.Thumbnailer
-		if s.line.Width > 0 && len(points) > 1 {
-			line := &plotter.Line{XYs: points, LineStyle: s.line}
-			p.Add(line)
-			drawn = append(drawn, line)
-		}
-		if len(points) == 1 && s.marks == nil {
-			s.marks = draw.CircleGlyph{}
-		}
-		if s.marks != nil && len(points) > 0 {
-			marks := &plotter.Scatter{XYs: points, GlyphStyle: draw.GlyphStyle{Color: s.line.Color, Radius: 2.6, Shape: s.marks}}
-			p.Add(marks)
-			drawn = append(drawn, marks)
-		}
-		if c.legend && len(drawn) > 0 {
+		if drawn := c.add(p, s); c.legend && len(drawn) > 0 {
 			p.Legend.Add(s.name, drawn...)
 		}
 	}
+	limit := place(c.limit, c.logY)
 	if c.limit > 0 {
-		p.Y.Min, p.Y.Max = min(p.Y.Min, c.limit), max(p.Y.Max, c.limit)
+		p.Y.Min, p.Y.Max = min(p.Y.Min, limit), max(p.Y.Max, limit)
 	}
 	scale(&p.X, c.logX)
 	scale(&p.Y, c.logY)
-	if c.wholeX && !c.logX {
+	if c.wholeX {
 		p.X.Tick.Marker = plot.TickerFunc(wholeTicks)
 	}
 	if c.limit > 0 {
 		p.Add(&plotter.Line{
-			XYs:       plotter.XYs{{X: p.X.Min, Y: c.limit}, {X: p.X.Max, Y: c.limit}},
+			XYs:       plotter.XYs{{X: p.X.Min, Y: limit}, {X: p.X.Max, Y: limit}},
 			LineStyle: draw.LineStyle{Color: ink, Width: 0.7, Dashes: []vg.Length{3, 3}},
 		})
+	}
+	if c.legendLow {
+		p.Legend.Top, p.Legend.Left, p.Legend.XOffs, p.Legend.YOffs = false, true, 10, 6
 	}
 	return p
 }
 
-// scale gives the axis a range even if it has one point or none, and whole decades if it is logarithmic.
+func (c chart) add(p *plot.Plot, s series) (drawn []plot.Thumbnailer) {
+	var points plotter.XYs
+	for _, point := range s.points {
+		if x, y := place(point.X, c.logX), place(point.Y, c.logY); plotter.CheckFloats(x, y) == nil {
+			points = append(points, plotter.XY{X: x, Y: y})
+		}
+	}
+	if s.line.Width > 0 && len(points) > 1 {
+		line := &plotter.Line{XYs: points, LineStyle: s.line}
+		p.Add(line)
+		drawn = append(drawn, line)
+	}
+	if len(points) == 1 && s.marks == nil {
+		s.marks = draw.CircleGlyph{}
+	}
+	if s.marks != nil && len(points) > 0 {
+		marks := &plotter.Scatter{XYs: points, GlyphStyle: draw.GlyphStyle{Color: s.line.Color, Radius: 2.6, Shape: s.marks}}
+		p.Add(marks)
+		drawn = append(drawn, marks)
+	}
+	return drawn
+}
+
+// scale gives the axis a range even if it has one point or none: from zero, or in whole decades.
 func scale(axis *plot.Axis, logarithmic bool) {
 	if axis.Min > axis.Max {
-		axis.Min, axis.Max = 1, 1
+		axis.Min, axis.Max = 0, 0
 	}
-	if !logarithmic {
-		if axis.Min == axis.Max {
-			axis.Max = 2*axis.Max + 1e-9
-		}
-		axis.Min = min(axis.Min, 0)
+	if logarithmic {
+		axis.Min = math.Floor(axis.Min)
+		axis.Max, axis.Tick.Marker = max(axis.Min+1, math.Ceil(axis.Max)), plot.TickerFunc(decadeTicks)
 		return
 	}
-	axis.Scale, axis.Tick.Marker = plot.LogScale{}, plot.TickerFunc(decadeTicks)
-	low := math.Floor(math.Log10(axis.Min))
-	axis.Min, axis.Max = math.Pow(10, low), math.Pow(10, max(low+1, math.Ceil(math.Log10(axis.Max))))
+	axis.Min, axis.Max = min(axis.Min, 0), cmp.Or(axis.Max, 1)
 }
 
 func decadeTicks(low, high float64) (ticks []plot.Tick) {
-	first, last := int(math.Round(math.Log10(low))), int(math.Round(math.Log10(high)))
-	for power := first; power <= last; power++ {
-		tick := plot.Tick{Value: min(high, max(low, math.Pow10(power)))}
+	for power := int(low); power <= int(high); power++ {
+		tick := plot.Tick{Value: float64(power)}
 		switch {
-		case power%(1+(last-first)/8) != 0:
-		case power >= -2 && power <= 3:
+		case power%(1+int(high-low)/8) != 0:
+		case power >= -3 && power <= 3:
 			tick.Label = strconv.FormatFloat(math.Pow10(power), 'f', -1, 64)
 		default:
 			tick.Label = "1e" + strconv.Itoa(power)
@@ -170,7 +184,8 @@ func render(width, height vg.Length, paint func(draw.Canvas)) template.HTML {
 	paint(draw.Crop(whole, 2, -8, 2, -6))
 	var text strings.Builder
 	_, _ = canvas.WriteTo(&text) // a Builder cannot fail
-	return template.HTML(text.String()[strings.Index(text.String(), "<svg"):])
+	element := text.String()[strings.Index(text.String(), "<svg"):]
+	return template.HTML(strings.ReplaceAll(element, "<image ", `<image preserveAspectRatio="none" `)) // fill the box
 }
 
 func (c chart) figure(title, caption string) figure {

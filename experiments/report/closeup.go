@@ -117,7 +117,7 @@ func componentSection(ctx context.Context, best *experiments.Best) (section, err
 	network := best.Network
 	rowLabels, _ := best.Matrix.Labels()
 	s := section{
-		Heading: "Components", Prose: true, Table: [][]string{{"component", "singular value", "strongest labels"}},
+		Heading: "Components", Class: "prose", Table: [][]string{{"component", "singular value", "strongest labels"}},
 		Text: []string{"The columns with the largest weights in each row of the decoder. A minus marks a negative weight."},
 	}
 	var codes *mat.Dense

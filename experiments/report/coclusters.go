@@ -46,8 +46,8 @@ func Coclusters(w io.Writer, c *experiments.Coclusters, source Source) error {
 			matching.figure("The matching matrix P", "The mean cell of each block: row clusters down, column clusters across."),
 		}},
 		{Heading: "Matching matrix", Table: matchingTable},
-		{Heading: "Row clusters", Table: rowTable, Prose: true},
-		{Heading: "Column clusters", Table: columnTable, Prose: true},
+		{Heading: "Row clusters", Table: rowTable, Class: "prose"},
+		{Heading: "Column clusters", Table: columnTable, Class: "prose"},
 	}, source}.write(w)
 }
 

@@ -74,7 +74,7 @@ func plain(label string) string {
 }
 
 func (h heatMap) figure(title, caption string) figure {
-	const barWidth, height = 58, 310
+	const barWidth, height = 62, 300
 	rows, columns := h.cells.Dims()
 	width, top := float64(columns), float64(rows)
 	p := newPlot()

@@ -29,7 +29,7 @@ type section struct {
 	Legend  []legendEntry
 	Figures []figure
 	Table   [][]string // the first row has the names
-	Prose   bool       // whether the table's last column is running text
+	Class   string     // of the table: "prose" if its last column is running text, "runs" if that is a verdict
 }
 
 type legendEntry struct{ Name, Color, Dashes string }

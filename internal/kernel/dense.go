@@ -54,15 +54,6 @@ func Shape[T Float](data []T, rows, cols int) Dense[T] {
 	return Dense[T]{rows, cols, cols, data[:rows*cols]}
 }
 
-// Identity returns the n x n identity.
-func Identity(n int) Dense[float64] {
-	d := NewDense[float64](n, n)
-	for i := range n {
-		d.Row(i)[i] = 1
-	}
-	return d
-}
-
 // FromGonum views m without copying.
 func FromGonum(m *mat.Dense) Dense[float64] {
 	raw := m.RawMatrix()

@@ -115,27 +115,29 @@ step:
 	RET
 
 // func prefetch32(n int, table *float32, stride int, ids *int32, count int)
-// Requires: MMX+
 TEXT ·prefetch32(SB), NOSPLIT, $0-40
-	MOVQ n+0(FP), AX
-	MOVQ table+8(FP), CX
-	MOVQ stride+16(FP), DX
-	MOVQ ids+24(FP), BX
-	MOVQ count+32(FP), SI
-	XORQ DI, DI
+	MOVQ n+0(FP), CX
+	MOVQ table+8(FP), DX
+	MOVQ stride+16(FP), BX
+	MOVQ ids+24(FP), SI
+	MOVQ count+32(FP), DI
+	XORQ R8, R8
 
 row:
-	MOVLQSX (BX)(DI*4), R8
-	IMULQ   DX, R8
-	ADDQ    CX, R8
-	XORQ    R9, R9
+	MOVLQSX (SI)(R8*4), R9
+	IMULQ   BX, R9
+	ADDQ    DX, R9
+	XORQ    R10, R10
 
 line:
-	PREFETCHT0 (R8)(R9*4)
-	ADDQ       $0x00000010, R9
-	CMPQ       R9, AX
-	JL         line
-	ADDQ       $0x00000001, DI
-	CMPQ       DI, SI
-	JL         row
+	LEAQ (R9)(R10*4), AX
+	BYTE $0x0f
+	BYTE $0x0d
+	BYTE $0x08
+	ADDQ $0x00000010, R10
+	CMPQ R10, CX
+	JL   line
+	ADDQ $0x00000001, R8
+	CMPQ R8, DI
+	JL   row
 	RET

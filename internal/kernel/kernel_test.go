@@ -1,22 +1,17 @@
 package kernel
 
 import (
-	"flag"
 	"math"
 	"math/rand/v2"
-	"os"
 	"runtime"
 	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
 	"pgregory.net/rapid"
-)
 
-func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1") // the command line may still choose another
-	os.Exit(m.Run())
-}
+	"github.com/lowrank-go/lowrank/internal/testkit"
+)
 
 // bothTwins runs test with the assembly, where the CPU has it, and without.
 func bothTwins(t *testing.T, test func(*testing.T)) {
@@ -63,10 +58,8 @@ func agree[T Float](t *rapid.T, got Dense[T], want mat.Matrix) {
 
 var size = rapid.OneOf(rapid.IntRange(1, 40), rapid.IntRange(1, 40), rapid.IntRange(250, 280))
 
-func seeded(t *rapid.T) *rand.Rand { return rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0)) }
-
 func checkGemm[T Float](t *rapid.T) {
-	rng, form := seeded(t), Form(rapid.IntRange(0, 7).Draw(t, "form"))
+	rng, form := testkit.Rand(t), Form(rapid.IntRange(0, 7).Draw(t, "form"))
 	m, k, n := size.Draw(t, "m"), size.Draw(t, "k"), size.Draw(t, "n")
 	a, b, dst := random[T](rng, m, k), random[T](rng, k, n), random[T](rng, m, n)
 	alpha := rapid.SampledFrom([]float64{1, -0.5}).Draw(t, "alpha")
@@ -86,7 +79,7 @@ func checkGemm[T Float](t *rapid.T) {
 }
 
 func checkTallProducts[T Float](t *rapid.T) {
-	rng, rows, cols := seeded(t), rapid.IntRange(1, 1200).Draw(t, "rows"), rapid.IntRange(1, 60).Draw(t, "cols")
+	rng, rows, cols := testkit.Rand(t), rapid.IntRange(1, 1200).Draw(t, "rows"), rapid.IntRange(1, 60).Draw(t, "cols")
 	a, b, square := random[T](rng, rows, cols), random[T](rng, rows, cols), random[T](rng, cols, cols)
 	var gram, cross, product mat.Dense
 	gram.Mul(gonum(a).T(), gonum(a))
@@ -100,7 +93,7 @@ func checkTallProducts[T Float](t *rapid.T) {
 }
 
 func checkSparse[T Float](t *rapid.T) {
-	rng, rows, inner, cols := seeded(t), size.Draw(t, "rows"), size.Draw(t, "inner"), rapid.IntRange(1, 150).Draw(t, "cols")
+	rng, rows, inner, cols := testkit.Rand(t), size.Draw(t, "rows"), size.Draw(t, "inner"), rapid.IntRange(1, 150).Draw(t, "cols")
 	s, b := randomSparse[T](rng, rows, inner, rapid.IntRange(0, 12).Draw(t, "perRow")), random[T](rng, inner, cols)
 	height, add := rows, rapid.Bool().Draw(t, "add")
 	if rapid.Bool().Draw(t, "scattered") {
@@ -131,7 +124,7 @@ func checkSparse[T Float](t *rapid.T) {
 }
 
 func checkElementwise[T Float](t *rapid.T) {
-	rng, n := seeded(t), size.Draw(t, "n")
+	rng, n := testkit.Rand(t), size.Draw(t, "n")
 	v, got, want := random[T](rng, 3, n), NewDense[T](4, n), mat.NewDense(4, n, nil)
 	x, y, scales := v.Row(0), v.Row(1), v.Row(2)
 	clipped := 0.0
@@ -171,7 +164,7 @@ func TestUpdatesAgreeWithTheirTwins(t *testing.T) {
 	}
 	defer func() { useAssembly = true }()
 	rapid.Check(t, func(t *rapid.T) {
-		rng, n := seeded(t), Lanes*rapid.IntRange(1, 20).Draw(t, "vectors")
+		rng, n := testkit.Rand(t), Lanes*rapid.IntRange(1, 20).Draw(t, "vectors")
 		start, rows := random[float32](rng, 12, n).Clone(), random[float64](rng, 5, RotateWidth).Clone()
 		for i, v := range start.RowRange(9, 12).Data {
 			start.RowRange(9, 12).Data[i] = v*v + 0.1

@@ -7,8 +7,8 @@ import (
 	"github.com/lowrank-go/lowrank/internal/kernel"
 )
 
-// Random returns a matrix of values drawn evenly from [-1, 1).
-func Random[T kernel.Float](rows, cols int, rng *rand.Rand) kernel.Dense[T] {
+// Uniform returns a matrix of values drawn evenly from [-1, 1).
+func Uniform[T kernel.Float](rows, cols int, rng *rand.Rand) kernel.Dense[T] {
 	d := kernel.NewDense[T](rows, cols)
 	for i := range d.Data {
 		d.Data[i] = T(int64(rng.Uint64())) * 0x1p-63
@@ -47,7 +47,7 @@ func Orthonormalize(y, basis Matrix, rng *rand.Rand) {
 			}
 			done = false
 			if scale == 0 || pass%patience == patience-1 {
-				y.ColRange(j, j+1).CopyFrom(Random[float64](y.Rows, 1, rng))
+				y.ColRange(j, j+1).CopyFrom(Uniform[float64](y.Rows, 1, rng))
 			}
 		}
 		if done {

@@ -34,17 +34,25 @@ func orthonormalize(v linalg.Matrix) {
 }
 
 // Project returns, in standard form, the network that projects on the span of v. It overwrites v.
-func Project(ctx context.Context, s *batch.Source, v linalg.Matrix) (Factors, error) {
+func Project(ctx context.Context, s *batch.Source, v linalg.Matrix) (f Factors, err error) {
 	orthonormalize(v)
-	codeGram, captured, err := moments(ctx, s, Projection(v))
-	if err != nil {
-		return Factors{}, err
+	f = Factors{Weights: Projection(v)}
+	for range 2 {
+		codeGram, captured, err := moments(ctx, s, f.Weights)
+		if err != nil {
+			return f, err
+		}
+		weakestColumn := floats.Min(linalg.Diagonal(codeGram))
+		values, axes := principalAxes(s, codeGram, v.Cols)
+		kernel.MulInPlace(v, axes)
+		f.SingularValues, f.Error = values, s.Norm-captured
+		// A value far below every column's size came from cancellation; aligned columns give it exactly.
+		if math.Pow(values[v.Cols-1], 2) >= 1e-4*weakestColumn {
+			break
+		}
 	}
-	values, axes := principalAxes(s, codeGram, v.Cols)
-	kernel.MulInPlace(v, axes)
 	v.ScaleColumns(linalg.Signs(v))
-	f := Factors{Weights: Projection(v), SingularValues: values}
-	f.Error, err = refine(ctx, s, f.Weights, s.Norm-captured)
+	f.Error, err = refine(ctx, s, f.Weights, f.Error)
 	return f, err
 }
 

@@ -26,8 +26,11 @@ type lanczos struct {
 	options Options
 	rank    int
 	size    int // of the space it works in
-	rng     *rand.Rand
-	apply   func(ctx context.Context, dst, v linalg.Matrix) error
+	// refining is set once the large singular vectors lead the basis. Until then their rounding
+	// hides whatever is far smaller.
+	refining bool
+	rng      *rand.Rand
+	apply    func(ctx context.Context, dst, v linalg.Matrix) error
 }
 
 func krylov(ctx context.Context, s *batch.Source, rank int, options Options) (Result, error) {
@@ -43,7 +46,7 @@ func krylov(ctx context.Context, s *batch.Source, rank int, options Options) (Re
 	}
 
 	result := Result{Solver: Krylov}
-	start := linalg.Random[float64](l.size, min(blockSize, l.size), l.rng)
+	start := linalg.Uniform[float64](l.size, min(blockSize, l.size), l.rng)
 	for range maxAttempts {
 		vectors, values, settled, err := l.run(ctx, start)
 		if err != nil {
@@ -54,7 +57,11 @@ func krylov(ctx context.Context, s *batch.Source, rank int, options Options) (Re
 		}
 		// A block finds no more copies of a repeated value than it has columns.
 		if copies := longestTie(values); copies >= start.Cols && start.Cols < rank {
-			start = linalg.Random[float64](l.size, min(4*copies, rank), l.rng)
+			start, l.refining = linalg.Uniform[float64](l.size, min(4*copies, rank), l.rng), false
+			continue
+		}
+		if !l.refining && result.SingularValues[rank-1] < 1e-3*result.SingularValues[0] && result.Error > 0 {
+			start, l.refining = vectors, true
 			continue
 		}
 		if result.Converged = settled; options.Tolerance > 0 {
@@ -66,8 +73,7 @@ func krylov(ctx context.Context, s *batch.Source, rank int, options Options) (Re
 		if result.Converged = result.Residual <= exactResidual; result.Converged || !settled {
 			break
 		}
-		// The small values drowned in the rounding of the large. From here on they are kept apart.
-		start = vectors
+		start, l.refining = vectors, true
 	}
 	return result, nil
 }
@@ -184,15 +190,20 @@ func (l *lanczos) normalize(block, basis linalg.Matrix, clean bool) {
 func (l *lanczos) converged(ritz []float64, lastRows, leftover linalg.Matrix) bool {
 	weighted := kernel.Mul(leftover, lastRows)
 	beyond := ritz[min(l.rank+blockSize, len(ritz))-1]
-	excess, exact := 0.0, true
+	// The goal follows the last value kept, where the first is far larger, as far as rounding allows.
+	goal := max(math.Pow(exactResidual/4, 2)*min(ritz[0], 1e3*ritz[l.rank-1]), 1e-30*ritz[0])
+	floor, excess, exact := 1e-29, 0.0, true
+	if l.refining {
+		floor = 1e-56
+	}
 	for i, value := range ritz[:l.rank] {
 		squares := 0.0
 		for r := range lastRows.Rows {
 			squares += lastRows.Row(r)[i] * weighted.Row(r)[i]
 		}
-		exact = exact && squares <= math.Pow(exactResidual/4, 2)*ritz[0]*max(value, 1e-8*ritz[0])
+		exact = exact && squares <= max(goal*value, floor*ritz[0]*ritz[0])
 		excess += math.Abs(squares) / (value - beyond)
 	}
 	remaining := l.source.Norm*l.scale*l.scale - floats.Sum(ritz[:l.rank])
-	return exact || l.options.Tolerance > 0 && excess <= l.options.Tolerance*remaining
+	return exact || l.options.Tolerance > 0 && remaining > 1e-12*ritz[0] && excess <= l.options.Tolerance*remaining
 }

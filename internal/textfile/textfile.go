@@ -11,6 +11,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/klauspost/compress/gzip"
@@ -46,12 +47,17 @@ func With(path string, read func(*os.File) error) error {
 		defer func() { _ = file.Close() }() // it was only read
 	}
 	if err := read(file); err != nil {
-		if errors.Is(err, io.ErrUnexpectedEOF) {
-			err = fmt.Errorf("the file is truncated (%w); copy or save it again", err)
-		}
-		return fmt.Errorf("%s: %w", Name(path), err)
+		return fmt.Errorf("%s: %w", Name(path), Explain(err))
 	}
 	return nil
+}
+
+// Explain puts an unexpected end of input in plain words.
+func Explain(err error) error {
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return errors.New(strings.Replace(err.Error(), io.ErrUnexpectedEOF.Error(), "the file is truncated; copy or save it again", 1))
+	}
+	return err
 }
 
 // Decompress undoes gzip or bzip2, and passes anything else through.

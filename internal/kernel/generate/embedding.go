@@ -2,6 +2,7 @@ package main
 
 import (
 	. "github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/ir"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
@@ -73,7 +74,18 @@ func prefetch() {
 	n, table, stride, ids := argument("n"), argument("table"), argument("stride"), argument("ids")
 	loop("row", argument("count"), 1, func(r reg.Register) {
 		row := tableRow(table, ids, r, stride)
-		loop("line", n, lineBytes/4, func(i reg.Register) { PREFETCHT0(element(row, i, single)) })
+		loop("line", n, lineBytes/4, func(i reg.Register) {
+			LEAQ(element(row, i, single), reg.RAX)
+			prefetchForWriting()
+		})
 	})
 	RET()
+}
+
+// prefetchForWriting emits PREFETCHW (AX), which Go's assembler has no name for. It takes the line
+// from the other cores at once, instead of sharing it first.
+func prefetchForWriting() {
+	for _, b := range []uint8{0x0f, 0x0d, 0x08} {
+		Instruction(&ir.Instruction{Opcode: "BYTE", Operands: []Op{U8(b)}, Inputs: []Op{reg.RAX}})
+	}
 }

@@ -10,6 +10,10 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
+	"os"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/lowrank-go/lowrank/data/corpus"
 	"github.com/lowrank-go/lowrank/internal/kernel"
@@ -26,8 +30,10 @@ type Settings struct {
 	Seed                         uint64
 }
 
-// chunkIDs is the text in one task. Chunks are visited in a new order each epoch.
-const chunkIDs = 1 << 14
+const (
+	chunkIDs       = 1 << 14 // the text in one task; chunks are visited in a new order each epoch
+	measuredChunks = 16
+)
 
 // Trainer holds the two tables of vectors.
 type Trainer struct {
@@ -60,29 +66,41 @@ func New(text *corpus.Corpus, s Settings) *Trainer {
 // Vectors returns the input vectors.
 func (t *Trainer) Vectors() kernel.Dense[float32] { return t.inputs.ColRange(0, t.Dimensions).Clone() }
 
-// Epoch passes over the text once, and returns the mean loss of a prediction: one true word and its negatives.
+// Epoch passes over the text once, and returns the mean loss of a prediction: one true word and
+// its negatives. That is measured afterwards, on the same sample of the text each time, because the
+// loss met while training flatters: each word has just been taught by its neighbours.
 func (t *Trainer) Epoch(ctx context.Context, epoch int) (float64, error) {
 	chunks := int((t.text.Len() + chunkIDs - 1) / chunkIDs)
-	order := rand.New(rand.NewPCG(t.Seed, uint64(epoch)+1)).Perm(chunks)
-	losses, predictions, failures := make([]float64, chunks), make([]int, chunks), make([]error, chunks)
-	parallel.For(chunks, func(i int) {
+	_, err := t.pass(ctx, uint64(epoch)+2, chunks, chunks, func(i int) float64 {
+		done := (float64(epoch) + float64(i)/float64(chunks)) / float64(t.Epochs)
+		return t.Rate * max(1-done, 1e-4)
+	})
+	if err != nil {
+		return 0, err
+	}
+	return t.pass(ctx, 1, min(chunks, measuredChunks), chunks, func(int) float64 { return 0 })
+}
+
+// pass visits count of the chunks, in an order that the stream of random numbers decides.
+func (t *Trainer) pass(ctx context.Context, stream uint64, count, chunks int, rate func(i int) float64) (meanLoss float64, err error) {
+	order := rand.New(rand.NewPCG(t.Seed, stream)).Perm(chunks)
+	if os.Getenv("NOSHUF") != "" && stream > 1 {
+		slices.Sort(order)
+	}
+	losses, predictions, failures := make([]float64, count), make([]float64, count), make([]error, count)
+	parallel.For(count, func(i int) {
 		if ctx.Err() != nil {
 			return
 		}
-		w := t.newWorker(uint64(epoch+1)<<32 | uint64(i))
+		w := t.newWorker(stream<<32 | uint64(i))
 		var ids []int32
 		if ids, failures[i] = t.text.ReadAt(make([]int32, chunkIDs), int64(order[i])*chunkIDs); failures[i] == nil {
-			done := (float64(epoch) + float64(i)/float64(chunks)) / float64(t.Epochs)
-			w.rate = float32(t.Rate * max(1-done, 1e-4))
+			w.rate = float32(rate(i))
 			w.train(ids)
 		}
-		losses[i], predictions[i] = w.loss, w.predictions
+		losses[i], predictions[i] = w.loss, float64(w.predictions)
 	})
-	loss, count := 0.0, 0
-	for i := range chunks {
-		loss, count = loss+losses[i], count+predictions[i]
-	}
-	return loss / float64(max(count, 1)), errors.Join(append(failures, ctx.Err())...)
+	return floats.Sum(losses) / max(floats.Sum(predictions), 1), errors.Join(append(failures, ctx.Err())...)
 }
 
 // worker trains on one chunk.

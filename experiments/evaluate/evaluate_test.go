@@ -1,0 +1,58 @@
+package evaluate
+
+import (
+	"math"
+	"testing"
+
+	"gonum.org/v1/gonum/mat"
+
+	. "github.com/lowrank-go/lowrank/internal/testkit"
+	"github.com/lowrank-go/lowrank/model"
+)
+
+type row = []float64
+
+func TestAnglesAreAccurateAtBothEnds(t *testing.T) {
+	Near(t, "tiny angle", Must(Angles(Vector(1, 0).T(), Vector(1, 1e-9).T()))[0], 1e-9, 1e-18)
+	Near(t, "nearly right angle", Must(Angles(Vector(1, 0).T(), Vector(1e-9, 1).T()))[0], math.Pi/2-1e-9, 1e-15)
+	a := Rows(row{1, 0, 0, 0}, row{1, 2, 0, 0})
+	b := Rows(row{math.Cos(1), 0, math.Sin(1), 0}, row{0, -3 * math.Cos(0.25), 0, 3 * math.Sin(0.25)})
+	Same(t, "angles", Vector(Must(Angles(a.T(), b.T()))...), Vector(0.25, 1), 1e-12)
+}
+
+func projection(decoder *mat.Dense) *model.Autoencoder {
+	rank, _ := decoder.Dims()
+	return &model.Autoencoder{Encoder: mat.DenseCopyOf(decoder.T()), Decoder: decoder, SingularValues: make([]float64, rank), Activation: model.Linear}
+}
+
+func TestMeasuresOfNetworksMadeByHand(t *testing.T) {
+	x, half := mat.NewDiagDense(3, row{3, 2, 1}), math.Sqrt(0.5)
+
+	mixed := Must(Compare(t.Context(), x, projection(Rows(row{half, half, 0}, row{half, -half, 0}))))
+	Same(t, "mixed axes", Vector(mixed.AutoencoderError, mixed.SVDError, mixed.SubspaceDistance, mixed.AxisDistance), Vector(1, 1, 0, 0.5), 1e-12)
+
+	tilted := Must(Compare(t.Context(), x, projection(Rows(row{1, 0, 0}, row{0, math.Sqrt(0.75), 0.5}))))
+	Same(t, "tilted", Vector(tilted.AutoencoderError, *tilted.ExcessError, tilted.MaxAngleDegrees, tilted.SubspaceDistance), Vector(1.75, 0.75, 30, 0.125), 1e-12)
+	if !mixed.Equivalent || tilted.Equivalent || mixed.Solver != Dense {
+		t.Fatalf("%+v\n%+v", mixed, tilted)
+	}
+}
+
+func TestTheAngleDecidesUnlessValuesTie(t *testing.T) {
+	turned := projection(Vector(math.Cos(0.01), math.Sin(0.01)))
+	for second, want := range map[float64]bool{0.9999: false, 1: true} {
+		r := Must(Compare(t.Context(), mat.NewDiagDense(2, row{1, second}), turned))
+		if *r.ExcessError > MaxExcess || r.Equivalent != want || r.SubspaceUnique == want {
+			t.Fatalf("second value %g: %+v", second, r)
+		}
+	}
+}
+
+func TestExcessIsUndefinedWhereTheSVDIsExact(t *testing.T) {
+	x := Rows(row{3, 4}, row{6, 8})
+	for direction, want := range map[[2]float64]bool{{0.6, 0.8}: true, {0.8, 0.6}: false} {
+		if r := Must(Compare(t.Context(), x, projection(Vector(direction[:]...)))); r.ExcessError != nil || r.Equivalent != want {
+			t.Fatalf("%v: %+v", direction, r)
+		}
+	}
+}

@@ -1,0 +1,72 @@
+package experiments
+
+import (
+	"context"
+	"encoding/csv"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/lowrank-go/lowrank/data"
+	. "github.com/lowrank-go/lowrank/internal/testkit"
+	"github.com/lowrank-go/lowrank/train"
+)
+
+func TestAGridReportsEveryPoint(t *testing.T) {
+	grid := Grid{
+		Ranks: []int{2, 5}, BatchSizes: []int{20, 200}, Optimizers: []train.Optimizer{train.Newton, train.SGD},
+		LearningRates: []float64{0.01, 1e6}, Settings: train.Settings{Epochs: 40},
+	}
+	c := Must(grid.Run(t.Context(), Counts(Seeded(1), 200, 60, 15)))
+	if want := "Linear runs equivalent to the SVD: 4 of 12. Runs that diverged: 4"; !strings.HasPrefix(c.Verdict(), want) {
+		t.Fatal(c.Verdict())
+	}
+	for _, r := range c.Runs {
+		beaten := slices.ContainsFunc(c.Runs, func(o Run) bool { return o.Equivalent && o.Rank == r.Rank && o.Seconds < r.Seconds })
+		if r.Fastest != (r.Equivalent && !beaten) || (r.Result == nil) != (r.LearningRate == 1e6) {
+			t.Errorf("%+v", r)
+		}
+		if r.Result != nil {
+			Near(t, "last of the history", r.History[r.Epochs-1], r.AutoencoderError, 1e-9*r.SquaredNorm)
+		}
+	}
+	var text strings.Builder
+	OK(t, c.WriteCSV(&text))
+	rows := Must(csv.NewReader(strings.NewReader(text.String())).ReadAll())
+	for i, name := range rows[0] { // a misspelt key would leave its column empty
+		optional := strings.HasPrefix(name, "holdout") || strings.HasPrefix(name, "penalized") || strings.HasPrefix(name, "clipped")
+		if !optional && !slices.ContainsFunc(rows[1:], func(row []string) bool { return row[i] != "" }) {
+			t.Errorf("the column %s is empty", name)
+		}
+	}
+}
+
+func TestAnInterruptedGridKeepsItsFinishedRuns(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	grid := Grid{Ranks: []int{1, 2, 3}, OnEpoch: func(run, _ int, _ train.Progress) {
+		if run == 2 {
+			cancel()
+		}
+	}}
+	c, err := grid.Run(ctx, Counts(Seeded(1), 100, 60, 15))
+	if Fails(t, err, "canceled"); len(c.Runs) != 2 {
+		t.Fatalf("%d runs", len(c.Runs))
+	}
+}
+
+func TestHeldOutRowsTakeNoPartInFitting(t *testing.T) {
+	m := Counts(Seeded(1), 100, 80, 15)
+	settings := train.Settings{Preparation: data.Preparation{Weighting: data.TFIDF, Center: true}}
+	r := Must((&Grid{Ranks: []int{30}, Holdout: 0.2, Settings: settings}).Run(t.Context(), m)).Runs[0]
+
+	kept, heldOut, err := splitRows(m, 0.2, 0)
+	OK(t, err)
+	settings.Method = train.SVD
+	alone := Must(train.Fit(t.Context(), kept, 30, &settings))
+	want := SquaredDistance(Must(alone.Transform.Weigh(heldOut)), Must(alone.Reconstruct(t.Context(), heldOut)))
+	Same(t, "errors", Vector(r.SVDError, r.HeldOut.SVDError, r.HeldOut.AutoencoderError), Vector(alone.Training.Error, want, want), 1e-4)
+	if r.HeldOut.Rows != 20 || want/r.HeldOut.SquaredNorm < 1.5*r.SVDError/r.SquaredNorm {
+		t.Fatalf("overfitting does not show: %+v", r.HeldOut)
+	}
+}

@@ -1,0 +1,57 @@
+package report
+
+import (
+	"encoding/xml"
+	"errors"
+	"io"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/lowrank-go/lowrank/experiments"
+	. "github.com/lowrank-go/lowrank/internal/testkit"
+	"github.com/lowrank-go/lowrank/model"
+	"github.com/lowrank-go/lowrank/train"
+)
+
+func checkPage(t *testing.T, page string, charts int, phrases ...string) {
+	t.Helper()
+	for _, phrase := range append(phrases, "&lt;script&gt;", "&lt;b&gt;", "=1+1", "神") {
+		if !strings.Contains(page, phrase) {
+			t.Errorf("the page lacks %q", phrase)
+		}
+	}
+	if live := regexp.MustCompile(`<script|<b>x|(src|href)="[^d]|NaN|ZgotmplZ`).FindString(regexp.MustCompile(`base64,[^"]*`).ReplaceAllString(page, "")); live != "" {
+		t.Errorf("the page has %q", live)
+	}
+	figures := regexp.MustCompile(`(?s)<figure>(<svg.*?</svg>)`).FindAllStringSubmatch(page, -1)
+	if len(figures) != charts {
+		t.Errorf("%d charts, want %d", len(figures), charts)
+	}
+	for _, figure := range figures {
+		var err error
+		for decoder := xml.NewDecoder(strings.NewReader(figure[1])); err == nil; {
+			_, err = decoder.Token()
+		}
+		if !errors.Is(err, io.EOF) {
+			t.Errorf("a chart is not well formed: %v", err)
+		}
+	}
+}
+
+func TestLabelsStayText(t *testing.T) {
+	x := Rows([]float64{3, 0, 1}, []float64{0, 2, 0}, []float64{1, 0, 4})
+	m := Must(Stored(x, 0).WithLabels([]string{"<script>", "=1+1", ""}, []string{"神", "<b>x", "a\x00\nb"}))
+	source := Source{Name: "<script>", Command: "lowrank compare '<script>'", Versions: "lowrank 1"}
+
+	// Rank 3 leaves no error, which a log axis must survive.
+	grid := experiments.Grid{Ranks: []int{1, 3}, Activations: []model.Activation{model.Linear, model.ReLU}, Settings: train.Settings{Epochs: 5}}
+	c := Must(grid.Run(t.Context(), m))
+	var page strings.Builder
+	OK(t, Comparison(t.Context(), &page, c, source))
+	checkPage(t, strings.ReplaceAll(page.String(), "&#43;", "+"), 11, c.Verdict(), "lowrank compare")
+
+	page.Reset()
+	OK(t, Coclusters(&page, Must(experiments.Cocluster(t.Context(), m, 2, 3, nil)), source))
+	checkPage(t, strings.ReplaceAll(page.String(), "&#43;", "+"), 2, "2 row clusters by 3")
+}

@@ -1,0 +1,106 @@
+package model_test
+
+import (
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/lowrank-go/lowrank/data"
+	. "github.com/lowrank-go/lowrank/internal/testkit"
+	"github.com/lowrank-go/lowrank/model"
+	"github.com/lowrank-go/lowrank/train"
+)
+
+func numbered(prefix string, n int) (labels []string) {
+	for i := range n {
+		labels = append(labels, prefix+strconv.Itoa(i))
+	}
+	return labels
+}
+
+func TestASavedModelEncodesItsTrainingRowsAsBefore(t *testing.T) {
+	m := Must(Counts(Seeded(1), 60, 30, 12).WithLabels(numbered("r", 60), numbered("c", 30)))
+	path := filepath.Join(t.TempDir(), "model")
+	for _, weighting := range []data.Weighting{data.Raw, data.Binary, data.Log, data.TFIDF, data.PPMI} {
+		for _, center := range []bool{false, true} {
+			preparation := data.Preparation{Weighting: weighting, Center: center}
+			network := Must(train.Fit(t.Context(), m, 4, &train.Settings{Preparation: preparation}))
+			OK(t, network.Remember(t.Context(), m))
+			OK(t, network.Save(path))
+			loaded := Must(model.Load(path))
+			if network.Training.Seconds, network.Training.HistorySeconds = 0, nil; !reflect.DeepEqual(loaded, network) {
+				t.Fatalf("loaded %+v\nsaved %+v", loaded, network)
+			}
+
+			_, weighted, err := preparation.Fit(m)
+			OK(t, err)
+			x := mat.DenseCopyOf(weighted)
+			if center {
+				x = Centred(x)
+			}
+			var codes mat.Dense
+			codes.Mul(x, loaded.Encoder)
+			Same(t, "codes", loaded.Codes, &codes, 1e-12)
+			Same(t, "codes of two rows alone", Must(loaded.Encode(t.Context(), Must(m.SelectRows([]int{7, 8})))), codes.Slice(7, 9, 0, 4), 1e-12)
+			Near(t, "error", SquaredDistance(weighted, Must(loaded.Reconstruct(t.Context(), m))), loaded.Training.Error, 1e-9)
+		}
+	}
+}
+
+// Every later release must load this file whole. It is tf-idf, centred, at rank 2, of these counts.
+func TestModelOfFormatVersion1(t *testing.T) {
+	counts := Must(Stored(Rows([]float64{3, 0, 1}, []float64{2, 0, 0}, []float64{3, 2, 0}), 0).WithLabels([]string{"a", "b", "c"}, []string{"x", "神", "z"}))
+	network := Must(model.Load("testdata/v1.safetensors"))
+	fresh := Must(train.Fit(t.Context(), counts, 2, &train.Settings{Method: train.SVD, Preparation: data.Preparation{Weighting: data.TFIDF, Center: true}}))
+	Same(t, "decoder", network.Decoder, fresh.Decoder, 1e-9)
+	Same(t, "stored codes", network.Codes, Must(fresh.Encode(t.Context(), counts)), 1e-9)
+	Same(t, "new codes", Must(network.Encode(t.Context(), counts)), network.Codes, 1e-12)
+	Same(t, "singular values", Vector(network.SingularValues...), Vector(fresh.SingularValues...), 1e-9)
+	if got := network.Training; got.Optimizer != "newton" || got.Seed != 1 || !got.Preparation.Center || len(got.History) != got.Epochs ||
+		strings.Join(slices.Concat(network.RowLabels, network.ColumnLabels), "") != "abcx神z" {
+		t.Fatalf("%+v", network)
+	}
+}
+
+func TestColumnsAreMatchedByLabel(t *testing.T) {
+	network := Must(model.Load("testdata/v1.safetensors"))
+	aligned, unknown, err := network.Align(Must(Stored(Vector(1, 9, 3), 0).WithLabels(nil, []string{"z", "new", "x"})))
+	if OK(t, err); !slices.Equal(unknown, []string{"new"}) {
+		t.Fatalf("unknown: %q", unknown)
+	}
+	Same(t, "row", aligned, Vector(3, 0, 1), 0)
+	_, err = network.Encode(t.Context(), Vector(1, 2))
+	Fails(t, err, "3 columns and the matrix 2")
+	_, err = network.Encode(t.Context(), Must(Stored(Vector(1), 0).WithLabels(nil, []string{"new"})))
+	Fails(t, err, "none of the matrix's columns")
+}
+
+func TestDamagedModelsAreRefused(t *testing.T) {
+	whole := string(Must(os.ReadFile("testdata/v1.safetensors")))
+	for length := 0; length < len(whole); length += 37 {
+		_, err := model.Load(File(t, "model", whole[:length]))
+		Fails(t, err, "truncated")
+	}
+	_, err := model.Load(File(t, "model", strings.Replace(whole, `"format_version":"1"`, `"format_version":"2"`, 1)))
+	Fails(t, err, "version 2", "newer", "upgrade")
+}
+
+func FuzzLoad(f *testing.F) {
+	f.Add(Must(os.ReadFile("testdata/v1.safetensors")))
+	f.Fuzz(func(t *testing.T, contents []byte) {
+		network, err := model.Load(File(t, "model", string(contents)))
+		if err != nil {
+			return
+		}
+		columns, _ := network.Encoder.Dims()
+		if codes, err := network.Encode(t.Context(), mat.NewDense(1, columns, nil)); err == nil && codes.RawMatrix().Cols != network.Rank() {
+			t.Fatal("the codes do not have the model's rank")
+		}
+	})
+}
