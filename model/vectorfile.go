@@ -16,6 +16,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/output"
 	"github.com/lowrank-go/lowrank/internal/raw"
 	"github.com/lowrank-go/lowrank/internal/textfile"
@@ -39,7 +40,7 @@ func (v *Vectors) Save(path string) error {
 		return fmt.Errorf("cannot tell a vector format from the name %s; end it in .bin, .vec, .txt or .glove", path)
 	case v.Dimensions < 1 || len(v.Values) != len(v.Words)*v.Dimensions:
 		return fmt.Errorf("cannot save %s: the words and values differ in number", path)
-	case !finite(v.Values):
+	case !kernel.Finite(v.Values):
 		return fmt.Errorf("cannot save %s: a value is NaN or beyond float32", path)
 	}
 	extension, blanks := strings.ToLower(filepath.Ext(path)), strings.NewReplacer(" ", "_", "\t", "_", "\n", "_", "\r", "_")
@@ -66,10 +67,6 @@ func (v *Vectors) Save(path string) error {
 	})
 }
 
-func finite(values []float32) bool {
-	return !slices.ContainsFunc(values, func(v float32) bool { return v-v != 0 })
-}
-
 // LoadVectors reads word2vec text, word2vec binary or GloVe text, plain or compressed, telling
 // them apart by their contents. The path "-" is standard input.
 func LoadVectors(path string) (v *Vectors, err error) {
@@ -86,7 +83,8 @@ func parseVectors(file io.Reader) (*Vectors, error) {
 		return nil, err
 	}
 	head, _ := r.Peek(r.Size()) // a shorter file is judged by what it has
-	v, expected := &Vectors{}, -1
+	v := &Vectors{}
+	var expected int
 	if header := vectorHeader.FindSubmatch(head); header != nil && isBinary(head[len(header[0]):]) {
 		if expected, err = v.takeHeader(header); err == nil {
 			_, _ = r.Discard(len(header[0])) // it is in the buffer
@@ -115,7 +113,7 @@ func isBinary(records []byte) bool {
 	line, _, _ := bytes.Cut(bytes.TrimSpace(records), []byte("\n"))
 	line, _, _ = bytes.Cut(line, []byte("\r"))
 	_, values, _ := bytes.Cut(line, []byte(" "))
-	return !utf8.Valid(values) || len(line) > 0 && trailingNumbers(line) == 0
+	return !utf8.Valid(values) || len(line) > 0 && trailingNumbers(bytes.TrimSpace(line)) == 0
 }
 
 func (v *Vectors) takeHeader(header [][]byte) (words int, err error) {
@@ -140,7 +138,7 @@ func (v *Vectors) readBinary(r *bufio.Reader) error {
 		if errors.Is(err, io.EOF) {
 			err = io.ErrUnexpectedEOF
 		}
-		if err == nil && !finite(vector) {
+		if err == nil && !kernel.Finite(vector) {
 			err = errors.New("a value is NaN or infinite")
 		}
 		if err != nil {

@@ -24,7 +24,7 @@ func checkVectors(t *testing.T, contents string, want *Vectors) {
 func TestTextVectors(t *testing.T) {
 	const lines = "tea 1 0\ngreen tea 0.6 0.8 \nno\u00a0break 0 1\n"
 	want := &Vectors{[]string{"tea", "green tea", "no\u00a0break"}, 2, []float32{1, 0, 0.6, 0.8, 0, 1}}
-	for _, contents := range []string{lines, "3 2\n" + lines, "\ufeff3 2\r\n\r\n" + strings.ReplaceAll(lines, "\n", "\r\n")} {
+	for _, contents := range []string{lines, "3 2\n" + lines, "3 2 \n" + strings.ReplaceAll(lines, "\n", " \n"), "\ufeff3 2\r\n\r\n" + strings.ReplaceAll(lines, "\n", "\r\n")} {
 		checkVectors(t, contents, want)
 	}
 	for contents, phrase := range map[string]string{

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -152,7 +151,7 @@ func (s EmbedSettings) descend(ctx context.Context, text *corpus.Corpus) (*Embed
 		return nil, fmt.Errorf("nothing was learned: %w, or set --sample 0", errNoPairs)
 	}
 	vectors := trainer.Vectors()
-	if size := kernel.Inner(vectors, vectors); math.IsNaN(size) || math.IsInf(size, 0) {
+	if !kernel.Finite(vectors.Data) {
 		return nil, diverged(s.Epochs - 1)
 	}
 	e.Vectors = &model.Vectors{Words: text.Words, Dimensions: s.Dimensions, Values: vectors.Data}

@@ -32,7 +32,7 @@ const (
 	SGD    Optimizer = "sgd" // with momentum 0.9
 )
 
-// NoExtraUnits, as Settings.ExtraUnits, trains exactly as many hidden units as the rank.
+// NoExtraUnits is the Settings.ExtraUnits that trains exactly as many hidden units as the rank.
 const NoExtraUnits = -1
 
 // DivergedError ends a run whose loss grew without bound.

@@ -15,9 +15,9 @@ import (
 	. "github.com/lowrank-go/lowrank/internal/testkit"
 )
 
-func read(t *testing.T, text string, options *Options) *Corpus {
+func read(t *testing.T, text string) *Corpus {
 	t.Helper()
-	c, err := Read(t.Context(), []string{File(t, "text.txt", text)}, options)
+	c, err := Read(t.Context(), []string{File(t, "text.txt", text)}, nil)
 	OK(t, err)
 	t.Cleanup(c.Close)
 	return c
@@ -36,7 +36,7 @@ func checkPairs(t *testing.T, c *Corpus, want map[string]float64) {
 }
 
 func TestThreeSentences(t *testing.T) {
-	c := read(t, "\ufeffI love playing football.\r\n\r\nI love playing tennis.\r\nYou love playing football.", nil)
+	c := read(t, "\ufeffI love playing football.\r\n\r\nI love playing tennis.\r\nYou love playing football.")
 	m := Must(c.ByDocument(t.Context()))
 	for word, want := range map[string][]float64{"love": {1, 1, 1}, "playing": {1, 1, 1}, "football": {1, 0, 1}, "tennis": {0, 1, 0}} {
 		Same(t, word, Vector(mat.Col(nil, slices.Index(c.Words, word), m)...), Vector(want...), 0)
@@ -48,7 +48,7 @@ func TestThreeSentences(t *testing.T) {
 }
 
 func TestALongLineIsNotCut(t *testing.T) {
-	c := read(t, strings.Repeat("a b ", 50000)+strings.Repeat("c d ", 500), nil)
+	c := read(t, strings.Repeat("a b ", 50000)+strings.Repeat("c d ", 500))
 	if c.Tokens != 101000 || c.Documents() != 1 {
 		t.Fatalf("%d tokens in %d documents", c.Tokens, c.Documents())
 	}
@@ -68,10 +68,10 @@ func TestTokens(t *testing.T) {
 	if got := strings.Join(Chars.Split("神兽，A b"), "|"); got != "神|兽|a|b" {
 		t.Errorf("chars: %s", got)
 	}
-	if notes := read(t, "今天天气很好，我们一起去公园散步。", nil).Notes; len(notes) != 1 || !strings.Contains(notes[0], "--tokens chars") {
+	if notes := read(t, "今天天气很好，我们一起去公园散步。").Notes; len(notes) != 1 || !strings.Contains(notes[0], "--tokens chars") {
 		t.Errorf("notes on unsegmented text: %q", notes)
 	}
-	if notes := read(t, "今天 天气 很 好 ， 我们 一起 去 公园 散步 。", nil).Notes; notes != nil {
+	if notes := read(t, "今天 天气 很 好 ， 我们 一起 去 公园 散步 。").Notes; notes != nil {
 		t.Errorf("notes on segmented text: %q", notes)
 	}
 }

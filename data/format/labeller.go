@@ -5,10 +5,31 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/lowrank-go/lowrank/internal/sheet"
 )
+
+// tidyLabel gives one spelling to labels that no reader could tell apart. It copies the cell,
+// which would otherwise hold on to its whole line.
+func tidyLabel(cell string) string {
+	return strings.Clone(norm.NFC.String(strings.ReplaceAll(sheet.Restore(cell), "\u00a0", " ")))
+}
+
+// plainID undoes what a column of floats makes of a whole number.
+func plainID(cell string) string {
+	if whole, found := strings.CutSuffix(cell, ".0"); found && wholeNumber([]byte(whole)) >= 0 {
+		return whole
+	}
+	return cell
+}
+
+func tidyID(cell string) string { return tidyLabel(plainID(cell)) }
 
 // labeller numbers labels in the order that they first appear.
 type labeller struct {
+	tidy    func(string) string // if not nil, labels that it makes equal share a number
 	labels  []string
 	numbers map[string]int32
 	last    int
@@ -19,15 +40,38 @@ func (l *labeller) number(label string) int {
 		return l.last
 	}
 	n, known := l.numbers[label]
+	if !known && l.tidy != nil {
+		label = l.tidy(label)
+		n, known = l.numbers[label]
+	}
 	if !known {
 		if l.numbers == nil {
 			l.numbers = map[string]int32{}
 		}
-		label, n = strings.Clone(label), int32(len(l.labels)) // or else it would hold on to its whole line
+		n = int32(len(l.labels))
 		l.labels, l.numbers[label] = append(l.labels, label), n
 	}
 	l.last = int(n)
 	return l.last
+}
+
+// lookAlikes finds two labels that differ only in letter case, character width or a full stop.
+func (l *labeller) lookAlikes() (a, b string, found bool) {
+	seen := map[string]string{}
+	for _, label := range l.labels {
+		plain := strings.TrimSuffix(strings.ToLower(norm.NFKC.String(label)), ".")
+		if plain == label {
+			continue
+		}
+		if _, exists := l.numbers[plain]; exists {
+			return plain, label, true
+		}
+		if other, exists := seen[plain]; exists {
+			return other, label, true
+		}
+		seen[plain] = label
+	}
+	return "", "", false
 }
 
 // sorted returns the labels in numeric order, and the new place of each, if all are integers.

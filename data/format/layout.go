@@ -4,35 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 )
 
-// Column names that tell triplets from a table, once normalised by plainName.
-var (
-	rowNames    = regexp.MustCompile(`^(row|i|user|customer|doc|document|source|src|from|word|term)$`)
-	columnNames = regexp.MustCompile(`^(col|column|j|item|movie|product|book|song|track|artist|doc|document|` +
-		`term|word|context|feature|target|dst|to)$`)
-	valueNames = regexp.MustCompile(`^(value|val|v|x|n|data|rating|count|weight|score|freq|frequency|plays|quantity)$`)
-	labelNames = regexp.MustCompile(`^(|id|name|label|index|key|row|word|term|doc|document|user|sample|item|gene|unnamed)$`)
-
-	nameNoise   = regexp.MustCompile(`[^\pL]+`)
-	nameSuffix  = regexp.MustCompile(`(id|idx|index|label|name)$`)
-	yearPattern = regexp.MustCompile(`^(19|20)\d\d$`)
-	idPattern   = regexp.MustCompile(`(^|[_ .-])(?i:id)$|[a-z]I[dD]$`)
-)
-
-func plainName(name string) string {
-	name = nameNoise.ReplaceAllString(strings.ToLower(name), "")
-	if stem := nameSuffix.ReplaceAllString(name, ""); stem != "" {
-		return stem
-	}
-	return name
-}
-
 func isText(cell string) bool  { return cell != "" && !isNumber(cell) && !isMissing(cell) }
-func isWhole(cell string) bool { return wholeNumber([]byte(cell)) >= 0 }
+func isWhole(cell string) bool { return wholeNumber([]byte(plainID(cell))) >= 0 }
 
 // layout is what the first lines of a delimited file show about the rest.
 type layout struct {
@@ -83,9 +60,8 @@ func (p *parser) skipTitles(s split) []record {
 		var title bool
 		switch {
 		case words == 0:
-		case len(r.cells) == s.width && r.filled() > max(1, s.width/2): // as wide as a header
-			title = words == cells && nextIsNames && len(next.cells) >= s.width-1 && s.numbers > 0 && r.cells[0] != "" &&
-				len(records) > 2 && records[2].count(isNumber) > 0
+		case len(r.cells) == s.width && r.filled() > max(1, s.width/2): // as wide as a header, as a sentence may be
+			title = (s.delimiter == blanks || r.comment()) && nextIsNames && len(next.cells) >= s.width-1 && s.numbers > 0
 		case len(r.cells) == s.width: // padded with empty cells
 			title = s.width > 1 && (words == cells && (r.cells[0] != "" || nextIsNames) || nextIsNames)
 		case len(r.cells) == s.width-1 && words == cells && cells > 1 && !r.comment(): // a header with no corner, as R writes it
@@ -138,12 +114,16 @@ func (p *parser) hasHeader(l *layout) bool {
 		return first.count(isNumber) == 0
 	}
 	for column, cell := range first.cells {
-		if isText(cell) && mostly(rest, column, isNumber) {
-			if names.count(isNumber) > 0 {
-				p.note("line %d was read as the header although it holds numbers; --header no says otherwise", first.line)
-			}
-			return true
+		if !isText(cell) || !mostly(rest, column, isNumber) {
+			continue
 		}
+		if column > 0 && first.cells[0] != "" && recurs(first, rest) {
+			return false // a row with a bad value, which reading it will name
+		}
+		if names.count(isNumber) > 0 {
+			p.note("line %d was read as the header although it holds numbers; --header no says otherwise", first.line)
+		}
+		return true
 	}
 	switch {
 	case first.cells[0] == "" && all(rest, 0, func(cell string) bool { return cell != "" }):
@@ -161,6 +141,14 @@ func (p *parser) hasHeader(l *layout) bool {
 	return false
 }
 
+// recurs reports whether a row's first two cells stand again below it, as a triplet's may and a header's do not.
+func recurs(first record, rest []record) bool {
+	again := func(column int) bool {
+		return slices.ContainsFunc(rest, func(r record) bool { return r.cell(column) == first.cell(column) && r.count(isNumber) > 0 })
+	}
+	return mostly(rest, 1, isText) && (again(0) || again(1)) && !namesLabels(first.cells[0])
+}
+
 func ascending(cells []string) bool {
 	for i := 1; i < len(cells); i++ {
 		if wholeNumber([]byte(cells[i])) <= wholeNumber([]byte(cells[i-1])) {
@@ -170,84 +158,40 @@ func ascending(cells []string) bool {
 	return true
 }
 
-// namesLabels reports whether a column of that name holds labels even if they are numbers.
-func namesLabels(name string) bool {
-	return idPattern.MatchString(name) || labelNames.MatchString(plainName(name)) && !strings.ContainsAny(name, "123456789")
-}
-
-// tripletFields are the places of a triplet's parts in a record. value is -1 for bare pairs.
-type tripletFields struct{ row, column, value int }
-
-// findTriplets says where the triplets' parts would be, and whether the file holds triplets.
-// The error tells of a file that could as well be a table.
-func (p *parser) findTriplets(l *layout) (fields tripletFields, found bool, err error) {
-	const mostColumns = 12 // more are a table whose labels happen to be such names
-	fields = tripletFields{0, 1, 2}
-	width := 0
-	for _, r := range l.body {
-		width = max(width, r.filled())
-	}
-	if width < 3 {
-		fields.value = -1
-	}
-	if named, ok := fieldsByName(l.header); ok && width <= mostColumns && (named.value >= 0 || width == 2 || repeats(l.body, named.row)) {
-		if named.value < 0 && width > 2 && named.row+named.column == 1 && !isTimestamp(l.body[0].cell(2)) && mostly(l.body, 2, isNumber) {
-			named.value = 2
+// eachRow visits the records below the header, but for comments, repeats of the header, and
+// footnotes: last lines with one cell of text.
+func (p *parser) eachRow(l *layout, text io.Reader, visit func(record) error) error {
+	var held []record
+	err := eachRecord(text, l.delimiter, func(r record) error {
+		switch {
+		case r.line < l.body[0].line, r.comment() && (len(r.cells) != l.width || r.count(isNumber) == 0):
+			return nil
+		case len(r.cells) == len(l.header) && slices.Equal(r.cells, l.header) && r.count(isText) > 0:
+			p.note("line %d repeats the header and was skipped", r.line)
+			return nil
+		case l.width > 1 && r.filled() == 1 && isText(r.cells[0]):
+			held = append(held, record{r.line, slices.Clone(r.cells)})
+			return nil
 		}
-		if idsOnly(l.body, named.column) {
-			return named, true, nil
-		}
-	}
-	ambiguous := func(why string) error {
-		return fmt.Errorf("the file is ambiguous: %s; use --format table or --format triplets", why)
-	}
-	ids := all(l.body, 0, isWhole) && all(l.body, 1, isWhole)
-	switch {
-	case l.delimiter == "::":
-		return fields, true, nil
-	case mostly(l.body, 1, isText) && (width <= 3 || repeats(l.body, 0) || mostly(l.body, 3, isTimestamp) || mostly(l.body, 3, isText)):
-		return fields, true, nil
-	case mostly(l.body, 1, isText):
-		return fields, false, ambiguous("its second column holds text, as in triplets with extra columns, but no row label repeats")
-	case width == 4 && ids && all(l.body, 3, isTimestamp): // MovieLens 100K
-		return fields, true, nil
-	case width != 3:
-		return fields, false, nil
-	case l.header == nil && mostly(l.body, 0, isNumber):
-		return fields, false, ambiguous("three columns of numbers with no header may be a table, or row, column and value")
-	case !all(l.body, 1, isWhole) || !repeats(l.body, 0) || !ids && !mostly(l.body, 0, isText):
-		return fields, false, nil
-	case !ids || valueNames.MatchString(plainName(record{cells: l.header}.cell(2))):
-		p.note("read as row, column and value, because row labels repeat; --format table says otherwise")
-		return fields, true, nil
-	}
-	return fields, false, ambiguous("its first two columns may be values, or the numbers of rows and columns")
-}
-
-// idsOnly reports whether a column is free of fractions, which no id has.
-func idsOnly(records []record, column int) bool {
-	return !mostly(records, column, func(cell string) bool {
-		value, ok := readNumber(cell, '.')
-		return ok && value != float64(int64(value))
-	})
-}
-
-func isTimestamp(cell string) bool { return wholeNumber([]byte(cell)) >= 1e8 }
-
-func fieldsByName(header []string) (fields tripletFields, ok bool) {
-	find := func(names *regexp.Regexp, except int) int {
-		for i, name := range header {
-			if i != except && names.MatchString(plainName(name)) {
-				return i
+		for _, above := range held {
+			if err := visit(above); err != nil {
+				return fmt.Errorf("above it, line %d: %w", above.line, err)
 			}
 		}
-		return -1
+		held = held[:0]
+		return visit(r)
+	})
+	for _, r := range held {
+		p.note("line %d has no values and was skipped as a footnote: %s", r.line, quote(r.cells[0]))
 	}
-	fields.row = find(rowNames, -1)
-	fields.column, fields.value = find(columnNames, fields.row), find(valueNames, -1)
-	if fields.row >= 0 && fields.column >= 0 {
-		return fields, true
+	return err
+}
+
+// settleDecimal looks for the decimal mark in those columns of the sample.
+func (l *layout) settleDecimal(columns []int) {
+	for _, r := range l.body {
+		for _, column := range columns {
+			l.numbers.observe(r.cell(column))
+		}
 	}
-	fields.row, fields.column = 0, 1
-	return fields, len(header) >= 2 && idPattern.MatchString(header[0]) && idPattern.MatchString(header[1])
 }

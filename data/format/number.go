@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"golang.org/x/text/width"
 )
 
 var (
@@ -30,7 +32,7 @@ func readNumber(cell string, mark rune) (float64, bool) {
 			return value, value-value == 0 && !strings.ContainsAny(cell, "xX_")
 		}
 	}
-	if cell = plainSigns.Replace(cell); !spellings[mark].pattern.MatchString(cell) {
+	if cell = plainSigns.Replace(width.Fold.String(cell)); !spellings[mark].pattern.MatchString(cell) {
 		return 0, false
 	}
 	value, err := strconv.ParseFloat(spellings[mark].plain.Replace(cell), 64)

@@ -67,16 +67,19 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		banner + "coordinate real general\n2 2 1\n2 1 1,5\n":             {"line 3", "1,5"},
 		banner + "coordinate real general\n9 9 900000000000000\n1 1 1\n": {"claims", "memory"},
 		banner + "coordinate real general\n3000000000 9 1\n1 1 1\n":      {"claims", "limit"},
-		"1,2,3\n4,5,6\n":                            {"--format table", "--format triplets"},
-		"a,b,c\n1,1,5\n1,2,3\n2,1,4\n":              {"--format table", "--format triplets"},
-		";x;y\na;1,234;2\nb;3;4\n":                  {"line 2", "--decimal"},
-		";x;y\na;1,5;2\nb;3.5;4\n":                  {"line 3", "decimal mark"},
-		",x,y\na,1,NA\nb,3,4\n":                     {"line 2", "row 1, column 2", "NA"},
-		"1,NaN\n3,4\n":                              {"line 1", "row 1, column 2"},
-		",x,y\na,1,2\nb,3\nc,1,1\n":                 {"line 3", "2 cells"},
-		",x,y\ncaf\xe9,1,2\nb,3,4\n":                {"line 2", "--encoding"},
-		"user,item,rating\nu,i,1\nu,j,4,5\nv,i,2\n": {"line 3", "4 cells"},
-		"1 1:2 2:x\n0 1:1\n1 2:1\n":                 {"line 1", "feature 2"},
+		"1,2,3\n4,5,6\n":                                {"--format table", "--format triplets"},
+		"a,b,c\n1,1,5\n1,2,3\n2,1,4\n":                  {"--format table", "--format triplets"},
+		";x;y\na;1,234;2\nb;3;4\n":                      {"line 2", "--decimal"},
+		";x;y\na;1,5;2\nb;3.5;4\n":                      {"line 3", "decimal mark"},
+		",x,y\na,1,NA\nb,3,4\n":                         {"line 2", "row 1, column 2", "NA"},
+		"1,NaN\n3,4\n":                                  {"line 1", "row 1, column 2"},
+		",x,y\na,1,2\nb,3\nc,1,1\n":                     {"line 3", "2 cells"},
+		",x,y\ncaf\xe9,1,2\nb,3,4\n":                    {"line 2", "--encoding"},
+		"user,item,rating\nu,i,1\nu,j,4,5\nv,i,2\n":     {"line 3", "4 cells"},
+		"user,item,rating\nu,i,about 1\nu,j,4\nv,i,2\n": {"line 2", "about 1"},
+		"u,i,about 1\nu,j,4\nv,i,2\n":                   {"line 1", "about 1"},
+		",x,y\nunit,kg,m\na,1,2\nb,3,4\n":               {"line 2", "kg"},
+		"1 1:2 2:x\n0 1:1\n1 2:1\n":                     {"line 1", "feature 2"},
 	} {
 		_, _, err := parse(text, nil)
 		Fails(t, err, phrases...)
@@ -124,6 +127,8 @@ func TestTablesAndTripletsAsPeopleSaveThem(t *testing.T) {
 	check(t, ";x;y;z\n神 a;1,5;;2\nb;0;−3;1.200\n", nil, want, "神 a|b", "x|y|z")
 	check(t, "\"x\" \"y\" \"z\"\n\"神 a\" 1.5 0 2\n\"b\" 0 -3 1200\n", nil, want, "神 a|b", "x|y|z") // R's write.table
 	check(t, ",x,y,z\n神 a,1.5,0,2\nb,0,-3,\"1,200\"\n", nil, want, "神 a|b", "x|y|z")
+	check(t, "x,y,z,name,remark\n1.5,0,2,神\u00a0a,fine\n0,-3,１２００,b,poor\n", nil, want, "神 a|b", "x|y|z")
+	check(t, ",x,y,z,Total\n神 a,1.5,0,2,3.5\nb,0,-3,1200,1197\nTotal,1.5,-3,1202,1200.5\n", nil, want, "神 a|b", "x|y|z")
 	check(t, "1.5 0 2\n0 -3 1.2e3\n", &Options{Format: Table}, want, "", "")
 	check(t, ",7,8,9\n1,1.5,0,2\n2,0,-3,1200\n", nil, want, "1|2", "7|8|9")
 	check(t, "land,2019,2020,2021\na,1.5,0,2\nb,0,-3,1200\n", nil, want, "a|b", "2019|2020|2021")
@@ -145,6 +150,13 @@ func TestMovieLensLayouts(t *testing.T) {
 func TestRepeatedCellsAreSummedWithANotice(t *testing.T) {
 	info := check(t, "a,x,1\na,x,2\nb,y,1\n", &Options{MinCount: 2}, Rows([]float64{3, 0}, []float64{0, 0}), "a|b", "x|y")
 	if len(info.Notes) != 1 || !strings.Contains(info.Notes[0], "summed") {
+		t.Fatalf("notes: %q", info.Notes)
+	}
+}
+
+func TestLabelsThatLookAlike(t *testing.T) {
+	info := check(t, "caf\u00e9,x,1\ncafe\u0301,y,2\nCaf\u00e9,x,3\n", nil, Rows([]float64{1, 2}, []float64{3, 0}), "caf\u00e9|Caf\u00e9", "x|y")
+	if len(info.Notes) != 1 || !strings.Contains(info.Notes[0], "look alike") {
 		t.Fatalf("notes: %q", info.Notes)
 	}
 }

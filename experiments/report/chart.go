@@ -184,8 +184,8 @@ func render(width, height vg.Length, paint func(draw.Canvas)) template.HTML {
 	paint(draw.Crop(whole, 2, -8, 2, -6))
 	var text strings.Builder
 	_, _ = canvas.WriteTo(&text) // a Builder cannot fail
-	element := text.String()[strings.Index(text.String(), "<svg"):]
-	return template.HTML(strings.ReplaceAll(element, "<image ", `<image preserveAspectRatio="none" `)) // fill the box
+	_, element, _ := strings.Cut(text.String(), "<svg")
+	return template.HTML(strings.ReplaceAll("<svg"+element, "<image ", `<image preserveAspectRatio="none" `)) // fill the box
 }
 
 func (c chart) figure(title, caption string) figure {

@@ -30,7 +30,7 @@ func (s *Space) Nearest(plus, minus []string, top int) ([]Neighbor, error) {
 	for _, word := range slices.Concat(plus, minus) {
 		i, found := s.exact[word]
 		if !found {
-			if i, found = s.folded[strings.ToLower(word)]; !found {
+			if i, found = s.folded[fold(word)]; !found {
 				return nil, fmt.Errorf("%q is not in the vocabulary; the nearest spellings are %s", word, strings.Join(s.spellings(word), ", "))
 			}
 		}
@@ -70,7 +70,7 @@ func best(labels []string, cosines []float64, skip []int, top int) []Neighbor {
 func (s *Space) spellings(word string) []string {
 	closeness := make([]float64, len(s.Words))
 	for i, known := range s.Words {
-		closeness[i] = 1 / float64(1+levenshtein.ComputeDistance(strings.ToLower(word), known))
+		closeness[i] = 1 / float64(1+levenshtein.ComputeDistance(fold(word), known))
 	}
 	var nearest []string
 	for _, neighbor := range best(s.Words, closeness, nil, 5) {

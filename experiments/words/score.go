@@ -3,7 +3,6 @@ package words
 import (
 	"math"
 	"slices"
-	"strings"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
@@ -23,7 +22,7 @@ type Score struct {
 // number finds words among the first limit.
 func (s *Space) number(limit int, words ...string) (numbers []int, found bool) {
 	for _, word := range words {
-		i, found := s.folded[strings.ToLower(word)]
+		i, found := s.folded[fold(word)]
 		if !found || i >= limit {
 			return nil, false
 		}
@@ -85,7 +84,7 @@ func (s *Space) ScoreAnalogies(analogies []Analogy, limit int) Score {
 	}
 	spelling := make([]int, limit) // the first word that differs only in case
 	for i := range spelling {
-		spelling[i] = s.folded[strings.ToLower(s.Words[i])]
+		spelling[i] = s.folded[fold(s.Words[i])]
 	}
 	right := 0.0
 	for len(questions) > 0 {

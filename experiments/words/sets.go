@@ -8,6 +8,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/lowrank-go/lowrank/internal/textfile"
 )
@@ -75,7 +76,7 @@ func parseSet[Item Pair | Analogy](file io.Reader, parse func([]string) (Item, e
 		item, err := parse(fields)
 		if err == nil {
 			items = append(items, item)
-		} else if len(items) == 0 {
+		} else if len(items) == 0 && (len(fields) != 3 || !strings.ContainsFunc(fields[2], unicode.IsDigit)) {
 			fault, err = err, nil // a title or header
 		}
 		return err

@@ -7,6 +7,8 @@ import (
 	"math"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/linalg"
@@ -35,14 +37,16 @@ type geometry interface {
 func newSpace(words []string, dimensions, bytes int, g geometry) *Space {
 	s := &Space{words, dimensions, bytes, make(map[string]int, len(words)), make(map[string]int, len(words)), g}
 	for i := len(words) - 1; i >= 0; i-- { // of equal words the first, and so the most frequent, wins
-		s.exact[words[i]], s.folded[strings.ToLower(words[i])] = i, i
+		s.exact[words[i]], s.folded[fold(words[i])] = i, i
 	}
 	return s
 }
 
+func fold(word string) string { return strings.ToLower(norm.NFKC.String(word)) }
+
 // Has reports whether the space knows the word, in any letter case.
 func (s *Space) Has(word string) bool {
-	_, found := s.folded[strings.ToLower(word)]
+	_, found := s.folded[fold(word)]
 	return found
 }
 

@@ -19,7 +19,7 @@ func RowDots(dots, x []float32, table *Dense[float32], ids []int32) {
 	}
 }
 
-// Exchange, for each i in turn, adds gains[i] times row ids[i] to sum and then gains[i] x to the row.
+// Exchange takes each i in turn: it adds gains[i] times row ids[i] to sum and then gains[i] x to the row.
 func Exchange(sum, x []float32, table *Dense[float32], ids []int32, gains []float32) {
 	sum = sum[:len(x)]
 	if vectorised(x) {

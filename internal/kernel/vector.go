@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"math"
+	"slices"
 
 	"github.com/lowrank-go/lowrank/internal/parallel"
 )
@@ -121,4 +122,9 @@ func scaledDifference[T Float](dst, a, b, scales, squares []T) {
 		dst[i] = (a[i] - b[i]) * scales[i]
 		squares[i] += dst[i] * dst[i]
 	}
+}
+
+// Finite reports whether x is free of NaN and infinity.
+func Finite[T Float](x []T) bool {
+	return !slices.ContainsFunc(x, func(v T) bool { return !(math.Abs(float64(v)) <= math.MaxFloat64) })
 }

@@ -21,7 +21,7 @@ func Uniform[T kernel.Float](rows, cols int, rng *rand.Rand) kernel.Dense[T] {
 // random one, so the two together must not have more columns than rows.
 func Orthonormalize(y, basis Matrix, rng *rand.Rand) {
 	const (
-		settled  = 0.01  // a pass that keeps this share of every squared length loses no accuracy
+		settled  = 100   // a pass that magnifies no squared rounding by more than this is the last
 		shift    = 1e-12 // keeps a nearly dependent column alive for the next pass
 		patience = 3
 		passes   = 20 // only NaN gets this far
@@ -40,13 +40,14 @@ func Orthonormalize(y, basis Matrix, rng *rand.Rand) {
 			k, _ = Whiten(gram)
 		}
 		kernel.MulInPlace(y, k)
-		done := true
+		done, magnified := true, make([]float64, y.Cols)
 		for j, scale := range Diagonal(k) {
-			if scale > 0 && 1/(scale*scale) >= settled*(gram.Row(j)[j]+lost[j]) {
-				continue
+			length := gram.Row(j)[j] + lost[j]
+			for later, factor := range k.Row(j) {
+				magnified[later] += factor * factor * length
 			}
-			done = false
-			if scale == 0 || pass%patience == patience-1 {
+			done = done && scale > 0 && magnified[j] <= settled
+			if scale == 0 || pass%patience == patience-1 && scale*scale*length > settled {
 				y.ColRange(j, j+1).CopyFrom(Uniform[float64](y.Rows, 1, rng))
 			}
 		}

@@ -4,9 +4,9 @@ package tensorfile
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
-	"math"
 	"os"
 	"strconv"
 
@@ -154,11 +154,8 @@ func get[T kernel.Float](f *File, name string, dimensions int) (values []T, shap
 		return nil, make([]uint64, dimensions)
 	}
 	values = raw.Floats[T](view.Data())
-	for _, v := range values {
-		if v-v != 0 {
-			f.fail(name, fmt.Errorf("it holds %v", math.Abs(float64(v))))
-			break
-		}
+	if !kernel.Finite(values) {
+		f.fail(name, errors.New("it holds NaN or infinity"))
 	}
 	return values, view.Shape()
 }

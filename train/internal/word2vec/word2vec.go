@@ -10,8 +10,6 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
-	"os"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -84,9 +82,6 @@ func (t *Trainer) Epoch(ctx context.Context, epoch int) (float64, error) {
 // pass visits count of the chunks, in an order that the stream of random numbers decides.
 func (t *Trainer) pass(ctx context.Context, stream uint64, count, chunks int, rate func(i int) float64) (meanLoss float64, err error) {
 	order := rand.New(rand.NewPCG(t.Seed, stream)).Perm(chunks)
-	if os.Getenv("NOSHUF") != "" && stream > 1 {
-		slices.Sort(order)
-	}
 	losses, predictions, failures := make([]float64, count), make([]float64, count), make([]error, count)
 	parallel.For(count, func(i int) {
 		if ctx.Err() != nil {

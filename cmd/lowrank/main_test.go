@@ -1,0 +1,35 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"lowrank": main}) }
+
+func TestScripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{Dir: "testdata", RequireExplicitExec: true, Cmds: map[string]func(*testscript.TestScript, bool, []string){
+		// exits STATUS ARGUMENT... runs lowrank and checks its exit status.
+		"exits": func(ts *testscript.TestScript, _ bool, arguments []string) {
+			exit, failed := errors.AsType[*exec.ExitError](ts.Exec("lowrank", arguments[1:]...))
+			if !failed || strconv.Itoa(exit.ExitCode()) != arguments[0] {
+				ts.Fatalf("got %v, want exit status %s", exit, arguments[0])
+			}
+		},
+		// await FILE waits for a background command to make the file.
+		"await": func(ts *testscript.TestScript, _ bool, arguments []string) {
+			for deadline := time.Now().Add(time.Minute); ; time.Sleep(2 * time.Millisecond) {
+				if _, err := os.Stat(ts.MkAbs(arguments[0])); err == nil || time.Now().After(deadline) {
+					ts.Check(err)
+					return
+				}
+			}
+		},
+	}})
+}

@@ -1,0 +1,103 @@
+package train_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/data/corpus"
+	"github.com/lowrank-go/lowrank/data/format"
+	"github.com/lowrank-go/lowrank/experiments/evaluate"
+	"github.com/lowrank-go/lowrank/experiments/words"
+	"github.com/lowrank-go/lowrank/model"
+	"github.com/lowrank-go/lowrank/train"
+)
+
+func ExampleFit() {
+	ctx := context.Background()
+	x := mat.NewDense(2, 5, []float64{1, 1, 1, 1, 0, 1, 1, 1, 1, 1})
+	network, err := train.Fit(ctx, x, 1, nil) // rank 1, default settings
+	if err != nil {
+		log.Fatal(err)
+	}
+	result, err := evaluate.Compare(ctx, x, network)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%.6f %v\n", network.SingularValues, result.Equivalent)
+	// Output: [2.920810] true
+}
+
+// A sparse matrix is built entry by entry. The saved model weights new rows as it did the old.
+func ExampleFit_saveAndEncode() {
+	ctx := context.Background()
+	builder := data.NewBuilder(0)
+	builder.Add(0, 0, 3)
+	builder.Add(1, 0, 1)
+	builder.Add(1, 2, 7)
+	x, err := builder.Build(2, 3)
+	if err != nil {
+		log.Fatal(err)
+	}
+	network, err := train.Fit(ctx, x, 1, &train.Settings{Preparation: data.Preparation{Weighting: data.Binary}})
+	if err != nil {
+		log.Fatal(err)
+	}
+
+	folder, err := os.MkdirTemp("", "example")
+	if err != nil {
+		log.Fatal(err)
+	}
+	path := filepath.Join(folder, "model.safetensors")
+	if err := network.Save(path); err != nil {
+		log.Fatal(err)
+	}
+	loaded, err := model.Load(path)
+	if err := errors.Join(err, os.RemoveAll(folder)); err != nil {
+		log.Fatal(err)
+	}
+
+	codes, err := loaded.Encode(ctx, mat.NewDense(1, 3, []float64{0, 0, 50}))
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%.4f\n", codes.At(0, 0))
+	// Output: 0.5257
+}
+
+func ExampleFitEnergy() {
+	x, _, err := format.Read("../docs/examples/spirits.csv", nil)
+	if err != nil {
+		log.Fatal(err)
+	}
+	network, err := train.FitEnergy(context.Background(), x, 0.9, &train.Settings{Method: train.SVD})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(network.Rank(), network.ColumnLabels)
+	// Output: 1 [兽 界 龙 灵 术]
+}
+
+func ExampleEmbed() {
+	ctx := context.Background()
+	text, err := corpus.Read(ctx, []string{"../docs/examples/sentences.txt"}, nil)
+	if err != nil {
+		log.Fatal(err)
+	}
+	embedding, err := train.Embed(ctx, text, &train.EmbedSettings{Window: 1, Dimensions: 4})
+	if text.Close(); err != nil {
+		log.Fatal(err)
+	}
+	neighbors, err := words.FromVectors(embedding.Vectors).Nearest([]string{"football"}, nil, 1)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%s %.2f\n", neighbors[0].Label, neighbors[0].Similarity)
+	// Output: tennis 1.00
+}
