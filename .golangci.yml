@@ -1,0 +1,62 @@
+version: "2"
+
+run:
+  build-tags: [long]
+
+linters:
+  default: standard
+  enable: [copyloopvar, depguard, errorlint, gocritic, intrange, nilerr, revive, unconvert, unparam, usetesting, wastedassign]
+  settings:
+    staticcheck:
+      dot-import-whitelist:
+        - github.com/lowrank-go/lowrank/internal/testkit
+        - github.com/mmcloughlin/avo/build
+        - github.com/mmcloughlin/avo/operand
+      checks: [all, -QF1005] # math.Pow(x, 2) reads better than a long x twice
+    revive:
+      rules:
+        - name: exported
+        - name: package-comments
+        - name: context-as-argument
+        - name: error-strings
+        - name: indent-error-flow
+        - name: unused-parameter
+    # Imports point one way: cmd, experiments, train, model, data. See docs/architecture.md.
+    depguard:
+      rules:
+        data:
+          files: ["${config-path}/data/**", "${config-path}/internal/batch/*", "${config-path}/internal/loss/*", "${config-path}/internal/svd/*", "!$test"]
+          deny:
+            - { pkg: github.com/lowrank-go/lowrank/model, desc: model is above this package }
+            - { pkg: github.com/lowrank-go/lowrank/train, desc: train is above this package }
+            - { pkg: github.com/lowrank-go/lowrank/experiments, desc: experiments is above this package }
+        model:
+          files: ["${config-path}/model/**", "${config-path}/experiments/evaluate/*", "!$test"]
+          deny:
+            - { pkg: github.com/lowrank-go/lowrank/train, desc: models and their evaluation know nothing of training }
+            - { pkg: github.com/lowrank-go/lowrank/experiments, desc: experiments is above this package }
+        train:
+          files: ["${config-path}/train/**", "!$test"]
+          deny:
+            - { pkg: github.com/lowrank-go/lowrank/experiments, desc: training never sees its evaluation }
+        arithmetic:
+          files: ["${config-path}/internal/kernel/*", "${config-path}/internal/linalg/*", "${config-path}/internal/parallel/*", "!$test"]
+          deny:
+            - { pkg: github.com/lowrank-go/lowrank/data, desc: the arithmetic is below data }
+        command:
+          files: ["${config-path}/cmd/**", "!$test"]
+          deny:
+            - { pkg: github.com/lowrank-go/lowrank/internal/kernel, desc: cmd does no arithmetic }
+            - { pkg: github.com/lowrank-go/lowrank/internal/linalg, desc: cmd does no arithmetic }
+        gorgonia:
+          files: ["!${config-path}/model/graph/*", "!${config-path}/train/internal/reference/*", "!$test"]
+          deny:
+            - { pkg: gorgonia.org, desc: graphs are built in model/graph }
+        plot:
+          files: ["!${config-path}/experiments/report/*"]
+          deny:
+            - { pkg: gonum.org/v1/plot, desc: charts are drawn in experiments/report }
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
