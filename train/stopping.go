@@ -16,7 +16,7 @@ import (
 func (n *newton[T]) judge(epoch int) (status, error) {
 	const (
 		slowest     = 0.995
-		margin      = 1.25 // the ratio creeps up as the fast directions die out
+		margin      = 2    // the ratio creeps up as the fast directions die out
 		angleGoal   = 1e-7 // a squared sine: a fifth of the 0.1 degrees that equivalence allows
 		singleShare = 1e-4 // the least share of error that float32 resolves
 	)

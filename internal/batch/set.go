@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"slices"
 
+	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/parallel"
@@ -33,13 +34,22 @@ func NewSet[T kernel.Float](ctx context.Context, s *Source, size int, scale floa
 		}
 		workers = 1
 	}
+	var whole data.Block
+	if set.shelf == nil {
+		whole, _ = s.Matrix.Gather(sequence(s.Rows)) // in memory, so only a view
+	}
 	failures := make([]error, workers)
 	parallel.For(workers, func(worker int) {
 		p := newPacker[T](s, scale)
 		for i := worker; i < len(set.batches) && failures[worker] == nil && ctx.Err() == nil; i += workers {
 			rows := order[i*size : min((i+1)*size, s.Rows)]
 			slices.Sort(rows) // order within a batch changes nothing, and this reads fastest
-			failures[worker] = set.add(p, i, rows)
+			if set.shelf != nil {
+				failures[worker] = set.shelve(p, rows)
+				continue
+			}
+			set.batches[i] = p.pack(whole, rows)
+			p.transpose(set.batches[i])
 		}
 	})
 	if err := errors.Join(append(failures, ctx.Err())...); err != nil {
@@ -49,27 +59,20 @@ func NewSet[T kernel.Float](ctx context.Context, s *Source, size int, scale floa
 	return set, nil
 }
 
-func (set *Set[T]) add(p *packer[T], i int, rows []int) error {
+func (set *Set[T]) shelve(p *packer[T], rows []int) error {
 	block, err := p.source.Matrix.Gather(rows)
 	if err != nil {
 		return err
 	}
-	x := p.pack(block)
+	x := p.pack(block, sequence(block.Rows))
 	p.transpose(x)
-	if set.shelf != nil {
-		return set.shelf.put(x)
-	}
-	set.batches[i] = x
-	return nil
+	return set.shelf.put(x)
 }
 
 // deal shuffles single rows in memory, and on disk runs of rows that are worth a read.
 func (s *Source) deal(size int, rng *rand.Rand) []int {
 	const readEntries = 1 << 12
-	order, run := make([]int, s.Rows), 1
-	for i := range order {
-		order[i] = i
-	}
+	order, run := sequence(s.Rows), 1
 	if s.Matrix.MemoryLimit() > 0 {
 		run = max(1, min(size/256, readEntries*s.Rows/(s.Matrix.NonZeros()+1)))
 	}

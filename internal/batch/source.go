@@ -108,7 +108,7 @@ func (s *Source) Dense() bool {
 func (s *Source) Each(ctx context.Context, visit func(first int, x *Batch[float64])) error {
 	p := newPacker[float64](s, 1)
 	return s.Matrix.EachBlock(func(first int, b data.Block) error {
-		visit(first, p.pack(b))
+		visit(first, p.pack(b, sequence(b.Rows)))
 		return ctx.Err()
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/parallel"
 )
 
@@ -15,7 +16,6 @@ type Float interface{ float32 | float64 }
 const (
 	vectorBytes = 32
 	lineBytes   = 64
-	hugeBytes   = 4 << 20
 	taskCells   = 1 << 14 // elements in one task of an element-wise pass
 )
 
@@ -41,10 +41,7 @@ type Dense[T Float] struct {
 // NewDense returns a zero matrix that starts on a cache line.
 func NewDense[T Float](rows, cols int) Dense[T] {
 	n, size := rows*cols, SizeOf[T]()
-	data := make([]T, n+lineBytes/size)
-	if n*size >= hugeBytes {
-		adviseHugePages(unsafe.Slice(address(data), n*size))
-	}
+	data := memory.Make[T](n + lineBytes/size)
 	skip := int(-uintptr(unsafe.Pointer(&data[0]))%lineBytes) / size
 	return Shape(data[skip:skip+n], rows, cols)
 }

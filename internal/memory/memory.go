@@ -1,4 +1,4 @@
-// Package memory refuses jobs that cannot fit, before they allocate.
+// Package memory allocates large arrays, and refuses jobs that cannot fit before they allocate.
 package memory
 
 import (
@@ -7,7 +7,19 @@ import (
 
 	"github.com/dustin/go-humanize"
 	system "github.com/pbnjay/memory"
+
+	"github.com/lowrank-go/lowrank/internal/raw"
 )
+
+// Make is make for an array of numbers that may be large.
+func Make[E any](n int) []E {
+	const hugeBytes = 4 << 20
+	s := make([]E, n)
+	if bytes := raw.Bytes(s); len(bytes) >= hugeBytes {
+		adviseHugePages(bytes)
+	}
+	return s
+}
 
 // Check returns an error if the job needs more bytes than the machine has.
 func Check(job string, bytes float64) error {

@@ -1,0 +1,133 @@
+package batch
+
+import (
+	"slices"
+
+	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/internal/kernel"
+	"github.com/lowrank-go/lowrank/internal/memory"
+)
+
+// packer turns blocks into scaled batches. It is for one goroutine.
+type packer[T kernel.Float] struct {
+	source *Source
+	scale  float64
+	mean   []T
+	next   []int // all zero between calls of transpose
+}
+
+func newPacker[T kernel.Float](s *Source, scale float64) *packer[T] {
+	p := &packer[T]{source: s, scale: scale}
+	if s.Mean != nil {
+		p.mean = make([]T, s.Cols)
+		p.scaleInto(p.mean, s.Mean)
+	}
+	return p
+}
+
+func (p *packer[T]) scaleInto(dst []T, values []float64) {
+	for i, v := range values {
+		dst[i] = T(v * p.scale)
+	}
+}
+
+// pack takes the given rows of b, which ascend. It shares b's memory where that needs no change.
+func (p *packer[T]) pack(b data.Block, rows []int) *Batch[T] {
+	x, first := &Batch[T]{Rows: len(rows)}, rows[0]
+	values, shared := any(b.Values).([]T)
+	shared = shared && p.scale == 1 && rows[x.Rows-1] == first+x.Rows-1
+	switch {
+	case shared && b.Start == nil && p.mean == nil:
+		x.dense = kernel.Shape(values[first*b.Columns:], x.Rows, b.Columns)
+		return x
+	case b.Start == nil || p.source.Dense():
+		x.dense = p.expand(b, rows)
+		return x
+	}
+	start := make([]int, x.Rows+1)
+	for i, row := range rows {
+		start[i+1] = start[i] + b.Start[row+1] - b.Start[row]
+	}
+	x.mean = p.mean
+	if from, to := b.Start[first], b.Start[first]+start[x.Rows]; shared {
+		x.byRow = kernel.Sparse[T]{Start: start, Index: b.Index[from:to], Values: values[from:to]}
+		return x
+	}
+	x.byRow = kernel.Sparse[T]{Start: start, Index: memory.Make[int32](start[x.Rows]), Values: memory.Make[T](start[x.Rows])}
+	for i, row := range rows {
+		columns, values := b.Row(row)
+		copy(x.byRow.Index[start[i]:], columns)
+		p.scaleInto(x.byRow.Values[start[i]:], values)
+	}
+	return x
+}
+
+// expand centres in float64, before any rounding to T.
+func (p *packer[T]) expand(b data.Block, rows []int) kernel.Dense[T] {
+	out, mean := kernel.NewDense[T](len(rows), b.Columns), p.source.Mean
+	out.EachRange(func(from, to int) {
+		for i := from; i < to; i++ {
+			row := out.Row(i)
+			kernel.Axpy(row[:len(p.mean)], -1, p.mean, row)
+			columns, values := b.Row(rows[i])
+			for q, v := range values {
+				if mean != nil {
+					v -= mean[columns[q]]
+				}
+				row[columns[q]] = T(v * p.scale)
+			}
+		}
+	})
+	return out
+}
+
+func sequence(n int) []int {
+	s := make([]int, n)
+	for i := range s {
+		s[i] = i
+	}
+	return s
+}
+
+// transpose stores a sparse batch by column too, so that X'e is as fast and as parallel as X w.
+func (p *packer[T]) transpose(x *Batch[T]) {
+	if !x.sparse() {
+		return
+	}
+	if p.next == nil {
+		p.next = make([]int, p.source.Cols)
+	}
+	rows, next := x.byRow, p.next
+	touched := make([]int32, 0, min(len(rows.Index), len(next)))
+	for _, j := range rows.Index {
+		if next[j]++; next[j] == 1 {
+			touched = append(touched, j)
+		}
+	}
+	if len(touched)*32 < len(next) {
+		slices.Sort(touched)
+	} else {
+		touched = touched[:0]
+		for j, count := range next {
+			if count > 0 {
+				touched = append(touched, int32(j))
+			}
+		}
+	}
+	start := make([]int, len(touched)+1)
+	for t, j := range touched {
+		start[t+1], next[j] = start[t]+next[j], start[t]
+	}
+	index, values := memory.Make[int32](len(rows.Index)), memory.Make[T](len(rows.Index))
+	for i := range x.Rows {
+		for q := rows.Start[i]; q < rows.Start[i+1]; q++ {
+			at := &next[rows.Index[q]]
+			index[*at], values[*at] = int32(i), rows.Values[q]
+			*at++
+		}
+	}
+	for _, j := range touched {
+		next[j] = 0
+	}
+	x.byColumn = kernel.Sparse[T]{Start: start, Index: index, Values: values, Targets: touched}
+}
