@@ -91,7 +91,7 @@ func (b *Builder) Build(rows, columns int) (*Matrix, error) {
 	if !fits(b.rowCount, b.rowPlaces, rows) || !fits(b.columnCount, b.colPlaces, columns) {
 		return nil, fmt.Errorf("entries reach row %d and column %d, outside a %d x %d matrix", b.rowCount, b.columnCount, rows, columns)
 	}
-	b.unordered = b.unordered || !keepsOrder(b.rowPlaces) || !keepsOrder(b.colPlaces)
+	b.unordered = b.unordered || !isIdentity(b.rowPlaces) || !isIdentity(b.colPlaces)
 	if b.spool != nil {
 		return b.buildOnDisk(rows, columns)
 	}
@@ -114,9 +114,9 @@ func fits(count int, places []int32, size int) bool {
 	return count <= len(places) && !slices.ContainsFunc(places, func(place int32) bool { return uint(place) >= uint(size) })
 }
 
-func keepsOrder(places []int32) bool {
-	for i := 1; i < len(places); i++ {
-		if places[i] <= places[i-1] {
+func isIdentity(places []int32) bool {
+	for i, place := range places {
+		if int(place) != i {
 			return false
 		}
 	}

@@ -3,6 +3,7 @@
 package data
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -167,6 +168,9 @@ func (m *Matrix) Close() {
 
 // Gather returns the given rows, in that order.
 func (m *Matrix) Gather(rows []int) (Block, error) {
+	if err := m.checkRows(rows); err != nil {
+		return Block{}, err
+	}
 	if m.disk != nil {
 		return m.disk.gather(rows)
 	}
@@ -174,6 +178,13 @@ func (m *Matrix) Gather(rows []int) (Block, error) {
 		return m.block.slice(rows[0], rows[0]+len(rows)), nil
 	}
 	return m.block.edited(rows, nil), nil
+}
+
+func (m *Matrix) checkRows(rows []int) error {
+	if i := slices.IndexFunc(rows, func(row int) bool { return uint(row) >= uint(m.block.Rows) }); i >= 0 {
+		return fmt.Errorf("there is no row with index %d among %d", rows[i], m.block.Rows)
+	}
+	return nil
 }
 
 // consecutive is the length of the run that starts rows.
@@ -213,7 +224,7 @@ func (m *Matrix) EachBlock(visit func(first int, b Block) error) error {
 	return nil
 }
 
-// EachRow visits every row in order, as Block.Row gives it. Only a matrix on disk can fail.
+// EachRow visits every row in order, as Block.Row gives it; visit must not change the slices. Only a matrix on disk can fail.
 func (m *Matrix) EachRow(visit func(i int, columns []int32, values []float64)) error {
 	return m.EachBlock(func(first int, b Block) error {
 		for i := range b.Rows {
@@ -245,6 +256,9 @@ func (m *Matrix) Map(edit func(i int, columns []int32, values []float64)) (*Matr
 
 // derive copies rows that are in memory. Rows on disk are edited each time they are read.
 func (m *Matrix) derive(rows []int, edit func(i int, columns []int32, values []float64)) (*Matrix, error) {
+	if err := m.checkRows(rows); err != nil {
+		return nil, err
+	}
 	out := *m
 	if m.disk == nil {
 		var err error
@@ -257,8 +271,11 @@ func (m *Matrix) derive(rows []int, edit func(i int, columns []int32, values []f
 		out.block.Start[i+1] = out.block.Start[i] + m.block.Start[row+1] - m.block.Start[row]
 	}
 	out.disk = m.disk.view(rows, edit)
-	if err := checkShape(out.Dims()); err != nil {
-		return nil, err
-	}
-	return &out, out.EachRow(func(_ int, _ []int32, values []float64) { out.nonzeros += len(values) })
+	return &out, cmp.Or(checkShape(out.Dims()), out.EachBlock(func(first int, b Block) error {
+		nonzeros, err := b.validate()
+		if out.nonzeros += nonzeros; err != nil && first > 0 {
+			return fmt.Errorf("counting from row %d: %w", first+1, err)
+		}
+		return err
+	}))
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/experiments/internal/kmeans"
 	"github.com/lowrank-go/lowrank/internal/kernel"
+	"github.com/lowrank-go/lowrank/internal/label"
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/train"
 )
@@ -199,7 +200,7 @@ func (s *side) describe(order []int, labels []string) (clusters []int, top [][]s
 	for _, member := range slices.SortedStableFunc(slices.Values(s.members), heaviestFirst) {
 		place := places[s.clusters[member]]
 		if clusters[member] = place; len(top[place]) < topMembers {
-			top[place] = append(top[place], labelOf(labels, member))
+			top[place] = append(top[place], label.At(labels, member))
 		}
 	}
 	return clusters, top

@@ -3,7 +3,6 @@ package experiments
 import (
 	"math"
 	"slices"
-	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
@@ -17,9 +16,8 @@ func TestEmptyRowsAndColumnsAreReported(t *testing.T) {
 	for _, criterion := range []Criterion{"", Level, Profile} {
 		c := Must(Cocluster(t.Context(), Stored(x, 0), 2, 2, &CoclusterOptions{Criterion: criterion}))
 		Same(t, "P", Rows(c.Matching...), Rows(row{5, 0}, row{0, 3}), 0)
-		if !slices.Equal(c.RowClusters, []int{0, 0, -1, 1, 1}) || !slices.Equal(c.ColumnClusters, []int{0, 0, 1, 1, -1}) || c.Error != 0 ||
-			!strings.HasSuffix(c.Summary(), "Empty rows, in no cluster: 3. Empty columns, in no cluster: 5.") {
-			t.Fatalf("%+v: %s", c, c.Summary())
+		if !slices.Equal(c.RowClusters, []int{0, 0, -1, 1, 1}) || !slices.Equal(c.ColumnClusters, []int{0, 0, 1, 1, -1}) || c.Error != 0 {
+			t.Fatalf("%+v", c)
 		}
 	}
 	_, err := Cocluster(t.Context(), Stored(x, 0), 5, 2, nil)

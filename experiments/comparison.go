@@ -178,7 +178,7 @@ func (c *Comparison) Verdict() string {
 
 func (r *Run) verdict() string {
 	if r.Result == nil {
-		return "Diverged: " + r.Failure + "."
+		return "Diverged: the loss grew without bound."
 	}
 	target := fmt.Sprintf("the rank-%d SVD", r.Rank)
 	if r.Penalized != nil {

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/kernel"
+	"github.com/lowrank-go/lowrank/internal/label"
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/loss"
 	"github.com/lowrank-go/lowrank/model"
@@ -51,27 +51,20 @@ func Derive(ctx context.Context, x *data.Matrix, network *model.Autoencoder, opt
 	return s.best(ctx, options.Top, max(options.MinScore, rounding, math.SmallestNonzeroFloat64))
 }
 
-func selectRow(x *data.Matrix, label string) (*data.Matrix, error) {
+func selectRow(x *data.Matrix, wanted string) (*data.Matrix, error) {
 	rows, _ := x.Dims()
 	labels, columnLabels := x.Labels()
 	for i := range rows {
-		if labelOf(labels, i) != label {
+		if label.At(labels, i) != wanted {
 			continue
 		}
 		row, err := x.SelectRows([]int{i})
 		if err != nil {
 			return nil, err
 		}
-		return row.WithLabels([]string{label}, columnLabels)
+		return row.WithLabels([]string{wanted}, columnLabels)
 	}
-	return nil, fmt.Errorf("no row is labelled %q; the labels run from %q to %q", label, labelOf(labels, 0), labelOf(labels, rows-1))
-}
-
-func labelOf(labels []string, i int) string {
-	if labels == nil {
-		return strconv.Itoa(i + 1)
-	}
-	return labels[i]
+	return nil, fmt.Errorf("no row is labelled %q; the labels run from %q to %q", wanted, label.At(labels, 0), label.At(labels, rows-1))
 }
 
 // scorer gives each cell of a matrix the value codes Basis' + mean.
@@ -140,7 +133,7 @@ func (s scorer) best(ctx context.Context, top int, least float64) ([]Cell, error
 	rowLabels, columnLabels := s.x.Labels()
 	cells := []Cell{}
 	for _, c := range list.sorted() {
-		cells = append(cells, Cell{labelOf(rowLabels, int(c.row)), labelOf(columnLabels, int(c.column)), c.score})
+		cells = append(cells, Cell{label.At(rowLabels, int(c.row)), label.At(columnLabels, int(c.column)), c.score})
 	}
 	return cells, nil
 }

@@ -54,7 +54,7 @@ func TestRecallByHand(t *testing.T) {
 	for _, j := range []int{1, 3, 29} {
 		hidden.Set(0, j, 1)
 	}
-	network := &model.Autoencoder{Encoder: mat.DenseCopyOf(weights.T()), Decoder: weights, SingularValues: row{1}}
+	network := &model.Autoencoder{Encoder: mat.DenseCopyOf(weights.T()), Decoder: weights, SingularValues: row{1}, Activation: model.Linear}
 	r := Must(MeasureRecall(t.Context(), Stored(visible, 0), Stored(hidden, 0), network))
 	ideal := 1 + 1/math.Log2(3) + 0.5
 	Same(t, "measures", Vector(r.Recall, r.NDCG, r.PopularityRecall, r.PopularityNDCG), Vector(2.0/3, 1.5/ideal, 1, (1+1/math.Log2(3)+1/math.Log2(5))/ideal), 1e-12)

@@ -2,7 +2,6 @@ package experiments
 
 import (
 	"context"
-	"encoding/csv"
 	"slices"
 	"strings"
 	"testing"
@@ -28,15 +27,6 @@ func TestAGridReportsEveryPoint(t *testing.T) {
 		}
 		if r.Result != nil {
 			Near(t, "last of the history", r.History[r.Epochs-1], r.AutoencoderError, 1e-9*r.SquaredNorm)
-		}
-	}
-	var text strings.Builder
-	OK(t, c.WriteCSV(&text))
-	rows := Must(csv.NewReader(strings.NewReader(text.String())).ReadAll())
-	for i, name := range rows[0] { // a misspelt key would leave its column empty
-		optional := strings.HasPrefix(name, "holdout") || strings.HasPrefix(name, "penalized") || strings.HasPrefix(name, "clipped")
-		if !optional && !slices.ContainsFunc(rows[1:], func(row []string) bool { return row[i] != "" }) {
-			t.Errorf("the column %s is empty", name)
 		}
 	}
 }

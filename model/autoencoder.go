@@ -3,6 +3,7 @@
 package model
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -57,6 +58,8 @@ type Training struct {
 	L2           float64          `json:"l2,omitempty"`
 	Tolerance    float64          `json:"tolerance,omitempty"`
 	Seed         uint64           `json:"seed"`
+	// Tokens says how text was cut into the columns, for a network made straight from text.
+	Tokens string `json:"tokens,omitempty"`
 
 	Epochs    int  `json:"epochs"`
 	Converged bool `json:"converged"`
@@ -84,7 +87,7 @@ func (a *Autoencoder) weights() loss.Weights {
 // x must have the same number of columns. The other methods align their input themselves.
 func (a *Autoencoder) Align(x mat.Matrix) (aligned *data.Matrix, unknown []string, err error) {
 	m, err := data.From(x)
-	if err != nil {
+	if err = cmp.Or(err, a.Validate()); err != nil {
 		return nil, nil, err
 	}
 	rows, columns := m.Dims()

@@ -14,7 +14,7 @@ var fileFormat = tensorfile.Format{Kind: "model", Version: 1}
 
 // Save writes the network as a safetensors file, whole or not at all.
 func (a *Autoencoder) Save(path string) error {
-	if err := a.validate(); err != nil {
+	if err := a.Validate(); err != nil {
 		return fmt.Errorf("cannot save %s: %w", path, err)
 	}
 	f := tensorfile.New(fileFormat)
@@ -58,7 +58,7 @@ func Load(path string) (*Autoencoder, error) {
 		a.Codes = kernel.ToGonum(tensorfile.GetMatrix[float64](f, "codes"))
 	}
 	if err = f.Err(); err == nil {
-		err = a.validate()
+		err = a.Validate()
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s is damaged (%w); copy or train it again", path, err)
@@ -66,8 +66,9 @@ func Load(path string) (*Autoencoder, error) {
 	return a, nil
 }
 
-func (a *Autoencoder) validate() error {
-	if a.Encoder == nil || a.Decoder == nil {
+// Validate reports parts that are missing or do not fit together, as in a network made by hand.
+func (a *Autoencoder) Validate() error {
+	if a == nil || a.Encoder == nil || a.Decoder == nil || a.Rank() == 0 {
 		return errors.New("the encoder or the decoder is missing")
 	}
 	columns, rank := a.Encoder.Dims()

@@ -68,6 +68,22 @@ func TestModelOfFormatVersion1(t *testing.T) {
 	}
 }
 
+func TestLabelsTooLongForTheHeaderSurvive(t *testing.T) {
+	network, path := Must(model.Load("testdata/v1.safetensors")), filepath.Join(t.TempDir(), "model")
+	network.RowLabels[1] = strings.Repeat("x", 101<<20)
+	OK(t, network.Save(path))
+	if !slices.Equal(Must(model.Load(path)).RowLabels, network.RowLabels) {
+		t.Fatal("the labels changed")
+	}
+}
+
+func TestANetworkMadeByHandIsChecked(t *testing.T) {
+	_, err := (&model.Autoencoder{}).Encode(t.Context(), Vector(1))
+	Fails(t, err, "missing")
+	_, err = (&model.Autoencoder{Encoder: Vector(1), Decoder: Vector(1, 2), SingularValues: []float64{1}}).Reconstruct(t.Context(), Vector(1))
+	Fails(t, err, "differ in shape")
+}
+
 func TestColumnsAreMatchedByLabel(t *testing.T) {
 	network := Must(model.Load("testdata/v1.safetensors"))
 	aligned, unknown, err := network.Align(Must(Stored(Vector(1, 9, 3), 0).WithLabels(nil, []string{"z", "new", "x"})))

@@ -40,6 +40,8 @@ func (v *Vectors) Save(path string) error {
 		return fmt.Errorf("cannot tell a vector format from the name %s; end it in .bin, .vec, .txt or .glove", path)
 	case v.Dimensions < 1 || len(v.Values) != len(v.Words)*v.Dimensions:
 		return fmt.Errorf("cannot save %s: the words and values differ in number", path)
+	case v.Dimensions > maxDimensions:
+		return fmt.Errorf("cannot save %s: the limit is %d dimensions", path, maxDimensions)
 	case !kernel.Finite(v.Values):
 		return fmt.Errorf("cannot save %s: a value is NaN or beyond float32", path)
 	}

@@ -40,7 +40,7 @@ func (a *Autoencoder) ColumnVectors(power float64) *Vectors {
 // RowVectors returns U Σ^power: a vector for each remembered row.
 func (a *Autoencoder) RowVectors(power float64) (*Vectors, error) {
 	if a.Codes == nil {
-		return nil, errors.New("the model keeps no codes of its rows, which takes row labels and training in memory")
+		return nil, errors.New("the model keeps no codes of its rows: they had no labels, were streamed, or were never given to Remember")
 	}
 	return a.vectors(kernel.FromGonum(a.Codes).Clone(), a.RowLabels, power-1), nil
 }

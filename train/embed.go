@@ -86,7 +86,7 @@ func (s EmbedSettings) factorize(ctx context.Context, text *corpus.Corpus) (e *E
 		counts, err = text.ByDocument(ctx)
 	} else {
 		fit.Preparation, s.Power = data.Preparation{Weighting: data.PPMI, Smoothing: s.Smoothing}, cmp.Or(s.Power, new(0.5))
-		counts, err = text.ByWindow(ctx, cmp.Or(s.Window, 5), false)
+		counts, err = text.ByWindow(ctx, cmp.Or(s.Window, 5))
 	}
 	if err != nil {
 		return nil, err
@@ -162,7 +162,7 @@ func (s EmbedSettings) descend(ctx context.Context, text *corpus.Corpus) (*Embed
 func (s *EmbedSettings) newWordTrainer(ctx context.Context, text *corpus.Corpus, e *Embedding) (wordTrainer, error) {
 	if s.Method == GloVe {
 		s.Epochs, s.LearningRate = cmp.Or(s.Epochs, 15), cmp.Or(s.LearningRate, 0.05)
-		counts, err := text.ByWindow(ctx, cmp.Or(s.Window, 15), true)
+		counts, err := text.ByDistance(ctx, cmp.Or(s.Window, 15))
 		if err != nil {
 			return nil, err
 		}

@@ -148,7 +148,7 @@ func (p plan) width() int { return p.Rank + p.ExtraUnits }
 
 // newPlan fills in every default but the batch size, which depends on memory.
 func (s *Settings) newPlan(rank, rows, columns int) plan {
-	p := plan{Rank: rank, Activation: cmp.Or(s.Activation, model.Linear), WatchAngle: s.Tolerance == 0}
+	p := plan{Rank: rank, Activation: cmp.Or(s.Activation, model.Linear), WatchAngle: s.Tolerance <= defaultTolerance}
 	p.Training = model.Training{
 		Method: string(cmp.Or(s.Method, Autoencoder)), Preparation: s.Preparation,
 		Tolerance: s.Tolerance, L2: s.L2, Seed: s.Seed,

@@ -10,6 +10,7 @@ import (
 	"github.com/lowrank-go/lowrank/experiments"
 	"github.com/lowrank-go/lowrank/experiments/report"
 	"github.com/lowrank-go/lowrank/internal/output"
+	"github.com/lowrank-go/lowrank/internal/present"
 	"github.com/lowrank-go/lowrank/internal/textfile"
 )
 
@@ -38,7 +39,7 @@ A puts each row in a cluster, Q each column, and P holds the mean of each block.
 	flags.Var(atLeast(1, &c.columns), "column-clusters", "number of column clusters")
 	flags.Var(oneOf(&c.criterion, experiments.Level, experiments.Profile), "criterion",
 		"group by level (like values) or profile (like proportions) (default to suit the matrix)")
-	flags.StringVar(&c.report, "report", "", "draw the reordered matrix and P in this HTML `file`")
+	flags.Var(fileName(&c.report, ".html", ".htm"), "report", "draw the reordered matrix and P in this HTML `file`")
 	c.training.register(flags, nil)
 	c.input.register(flags)
 	flags.Lookup("rank").Usage = "rank of the factors (default to suit the numbers of clusters)"
@@ -62,8 +63,8 @@ func (c *coclusterCommand) run(ctx context.Context, arguments []string) error {
 	if err != nil {
 		return about(name, err)
 	}
-	rows, columns, matching := clusters.Tables()
-	if err := show(c.app, clusters, table(rows), table(columns), table(matching), printable(clusters.Summary())); err != nil || c.report == "" {
+	rows, columns, matching := present.Coclusters(clusters)
+	if err := show(c.app, clusters, table(rows), table(columns), table(matching), printable(present.CoclusterSummary(clusters))); err != nil || c.report == "" {
 		return err
 	}
 	return output.Write(c.report, func(w io.Writer) error { return report.Coclusters(w, clusters, provenance(textfile.Name(name))) })

@@ -15,6 +15,7 @@ import (
 	"github.com/lowrank-go/lowrank/experiments/evaluate"
 	"github.com/lowrank-go/lowrank/experiments/report"
 	"github.com/lowrank-go/lowrank/internal/output"
+	"github.com/lowrank-go/lowrank/internal/present"
 	"github.com/lowrank-go/lowrank/internal/textfile"
 	"github.com/lowrank-go/lowrank/model"
 )
@@ -46,8 +47,8 @@ Flags that take lists run every combination. INPUT defaults to jieba-small.`,
 	flags.Var(fraction(&c.grid.Holdout), "holdout", "share of rows to keep out of training and report the error of")
 	flags.Var(oneOf(&c.grid.Solver, evaluate.Auto, evaluate.Dense, evaluate.Krylov), "svd", "solver of the exact SVD: auto, dense or krylov (default auto)")
 	flags.StringVar(&c.model, "model", "", "judge the model saved in this `file` instead of training")
-	flags.StringVar(&c.report, "report", "", "write a page of charts to this HTML `file`")
-	flags.StringVar(&c.chart, "chart", "", "write the chart of excess error by epoch to this SVG `file`")
+	flags.Var(fileName(&c.report, ".html", ".htm"), "report", "write a page of charts to this HTML `file`")
+	flags.Var(fileName(&c.chart, ".svg"), "chart", "write the chart of excess error by epoch to this SVG `file`")
 	flags.StringVar(&c.csv, "csv", "", "write the runs to this CSV `file`")
 	flags.Var(number(&c.maxExcess, "such as 1e-6", func(x float64) bool { return x >= -1 }), "max-excess", "exit with status 1 if a run's excess error is above this")
 	c.input.register(flags)
@@ -70,9 +71,6 @@ func (c *compareCommand) run(ctx context.Context, arguments []string) error {
 	comparison, interrupted := c.compare(ctx, m, name)
 	if comparison == nil || len(comparison.Runs) == 0 {
 		return interrupted
-	}
-	if len(comparison.Runs) == 1 && comparison.Best == nil && interrupted == nil && !c.json {
-		return errors.New(comparison.Runs[0].Failure)
 	}
 	if err := show(c.app, comparison, c.text(comparison, name)...); err != nil {
 		return err
@@ -111,9 +109,9 @@ func (c *compareCommand) compare(ctx context.Context, m *data.Matrix, name strin
 func (c *compareCommand) text(comparison *experiments.Comparison, name string) []string {
 	var head facts
 	head.add("matrix", "%s, %s, %s", textfile.Name(name),
-		shape(comparison.Matrix.Rows, comparison.Matrix.Columns, comparison.Matrix.NonZeros), describePreparation(c.Preparation))
+		shape(comparison.Matrix.Rows, comparison.Matrix.Columns, comparison.Matrix.NonZeros), present.Preparation(c.Preparation))
 	if comparison.Best == nil {
-		return []string{head.String(), table(comparison.Table()), comparison.Verdict()}
+		return []string{head.String(), table(present.Runs(comparison)), comparison.Verdict()}
 	}
 	r := comparison.Runs[comparison.Best.Run]
 	if r.HeldOut != nil {
@@ -124,7 +122,7 @@ func (c *compareCommand) text(comparison *experiments.Comparison, name string) [
 	if len(comparison.Runs) > 1 {
 		limits := fmt.Sprintf("Excess is error / optimal error - 1. Equivalent means an excess of at most %g and an angle of at most %g°.",
 			evaluate.MaxExcess, evaluate.MaxAngleDegrees)
-		return []string{head.String(), table(comparison.Table()), limits + "\n" + comparison.Verdict()}
+		return []string{head.String(), table(present.Runs(comparison)), limits + "\n" + comparison.Verdict()}
 	}
 	head.add("network", "rank %d, %s", r.Rank, r.Activation)
 	if r.BatchSize > 0 {
@@ -176,6 +174,9 @@ func distances(r experiments.Run) (f facts) {
 }
 
 func (c *compareCommand) writeFiles(ctx context.Context, comparison *experiments.Comparison, name string) error {
+	if comparison.Best == nil { // every run diverged, which leaves nothing to draw
+		c.report, c.chart = "", ""
+	}
 	write := func(path string, contents func(io.Writer) error) error {
 		if path == "" {
 			return nil
@@ -183,7 +184,7 @@ func (c *compareCommand) writeFiles(ctx context.Context, comparison *experiments
 		return output.Write(path, contents)
 	}
 	return errors.Join(
-		write(c.csv, comparison.WriteCSV),
+		write(c.csv, func(w io.Writer) error { return present.WriteCSV(w, comparison) }),
 		write(c.report, func(w io.Writer) error { return report.Comparison(ctx, w, comparison, provenance(textfile.Name(name))) }),
 		write(c.chart, func(w io.Writer) error { return report.Convergence(w, comparison) }))
 }

@@ -3,6 +3,9 @@ package main
 import (
 	"cmp"
 	"context"
+	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -47,10 +50,27 @@ func registerCorpus(flags *pflag.FlagSet, o *corpus.Options) {
 	encodingFlag(flags, &o.Encoding)
 }
 
+// checkCorpusOutput also refuses an output that would be read as part of a folder's text.
+func checkCorpusOutput(paths []string, output string) error {
+	_, missing := os.Stat(output)
+	target, _ := filepath.Abs(output)
+	for _, path := range paths {
+		folder, _ := filepath.Abs(path)
+		if missing == nil && strings.HasPrefix(target, folder+string(filepath.Separator)) {
+			return usagef("%s lies in the folder %s, so it would be read as text and then overwritten; move it, or choose another output", output, path)
+		}
+	}
+	return checkOutputs(paths, output)
+}
+
 // readCorpus returns a corpus for the caller to close, and starts the facts to show.
 func (a *app) readCorpus(ctx context.Context, paths []string, o corpus.Options) (*corpus.Corpus, corpusFacts, facts, error) {
 	o.OnRead = func(tokens int64) { a.progress(-1, "reading, "+grouped(int(tokens))+" tokens") }
-	text, err := corpus.Read(ctx, paths, &o)
+	var text *corpus.Corpus
+	err := interruptible(ctx, func() (err error) { // standard input may keep it waiting
+		text, err = corpus.Read(ctx, paths, &o)
+		return err
+	})
 	if err != nil {
 		return nil, corpusFacts{}, nil, err
 	}
@@ -87,7 +107,7 @@ func (c *countCommand) run(ctx context.Context, arguments []string) error {
 		}
 	}
 	_, err := format.ForPath(c.output)
-	if err := cmp.Or(usage(err), checkOutputs(arguments, c.output)); err != nil {
+	if err := cmp.Or(usage(err), checkCorpusOutput(arguments, c.output)); err != nil {
 		return err
 	}
 	text, read, shown, err := c.readCorpus(ctx, arguments, c.text)
@@ -100,7 +120,7 @@ func (c *countCommand) run(ctx context.Context, arguments []string) error {
 	if c.context == "document" {
 		m, err = text.ByDocument(ctx)
 	} else {
-		m, err = text.ByWindow(ctx, c.window, false)
+		m, err = text.ByWindow(ctx, c.window)
 	}
 	if err != nil {
 		return err

@@ -2,10 +2,13 @@ package main
 
 import (
 	"encoding/csv"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -16,11 +19,16 @@ var (
 	consoleBlock = regexp.MustCompile("(?s)```console\n(.*?)```")
 	// Times, epoch counts and figures near rounding differ between machines.
 	varying = regexp.MustCompile(`-?\d(\.\d)?e-\d\d\b|[\d.e-]+°|[\d.]+ (s\b|epochs)|seconds +[\d.]+|\b\d+ +\d+\.\d{3}\b|, fastest`)
-	digits  = regexp.MustCompile(`(\d\.\d{4})\d+`)
 )
 
-func steady(line string) string {
-	return strings.Join(strings.Fields(digits.ReplaceAllString(varying.ReplaceAllString(line, ""), "$1")), " ")
+// sameLine compares word by word, and numbers to four digits.
+func sameLine(a, b string) bool {
+	words := func(line string) []string { return strings.Fields(varying.ReplaceAllString(line, "")) }
+	return slices.EqualFunc(words(a), words(b), func(a, b string) bool {
+		x, errX := strconv.ParseFloat(a, 64)
+		y, errY := strconv.ParseFloat(b, 64)
+		return a == b || errX == nil && errY == nil && math.Abs(x-y) <= 1e-4*math.Abs(y)
+	})
 }
 
 // TestDocs runs each page's console blocks, in order, beside a copy of docs/examples. Every line
@@ -32,12 +40,12 @@ func TestDocs(t *testing.T) {
 			folder := t.TempDir()
 			OK(t, os.CopyFS(folder, os.DirFS("../../docs/examples")))
 			for _, block := range consoleBlock.FindAllStringSubmatch(string(Must(os.ReadFile(page))), -1) {
-				printed := map[string]bool{}
+				var printed string
 				for line := range strings.Lines(block[1]) {
 					if call, found := strings.CutPrefix(line, "$ "); found {
 						printed = runDocumented(t, folder, call)
-					} else if want := steady(line); want != "" && want != "..." && !printed[want] {
-						t.Errorf("the page shows %q, which was not printed: %v", want, printed)
+					} else if line != "...\n" && !slices.ContainsFunc(strings.Split(printed, "\n"), func(got string) bool { return sameLine(got, line) }) {
+						t.Errorf("the page shows %q, which was not printed:\n%s", line, printed)
 					}
 				}
 			}
@@ -45,13 +53,13 @@ func TestDocs(t *testing.T) {
 	}
 }
 
-func runDocumented(t *testing.T, folder, call string) map[string]bool {
+func runDocumented(t *testing.T, folder, call string) string {
 	t.Helper()
 	splitter := csv.NewReader(strings.NewReader(strings.Replace(call, "go run ./cmd/lowrank", "lowrank", 1)))
 	splitter.Comma = ' '
 	words := Must(splitter.Read())
 	if words[0] == "cat" {
-		return steadyLines(Must(os.ReadFile(filepath.Join(folder, words[1]))))
+		return string(Must(os.ReadFile(filepath.Join(folder, words[1]))))
 	}
 	command := exec.CommandContext(t.Context(), words[0], words[1:]...)
 	command.Dir = folder
@@ -59,13 +67,5 @@ func runDocumented(t *testing.T, folder, call string) map[string]bool {
 	if err != nil {
 		t.Fatalf("%s: %v\n%s", call, err, output)
 	}
-	return steadyLines(output)
-}
-
-func steadyLines(output []byte) map[string]bool {
-	lines := map[string]bool{}
-	for line := range strings.Lines(string(output)) {
-		lines[steady(line)] = true
-	}
-	return lines
+	return string(output)
 }

@@ -87,6 +87,8 @@ func (c *embedCommand) checkFlags() error {
 	switch factorises := slices.Contains(methodFlags[c.Method], "power"); {
 	case c.savesModel() && factorises:
 		return c.refuse("to a saved model, which holds the factors themselves", "power")
+	case !model.IsVectorPath(c.output) && factorises:
+		return usagef("cannot tell a format from the name %q; end it in .vec, .txt, .bin, .glove or .safetensors", c.output)
 	case !model.IsVectorPath(c.output):
 		return usagef("cannot write %s vectors to %q; end the name in .vec, .txt, .bin or .glove", c.Method, c.output)
 	}
@@ -94,7 +96,7 @@ func (c *embedCommand) checkFlags() error {
 }
 
 func (c *embedCommand) run(ctx context.Context, arguments []string) error {
-	if err := cmp.Or(c.checkFlags(), checkOutputs(arguments, c.output)); err != nil {
+	if err := cmp.Or(c.checkFlags(), checkCorpusOutput(arguments, c.output)); err != nil {
 		return err
 	}
 	if c.flags.Changed("power") {
@@ -115,8 +117,10 @@ func (c *embedCommand) run(ctx context.Context, arguments []string) error {
 	if err != nil {
 		return err
 	}
+	c.warnIfShort(e.Network)
 	save := e.Vectors.Save
 	if c.savesModel() {
+		e.Network.Training.Tokens = string(c.text.Tokens)
 		save = e.Network.Save
 	}
 	if err := save(c.output); err != nil {

@@ -24,8 +24,10 @@ var (
 	// A count and a dimension, then a word.
 	word2vecStart = regexp.MustCompile(`^(\x{feff})?\d+[ \t]+\d+[ \t]*\r?\n\s*\S*[^\s\d.eE+-]`)
 	// A word, then many fractions.
-	gloveStart  = regexp.MustCompile(`^\S*[^\s\d.+-]\S*( -?\d+\.\d+([eE][-+]?\d+)?){10}`)
-	matrixStart = regexp.MustCompile(`^(PK\x03\x04|.NUMPY|%%)`)
+	gloveStart = regexp.MustCompile(`^\S*[^\s\d.+-]\S*( -?\d+\.\d+([eE][-+]?\d+)?){10}`)
+	// The same with words that are numbers: a count and a dimension, then a longer line.
+	numberedStart = regexp.MustCompile(`^\d+ \d+\r?\n\S+( \S+){2}`)
+	matrixStart   = regexp.MustCompile(`^(PK\x03\x04|.NUMPY|%%)`)
 )
 
 // kindOf judges a file by its first bytes and its name. One that shows neither is of the usual
@@ -50,7 +52,7 @@ func kindOf(path string, usual kind) kind {
 		return modelFile
 	case matrixStart.Match(head), slices.Contains([]string{".csv", ".tsv"}, extension):
 		return matrixFile
-	case word2vecStart.Match(head), gloveStart.Match(head), slices.Contains([]string{".bin", ".vec", ".glove"}, extension):
+	case word2vecStart.Match(head), numberedStart.Match(head), gloveStart.Match(head), slices.Contains([]string{".bin", ".vec", ".glove"}, extension):
 		return vectorFile
 	}
 	return usual

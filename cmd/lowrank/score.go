@@ -82,7 +82,11 @@ func (c *scoreCommand) run(ctx context.Context, paths []string) error {
 		if err != nil {
 			return err
 		}
-		if result.Representations = append(result.Representations, c.score(path, space)); i == 0 {
+		var scored scoredSpace
+		if err := interruptible(ctx, func() error { scored = c.score(path, space); return nil }); err != nil {
+			return err
+		}
+		if result.Representations = append(result.Representations, scored); i == 0 {
 			vocabulary = space.Words
 		}
 	}

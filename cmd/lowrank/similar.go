@@ -92,7 +92,7 @@ func (c *similarCommand) search(ctx context.Context, path string, plus []string)
 	if err != nil {
 		return nil, err
 	}
-	documents, unknown, err := words.Search(ctx, network, c.tokens.Split(c.query), c.top)
+	documents, unknown, err := words.Search(ctx, network, cmp.Or(c.tokens, corpus.Tokens(network.Training.Tokens)).Split(c.query), c.top)
 	if err == nil && len(unknown) > 0 {
 		c.notice("not in the vocabulary: %s", strings.Join(unknown, ", "))
 	}

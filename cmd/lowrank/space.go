@@ -41,7 +41,7 @@ func (a *app) checkKinds(r representation, paths []string) error {
 }
 
 // useRows picks the side that knows more of the wanted words, unless a flag has.
-func (r representation) useRows(rows, columns, wanted []string, onTie bool) bool {
+func (a *app) useRows(r representation, rows, columns, wanted []string, onTie bool) bool {
 	if r.side != "" {
 		return r.side == "rows"
 	}
@@ -52,6 +52,9 @@ func (r representation) useRows(rows, columns, wanted []string, onTie bool) bool
 	inRows, inColumns := known(rows), known(columns)
 	if inRows == 0 && inColumns == 0 { // for the nearest spellings: a vocabulary is the columns
 		return columns == nil
+	}
+	if inRows == inColumns && !slices.Equal(rows, columns) {
+		a.notice("both rows and columns have such labels, and the %s were used; --side chooses", map[bool]string{true: "rows", false: "columns"}[onTie])
 	}
 	return inRows > inColumns || inRows == inColumns && onTie
 }
@@ -69,7 +72,7 @@ func (a *app) loadSpace(ctx context.Context, r representation, path string, want
 		if err != nil {
 			return nil, err
 		}
-		if !r.useRows(network.RowLabels, network.ColumnLabels, wanted, slices.Equal(network.RowLabels, network.ColumnLabels)) || r.side == "" && network.Codes == nil {
+		if !a.useRows(r, network.RowLabels, network.ColumnLabels, wanted, slices.Equal(network.RowLabels, network.ColumnLabels)) || r.side == "" && network.Codes == nil {
 			return words.FromVectors(network.ColumnVectors(1)), nil
 		}
 		v, err := network.RowVectors(1)
@@ -83,7 +86,7 @@ func (a *app) loadSpace(ctx context.Context, r representation, path string, want
 		return nil, err
 	}
 	rows, columns := m.Labels()
-	if _, m, err = r.preparation.Fit(m); err == nil && !r.useRows(rows, columns, wanted, true) {
+	if _, m, err = r.preparation.Fit(m); err == nil && !a.useRows(r, rows, columns, wanted, true) {
 		m, err = data.From(m.T())
 	}
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/data/format"
 	"github.com/lowrank-go/lowrank/internal/textfile"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train"
@@ -105,7 +106,9 @@ func (c *trainCommand) run(ctx context.Context, arguments []string) error {
 }
 
 func (c *trainCommand) checkFlags() error {
-	switch {
+	switch _, notMatrix := format.ForPath(c.output); {
+	case notMatrix == nil:
+		return usagef("a model is a safetensors file, not %s; `lowrank export` writes its parts in other formats", c.output)
 	case c.Checkpoint.Every < 0:
 		return usagef("--checkpoint-every must not be negative")
 	case c.energy > 0 && c.UsesLearningRate():
@@ -125,7 +128,9 @@ func (c *trainCommand) hasCheckpoint() bool {
 
 func (c *trainCommand) fitModel(ctx context.Context, m *data.Matrix) (*model.Autoencoder, error) {
 	if c.energy > 0 {
-		return train.FitEnergy(ctx, m, c.energy, &c.Settings)
+		network, err := train.FitEnergy(ctx, m, c.energy, &c.Settings)
+		c.warnIfShort(network)
+		return network, err
 	}
 	return c.fit(ctx, &c.training, m)
 }

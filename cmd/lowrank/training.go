@@ -9,6 +9,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/experiments"
+	"github.com/lowrank-go/lowrank/internal/present"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train"
 )
@@ -80,24 +81,25 @@ func (a *app) check(t *training) error {
 
 func (a *app) fit(ctx context.Context, t *training, m *data.Matrix) (*model.Autoencoder, error) {
 	network, err := train.Fit(ctx, m, cmp.Or(t.rank, train.DefaultRank(m.Dims())), &t.Settings)
-	if err == nil && !network.Training.Converged && !t.UsesLearningRate() {
-		a.notice("training stopped short of its tolerance; allow more --epochs or --extra-units")
-	}
+	a.warnIfShort(network)
 	return network, err
 }
 
-func describePreparation(p data.Preparation) string {
-	text := string(cmp.Or(p.Weighting, data.Raw)) + " weighting"
-	if p.Center {
-		text += ", centred"
+// warnIfShort tells of a fit that did not converge. Adam and SGD are expected to run out of epochs.
+func (a *app) warnIfShort(network *model.Autoencoder) {
+	switch {
+	case network == nil || network.Training.Converged || network.Training.LearningRate > 0:
+	case network.Training.Optimizer == "":
+		a.notice("the SVD stopped short of its tolerance; set a larger --tol")
+	default:
+		a.notice("training stopped short of its tolerance; allow more --epochs")
 	}
-	return text
 }
 
 // describe lists a network's settings and results.
 func describe(f *facts, network *model.Autoencoder) {
 	t := network.Training
-	f.add("method", "%s, rank %d, %s, %s", t.Method, network.Rank(), network.Activation, describePreparation(t.Preparation))
+	f.add("method", "%s, rank %d, %s, %s", t.Method, network.Rank(), network.Activation, present.Preparation(t.Preparation))
 	if t.Optimizer != "" {
 		ending := map[bool]string{true: "converged", false: "stopped at the limit"}[t.Converged]
 		f.add("training", "%s, batches of %d, %d extra units, %d epochs, %s", t.Optimizer, t.BatchSize, t.ExtraUnits, t.Epochs, ending)

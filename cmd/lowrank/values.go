@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -99,6 +100,15 @@ func notNegative(target *float64) value[float64] {
 
 func fraction(target *float64) value[float64] {
 	return number(target, "between 0 and 1, such as 0.2", func(x float64) bool { return x > 0 && x < 1 })
+}
+
+func fileName(target *string, extensions ...string) value[string] {
+	return value[string]{target, "file", func(path string) (string, error) {
+		if !slices.Contains(extensions, strings.ToLower(filepath.Ext(path))) {
+			return "", errors.New("end the name in " + extensions[0])
+		}
+		return path, nil
+	}}
 }
 
 func byteSize(target *int64) value[int64] {

@@ -86,10 +86,15 @@ func Read(ctx context.Context, paths []string, options *Options) (_ *Corpus, err
 	return r.Corpus, r.keepFrequent(r.options)
 }
 
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
 // listFiles replaces each folder by the files below it, in order of name, leaving out hidden ones.
 func listFiles(paths []string) (files []string, err error) {
 	for _, root := range paths {
-		if info, err := os.Stat(root); root == textfile.Stdin || err != nil || !info.IsDir() {
+		if root == textfile.Stdin || !isFolder(root) {
 			files = append(files, root) // opening it reports any fault
 			continue
 		}
@@ -98,7 +103,7 @@ func listFiles(paths []string) (files []string, err error) {
 			switch {
 			case hidden && entry.IsDir():
 				return fs.SkipDir
-			case err == nil && !hidden && !entry.IsDir():
+			case err == nil && !hidden && !isFolder(filepath.Join(root, path)): // links to folders are not followed
 				files = append(files, filepath.Join(root, path))
 			}
 			return err

@@ -25,7 +25,7 @@ func read(t *testing.T, text string) *Corpus {
 
 func checkPairs(t *testing.T, c *Corpus, want map[string]float64) {
 	t.Helper()
-	m := Must(c.ByWindow(t.Context(), 1, false))
+	m := Must(c.ByWindow(t.Context(), 1))
 	for pair, count := range want {
 		a, b, _ := strings.Cut(pair, "-")
 		Near(t, pair, m.At(slices.Index(c.Words, a), slices.Index(c.Words, b)), count, 0)
@@ -103,7 +103,7 @@ func TestWindowsAgreeWithAPlainCount(t *testing.T) {
 				}
 			}
 		}
-		Same(t, "counts", Must(c.ByWindow(context.Background(), window, byDistance)), Must(want.Build(n, n)), 1e-12)
+		Same(t, "counts", Must(c.pairs(context.Background(), window, byDistance)), Must(want.Build(n, n)), 1e-12)
 	})
 }
 

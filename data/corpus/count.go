@@ -87,8 +87,16 @@ func labelled(b data.Block, rows, columns []string) (*data.Matrix, error) {
 var chunkIDs int64 = 1 << 25
 
 // ByWindow counts, for each word, the words at most window places before or after it in a document.
-// With byDistance a pair counts as one over its distance, as GloVe has it.
-func (c *Corpus) ByWindow(ctx context.Context, window int, byDistance bool) (*data.Matrix, error) {
+func (c *Corpus) ByWindow(ctx context.Context, window int) (*data.Matrix, error) {
+	return c.pairs(ctx, window, false)
+}
+
+// ByDistance is ByWindow with each pair counted as one over its distance, as GloVe has it.
+func (c *Corpus) ByDistance(ctx context.Context, window int) (*data.Matrix, error) {
+	return c.pairs(ctx, window, true)
+}
+
+func (c *Corpus) pairs(ctx context.Context, window int, byDistance bool) (*data.Matrix, error) {
 	if window < 1 {
 		return nil, fmt.Errorf("the window must be at least 1, not %d", window)
 	}

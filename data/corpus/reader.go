@@ -45,7 +45,7 @@ func (r *reader) read(ctx context.Context, file io.Reader) error {
 	if err != nil {
 		return err
 	}
-	scanner, line := bufio.NewScanner(bufio.NewReaderSize(text, 1<<16)), int32(1)
+	scanner, line := bufio.NewScanner(text), int32(1)
 	scanner.Buffer(make([]byte, 1<<16), math.MaxInt)
 	scanner.Split(pieces)
 	for scanner.Scan() && scanner.Err() == nil {

@@ -17,21 +17,23 @@ var (
 	hanPattern   = regexp.MustCompile(`^\p{Han}[^\s,;]*$`)
 )
 
-// looksLikeDictionary reports whether nearly all lines are entries, and most of them Chinese words.
+// looksLikeDictionary reports whether most lines are entries for Chinese words, which seldom repeat.
 func looksLikeDictionary(sample []byte) bool {
 	lines, words, pairs := 0, 0, 0
+	var distinct labeller
 	for line := range bytes.Lines(sample) {
 		if line = bytes.TrimSpace(line); len(bytes.Trim(line, ",;")) == 0 {
 			continue
 		}
 		lines++
 		if entry := entryPattern.FindSubmatch(line); entry != nil && hanPattern.Match(entry[1]) {
+			distinct.number(string(entry[1]))
 			if words++; utf8.RuneCount(entry[1]) == 2 {
 				pairs++
 			}
 		}
 	}
-	return pairs > 0 && 2*words > lines
+	return pairs > 0 && 2*words > lines && 10*len(distinct.labels) >= 9*words
 }
 
 func (p *parser) dictionary(text io.Reader) error {

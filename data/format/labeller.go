@@ -8,13 +8,13 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/lowrank-go/lowrank/internal/sheet"
+	"github.com/lowrank-go/lowrank/internal/label"
 )
 
 // tidyLabel gives one spelling to labels that no reader could tell apart. It copies the cell,
 // which would otherwise hold on to its whole line.
 func tidyLabel(cell string) string {
-	return strings.Clone(norm.NFC.String(strings.ReplaceAll(sheet.Restore(cell), "\u00a0", " ")))
+	return strings.Clone(norm.NFC.String(strings.ReplaceAll(label.Restore(cell), "\u00a0", " ")))
 }
 
 // plainID undoes what a column of floats makes of a whole number.

@@ -35,8 +35,16 @@ func (p *parser) delimited(sample []byte, text io.Reader) error {
 		l.header[0] = strings.TrimPrefix(l.header[0], "# ") // as NumPy writes it
 	}
 	if len(l.body) == 0 {
-		return errors.New("there are no lines of values: the matrix has no rows")
+		return errors.New("there are no lines of values, so the matrix has no rows; if this is running text, `lowrank count` makes a matrix of it")
 	}
+	if l.header != nil && len(l.header) == l.width-1 && l.body[0].filled() == l.width { // R leaves out the corner
+		l.header = append([]string{""}, l.header...)
+	}
+	defer func() {
+		if l.numbers.guessed != "" {
+			p.note("the comma in %s was taken to set off thousands; --decimal comma says otherwise", quote(l.numbers.guessed))
+		}
+	}()
 	if p.Format == Table || p.RowLabels != "" && p.Format == "" {
 		return p.table(l, text)
 	}
@@ -164,7 +172,7 @@ func (p *parser) eachRow(l *layout, text io.Reader, visit func(record) error) er
 	var held []record
 	err := eachRecord(text, l.delimiter, func(r record) error {
 		switch {
-		case r.line < l.body[0].line, r.comment() && (len(r.cells) != l.width || r.count(isNumber) == 0):
+		case r.line < l.body[0].line, r.comment() && (len(r.cells) != l.width || r.count(isNumber) == 0 && l.body[0].count(isNumber) > 0):
 			return nil
 		case len(r.cells) == len(l.header) && slices.Equal(r.cells, l.header) && r.count(isText) > 0:
 			p.note("line %d repeats the header and was skipped", r.line)

@@ -10,7 +10,8 @@ var (
 	rowNames    = regexp.MustCompile(`^(row|i|user|customer|doc|document|source|src|from|word|term)$`)
 	columnNames = regexp.MustCompile(`^(col|column|j|item|movie|product|book|song|track|artist|doc|document|` +
 		`term|word|context|feature|target|dst|to)$`)
-	valueNames = regexp.MustCompile(`^(value|val|v|x|n|data|rating|count|weight|score|freq|frequency|plays|quantity)$`)
+	valueNames = regexp.MustCompile(`^(value|val|v|x|n|data|rating|count|weight|score|freq|frequency|plays|quantity|qty|amount)$`)
+	timeNames  = regexp.MustCompile(`date|time|day|year`)
 	labelNames = regexp.MustCompile(`^(|id|name|label|index|key|row|word|term|doc|document|user|sample|item|gene|unnamed)$`)
 
 	nameNoise   = regexp.MustCompile(`[^\pL]+`)

@@ -111,7 +111,7 @@ func (p *parser) npz(source, contents io.Reader) error {
 		z.err = p.npy(r)
 		return z.verify(&array{r: r})
 	case !z.has("format") || !z.has("shape") || !z.has("data"):
-		return errors.New("this archive holds no single matrix; save one with scipy.sparse.save_npz or numpy.save")
+		return errors.New("this archive holds no single matrix; unzip it, or save one with scipy.sparse.save_npz or numpy.save")
 	case z.has(labelsMember):
 		var labels npzLabels
 		if text := z.text(labelsMember); z.err == nil {

@@ -63,6 +63,7 @@ type numbers struct {
 	trustPoint bool
 	// trustComma takes 1,234 for a thousand, as in a quoted field of a comma-separated file.
 	trustComma bool
+	guessed    string // the value for which it did
 }
 
 // observe settles the mark if the cell can be read with only one.
@@ -91,8 +92,10 @@ func (n *numbers) read(cell string) (float64, error) {
 	case !ok:
 		return 0, notANumber(cell)
 	case n.mark != 0 || !strings.ContainsAny(cell, ".,"):
-	case n.trustPoint && strings.Contains(cell, "."), n.trustComma:
+	case n.trustPoint && strings.Contains(cell, "."):
 		n.mark = '.'
+	case n.trustComma:
+		n.mark, n.guessed = '.', cell
 	default:
 		return 0, fmt.Errorf("%s is ambiguous: its mark may set off thousands or decimals; use --decimal point or --decimal comma", quote(cell))
 	}

@@ -152,7 +152,7 @@ func takeSample(text io.Reader) (sample []byte, whole io.Reader, err error) {
 		var line []byte
 		line, err = r.ReadBytes('\n')
 		if sample = append(sample, line...); bytes.IndexByte(line, 0) >= 0 {
-			return nil, nil, fmt.Errorf("line %d: this is no matrix format that lowrank knows, or %w", n+1, textfile.ErrEncoding)
+			return nil, nil, fmt.Errorf("line %d: this is no matrix format that lowrank knows, and %w", n+1, textfile.ErrEncoding)
 		}
 	}
 	if err != nil && !errors.Is(err, io.EOF) {

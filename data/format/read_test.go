@@ -154,6 +154,21 @@ func TestRepeatedCellsAreSummedWithANotice(t *testing.T) {
 	}
 }
 
+func TestLayoutsThatResembleEachOther(t *testing.T) {
+	diagonal, pairs := Rows([]float64{4, 0}, []float64{0, 2}), Rows([]float64{1, 1}, []float64{1, 0})
+	check(t, ",user,item,count\nd1,1,1,1\nd2,1,2,0\n", nil, Rows([]float64{1, 1, 1}, []float64{1, 2, 0}), "d1|d2", "user|item|count")
+	check(t, ",respondent,question,answer\n0,7,3,4\n1,8,5,2\n", &Options{Format: Triplets}, diagonal, "7|8", "3|5")
+	check(t, "user,timestamp,product,units\n7,881250949,3,4\n8,881250950,5,1\n8,881250951,5,1\n", nil, diagonal, "7|8", "3|5")
+	check(t, "user,item,date\n1,5,20200101\n1,6,20200102\n2,5,20200101\n", nil, pairs, "1|2", "5|6")
+	check(t, "张三,101\n张三,102\n李四,101\n", nil, pairs, "张三|李四", "101|102")
+	check(t, "go,ann\ngo,bo\n#go,ann\n", nil, pairs, "go|#go", "ann|bo")
+	check(t, "1.5\n2\n", nil, Vector(1.5, 2).T(), "", "")
+	_, _, err := parse(",respondent,question,answer\n0,7,3,4\n1,7,5,2\n", nil)
+	Fails(t, err, "ambiguous")
+	_, _, err = parse(",rating,rating\nitem,10,20\nuser,,\n1,4,\n", nil)
+	Fails(t, err, "several lines")
+}
+
 func TestLabelsThatLookAlike(t *testing.T) {
 	info := check(t, "caf\u00e9,x,1\ncafe\u0301,y,2\nCaf\u00e9,x,3\n", nil, Rows([]float64{1, 2}, []float64{3, 0}), "caf\u00e9|Caf\u00e9", "x|y")
 	if len(info.Notes) != 1 || !strings.Contains(info.Notes[0], "look alike") {

@@ -2,10 +2,12 @@ package format
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -45,7 +47,7 @@ func (p *parser) table(l *layout, text io.Reader) error {
 				return cellError(p.rows, j, err)
 			}
 		}
-		if label := r.cell(c.label); totalPattern.MatchString(label) && p.isTotal(label, p.rows > 1 && slices.EqualFunc(row, sums, rounds)) {
+		if label := r.cell(c.label); totalPattern.MatchString(label) && p.isTotal("row", label, p.rows > 1 && slices.EqualFunc(row, sums, rounds)) {
 			return nil
 		} else if c.label >= 0 {
 			p.rowLabels = append(p.rowLabels, tidyLabel(label))
@@ -66,11 +68,11 @@ func (p *parser) table(l *layout, text io.Reader) error {
 func rounds(a, b float64) bool { return math.Abs(a-b) <= 1e-4*math.Abs(b)+1e-12 }
 
 // isTotal tells what became of a row or column whose label speaks of a total.
-func (p *parser) isTotal(label string, addsUp bool) bool {
+func (p *parser) isTotal(side, label string, addsUp bool) bool {
 	if addsUp {
-		p.note("%s sums the others and was left out", quote(label))
+		p.note("the %s %s sums the others and was left out", side, quote(label))
 	} else if !strings.EqualFold(label, "all") && label != "sum" && label != "total" { // these are also plain words
-		p.note("%s is not the sum of the others, so it was kept", quote(label))
+		p.note("the %s %s is not the sum of the others, so it was kept", side, quote(label))
 	}
 	return addsUp
 }
@@ -78,10 +80,13 @@ func (p *parser) isTotal(label string, addsUp bool) bool {
 // sortColumns takes the first column of text, or a first column of ids, for the row labels.
 // Further text, and a last column of totals, are left out.
 func (p *parser) sortColumns(l *layout) (tableColumns, error) {
-	if len(l.header) == l.width-1 && l.body[0].filled() == l.width {
-		l.header = append([]string{""}, l.header...)
-	}
 	header := record{cells: l.header}
+	if len(l.header) > 2 && len(l.body) > 1 && l.header[1] == l.header[2] && l.body[1].filled() == 1 && isText(l.body[1].cells[0]) {
+		return tableColumns{}, errors.New("the header takes several lines, as that of a pandas pivot table may; keep only the one that names the columns")
+	}
+	if l.header == nil && l.body[0].filled() == 2 && l.width > 2 && l.body[0].cells[1] == strconv.Itoa(l.width-1) {
+		return tableColumns{}, errors.New("these look like word vectors, not a matrix; `lowrank similar` and `lowrank score` read those")
+	}
 	c, left := tableColumns{width: header.filled(), label: -1}, l.width
 	for _, r := range append(slices.Clip(l.body), header) {
 		if first := slices.IndexFunc(r.cells, func(cell string) bool { return cell != "" }); first >= 0 {
@@ -99,6 +104,8 @@ func (p *parser) sortColumns(l *layout) (tableColumns, error) {
 	}
 	for column := left; column < c.width; column++ {
 		switch {
+		case strings.HasPrefix(header.cell(column), "Unnamed: ") && all(l.body, column, isWhole) && !repeats(l.body, column):
+			p.note("column %d is an old index of pandas, and was left out", column+1)
 		case len(l.body) < 2 || !all(l.body, column, func(cell string) bool { return cell == "" || isText(cell) }) || !mostly(l.body, column, isText):
 			c.values = append(c.values, column)
 		case c.label < 0 && p.RowLabels != No:
@@ -108,7 +115,7 @@ func (p *parser) sortColumns(l *layout) (tableColumns, error) {
 			p.note("column %d holds text, such as %s, and was left out", column+1, quote(l.body[0].cell(column)))
 		}
 	}
-	if n := len(c.values); n > 2 && totalPattern.MatchString(header.cell(c.values[n-1])) && p.isTotal(header.cell(c.values[n-1]), l.lastIsSum(c.values)) {
+	if n := len(c.values); n > 2 && totalPattern.MatchString(header.cell(c.values[n-1])) && p.isTotal("column", header.cell(c.values[n-1]), l.lastIsSum(c.values)) {
 		c.values = c.values[:n-1]
 	}
 	return c, nil

@@ -6,6 +6,7 @@ import (
 	"io"
 	"regexp"
 	"slices"
+	"strings"
 )
 
 // tripletFields are the places of a triplet's parts in a record. value is -1 for bare pairs.
@@ -14,6 +15,36 @@ type tripletFields struct{ row, column, value int }
 // findTriplets says where the triplets' parts would be, and whether the file holds triplets.
 // The error tells of a file that could as well be a table.
 func (p *parser) findTriplets(l *layout) (fields tripletFields, found bool, err error) {
+	if len(l.header) < 3 || l.header[0] != "" {
+		return p.findInColumns(l)
+	}
+	// Under an empty corner stand a table's labels, or the index that pandas and R put before triplets.
+	if !all(l.body, 0, isWhole) || isNumber(l.header[1]) {
+		return tripletFields{0, 1, 2}, false, nil
+	}
+	rest := &layout{header: l.header[1:], delimiter: l.delimiter}
+	for _, r := range l.body {
+		rest.body = append(rest.body, record{r.line, append(slices.Clip(r.cells[1:]), "")})
+	}
+	fields, found, err = p.findInColumns(rest)
+	if fields.row, fields.column = fields.row+1, fields.column+1; fields.value >= 0 {
+		fields.value++
+	}
+	return fields, found, err
+}
+
+// otherNumbers returns the first column of numbers that is neither an id nor a time, or -1.
+func (l *layout) otherNumbers(ids tripletFields) int {
+	for column, name := range l.header {
+		if column != ids.row && column != ids.column && mostly(l.body, column, isNumber) && !mostly(l.body, column, isTimestamp) &&
+			!timeNames.MatchString(strings.ToLower(name)) && !idPattern.MatchString(name) {
+			return column
+		}
+	}
+	return -1
+}
+
+func (p *parser) findInColumns(l *layout) (fields tripletFields, found bool, err error) {
 	const mostColumns = 12 // more are a table whose labels happen to be such names
 	fields = tripletFields{0, 1, 2}
 	width := 0
@@ -23,13 +54,12 @@ func (p *parser) findTriplets(l *layout) (fields tripletFields, found bool, err 
 	if width < 3 {
 		fields.value = -1
 	}
-	if named, ok := fieldsByName(l.header); ok && width <= mostColumns && (named.value >= 0 || width == 2 || l.header[0] != "" && repeats(l.body, named.row)) {
-		if named.value < 0 && width > 2 && named.row+named.column == 1 && !isTimestamp(l.body[0].cell(2)) && mostly(l.body, 2, isNumber) {
-			named.value = 2
+	if named, ok := fieldsByName(l.header); ok && width <= mostColumns && idsOnly(l.body, named.column) &&
+		(named.value >= 0 || width == 2 || repeats(l.body, named.row)) {
+		if named.value < 0 {
+			named.value = l.otherNumbers(named)
 		}
-		if idsOnly(l.body, named.column) {
-			return named, true, nil
-		}
+		return named, true, nil
 	}
 	ids := all(l.body, 0, isWhole) && all(l.body, 1, isWhole)
 	switch {
@@ -45,6 +75,11 @@ func (p *parser) findTriplets(l *layout) (fields tripletFields, found bool, err 
 		return fields, false, ambiguous("its second column holds text, as in triplets with extra columns, but no row label repeats")
 	case width == 4 && ids && all(l.body, 3, isTimestamp): // MovieLens 100K
 		return fields, true, nil
+	case width == 2 && all(l.body, 1, isWhole) && repeats(l.body, 0):
+		if ids {
+			p.note("read as a table of two columns; if these are pairs of ids, use --format triplets")
+		}
+		return fields, mostly(l.body, 0, isText), nil
 	case width != 3:
 		return fields, false, nil
 	case !all(l.body, 1, isWhole) || !repeats(l.body, 0) || !ids && !mostly(l.body, 0, isText):
@@ -91,12 +126,12 @@ func fieldsByName(header []string) (fields tripletFields, ok bool) {
 func (p *parser) triplets(l *layout, fields tripletFields, text io.Reader) error {
 	p.info.Format = Triplets
 	if fields.value < 0 {
-		p.note("there is no column of values, so each pair counts as 1")
+		p.note("no column holds values, so each pair counts as 1")
 	} else if _, named := fieldsByName(l.header); l.body[0].filled() > 3 && !named {
 		p.note("read as row, column and value; the further columns were ignored")
 	}
 	l.settleDecimal([]int{fields.value})
-	rows, columns := labeller{tidy: tidyID}, labeller{tidy: tidyID}
+	rows, columns, zeros := labeller{tidy: tidyID}, labeller{tidy: tidyID}, 0
 	err := p.eachRow(l, text, func(r record) error {
 		row, column, value := r.cell(fields.row), r.cell(fields.column), 1.0
 		switch {
@@ -113,12 +148,18 @@ func (p *parser) triplets(l *layout, fields tripletFields, text io.Reader) error
 				return fmt.Errorf("row %s, column %s: %w", quote(row), quote(column), err)
 			}
 		}
+		if value == 0 {
+			zeros++
+		}
 		p.add(rows.number(row), columns.number(column), value)
 		return nil
 	})
 	p.rowLabels, p.rowPlaces = rows.sorted()
 	p.columnLabels, p.columnPlaces = columns.sorted()
 	p.rows, p.columns = len(p.rowLabels), len(p.columnLabels)
+	if zeros > 0 {
+		p.note("%d values are 0, which is the same as an absent cell", zeros)
+	}
 	for _, l := range []*labeller{&rows, &columns} {
 		if a, b, found := l.lookAlikes(); found {
 			p.note("labels such as %s and %s look alike but were kept apart; correct the file if they are one", quote(a), quote(b))

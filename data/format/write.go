@@ -18,9 +18,9 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/internal/label"
 	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/output"
-	"github.com/lowrank-go/lowrank/internal/sheet"
 )
 
 // ForPath returns the format that Write uses for a path: by its extension .mtx, .npz, .npy, .csv
@@ -108,12 +108,7 @@ func writeTable(w io.Writer, m *data.Matrix, tabs bool) error {
 	if tabs {
 		table.Comma = '\t'
 	}
-	name := func(labels []string, i int) string {
-		if labels == nil {
-			return strconv.Itoa(i + 1)
-		}
-		return sheet.Protect(labels[i])
-	}
+	name := func(labels []string, i int) string { return label.Protect(label.At(labels, i)) }
 	_, columns := m.Dims()
 	rowLabels, columnLabels := m.Labels()
 	cells := make([]string, 1+columns)

@@ -81,7 +81,10 @@ func (b *Baseline) Network(rank int, l2 float64) (*model.Autoencoder, error) {
 	return &model.Autoencoder{
 		Encoder: kernel.ToGonum(f.Encoder), Decoder: kernel.ToGonum(f.Basis.Transposed()), SingularValues: f.SingularValues,
 		Activation: model.Linear, Transform: b.transform, ColumnLabels: labels,
-		Training: model.Training{Method: "svd", L2: l2, Converged: true, Error: f.Error, SquaredNorm: b.source.Norm, Seconds: b.seconds},
+		Training: model.Training{
+			Method: "svd", Preparation: data.Preparation{Weighting: b.transform.Weighting, Center: b.transform.Mean != nil},
+			L2: l2, Converged: true, Error: f.Error, SquaredNorm: b.source.Norm, Seconds: b.seconds,
+		},
 	}, nil
 }
 

@@ -95,6 +95,9 @@ func Compare(ctx context.Context, x mat.Matrix, network *model.Autoencoder) (*Re
 
 // Compare judges a network that has the baseline's columns and transform.
 func (b *Baseline) Compare(ctx context.Context, network *model.Autoencoder) (*Result, error) {
+	if err := network.Validate(); err != nil {
+		return nil, err
+	}
 	rank := network.Rank()
 	if columns, _ := network.Encoder.Dims(); columns != b.source.Cols {
 		return nil, fmt.Errorf("the network has %d columns and the matrix %d", columns, b.source.Cols)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/experiments"
+	"github.com/lowrank-go/lowrank/internal/label"
 )
 
 const (
@@ -39,11 +40,7 @@ func strongest(values []float64, n int) []int {
 // names numbers the places from 1 where there are no labels.
 func names(labels []string, places []int) (chosen []string) {
 	for _, i := range places {
-		if labels == nil {
-			chosen = append(chosen, strconv.Itoa(i+1))
-		} else {
-			chosen = append(chosen, labels[i])
-		}
+		chosen = append(chosen, label.At(labels, i))
 	}
 	return chosen
 }

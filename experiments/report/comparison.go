@@ -9,6 +9,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/experiments"
 	"github.com/lowrank-go/lowrank/experiments/evaluate"
+	"github.com/lowrank-go/lowrank/internal/present"
 	"github.com/lowrank-go/lowrank/model"
 )
 
@@ -30,9 +31,9 @@ func Comparison(ctx context.Context, w io.Writer, c *experiments.Comparison, sou
 	if err != nil {
 		return err
 	}
-	summary := section{Table: c.Table(), Class: "runs", Text: []string{
+	summary := section{Table: present.Runs(c), Class: "runs", Text: []string{
 		fmt.Sprintf("%d × %d with %d entries, %s. The SVD is by the %s solver, with a residual of %.0e.",
-			c.Matrix.Rows, c.Matrix.Columns, c.Matrix.NonZeros, preparation(c.Best.Network), best.Solver, best.SVDResidual),
+			c.Matrix.Rows, c.Matrix.Columns, c.Matrix.NonZeros, present.Preparation(c.Best.Network.Training.Preparation), best.Solver, best.SVDResidual),
 		fmt.Sprintf("An error is the sum of squared differences over all cells, and the excess is error / optimal error − 1. "+
 			"A linear network is equivalent at an excess of at most %g and an angle of at most %g°. "+
 			"Extra units are trained beside the rank and dropped before judging.", evaluate.MaxExcess, evaluate.MaxAngleDegrees),
@@ -60,19 +61,11 @@ func bestLinear(c *experiments.Comparison) int {
 func Convergence(w io.Writer, c *experiments.Comparison) error {
 	byEpoch, _ := trainingCharts(c.Runs, true)
 	if len(byEpoch.series) == 0 {
-		return errNoRun
+		return errors.New("no linear run has epochs to draw")
 	}
 	byEpoch.legend = true
 	p := byEpoch.plot()
 	p.Legend.Top, p.Legend.YOffs = false, 8
 	_, err := io.WriteString(w, string(render(480, 260, p.Draw)))
 	return err
-}
-
-func preparation(network *model.Autoencoder) string {
-	text := string(network.Transform.Weighting) + " weighting"
-	if network.Transform.Mean != nil {
-		text += ", centred"
-	}
-	return text
 }

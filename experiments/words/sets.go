@@ -3,6 +3,7 @@ package words
 import (
 	"encoding/csv"
 	"errors"
+	"fmt"
 	"io"
 	"math"
 	"os"
@@ -30,11 +31,18 @@ func ReadPairs(path string) ([]Pair, error) { return readSet(path, parsePair) }
 // names, which start with a colon.
 func ReadAnalogies(path string) ([]Analogy, error) { return readSet(path, parseAnalogy) }
 
+// parsePair allows an index before the two words.
 func parsePair(fields []string) (Pair, error) {
-	if len(fields) >= 3 {
-		similarity, err := strconv.ParseFloat(strings.Replace(fields[2], ",", ".", 1), 64)
+	if len(fields) > 3 && strings.Trim(fields[0], "0123456789") == "" {
+		fields = fields[1:]
+	}
+	for i := 2; i < len(fields); i++ {
+		similarity, err := strconv.ParseFloat(strings.Replace(fields[i], ",", ".", 1), 64)
 		if err == nil && !math.IsNaN(similarity) {
 			return Pair{fields[0], fields[1], similarity}, nil
+		}
+		if strings.ContainsFunc(fields[i], unicode.IsDigit) || i == 3 { // one tag may stand between, as in SimLex-999
+			break
 		}
 	}
 	return Pair{}, errors.New("expected two words and a number")
@@ -77,7 +85,7 @@ func parseSet[Item Pair | Analogy](file io.Reader, parse func([]string) (Item, e
 		if err == nil {
 			items = append(items, item)
 		} else if len(items) == 0 && (len(fields) != 3 || !strings.ContainsFunc(fields[2], unicode.IsDigit)) {
-			fault, err = err, nil // a title or header
+			fault, err = fmt.Errorf("no line fits: %w", err), nil // a title or header
 		}
 		return err
 	})

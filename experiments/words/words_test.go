@@ -53,6 +53,7 @@ func TestScores(t *testing.T) {
 func TestSetsAsPeopleSaveThem(t *testing.T) {
 	for _, text := range []string{
 		"# note\ntea\tcoffee\t7.5\n", "\ufeffWord 1,Word 2,Mean\r\n\r\n\"tea\",\"coffee\",7.5\r\n,,\r\n", "My pairs\ntea;coffee;7,5", "tea  coffee 7.5\n",
+		",a,b,score\n0,tea,coffee,7.5\n", "word1\tword2\tPOS\tSimLex999\ntea\tcoffee\tN\t7.5\t4.1\n",
 	} {
 		if got := Must(ReadPairs(File(t, "pairs", text))); !reflect.DeepEqual(got, []Pair{{"tea", "coffee", 7.5}}) {
 			t.Errorf("%q gives %v", text, got)

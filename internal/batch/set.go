@@ -147,6 +147,6 @@ func (s *Source) Fit(b Budget, least, most int) (int, error) {
 		return min(fit, most), nil
 	}
 	need := int((fixed+perRow*float64(least))/usable)>>20 + 1
-	return 0, fmt.Errorf("%s needs --max-memory %dMiB or more, not %s; or lower the rank or the batch size",
-		b.Job, need, memory.Format(limit))
+	return 0, fmt.Errorf("%s needs --max-memory %dMiB or more, not %s; all but %dMiB of that grows with the rank, the shape and the batch size",
+		b.Job, need, memory.Format(limit), 1+programBytes>>20*10/9)
 }

@@ -16,7 +16,11 @@ func Write(path string, write func(io.Writer) error) error {
 	if err := checkTarget(path); err != nil {
 		return err
 	}
-	return describe(path, replace(path, func(file io.Writer) error {
+	target := path
+	if linked, err := filepath.EvalSymlinks(path); err == nil { // a link stays one
+		target = linked
+	}
+	return describe(path, replace(target, func(file io.Writer) error {
 		buffered := bufio.NewWriterSize(file, 1<<18)
 		if err := write(buffered); err != nil {
 			return err

@@ -58,6 +58,8 @@ func Open(path string, format Format) (*File, error) {
 	}
 	version, err := strconv.Atoi(f.metadata["format_version"])
 	switch {
+	case f.metadata["format"] == "lowrank-checkpoint" && format.Kind != "checkpoint":
+		return nil, fmt.Errorf("%s is the checkpoint of an unfinished run; `lowrank train --resume` finishes it", path)
 	case f.metadata["format"] != "lowrank-"+format.Kind || err != nil || version < 1:
 		return nil, fmt.Errorf("%s is a safetensors file but not a lowrank %s", path, format.Kind)
 	case version > format.Version:
@@ -107,16 +109,28 @@ func (f *File) Has(name string) bool {
 	return tensor || value
 }
 
-// PutJSON stores a value in the metadata.
+// maxMetadataBytes keeps the header under the 100 MB that safetensors readers accept.
+const maxMetadataBytes = 8 << 20
+
+// PutJSON stores a value in the metadata or, if it is very long, as a tensor of bytes.
 func PutJSON[V any](f *File, name string, value V) {
 	text, err := json.Marshal(value)
 	f.fail(name, err)
-	f.metadata[name] = string(text)
+	if len(text) <= maxMetadataBytes {
+		f.metadata[name] = string(text)
+		return
+	}
+	f.tensors[name], err = safetensors.NewTensorView(safetensors.U8, []uint64{uint64(len(text))}, text)
+	f.fail(name, err)
 }
 
-// GetJSON fills value from the metadata.
+// GetJSON fills value from what PutJSON stored.
 func GetJSON[V any](f *File, name string, value *V) {
-	f.fail(name, json.Unmarshal([]byte(f.metadata[name]), value))
+	text := []byte(f.metadata[name])
+	if view, found := f.tensors[name]; found {
+		text = view.Data()
+	}
+	f.fail(name, json.Unmarshal(text, value))
 }
 
 func dtype[T kernel.Float]() safetensors.DType {

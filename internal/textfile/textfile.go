@@ -26,7 +26,7 @@ const Stdin = "-"
 const bufferBytes = 1 << 18
 
 // ErrEncoding is the cause given for text that is not valid UTF-8.
-var ErrEncoding = errors.New("the text is not UTF-8; name its encoding with --encoding, such as gbk, shift_jis, windows-1252 or utf-16le")
+var ErrEncoding = errors.New("this is not UTF-8 text; if it is text, name its encoding with --encoding, such as gbk, shift_jis, windows-1252 or utf-16le")
 
 // Name is what messages call the path.
 func Name(path string) string {
@@ -45,6 +45,9 @@ func With(path string, read func(*os.File) error) error {
 			return err
 		}
 		defer func() { _ = file.Close() }() // it was only read
+		if info, err := file.Stat(); err == nil && info.IsDir() {
+			return fmt.Errorf("%s is a folder; name a file, or make a matrix of its text with `lowrank count`", path)
+		}
 	}
 	if err := read(file); err != nil {
 		return fmt.Errorf("%s: %w", Name(path), Explain(err))
@@ -104,8 +107,11 @@ type lineEnds struct {
 	afterCR bool
 }
 
-func (l *lineEnds) Read(p []byte) (int, error) {
-	n, err := l.r.Read(p)
+// Read fills p if it can, so that a scanner's search of a long line is not repeated for each small piece.
+func (l *lineEnds) Read(p []byte) (n int, err error) {
+	for more := 0; n < len(p) && err == nil; n += more {
+		more, err = l.r.Read(p[n:])
+	}
 	if !l.afterCR && bytes.IndexByte(p[:n], '\r') < 0 {
 		return n, err
 	}

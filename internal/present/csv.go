@@ -1,4 +1,4 @@
-package experiments
+package present
 
 import (
 	"encoding/csv"
@@ -6,7 +6,8 @@ import (
 	"io"
 	"strings"
 
-	"github.com/lowrank-go/lowrank/internal/sheet"
+	"github.com/lowrank-go/lowrank/experiments"
+	"github.com/lowrank-go/lowrank/internal/label"
 )
 
 // csvColumns are JSON keys of a Run; a dot reaches into an object.
@@ -17,7 +18,7 @@ var csvColumns = strings.Fields(`rank batch_size optimizer activation learning_r
 
 // WriteCSV writes a row for each run, in full precision, with the JSON keys as column names.
 // A value that a run lacks is an empty cell.
-func (c *Comparison) WriteCSV(w io.Writer) error {
+func WriteCSV(w io.Writer, c *experiments.Comparison) error {
 	rows := make([][]string, 1+len(c.Runs))
 	for _, path := range csvColumns {
 		rows[0] = append(rows[0], strings.ReplaceAll(path, ".", "_"))
@@ -44,7 +45,7 @@ func csvCell(value json.RawMessage, path string) string {
 	}
 	var text string
 	if json.Unmarshal(value, &text) == nil { // a string, or null
-		return sheet.Protect(text)
+		return label.Protect(text)
 	}
 	return string(value)
 }
