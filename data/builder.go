@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/parallel"
 )
 
@@ -36,9 +37,15 @@ func NewBuilder(memoryLimit int64) *Builder {
 // Grow makes room for that many more entries.
 func (b *Builder) Grow(entries int) {
 	if b.spool == nil {
-		b.rows, b.columns = slices.Grow(b.rows, entries), slices.Grow(b.columns, entries)
-		b.values = slices.Grow(b.values, entries)
+		b.rows, b.columns, b.values = grow(b.rows, entries), grow(b.columns, entries), grow(b.values, entries)
 	}
+}
+
+func grow[E int32 | float64](s []E, more int) []E {
+	if len(s)+more <= cap(s) {
+		return s
+	}
+	return append(memory.Make[E](len(s) + more)[:0], s...)
 }
 
 // Add adds value to the cell at row i and column j, counted from 0. Build reports any fault.
@@ -61,7 +68,7 @@ func (b *Builder) Add(i, j int, value float64) {
 		return
 	}
 	if len(b.values) == cap(b.values) {
-		b.Grow(len(b.values)) // doubling leaves less garbage than append's quarter
+		b.Grow(len(b.values) + 16) // doubling leaves less garbage than append's quarter
 	}
 	b.rows, b.columns, b.values = append(b.rows, int32(i)), append(b.columns, int32(j)), append(b.values, value)
 }
@@ -146,7 +153,7 @@ func (b *Builder) compress(rows, columns int) Block {
 		return out
 	}
 	if !slices.IsSorted(b.rows) {
-		out.Index, out.Values = make([]int32, len(b.rows)), make([]float64, len(b.rows))
+		out.Index, out.Values = memory.Make[int32](len(b.rows)), memory.Make[float64](len(b.rows))
 		next := slices.Clone(out.Start)
 		for p, i := range b.rows {
 			out.Index[next[i]], out.Values[next[i]] = b.columns[p], b.values[p]

@@ -54,11 +54,12 @@ func (r *run) firstNewtonStage() string {
 	return newtonSingle
 }
 
-// newtonBatchSize gives a few batches an epoch, for which over-relaxation works and a step's
-// w x w algebra is a small part of its cost.
+// newtonBatchSize gives a few batches an epoch: more would save an epoch or two, but each step
+// has a fixed cost that only some thousand rows make up for.
 func newtonBatchSize(rows int) int {
-	batches := max(4, float64((rows+1<<14-1)>>14))
-	return max(256, int(math.Ceil(float64(rows)/batches)))
+	const least, worthAStep, most = 256, 1500, 1 << 14
+	batches := max(2, min(4, rows/worthAStep), (rows+most-1)/most)
+	return max(least, (rows+batches-1)/batches)
 }
 
 func newNewton[T kernel.Float](ctx context.Context, r *run, saved *tensorfile.File) (optimizer, error) {

@@ -24,6 +24,7 @@ type optimizer interface {
 	factors(ctx context.Context) (loss.Factors, error)
 	// save stores all that the optimiser's constructor needs to go on.
 	save(f *tensorfile.File)
+	// close frees the batches. Only factors works after it.
 	close()
 }
 
@@ -118,8 +119,8 @@ func (r *run) finish(ctx context.Context) func(optimizer, error) (loss.Factors, 
 		if err != nil {
 			return loss.Factors{}, err
 		}
-		defer o.close()
-		if err := r.epochs(ctx, o); err != nil {
+		err = r.epochs(ctx, o)
+		if o.close(); err != nil {
 			return loss.Factors{}, err
 		}
 		// The short last passes are not cancelled, so that a break always finds a state to save.

@@ -32,11 +32,13 @@ func (n *newton[T]) judge(epoch int) (status, error) {
 
 	motion := floats.DivTo(make([]float64, p.Rank), state.Motion[:p.Rank], state.Relaxation[:p.Rank])
 	gain, ratio := floats.Dot(state.Energies[:p.Rank], motion), slowest
+	stillToGain := func(ratio float64) float64 { return gain * ratio / (1 - ratio) }
 	if epoch > 1 { // the first epoch's steps, from random codes, say nothing of the rate
-		ratio = gain / (state.LastGain + math.SmallestNonzeroFloat64)
-		ratio = min(slowest, max(ratio, math.Pow(state.Relaxation[p.Rank-1]-1, 2))) // over-relaxation allows no less
+		ratio = min(slowest, gain/(state.LastGain+math.SmallestNonzeroFloat64))
 	}
-	excess := margin * gain * ratio / (1 - ratio)
+	excess := margin * stillToGain(ratio)
+	ratio = max(ratio, math.Pow(state.Relaxation[p.Rank-1]-1, 2)) // over-relaxation allows no less for long
+	excess = max(excess, stillToGain(ratio))
 	state.LastGain = gain
 
 	s := status{error: remaining / (n.scale * n.scale)}

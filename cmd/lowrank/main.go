@@ -12,6 +12,8 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/lowrank-go/lowrank/internal/memory"
 )
 
 // ballastBytes of heap, never touched and so never resident, keep the eager collector from running
@@ -21,9 +23,12 @@ const ballastBytes = 64 << 20
 func main() {
 	// The heap is a few large arrays without pointers, so collecting often costs little and keeps the peak low.
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(20)
+		debug.SetGCPercent(10)
 	}
 	ballast := make([]byte, ballastBytes)
+	// Memory that is advised to use huge pages and then freed spares the small arrays their page faults.
+	runtime.KeepAlive(memory.Make[byte](ballastBytes / 4))
+	runtime.GC()
 	code := run()
 	runtime.KeepAlive(ballast)
 	os.Exit(code)

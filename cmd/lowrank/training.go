@@ -53,7 +53,7 @@ func (t *training) register(flags *pflag.FlagSet, grid *experiments.Grid) {
 	flags.BoolVar(&t.Preparation.Center, "center", false, "subtract each column's mean, which gives PCA")
 	add("optimizer", "", optimizer, listOf(optimizer, &lists.Optimizers), "newton, adam or sgd (default newton)")
 	add("activation", "", activation, listOf(activation, &lists.Activations), "linear, relu (on the output) or hidden-relu (default linear)")
-	add("batch-size", "", size, listOf(size, &lists.BatchSizes), "rows in a batch (default a quarter of them, from 256 to 16384; 256 for adam and sgd)")
+	add("batch-size", "", size, listOf(size, &lists.BatchSizes), "rows in a batch (default a quarter to a half of them, from 256 to 16384; 256 for adam and sgd)")
 	flags.Var(atLeast(1, &t.Epochs), "epochs", "most passes over the rows (default 500; 100 for adam, sgd and a relu)")
 	flags.Var(positive(&t.Tolerance), "tol", "estimated excess error to stop at (default 1e-10)")
 	add("learning-rate", "", rate, listOf(rate, &lists.LearningRates), "of adam and sgd (default to suit the matrix)")

@@ -2,15 +2,16 @@ package format
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
+	"github.com/lowrank-go/lowrank/internal/parallel"
 	"github.com/lowrank-go/lowrank/internal/textfile"
 )
 
@@ -22,20 +23,26 @@ const (
 	columnLabelComment = "%lowrank-column "
 )
 
-// mtxReader reads a Matrix Market file line by line: banner, size, entries.
+// mtxReader reads a Matrix Market file: banner, size, entries.
 type mtxReader struct {
 	*parser
 	next           func(line []byte) error
 	array, pattern bool
 	mirror         float64 // what an entry is multiplied by across the diagonal; 0 for a general matrix
 	expected, seen int
-	i, j           int // the next cell of an array
+	i, j           int      // the next cell of an array
+	parsed         [][]cell // room for the pieces of a chunk
+}
+
+type cell struct {
+	i, j  int
+	value float64
 }
 
 func (p *parser) matrixMarket(text io.Reader) error {
 	m := &mtxReader{parser: p, expected: -1}
 	m.next = m.banner
-	if err := textfile.EachLine(text, func(line []byte) error { return m.next(line) }); err != nil {
+	if err := textfile.EachChunk(text, m.chunk); err != nil {
 		return err
 	}
 	if m.expected < 0 {
@@ -43,6 +50,52 @@ func (p *parser) matrixMarket(text io.Reader) error {
 	}
 	if m.seen != m.expected {
 		return fmt.Errorf("expected %d entries, found %d; the file is truncated or its size line is wrong", m.expected, m.seen)
+	}
+	return nil
+}
+
+func (m *mtxReader) chunk(c textfile.Chunk) error {
+	for len(c.Text) > 0 && (m.expected < 0 || m.array) {
+		var line textfile.Chunk
+		line, c = c.Cut(0)
+		if err := line.EachLine(m.next); err != nil {
+			return err
+		}
+	}
+	return m.coordinates(c)
+}
+
+// coordinates parses pieces of the chunk on all cores, and then stores their entries in order.
+func (m *mtxReader) coordinates(c textfile.Chunk) error {
+	const pieceBytes = 1 << 16
+	var pieces []textfile.Chunk
+	for len(c.Text) > 0 {
+		var piece textfile.Chunk
+		piece, c = c.Cut(pieceBytes)
+		if pieces = append(pieces, piece); len(m.parsed) < len(pieces) {
+			m.parsed = append(m.parsed, nil)
+		}
+	}
+	failures := make([]error, len(pieces))
+	parallel.For(len(pieces), func(k int) {
+		cells := m.parsed[k][:0]
+		failures[k] = pieces[k].EachLine(func(line []byte) error {
+			if line[0] == '%' {
+				return nil
+			}
+			entry, err := m.coordinate(line)
+			cells = append(cells, entry)
+			return err
+		})
+		m.parsed[k] = cells
+	})
+	if err := cmp.Or(failures...); err != nil {
+		return err
+	}
+	for _, cells := range m.parsed[:len(pieces)] {
+		for _, entry := range cells {
+			m.store(entry.i, entry.j, entry.value)
+		}
 	}
 	return nil
 }
@@ -96,7 +149,7 @@ func (m *mtxReader) size(line []byte) error {
 	if err := m.claim(rows, columns, entries); err != nil {
 		return err
 	}
-	m.expected, m.next = size[2], m.coordinate
+	m.expected = size[2]
 	if m.array {
 		m.expected, m.next = rows*columns, m.arrayValues
 		if m.mirror != 0 {
@@ -119,29 +172,25 @@ func (m *mtxReader) comment(line []byte) error {
 	return nil
 }
 
-func (m *mtxReader) coordinate(line []byte) error {
-	if line[0] == '%' {
-		return nil
-	}
+func (m *mtxReader) coordinate(line []byte) (cell, error) {
 	rowField, rest := textfile.Field(line)
 	columnField, rest := textfile.Field(rest)
 	i, j, value := wholeNumber(rowField), wholeNumber(columnField), 1.0
 	if i < 1 || i > m.rows || j < 1 || j > m.columns {
-		return fmt.Errorf("%s must start with a row from 1 to %d and a column from 1 to %d", quote(string(line)), m.rows, m.columns)
+		return cell{}, fmt.Errorf("%s must start with a row from 1 to %d and a column from 1 to %d", quote(string(line)), m.rows, m.columns)
 	}
 	if !m.pattern {
 		var field []byte
 		var err error
 		field, rest = textfile.Field(rest)
 		if value, err = plainNumber(field); err != nil {
-			return cellError(i-1, j-1, err)
+			return cell{}, cellError(i-1, j-1, err)
 		}
 	}
 	if extra, _ := textfile.Field(rest); len(extra) > 0 && extra[0] != '%' {
-		return fmt.Errorf("%s has more values than the banner allows", quote(string(line)))
+		return cell{}, fmt.Errorf("%s has more values than the banner allows", quote(string(line)))
 	}
-	m.store(i-1, j-1, value)
-	return nil
+	return cell{i - 1, j - 1, value}, nil
 }
 
 // arrayValues reads down the columns; a symmetric array holds only its lower triangle.
@@ -178,34 +227,4 @@ func (m *mtxReader) store(i, j int, value float64) {
 	if m.mirror != 0 && i != j {
 		m.add(j, i, m.mirror*value)
 	}
-}
-
-// wholeNumber returns -1 for anything but decimal digits that fit an int.
-func wholeNumber(field []byte) int {
-	if len(field) == 0 || len(field) > 18 {
-		return -1
-	}
-	n := 0
-	for _, c := range field {
-		if c-'0' > 9 {
-			return -1
-		}
-		n = 10*n + int(c-'0')
-	}
-	return n
-}
-
-// plainNumber reads a finite number as programs write it.
-func plainNumber(field []byte) (float64, error) {
-	if n := wholeNumber(field); n >= 0 {
-		return float64(n), nil
-	}
-	value, err := strconv.ParseFloat(string(field), 64)
-	if err != nil { // Fortran writes 1.5D+03
-		value, err = strconv.ParseFloat(strings.NewReplacer("D", "e", "d", "e").Replace(string(field)), 64)
-	}
-	if err != nil || value-value != 0 {
-		return 0, notANumber(string(field))
-	}
-	return value, nil
 }

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"slices"
 	"strings"
 )
@@ -29,12 +28,10 @@ type archive struct {
 }
 
 // openArchive reads a plain file in place, and anything else into memory, since a zip's index is at its end.
-func openArchive(source io.Reader, contents io.Reader) (*zip.Reader, error) {
-	if file, ok := source.(*os.File); ok {
-		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
-			if r, err := zip.NewReader(file, info.Size()); err == nil {
-				return r, nil
-			}
+func (p *parser) openArchive(contents io.Reader) (*zip.Reader, error) {
+	if p.file != nil {
+		if r, err := zip.NewReader(p.file, p.fileBytes); err == nil {
+			return r, nil
 		}
 	}
 	whole, err := io.ReadAll(contents)
@@ -93,8 +90,8 @@ func (z *archive) verify(arrays ...*array) error {
 	return z.err
 }
 
-func (p *parser) npz(source, contents io.Reader) error {
-	reader, err := openArchive(source, contents)
+func (p *parser) npz(contents io.Reader) error {
+	reader, err := p.openArchive(contents)
 	if err != nil {
 		return fmt.Errorf("the .npz file is truncated or damaged (%w); copy or save it again", err)
 	}

@@ -119,3 +119,33 @@ func quote(text string) string {
 	}
 	return strconv.Quote(text)
 }
+
+// wholeNumber returns -1 for anything but decimal digits that fit an int.
+func wholeNumber(field []byte) int {
+	if len(field) == 0 || len(field) > 18 {
+		return -1
+	}
+	n := 0
+	for _, c := range field {
+		if c-'0' > 9 {
+			return -1
+		}
+		n = 10*n + int(c-'0')
+	}
+	return n
+}
+
+// plainNumber reads a finite number as programs write it.
+func plainNumber(field []byte) (float64, error) {
+	if n := wholeNumber(field); n >= 0 {
+		return float64(n), nil
+	}
+	value, err := strconv.ParseFloat(string(field), 64)
+	if err != nil { // Fortran writes 1.5D+03
+		value, err = strconv.ParseFloat(strings.NewReplacer("D", "e", "d", "e").Replace(string(field)), 64)
+	}
+	if err != nil || value-value != 0 {
+		return 0, notANumber(string(field))
+	}
+	return value, nil
+}

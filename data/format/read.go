@@ -86,6 +86,11 @@ func Parse(r io.Reader, options *Options) (*data.Matrix, Info, error) {
 	}
 	p.builder, p.info.Format = data.NewBuilder(p.MemoryLimit), p.Format
 	defer p.builder.Discard()
+	if file, ok := r.(*os.File); ok {
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+			p.file, p.fileBytes = file, info.Size()
+		}
+	}
 	if err := p.parse(r); err != nil {
 		return nil, p.info, textfile.Explain(err)
 	}
@@ -102,6 +107,8 @@ type parser struct {
 	Options
 	info                    Info
 	builder                 *data.Builder
+	file                    *os.File // if the source is one that can be read at any place
+	fileBytes               int64
 	rows, columns           int
 	rowLabels, columnLabels []string
 	rowPlaces, columnPlaces []int32
@@ -119,7 +126,7 @@ func (p *parser) parse(source io.Reader) error {
 		return p.npy(r)
 	case p.Format == NPZ, p.Format == "" && bytes.HasPrefix(head, []byte("PK\x03\x04")):
 		p.info.Format = NPZ
-		return p.npz(source, r)
+		return p.npz(r)
 	case tensorfile.Detect(head):
 		return errors.New("this is a saved model, not a matrix")
 	}
@@ -181,9 +188,9 @@ func (p *parser) note(format string, arguments ...any) {
 	p.info.Notes = append(p.info.Notes, fmt.Sprintf(format, arguments...))
 }
 
-// claim takes a header's word for the size, unless memory could not hold it.
+// claim takes a header's word for the shape, unless memory could not hold it.
 func (p *parser) claim(rows, columns int, entries float64) error {
-	const bytesPerEntry, bytesPerLine, mostAhead = 16, 64, 1 << 24
+	const bytesPerEntry, bytesPerLine = 16, 64
 	if rows < 0 || columns < 0 || rows > math.MaxInt32 || columns > math.MaxInt32 {
 		return fmt.Errorf("the header claims %d x %d, and the limit is %d rows or columns", rows, columns, math.MaxInt32)
 	}
@@ -195,7 +202,7 @@ func (p *parser) claim(rows, columns int, entries float64) error {
 	if err := memory.Check(fmt.Sprintf("the header claims %d x %d with %.0f entries, which", rows, columns, entries), need); err != nil {
 		return fmt.Errorf("%w; if the header is right, stream the file with --max-memory", err)
 	}
-	p.builder.Grow(int(min(entries, mostAhead)))
+	p.builder.Grow(int(min(entries, float64(p.fileBytes)))) // no more than the file could hold uncompressed
 	return nil
 }
 

@@ -56,6 +56,13 @@ func TestMatrixMarket(t *testing.T) {
 	Fails(t, err, "expected 3", "found 2")
 }
 
+func TestALongMatrixMarketFileKeepsItsLineNumbers(t *testing.T) {
+	entries := strings.Repeat("1 2 0.5\r\n\r\n", 200000)
+	check(t, banner+"coordinate real general\n1 2 200000\n"+entries, nil, Vector(0, 100000), "", "")
+	_, _, err := parse(banner+"coordinate real general\n1 2 200001\n"+entries+"1 2 x\n"+entries+"y\n", nil)
+	Fails(t, err, "line 400003:")
+}
+
 func TestRefusalsNameTheCause(t *testing.T) {
 	for text, phrases := range map[string][]string{
 		"":             {"empty", "no rows"},

@@ -18,6 +18,7 @@ import (
 type Set[T kernel.Float] struct {
 	Size    int // rows in a full batch
 	batches []*Batch[T]
+	large   bool
 	shelf   *shelf[T] // holds the batches instead, under a memory limit
 }
 
@@ -25,7 +26,7 @@ type Set[T kernel.Float] struct {
 // random; nil keeps their order.
 func NewSet[T kernel.Float](ctx context.Context, s *Source, size int, scale float64, rng *rand.Rand) (*Set[T], error) {
 	size = min(size, s.Rows)
-	set := &Set[T]{Size: size, batches: make([]*Batch[T], (s.Rows+size-1)/size)}
+	set := &Set[T]{Size: size, batches: make([]*Batch[T], (s.Rows+size-1)/size), large: s.Matrix.NonZeros() > 1<<22}
 	order, workers := s.deal(size, rng), min(runtime.GOMAXPROCS(0), len(set.batches))
 	if s.Matrix.MemoryLimit() > 0 {
 		var err error
@@ -112,8 +113,11 @@ func (set *Set[T]) Each(ctx context.Context, visit func(first int, x *Batch[T]))
 	return nil
 }
 
-// Close frees the temporary file, if there is one.
+// Close frees the batches, at once if they are large, so that the next stage reuses their memory.
 func (set *Set[T]) Close() {
+	if set.batches = nil; set.large {
+		runtime.GC()
+	}
 	if set.shelf != nil {
 		set.shelf.file.Close()
 	}

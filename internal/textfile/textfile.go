@@ -132,19 +132,66 @@ func (l *lineEnds) Read(p []byte) (n int, err error) {
 // Valid reports whether b is text: UTF-8 without the NUL bytes of UTF-16 or binary data.
 func Valid(b []byte) bool { return utf8.Valid(b) && bytes.IndexByte(b, 0) < 0 }
 
-// EachLine visits the lines that are not blank, trimmed and of any length, and puts the line's
-// number before any error. A line holds only until visit returns.
-func EachLine(r io.Reader, visit func(line []byte) error) error {
-	lines := bufio.NewScanner(r)
-	lines.Buffer(make([]byte, 1<<16), math.MaxInt)
-	for number := 1; lines.Scan(); number++ {
-		if line := bytes.Trim(lines.Bytes(), " \t\x1a"); len(line) > 0 && lines.Err() == nil {
+// Chunk is whole lines of a text.
+type Chunk struct {
+	Text      []byte
+	FirstLine int
+}
+
+// EachChunk visits the text in chunks of about a megabyte, or of one longer line. A chunk holds
+// only until visit returns.
+func EachChunk(r io.Reader, visit func(Chunk) error) error {
+	chunks := bufio.NewScanner(r)
+	chunks.Buffer(make([]byte, 1<<20), math.MaxInt)
+	chunks.Split(func(text []byte, atEOF bool) (int, []byte, error) {
+		if !atEOF {
+			text = text[:bytes.LastIndexByte(text, '\n')+1]
+		}
+		if len(text) == 0 {
+			return 0, nil, nil
+		}
+		return len(text), text, nil
+	})
+	for line := 1; chunks.Scan() && chunks.Err() == nil; line += bytes.Count(chunks.Bytes(), []byte("\n")) {
+		if err := visit(Chunk{chunks.Bytes(), line}); err != nil {
+			return err
+		}
+	}
+	return chunks.Err()
+}
+
+// Cut returns the first lines of the chunk, up to the one that holds byte number n, and the rest.
+func (c Chunk) Cut(n int) (head, rest Chunk) {
+	end := len(c.Text)
+	if i := bytes.IndexByte(c.Text[min(n, end):], '\n'); i >= 0 {
+		end = n + i + 1
+	}
+	return Chunk{c.Text[:end], c.FirstLine}, Chunk{c.Text[end:], c.FirstLine + bytes.Count(c.Text[:end], []byte("\n"))}
+}
+
+// EachLine visits the lines that are not blank, trimmed, and puts the line's number before any error.
+func (c Chunk) EachLine(visit func(line []byte) error) error {
+	number := c.FirstLine
+	for line := range bytes.Lines(c.Text) {
+		for len(line) > 0 && line[len(line)-1] <= ' ' {
+			line = line[:len(line)-1]
+		}
+		for len(line) > 0 && line[0] <= ' ' {
+			line = line[1:]
+		}
+		if len(line) > 0 {
 			if err := visit(line); err != nil {
 				return fmt.Errorf("line %d: %w", number, err)
 			}
 		}
+		number++
 	}
-	return lines.Err()
+	return nil
+}
+
+// EachLine is Chunk.EachLine for a whole text, whose lines may have any length.
+func EachLine(r io.Reader, visit func(line []byte) error) error {
+	return EachChunk(r, func(c Chunk) error { return c.EachLine(visit) })
 }
 
 // Field cuts the first run of non-blank bytes from line.
