@@ -1,26 +1,26 @@
 package batch
 
 import (
-	"errors"
-
 	"github.com/lowrank-go/lowrank/internal/kernel"
-	"github.com/lowrank-go/lowrank/internal/parallel"
 	"github.com/lowrank-go/lowrank/internal/raw"
 	"github.com/lowrank-go/lowrank/internal/scratch"
 )
 
-// shelf keeps packed batches in a temporary file, and reads them back into one set of buffers.
+// shelf keeps packed batches in a temporary file, and maps one at a time.
 type shelf[T kernel.Float] struct {
-	file    *scratch.File
-	end     int64
-	slots   []slot
-	current Batch[T]
+	file  *scratch.File
+	end   int64
+	slots []slot
+	mean  []T
 }
 
-// slot is where a batch lies in the file, and its sizes.
+const batchArrays = 8
+
+// slot is where a batch lies in the file.
 type slot struct {
-	offset                       int64
-	rows, cols, entries, touched int
+	rows     int
+	offset   int64
+	from, to [batchArrays]int // of each array, in bytes past the offset
 }
 
 func newShelf[T kernel.Float]() (*shelf[T], error) {
@@ -28,56 +28,44 @@ func newShelf[T kernel.Float]() (*shelf[T], error) {
 	return &shelf[T]{file: file}, err
 }
 
-// arrays lists the memory of a batch in the order of the file.
-func (x *Batch[T]) arrays() [][]byte {
-	return [][]byte{
-		raw.Bytes(x.dense.Data), raw.Bytes(x.byRow.Index), raw.Bytes(x.byRow.Values),
-		raw.Bytes(x.byColumn.Index), raw.Bytes(x.byColumn.Values),
-		raw.Bytes(x.byRow.Start), raw.Bytes(x.byColumn.Start), raw.Bytes(x.byColumn.Targets),
-	}
-}
-
 func (s *shelf[T]) put(x *Batch[T]) error {
-	s.slots = append(s.slots, slot{s.end, x.Rows, x.dense.Cols, x.Entries(), len(x.byColumn.Targets)})
-	s.current.mean = x.mean
-	for _, array := range x.arrays() {
-		if err := s.file.Store(array, s.end); err != nil {
+	at, used := slot{rows: x.Rows, offset: s.end}, 0
+	for i, array := range [batchArrays][]byte{
+		raw.Bytes(x.byRow.Start), raw.Bytes(x.byRow.Index), raw.Bytes(x.byRow.Values),
+		raw.Bytes(x.byColumn.Start), raw.Bytes(x.byColumn.Index), raw.Bytes(x.byColumn.Values),
+		raw.Bytes(x.byColumn.Targets), raw.Bytes(x.dense.Data),
+	} {
+		at.from[i], at.to[i] = used, used
+		if len(array) == 0 {
+			continue
+		}
+		at.from[i] = (used + 7) &^ 7 // aligned for any of the types
+		used = at.from[i] + len(array)
+		at.to[i] = used
+		if err := s.file.Store(array, s.end+int64(at.from[i])); err != nil {
 			return err
 		}
-		s.end += int64(len(array))
 	}
+	s.slots, s.end, s.mean = append(s.slots, at), s.end+int64((used+7)&^7), x.mean
 	return nil
 }
 
 func (s *shelf[T]) get(i int) (*Batch[T], error) {
-	at, x := s.slots[i], &s.current
-	x.Rows = at.rows
-	if at.cols > 0 {
-		resize(&x.dense.Data, at.entries)
-		x.dense = kernel.Shape(x.dense.Data, at.rows, at.cols)
-	} else {
-		resizeSparse(&x.byRow, at.rows, at.entries)
-		resizeSparse(&x.byColumn, at.touched, at.entries)
-		resize(&x.byColumn.Targets, at.touched)
+	at := s.slots[i]
+	view, err := s.file.View(at.offset, at.to[batchArrays-1])
+	if err != nil {
+		return nil, err
 	}
-	arrays := x.arrays()
-	offsets, failures := []int64{at.offset}, make([]error, len(arrays))
-	for a, array := range arrays {
-		offsets = append(offsets, offsets[a]+int64(len(array)))
+	array := func(i int) []byte { return view[at.from[i]:at.to[i]] }
+	if cells := raw.Numbers[T](array(7)); len(cells) > 0 {
+		return &Batch[T]{Rows: at.rows, dense: kernel.Shape(cells, at.rows, len(cells)/at.rows)}, nil
 	}
-	parallel.For(len(arrays), func(a int) { failures[a] = s.file.Load(arrays[a], offsets[a]) })
-	return x, errors.Join(failures...)
-}
-
-func resizeSparse[T kernel.Float](s *kernel.Sparse[T], rows, entries int) {
-	resize(&s.Start, rows+1)
-	resize(&s.Index, entries)
-	resize(&s.Values, entries)
-}
-
-func resize[E any](s *[]E, n int) {
-	if cap(*s) < n {
-		*s = make([]E, n, n+n/8)
+	sparse := func(first int) kernel.Sparse[T] {
+		return kernel.Sparse[T]{
+			Start: raw.Numbers[int](array(first)), Index: raw.Numbers[int32](array(first + 1)), Values: raw.Numbers[T](array(first + 2)),
+		}
 	}
-	*s = (*s)[:n]
+	x := &Batch[T]{Rows: at.rows, byRow: sparse(0), byColumn: sparse(3), mean: s.mean}
+	x.byColumn.Targets = raw.Numbers[int32](array(6))
+	return x, nil
 }

@@ -10,8 +10,8 @@ func Bytes[T any](s []T) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), len(s)*int(unsafe.Sizeof(element)))
 }
 
-// Floats views b as numbers, or copies it where it is not aligned for them.
-func Floats[T float32 | float64](b []byte) []T {
+// Numbers views b as numbers, or copies it where it is not aligned for them.
+func Numbers[T float32 | float64 | int32 | int](b []byte) []T {
 	size := unsafe.Sizeof(T(0))
 	first, n := unsafe.Pointer(unsafe.SliceData(b)), len(b)/int(size)
 	if uintptr(first)%size == 0 {

@@ -4,6 +4,8 @@ package scratch
 import (
 	"fmt"
 	"os"
+
+	"github.com/edsrzf/mmap-go"
 )
 
 // File is a temporary file. Where the system allows, it has no name from the start, so that
@@ -11,6 +13,7 @@ import (
 type File struct {
 	file  *os.File
 	named bool
+	view  mmap.MMap
 }
 
 // New creates a File in the system's temporary folder.
@@ -19,7 +22,7 @@ func New() (*File, error) {
 	if err != nil {
 		return nil, explain(err)
 	}
-	return &File{file, os.Remove(file.Name()) != nil}, nil
+	return &File{file: file, named: os.Remove(file.Name()) != nil}, nil
 }
 
 // Store writes b at the offset.
@@ -34,11 +37,31 @@ func (f *File) Load(b []byte, offset int64) error {
 	return explain(err)
 }
 
+// View maps that part of the file, which saves copying it, and holds until the next View or Close.
+func (f *File) View(offset int64, length int) ([]byte, error) {
+	const boundary = 1 << 16 // a multiple of every system's page size
+	f.unmap()
+	skip := offset % boundary
+	var err error
+	if f.view, err = mmap.MapRegion(f.file, int(skip)+length, mmap.RDONLY, 0, offset-skip); err != nil {
+		return nil, explain(err)
+	}
+	return f.view[skip:], nil
+}
+
+func (f *File) unmap() {
+	if f.view != nil {
+		_ = f.view.Unmap() // it was only read
+		f.view = nil
+	}
+}
+
 // Close discards the file. It may be called on nil, and more than once.
 func (f *File) Close() {
 	if f == nil {
 		return
 	}
+	f.unmap()
 	_ = f.file.Close() // nothing of value is lost if these fail
 	if f.named {
 		_ = os.Remove(f.file.Name())

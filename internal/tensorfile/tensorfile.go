@@ -167,7 +167,7 @@ func get[T kernel.Float](f *File, name string, dimensions int) (values []T, shap
 		f.fail(name, fmt.Errorf("no such tensor of type %s with %d dimensions", dtype[T](), dimensions))
 		return nil, make([]uint64, dimensions)
 	}
-	values = raw.Floats[T](view.Data())
+	values = raw.Numbers[T](view.Data())
 	if !kernel.Finite(values) {
 		f.fail(name, errors.New("it holds NaN or infinity"))
 	}
