@@ -109,8 +109,10 @@ type lineEnds struct {
 
 // Read fills p if it can, so that a scanner's search of a long line is not repeated for each small piece.
 func (l *lineEnds) Read(p []byte) (n int, err error) {
-	for more := 0; n < len(p) && err == nil; n += more {
+	for n < len(p) && err == nil {
+		var more int
 		more, err = l.r.Read(p[n:])
+		n += more
 	}
 	if !l.afterCR && bytes.IndexByte(p[:n], '\r') < 0 {
 		return n, err
