@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"math"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -69,6 +70,14 @@ func Write(path string, x mat.Matrix) error {
 	})
 }
 
+// appendNumber writes the shortest text that reads back exactly, and counts without an exponent.
+func appendNumber(text []byte, value float64) []byte {
+	if math.Abs(value) < 1e15 && value == math.Trunc(value) {
+		return strconv.AppendInt(text, int64(value), 10)
+	}
+	return strconv.AppendFloat(text, value, 'g', -1, 64)
+}
+
 func writeMatrixMarket(w io.Writer, m *data.Matrix) error {
 	text := []byte("%%MatrixMarket matrix coordinate real general\n")
 	rowLabels, columnLabels := m.Labels()
@@ -90,7 +99,7 @@ func writeMatrixMarket(w io.Writer, m *data.Matrix) error {
 				if v != 0 {
 					text = append(strconv.AppendInt(text, int64(first+i+1), 10), ' ')
 					text = append(strconv.AppendInt(text, int64(index[p])+1, 10), ' ')
-					text = append(strconv.AppendFloat(text, v, 'g', -1, 64), '\n')
+					text = append(appendNumber(text, v), '\n')
 				}
 			}
 			if _, err := w.Write(text); err != nil {
@@ -120,7 +129,7 @@ func writeTable(w io.Writer, m *data.Matrix, tabs bool) error {
 		cells = append(cells[:0], name(rowLabels, i))
 		cells = append(cells, slices.Repeat([]string{"0"}, columns)...)
 		for p, j := range index {
-			cells[1+j] = strconv.FormatFloat(values[p], 'g', -1, 64)
+			cells[1+j] = string(appendNumber(nil, values[p]))
 		}
 		_ = table.Write(cells)
 	})
