@@ -115,11 +115,3 @@ func notFinite(i, j int, value float64) error {
 	}
 	return fmt.Errorf("the cell at row %d, column %d is %s; replace it with a finite number", i+1, j+1, name)
 }
-
-func sequence(from, to int) []int {
-	s := make([]int, to-from)
-	for i := range s {
-		s[i] = from + i
-	}
-	return s
-}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/lowrank-go/lowrank/internal/indices"
 	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/raw"
 	"github.com/lowrank-go/lowrank/internal/scratch"
@@ -39,7 +40,7 @@ func (d *disk) view(selected []int, edit func(i int, columns []int32, values []f
 		if err != nil || edit == nil {
 			return b, err
 		}
-		return b.edited(sequence(0, b.Rows), func(i int, columns []int32, values []float64) {
+		return b.edited(indices.Range(0, b.Rows), func(i int, columns []int32, values []float64) {
 			edit(source[i], columns, values)
 		}), nil
 	}}

@@ -11,6 +11,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/lowrank-go/lowrank/internal/indices"
 	"github.com/lowrank-go/lowrank/internal/memory"
 )
 
@@ -45,7 +46,7 @@ func New(b Block) (*Matrix, error) {
 		return nil, err
 	}
 	if b.Start != nil && nonzeros < b.Start[b.Rows]-b.Start[0] {
-		b = b.edited(sequence(0, b.Rows), nil)
+		b = b.edited(indices.Range(0, b.Rows), nil)
 	}
 	return &Matrix{block: b, nonzeros: nonzeros}, nil
 }
@@ -198,7 +199,7 @@ func consecutive(rows []int) int {
 
 func (m *Matrix) slice(from, to int) (Block, error) {
 	if m.disk != nil {
-		return m.disk.gather(sequence(from, to))
+		return m.disk.gather(indices.Range(from, to))
 	}
 	return m.block.slice(from, to), nil
 }
@@ -251,7 +252,7 @@ func (m *Matrix) SelectRows(rows []int) (*Matrix, error) {
 // Map returns the matrix whose rows edit has changed. It may change values but not columns, and
 // may see a row more than once.
 func (m *Matrix) Map(edit func(i int, columns []int32, values []float64)) (*Matrix, error) {
-	return m.derive(sequence(0, m.block.Rows), edit)
+	return m.derive(indices.Range(0, m.block.Rows), edit)
 }
 
 // derive copies rows that are in memory. Rows on disk are edited each time they are read.

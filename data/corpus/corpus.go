@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lowrank-go/lowrank/internal/indices"
 	"github.com/lowrank-go/lowrank/internal/raw"
 	"github.com/lowrank-go/lowrank/internal/scratch"
 	"github.com/lowrank-go/lowrank/internal/textfile"
@@ -129,11 +130,7 @@ func (c *Corpus) checkSegmentation() {
 
 // keepFrequent renumbers the words by count, and rewrites the file in place without the rare ones.
 func (c *Corpus) keepFrequent(o Options) error {
-	order := make([]int32, len(c.Words))
-	for id := range order {
-		order[id] = int32(id)
-	}
-	slices.SortStableFunc(order, func(a, b int32) int { return cmp.Compare(c.Counts[b], c.Counts[a]) })
+	order := indices.Descending(c.Counts)
 	words, counts := c.Words, c.Counts
 	c.Words, c.Counts, c.Tokens = nil, nil, 0
 	kept := make([]int32, len(words)) // the new number plus one

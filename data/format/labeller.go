@@ -1,13 +1,12 @@
 package format
 
 import (
-	"cmp"
-	"slices"
 	"strconv"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/lowrank-go/lowrank/internal/indices"
 	"github.com/lowrank-go/lowrank/internal/label"
 )
 
@@ -77,15 +76,14 @@ func (l *labeller) lookAlikes() (a, b string, found bool) {
 // sorted returns the labels in numeric order, and the new place of each, if all are integers.
 // Otherwise it returns them as they are.
 func (l *labeller) sorted() (labels []string, places []int32) {
-	values, order := make([]int64, len(l.labels)), make([]int32, len(l.labels))
+	values := make([]int64, len(l.labels))
 	for i, label := range l.labels {
 		var err error
 		if values[i], err = strconv.ParseInt(label, 10, 64); err != nil {
 			return l.labels, nil
 		}
-		order[i] = int32(i)
 	}
-	slices.SortStableFunc(order, func(a, b int32) int { return cmp.Compare(values[a], values[b]) })
+	order := indices.Ascending(values)
 	labels, places = make([]string, len(order)), make([]int32, len(order))
 	for place, i := range order {
 		labels[place], places[i] = l.labels[i], int32(place)

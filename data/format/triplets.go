@@ -80,9 +80,7 @@ func (p *parser) findInColumns(l *layout) (fields tripletFields, found bool, err
 			p.note("read as a table of two columns; if these are pairs of ids, use --format triplets")
 		}
 		return fields, mostly(l.body, 0, isText), nil
-	case width != 3:
-		return fields, false, nil
-	case !all(l.body, 1, isWhole) || !repeats(l.body, 0) || !ids && !mostly(l.body, 0, isText):
+	case width != 3, !all(l.body, 1, isWhole) || !repeats(l.body, 0) || !ids && !mostly(l.body, 0, isText):
 		return fields, false, nil
 	case !ids || valueNames.MatchString(plainName(record{cells: l.header}.cell(2))):
 		p.note("read as row, column and value, because row labels repeat; --format table says otherwise")

@@ -81,14 +81,6 @@ func (p *packer[T]) expand(b data.Block, rows []int) kernel.Dense[T] {
 	return out
 }
 
-func sequence(n int) []int {
-	s := make([]int, n)
-	for i := range s {
-		s[i] = i
-	}
-	return s
-}
-
 // transpose stores a sparse batch by column too, so that X'e is as fast and as parallel as X w.
 func (p *packer[T]) transpose(x *Batch[T]) {
 	if !x.sparse() {

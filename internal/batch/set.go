@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/internal/indices"
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/parallel"
@@ -37,7 +38,7 @@ func NewSet[T kernel.Float](ctx context.Context, s *Source, size int, scale floa
 	}
 	var whole data.Block
 	if set.shelf == nil {
-		whole, _ = s.Matrix.Gather(sequence(s.Rows)) // in memory, so only a view
+		whole, _ = s.Matrix.Gather(indices.Range(0, s.Rows)) // in memory, so only a view
 	}
 	failures := make([]error, workers)
 	parallel.For(workers, func(worker int) {
@@ -65,7 +66,7 @@ func (set *Set[T]) shelve(p *packer[T], rows []int) error {
 	if err != nil {
 		return err
 	}
-	x := p.pack(block, sequence(block.Rows))
+	x := p.pack(block, indices.Range(0, block.Rows))
 	p.transpose(x)
 	return set.shelf.put(x)
 }
@@ -73,7 +74,7 @@ func (set *Set[T]) shelve(p *packer[T], rows []int) error {
 // deal shuffles single rows in memory, and on disk runs of rows that are worth a read.
 func (s *Source) deal(size int, rng *rand.Rand) []int {
 	const readEntries = 1 << 12
-	order, run := sequence(s.Rows), 1
+	order, run := indices.Range(0, s.Rows), 1
 	if s.Matrix.MemoryLimit() > 0 {
 		run = max(1, min(size/256, readEntries*s.Rows/(s.Matrix.NonZeros()+1)))
 	}

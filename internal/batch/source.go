@@ -8,6 +8,7 @@ import (
 	"math"
 
 	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/internal/indices"
 	"github.com/lowrank-go/lowrank/internal/kernel"
 )
 
@@ -108,7 +109,7 @@ func (s *Source) Dense() bool {
 func (s *Source) Each(ctx context.Context, visit func(first int, x *Batch[float64])) error {
 	p := newPacker[float64](s, 1)
 	return s.Matrix.EachBlock(func(first int, b data.Block) error {
-		visit(first, p.pack(b, sequence(b.Rows)))
+		visit(first, p.pack(b, indices.Range(0, b.Rows)))
 		return ctx.Err()
 	})
 }

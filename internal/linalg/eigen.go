@@ -1,12 +1,12 @@
 package linalg
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/lowrank-go/lowrank/internal/indices"
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/parallel"
 )
@@ -40,11 +40,7 @@ func eigen(a Matrix, count int) (values []float64, vectors Matrix) {
 	rotated := newRotatedIdentity(n)
 	diagonalize(diagonal, beside, rotated)
 
-	order := make([]int, n)
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(diagonal[j], diagonal[i]) })
+	order := indices.Descending(diagonal)
 	for _, i := range order {
 		values = append(values, diagonal[i])
 	}

@@ -1,7 +1,6 @@
 package loss
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"math/rand/v2"
@@ -10,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/lowrank-go/lowrank/internal/batch"
+	"github.com/lowrank-go/lowrank/internal/indices"
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/linalg"
 )
@@ -102,13 +102,7 @@ func ZeroRounding(s *batch.Source, singularValues []float64) {
 
 func orderUnits(w Weights, codeSquares []float64, rank int) (encoder, basis linalg.Matrix) {
 	squares := w.Basis.ColumnSquares()
-	order := make([]int, len(squares))
-	for unit := range order {
-		order[unit] = unit
-	}
-	slices.SortStableFunc(order, func(a, b int) int {
-		return cmp.Compare(squares[b]*codeSquares[b], squares[a]*codeSquares[a])
-	})
+	order := indices.Descending(floats.MulTo(make([]float64, len(squares)), squares, codeSquares))
 	grow, shrink := kernel.NewDense[float64](len(order), rank), kernel.NewDense[float64](len(order), rank)
 	for place, unit := range order[:rank] {
 		if length := math.Sqrt(squares[unit]); length > 0 {
