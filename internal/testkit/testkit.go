@@ -159,13 +159,6 @@ func SquaredDistance(a, b mat.Matrix) float64 {
 	return math.Pow(mat.Norm(&difference, 2), 2)
 }
 
-// SingularValues returns gonum's.
-func SingularValues(m mat.Matrix) []float64 {
-	var svd mat.SVD
-	svd.Factorize(m, mat.SVDNone)
-	return svd.Values(nil)
-}
-
 // File writes a file in a new temporary folder, and returns its path.
 func File(t testing.TB, name, contents string) string {
 	t.Helper()
