@@ -3,7 +3,6 @@
 package tensorfile
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +12,8 @@ import (
 	"github.com/nlpodyssey/safetensors"
 
 	"github.com/lowrank-go/lowrank/internal/kernel"
+	"github.com/lowrank-go/lowrank/internal/memory"
+	"github.com/lowrank-go/lowrank/internal/nanjson"
 	"github.com/lowrank-go/lowrank/internal/output"
 	"github.com/lowrank-go/lowrank/internal/raw"
 )
@@ -45,6 +46,11 @@ func Detect(head []byte) bool {
 
 // Open reads a file of that format, of its version or an earlier one.
 func Open(path string, format Format) (*File, error) {
+	if info, err := os.Stat(path); err == nil {
+		if err := memory.Check(path, float64(info.Size())); err != nil {
+			return nil, err
+		}
+	}
 	contents, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
@@ -82,7 +88,7 @@ func (f *File) parse(contents []byte) error {
 		f.tensors[t.Name] = t.TensorView
 	}
 	f.metadata = header.Metadata()
-	return nil
+	return f.verify()
 }
 
 // Save writes the file whole or not at all.
@@ -90,6 +96,7 @@ func (f *File) Save(path string) error {
 	if f.err != nil {
 		return f.err
 	}
+	f.metadata[checksumKey] = f.checksum()
 	return output.Write(path, func(w io.Writer) error { return safetensors.SerializeToWriter(f.tensors, f.metadata, w) })
 }
 
@@ -114,7 +121,7 @@ const maxMetadataBytes = 8 << 20
 
 // PutJSON stores a value in the metadata or, if it is very long, as a tensor of bytes.
 func PutJSON[V any](f *File, name string, value V) {
-	text, err := json.Marshal(value)
+	text, err := nanjson.Marshal(value)
 	f.fail(name, err)
 	if len(text) <= maxMetadataBytes {
 		f.metadata[name] = string(text)
@@ -130,7 +137,7 @@ func GetJSON[V any](f *File, name string, value *V) {
 	if view, found := f.tensors[name]; found {
 		text = view.Data()
 	}
-	f.fail(name, json.Unmarshal(text, value))
+	f.fail(name, nanjson.Unmarshal(text, value))
 }
 
 func dtype[T kernel.Float]() safetensors.DType {
