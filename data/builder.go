@@ -36,7 +36,11 @@ func NewBuilder(memoryLimit int64) *Builder {
 
 // Grow makes room for that many more entries.
 func (b *Builder) Grow(entries int) {
-	if b.spool == nil {
+	const entryBytes = 16
+	if b.spool != nil || b.err != nil || len(b.values)+entries <= cap(b.values) {
+		return
+	}
+	if b.err = memory.Check("holding the entries", entryBytes*float64(len(b.values)+entries)); b.err == nil {
 		b.rows, b.columns, b.values = grow(b.rows, entries), grow(b.columns, entries), grow(b.values, entries)
 	}
 }
@@ -68,10 +72,15 @@ func (b *Builder) Add(i, j int, value float64) {
 		return
 	}
 	if len(b.values) == cap(b.values) {
-		b.Grow(len(b.values) + 16) // doubling leaves less garbage than append's quarter
+		if b.Grow(len(b.values) + 16); b.err != nil { // doubling leaves less garbage than append's quarter
+			return
+		}
 	}
 	b.rows, b.columns, b.values = append(b.rows, int32(i)), append(b.columns, int32(j)), append(b.values, value)
 }
+
+// Err returns the fault that Build will report, if there has been one, so that a long input can be given up early.
+func (b *Builder) Err() error { return b.err }
 
 // Renumber makes Build put row i at rows[i] and column j at columns[j]. Either may be nil.
 func (b *Builder) Renumber(rows, columns []int32) { b.rowPlaces, b.colPlaces = rows, columns }
@@ -101,6 +110,9 @@ func (b *Builder) Build(rows, columns int) (*Matrix, error) {
 	b.unordered = b.unordered || !isIdentity(b.rowPlaces) || !isIdentity(b.colPlaces)
 	if b.spool != nil {
 		return b.buildOnDisk(rows, columns)
+	}
+	if err := memory.Check("sorting the entries", 12*float64(len(b.values))); b.unordered && err != nil {
+		return nil, err
 	}
 	for p := range b.rows {
 		b.rows[p], b.columns[p] = b.place(b.rows[p], b.columns[p])

@@ -88,9 +88,9 @@ func readEntries(file *scratch.File, from, to int, buffer []entry, visit func([]
 
 // buildOnDisk keeps the spool as the matrix if it is in order, and sorts it otherwise.
 func (b *Builder) buildOnDisk(rows, columns int) (*Matrix, error) {
-	if need := float64(rows+columns) * bytesPerLine; need > float64(b.spool.limit) {
-		return nil, fmt.Errorf("a %d x %d matrix needs %s of --max-memory to be read, and training it about %s",
-			rows, columns, memory.Format(need), memory.Format(8*need+100<<20))
+	budget := memory.Budget{Limit: b.spool.limit}
+	if err := budget.CheckReading(fmt.Sprintf("reading a %d x %d matrix", rows, columns), memory.ShapeBytes(rows, columns)/2); err != nil {
+		return nil, err
 	}
 	if err := b.spool.flush(); err != nil {
 		return nil, err

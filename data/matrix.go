@@ -18,7 +18,6 @@ import (
 const (
 	blockRows        = 1 << 13
 	diskBlockEntries = 1 << 19
-	bytesPerLine     = 64 // the least that training keeps for each row and each column
 )
 
 // Matrix is an immutable matrix of finite numbers with optional row and column labels.
@@ -108,7 +107,7 @@ func checkShape(rows, columns int) error {
 	case rows > math.MaxInt32 || columns > math.MaxInt32:
 		return fmt.Errorf("a %d x %d matrix is past the limit of %d rows or columns", rows, columns, math.MaxInt32)
 	}
-	return memory.Check(fmt.Sprintf("a %d x %d matrix", rows, columns), float64(rows+columns)*bytesPerLine)
+	return memory.Check(fmt.Sprintf("a %d x %d matrix", rows, columns), memory.ShapeBytes(rows, columns))
 }
 
 // Dims returns the numbers of rows and columns.
@@ -262,7 +261,10 @@ func (m *Matrix) derive(rows []int, edit func(i int, columns []int32, values []f
 	}
 	out := *m
 	if m.disk == nil {
-		var err error
+		err := memory.Check("a copy of the matrix", 12*float64(m.nonzeros)*float64(len(rows))/float64(m.block.Rows))
+		if err != nil {
+			return nil, err
+		}
 		out.block = m.block.edited(rows, edit)
 		out.nonzeros, err = out.block.validate()
 		return &out, err

@@ -1,6 +1,7 @@
 package corpus
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"runtime"
@@ -53,7 +54,7 @@ func (t *tally) clear() {
 // ByDocument counts each word, a column, in each document, a row labelled FILE:LINE.
 func (c *Corpus) ByDocument(ctx context.Context) (*data.Matrix, error) {
 	b := data.Block{Rows: len(c.documents), Columns: len(c.Words), Start: []int{0}}
-	row := tally{sums: make([]float64, len(c.Words))}
+	row, growth := tally{sums: make([]float64, len(c.Words))}, memory.Watch()
 	err := c.eachBuffer(func(ids []int32) error {
 		for _, id := range ids {
 			if id != EndOfDocument {
@@ -63,7 +64,7 @@ func (c *Corpus) ByDocument(ctx context.Context) (*data.Matrix, error) {
 			b.Index, b.Values = row.drain(b.Index, b.Values)
 			b.Start = append(b.Start, len(b.Index))
 		}
-		return ctx.Err()
+		return cmp.Or(ctx.Err(), growth.Check())
 	})
 	if err != nil {
 		return nil, err

@@ -5,10 +5,11 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
-	"math"
 
+	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/raw"
 	"github.com/lowrank-go/lowrank/internal/textfile"
 )
@@ -46,7 +47,7 @@ func (r *reader) read(ctx context.Context, file io.Reader) error {
 		return err
 	}
 	scanner, line := bufio.NewScanner(text), int32(1)
-	scanner.Buffer(make([]byte, 1<<16), math.MaxInt)
+	scanner.Buffer(make([]byte, 1<<16), textfile.MaxLine)
 	scanner.Split(pieces)
 	for scanner.Scan() && scanner.Err() == nil {
 		piece := scanner.Bytes()
@@ -65,6 +66,9 @@ func (r *reader) read(ctx context.Context, file io.Reader) error {
 		}
 	}
 	r.endLine(line)
+	if errors.Is(scanner.Err(), bufio.ErrTooLong) {
+		return fmt.Errorf("line %d runs on without a blank for more than the limit of %s", line, memory.Format(textfile.MaxLine))
+	}
 	return scanner.Err()
 }
 

@@ -24,6 +24,9 @@ func (p *parser) delimited(sample []byte, text io.Reader) error {
 	if p.Decimal != 0 && p.Decimal != '.' && p.Decimal != ',' {
 		return fmt.Errorf("the decimal mark must be a point or a comma, not %q", p.Decimal)
 	}
+	if err := p.checkCells(sample); err != nil {
+		return err
+	}
 	s, err := chooseSplit(sample, p.Delimiter)
 	if err != nil {
 		return err

@@ -167,6 +167,7 @@ func (m *mtxReader) comment(line []byte) error {
 				return fmt.Errorf("the label is not a JSON string: %w", err)
 			}
 			*labels = append(*labels, label)
+			return m.keep(label)
 		}
 	}
 	return nil

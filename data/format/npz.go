@@ -11,6 +11,8 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
+
+	"github.com/lowrank-go/lowrank/internal/memory"
 )
 
 // labelsMember is the array in which an .npz file carries labels: the bytes of a JSON npzLabels.
@@ -64,7 +66,7 @@ func (z *archive) text(name string) []byte {
 		return nil
 	}
 	var contents []byte
-	contents, z.err = io.ReadAll(a.r)
+	contents, z.err = io.ReadAll(io.LimitReader(a.r, int64(memory.Free()/4)))
 	return bytes.ReplaceAll(contents, []byte{0}, nil)
 }
 
@@ -90,6 +92,18 @@ func (z *archive) verify(arrays ...*array) error {
 	return z.err
 }
 
+// checkLabels refuses labels that would not fit as text, while decoded, and as strings.
+func (p *parser) checkLabels(z *archive) error {
+	const copies = 4
+	info, err := fs.Stat(z, labelsMember+".npy")
+	if err != nil {
+		return err
+	}
+	shape := z.array("shape")
+	lines := z.index(shape, 1<<62) + z.index(shape, 1<<62)
+	return memory.Budget{Limit: p.MemoryLimit}.CheckReading("holding the labels", copies*float64(info.Size())+memory.ShapeBytes(lines, 0))
+}
+
 func (p *parser) npz(contents io.Reader) error {
 	reader, err := p.openArchive(contents)
 	if err != nil {
@@ -111,6 +125,9 @@ func (p *parser) npz(contents io.Reader) error {
 		return errors.New("this archive holds no single matrix; unzip it, or save one with scipy.sparse.save_npz or numpy.save")
 	case z.has(labelsMember):
 		var labels npzLabels
+		if err := p.checkLabels(z); err != nil {
+			return err
+		}
 		if text := z.text(labelsMember); z.err == nil {
 			z.err = json.Unmarshal(text, &labels)
 		}
@@ -119,8 +136,8 @@ func (p *parser) npz(contents io.Reader) error {
 
 	layout, shape, values := string(z.text("format")), z.array("shape"), z.array("data")
 	rows, columns := z.index(shape, 1<<62), z.index(shape, 1<<62)
-	if z.err != nil {
-		return z.err
+	if err := z.verify(shape); err != nil {
+		return err
 	}
 	if shape.left+len(shape.chunk) > 0 {
 		return errors.New("the array has more than two dimensions")

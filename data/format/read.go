@@ -9,11 +9,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"os"
 
 	"github.com/lowrank-go/lowrank/data"
-	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/tensorfile"
 	"github.com/lowrank-go/lowrank/internal/textfile"
 )
@@ -66,6 +64,8 @@ type Info struct {
 	Notes []string
 	// RareWords are a dictionary's two-character words below MinCount.
 	RareWords []string
+	// Unfiltered is the matrix with the entries that MinCount dropped, or nil if it dropped none. A dictionary has none.
+	Unfiltered *data.Matrix
 }
 
 // Read reads the matrix at path, or from standard input if path is "-". The file may be compressed
@@ -112,13 +112,18 @@ type parser struct {
 	rows, columns           int
 	rowLabels, columnLabels []string
 	rowPlaces, columnPlaces []int32
+	labelBytes, nextCheck   float64
 }
 
 func (p *parser) parse(source io.Reader) error {
-	r, err := textfile.Decompress(source)
+	r, err := textfile.Decompress(untilFault{source, p.builder})
 	if err != nil {
 		return err
 	}
+	return r.Finish(p.contents(r.Reader))
+}
+
+func (p *parser) contents(r *bufio.Reader) error {
 	head, _ := r.Peek(16) // a shorter file is judged by what it has
 	switch {
 	case p.Format == NPY, p.Format == "" && bytes.HasPrefix(head, []byte("\x93NUMPY")):
@@ -134,11 +139,11 @@ func (p *parser) parse(source io.Reader) error {
 	if err != nil {
 		return err
 	}
-	sample, text, err := takeSample(text)
+	sample, text, err := takeSample(textfile.LimitLines(text))
 	if err != nil {
 		return err
 	}
-	switch p.info.Format = cmp.Or(p.Format, p.recognise(sample)); p.info.Format {
+	switch p.info.Format = cmp.Or(p.Format, p.recognise(sample[:min(len(sample), 4*sampleBytes)])); p.info.Format {
 	case MatrixMarket:
 		return p.matrixMarket(text)
 	case SVMLight:
@@ -151,9 +156,11 @@ func (p *parser) parse(source io.Reader) error {
 	return fmt.Errorf("unknown format %q; use mtx, npz, npy, table, triplets, svmlight or dictionary", p.Format)
 }
 
+const sampleBytes = 1 << 20
+
 // takeSample returns the first whole lines of the text, and the text again from its start.
 func takeSample(text io.Reader) (sample []byte, whole io.Reader, err error) {
-	const lines, leastLines, sampleBytes = 2000, 12, 1 << 20
+	const lines, leastLines = 2000, 12
 	r := bufio.NewReader(text)
 	for n := 0; err == nil && n < lines && (n < leastLines || len(sample) < sampleBytes); n++ {
 		var line []byte
@@ -188,24 +195,6 @@ func (p *parser) note(format string, arguments ...any) {
 	p.info.Notes = append(p.info.Notes, fmt.Sprintf(format, arguments...))
 }
 
-// claim takes a header's word for the shape, unless memory could not hold it.
-func (p *parser) claim(rows, columns int, entries float64) error {
-	const bytesPerEntry, bytesPerLine = 16, 64
-	if rows < 0 || columns < 0 || rows > math.MaxInt32 || columns > math.MaxInt32 {
-		return fmt.Errorf("the header claims %d x %d, and the limit is %d rows or columns", rows, columns, math.MaxInt32)
-	}
-	p.rows, p.columns = rows, columns
-	need := bytesPerLine * float64(rows+columns)
-	if p.MemoryLimit == 0 {
-		need += bytesPerEntry * entries
-	}
-	if err := memory.Check(fmt.Sprintf("the header claims %d x %d with %.0f entries, which", rows, columns, entries), need); err != nil {
-		return fmt.Errorf("%w; if the header is right, stream the file with --max-memory", err)
-	}
-	p.builder.Grow(int(min(entries, float64(p.fileBytes)))) // no more than the file could hold uncompressed
-	return nil
-}
-
 func (p *parser) add(i, j int, value float64) {
 	if p.Transpose {
 		i, j = j, i
@@ -229,13 +218,17 @@ func (p *parser) build() (*data.Matrix, error) {
 	}
 	out, err := m.WithLabels(p.rowLabels, p.columnLabels)
 	if err == nil && p.MinCount > 0 && p.info.Format != Dictionary {
-		out, err = out.Map(func(_ int, _ []int32, values []float64) {
+		whole := out
+		out, err = whole.Map(func(_ int, _ []int32, values []float64) {
 			for i, v := range values {
 				if v < p.MinCount {
 					values[i] = 0
 				}
 			}
 		})
+		if err == nil && out.NonZeros() < whole.NonZeros() {
+			p.info.Unfiltered = whole
+		}
 	}
 	if err != nil {
 		m.Close()

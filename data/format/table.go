@@ -50,6 +50,9 @@ func (p *parser) table(l *layout, text io.Reader) error {
 		if label := r.cell(c.label); totalPattern.MatchString(label) && p.isTotal("row", label, p.rows > 1 && slices.EqualFunc(row, sums, rounds)) {
 			return nil
 		} else if c.label >= 0 {
+			if err := p.keep(label); err != nil {
+				return err
+			}
 			p.rowLabels = append(p.rowLabels, tidyLabel(label))
 		}
 		for j, value := range row {

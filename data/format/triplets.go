@@ -1,6 +1,7 @@
 package format
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -149,9 +150,13 @@ func (p *parser) triplets(l *layout, fields tripletFields, text io.Reader) error
 		if value == 0 {
 			zeros++
 		}
+		knownRows, knownColumns := len(rows.labels), len(columns.labels)
 		p.add(rows.number(row), columns.number(column), value)
-		return nil
+		return cmp.Or(p.keepAll(rows.labels[knownRows:]), p.keepAll(columns.labels[knownColumns:]))
 	})
+	if err != nil {
+		return err
+	}
 	p.rowLabels, p.rowPlaces = rows.sorted()
 	p.columnLabels, p.columnPlaces = columns.sorted()
 	p.rows, p.columns = len(p.rowLabels), len(p.columnLabels)
@@ -163,5 +168,5 @@ func (p *parser) triplets(l *layout, fields tripletFields, text io.Reader) error
 			p.note("labels such as %s and %s look alike but were kept apart; correct the file if they are one", quote(a), quote(b))
 		}
 	}
-	return err
+	return nil
 }

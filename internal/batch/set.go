@@ -3,7 +3,6 @@ package batch
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math/rand/v2"
 	"runtime"
 	"slices"
@@ -11,7 +10,6 @@ import (
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/indices"
 	"github.com/lowrank-go/lowrank/internal/kernel"
-	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/parallel"
 )
 
@@ -122,36 +120,4 @@ func (set *Set[T]) Close() {
 	if set.shelf != nil {
 		set.shelf.file.Close()
 	}
-}
-
-// Budget is the memory that a job needs beside its batches, in bytes.
-type Budget struct {
-	Job    string
-	Fixed  float64
-	PerRow float64 // for each row of one batch
-}
-
-// Fit returns the largest batch size from least to most that keeps to the memory there is, or an
-// error with the amount needed. It looks at sizes alone, so that a run repeats on any machine.
-func (s *Source) Fit(b Budget, least, most int) (int, error) {
-	const (
-		programBytes = 64 << 20
-		entryBytes   = 64 // a batch while it is packed, with the garbage of the one before
-		labelBytes   = 48
-		usable       = 0.9
-	)
-	least, most = min(least, s.Rows), min(most, s.Rows)
-	entries, limit := float64(s.Matrix.NonZeros()), float64(s.Matrix.MemoryLimit())
-	if limit == 0 {
-		return most, memory.Check(b.Job, b.Fixed+b.PerRow*float64(most)+28*entries)
-	}
-	rowLabels, columnLabels := s.Matrix.Labels()
-	fixed := b.Fixed + programBytes + float64(32*(s.Rows+s.Cols)+labelBytes*(len(rowLabels)+len(columnLabels)))
-	perRow := b.PerRow + entryBytes*entries/float64(s.Rows)
-	if fit := int((usable*limit - fixed) / perRow); fit >= least {
-		return min(fit, most), nil
-	}
-	need := int((fixed+perRow*float64(least))/usable)>>20 + 1
-	return 0, fmt.Errorf("%s needs --max-memory %dMiB or more, not %s; all but %dMiB of that grows with the rank, the shape and the batch size",
-		b.Job, need, memory.Format(limit), 1+programBytes>>20*10/9)
 }

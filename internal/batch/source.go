@@ -5,11 +5,15 @@ package batch
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
+
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/indices"
 	"github.com/lowrank-go/lowrank/internal/kernel"
+	"github.com/lowrank-go/lowrank/internal/memory"
 )
 
 // Source is the matrix that is factorised: weighted rows less their mean.
@@ -19,6 +23,13 @@ type Source struct {
 	Mean       []float64 // nil without centring
 	// Norm is the sum of squares of all cells, and RawNorm the same before centring.
 	Norm, RawNorm float64
+	// ColumnNorms and RawColumnNorms are the same for each column.
+	ColumnNorms, RawColumnNorms []float64
+	Budget                      memory.Budget
+
+	lightest   float64 // the least sum of squares of a row or column that is not empty
+	longestRow int
+	rowEntries []int32 // under a memory limit
 }
 
 // Prepare fits the preparation to m and refuses a matrix with nothing to learn from.
@@ -57,24 +68,35 @@ func Apply(m *data.Matrix, transform data.Transform) (*Source, error) {
 }
 
 func newSource(weighted *data.Matrix, mean []float64) (*Source, error) {
-	s := &Source{Matrix: weighted, Mean: mean}
+	s := &Source{Matrix: weighted, Mean: mean, lightest: math.Inf(1)}
 	s.Rows, s.Cols = weighted.Dims()
+	s.Budget, s.RawColumnNorms = s.budget(), memory.Make[float64](s.Cols)
+	if s.ColumnNorms = s.RawColumnNorms; mean != nil {
+		s.ColumnNorms = memory.Make[float64](s.Cols)
+	}
 	var norm, rawNorm sum
 	stored := make([]int, len(mean))
 	err := weighted.EachRow(func(_ int, columns []int32, values []float64) {
-		rawNorm.add(kernel.Dot(values, values))
+		rawNorm.add(s.addRow(columns, values))
 		if mean == nil {
 			return
 		}
 		squares := 0.0
 		for p, j := range columns {
-			squares += (values[p] - mean[j]) * (values[p] - mean[j])
+			square := (values[p] - mean[j]) * (values[p] - mean[j])
+			squares += square
+			s.ColumnNorms[j] += square
 			stored[j]++
 		}
 		norm.add(squares)
 	})
 	for j, mu := range mean {
-		norm.add(float64(s.Rows-stored[j]) * mu * mu)
+		absent := float64(s.Rows-stored[j]) * mu * mu
+		norm.add(absent)
+		s.ColumnNorms[j] += absent
+	}
+	for _, squares := range s.RawColumnNorms {
+		s.weigh(squares)
 	}
 	if mean == nil {
 		norm = rawNorm
@@ -84,6 +106,25 @@ func newSource(weighted *data.Matrix, mean []float64) (*Source, error) {
 		err = errors.New("the entries are too large to square in float64; scale the matrix down")
 	}
 	return s, err
+}
+
+// addRow takes a row into the statistics, and returns its sum of squares.
+func (s *Source) addRow(columns []int32, values []float64) float64 {
+	for p, v := range values {
+		s.RawColumnNorms[columns[p]] += v * v
+	}
+	if s.longestRow = max(s.longestRow, len(values)); s.Budget.Limit > 0 {
+		s.rowEntries = append(s.rowEntries, int32(len(values)))
+	}
+	squares := kernel.Dot(values, values)
+	s.weigh(squares)
+	return squares
+}
+
+func (s *Source) weigh(squares float64) {
+	if squares > 0 && squares < s.lightest {
+		s.lightest = squares
+	}
 }
 
 // sum is compensated, because errors are differences from these norms.
@@ -116,6 +157,16 @@ func (s *Source) Each(ctx context.Context, visit func(first int, x *Batch[float6
 
 // Mul returns the whole matrix times w.
 func (s *Source) Mul(ctx context.Context, w kernel.Dense[float64]) (kernel.Dense[float64], error) {
+	if err := memory.Check(fmt.Sprintf("the codes of %d rows", s.Rows), 8*float64(s.Rows)*float64(w.Cols)); err != nil {
+		return kernel.Dense[float64]{}, err
+	}
 	out := kernel.NewDense[float64](s.Rows, w.Cols)
 	return out, s.Each(ctx, func(first int, x *Batch[float64]) { x.Mul(out.RowRange(first, first+x.Rows), w) })
+}
+
+// CloseCopy closes m, unless it is the caller's own matrix.
+func CloseCopy(m *data.Matrix, own mat.Matrix) {
+	if mat.Matrix(m) != own {
+		m.Close()
+	}
 }

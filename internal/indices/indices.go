@@ -28,3 +28,16 @@ func Descending[K cmp.Ordered](keys []K) []int {
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(keys[b], keys[a]) })
 	return order
 }
+
+// Find returns the position in keys of each wanted one: its first, or -1 if it has none.
+func Find[K comparable](keys, wanted []K) []int {
+	known := make(map[K]int, len(keys))
+	for i, key := range slices.Backward(keys) {
+		known[key] = i + 1
+	}
+	places := make([]int, len(wanted))
+	for i, key := range wanted {
+		places[i] = known[key] - 1
+	}
+	return places
+}

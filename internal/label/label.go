@@ -4,6 +4,7 @@ package label
 import (
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 // At returns label number i, or without labels the number itself, counted from 1.
@@ -33,4 +34,14 @@ func Restore(cell string) string {
 		return strings.TrimPrefix(cell, "'")
 	}
 	return cell
+}
+
+// Printable keeps users' text from moving a terminal's cursor.
+func Printable(text string) string {
+	return strings.Map(func(c rune) rune {
+		if unicode.IsControl(c) {
+			return unicode.ReplacementChar
+		}
+		return c
+	}, text)
 }

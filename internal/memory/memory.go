@@ -1,33 +1,36 @@
-// Package memory allocates large arrays, and refuses jobs that cannot fit before they allocate.
+// Package memory knows how much memory a job may use, and refuses one that cannot fit before it allocates.
 package memory
 
 import (
-	"fmt"
 	"math"
+	"unsafe"
 
 	"github.com/dustin/go-humanize"
-	system "github.com/pbnjay/memory"
 
 	"github.com/lowrank-go/lowrank/internal/raw"
 )
 
+// OnExhausted, if not nil, is told of an array that the machine has no room for, before the attempt
+// that Go would answer with a trace. Jobs check their needs first, so this is the last resort of a command.
+var OnExhausted func(error)
+
 // Make is make for an array of numbers that may be large.
 func Make[E any](n int) []E {
 	const hugeBytes = 4 << 20
-	s := make([]E, n)
-	if bytes := raw.Bytes(s); len(bytes) >= hugeBytes {
-		adviseHugePages(bytes)
+	var element E
+	bytes := float64(n) * float64(unsafe.Sizeof(element))
+	if bytes < hugeBytes {
+		return make([]E, n)
 	}
+	if OnExhausted != nil {
+		if err := checkMachine("the next step", bytes, 1); err != nil {
+			OnExhausted(err)
+		}
+	}
+	s := make([]E, n)
+	adviseHugePages(raw.Bytes(s))
 	return s
 }
 
-// Check returns an error if the job needs more bytes than the machine has.
-func Check(job string, bytes float64) error {
-	if total := float64(system.TotalMemory()); total > 0 && bytes > total {
-		return fmt.Errorf("%s would need %s of memory, and this machine has %s", job, Format(bytes), Format(total))
-	}
-	return nil
-}
-
 // Format writes a number of bytes for people.
-func Format(bytes float64) string { return humanize.IBytes(uint64(min(bytes, math.MaxInt64))) }
+func Format(bytes float64) string { return humanize.IBytes(uint64(max(0, min(bytes, math.MaxInt64)))) }

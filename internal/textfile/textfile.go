@@ -5,7 +5,6 @@ package textfile
 import (
 	"bufio"
 	"bytes"
-	"compress/bzip2"
 	"errors"
 	"fmt"
 	"io"
@@ -14,7 +13,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/klauspost/compress/gzip"
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -61,22 +59,6 @@ func Explain(err error) error {
 		return errors.New(strings.Replace(err.Error(), io.ErrUnexpectedEOF.Error(), "the file is truncated; copy or save it again", 1))
 	}
 	return err
-}
-
-// Decompress undoes gzip or bzip2, and passes anything else through.
-func Decompress(r io.Reader) (*bufio.Reader, error) {
-	buffered := bufio.NewReaderSize(r, bufferBytes)
-	head, err := buffered.Peek(10)
-	switch {
-	case err != nil && !errors.Is(err, io.EOF):
-		return nil, err
-	case bytes.HasPrefix(head, []byte{0x1f, 0x8b}):
-		r, err = gzip.NewReader(buffered)
-		return bufio.NewReaderSize(r, bufferBytes), err
-	case bytes.HasPrefix(head, []byte("BZh")) && bytes.HasSuffix(head, []byte("1AY&SY")):
-		return bufio.NewReaderSize(bzip2.NewReader(buffered), bufferBytes), nil
-	}
-	return buffered, nil
 }
 
 // CheckEncoding refuses a name that Decode would refuse.
