@@ -18,7 +18,7 @@ import (
 type Factors struct {
 	Weights
 	SingularValues []float64
-	Error          float64
+	Error          Amount
 }
 
 // Orthonormal returns a copy of v with orthonormal columns. Those that add no direction are
@@ -37,7 +37,8 @@ func orthonormalize(v linalg.Matrix) {
 func Project(ctx context.Context, s *batch.Source, v linalg.Matrix) (f Factors, err error) {
 	orthonormalize(v)
 	f = Factors{Weights: Projection(v)}
-	for range 2 {
+	var estimate float64
+	for range 3 {
 		codeGram, captured, err := moments(ctx, s, f.Weights)
 		if err != nil {
 			return f, err
@@ -45,14 +46,14 @@ func Project(ctx context.Context, s *batch.Source, v linalg.Matrix) (f Factors, 
 		weakestColumn := floats.Min(linalg.Diagonal(codeGram))
 		values, axes := principalAxes(s, codeGram, v.Cols)
 		kernel.MulInPlace(v, axes)
-		f.SingularValues, f.Error = values, s.Norm-captured
+		f.SingularValues, estimate = values, s.Norm-captured
 		// A value far below every column's size came from cancellation; aligned columns give it exactly.
 		if math.Pow(values[v.Cols-1], 2) >= 1e-4*weakestColumn {
 			break
 		}
 	}
 	v.ScaleColumns(linalg.Signs(v))
-	f.Error, err = refine(ctx, s, f.Weights, f.Error)
+	f.Error, err = refine(ctx, s, f.Weights, estimate)
 	return f, err
 }
 
@@ -85,19 +86,11 @@ func principalAxes(s *batch.Source, gram linalg.Matrix, count int) (values []flo
 	floats.Scale(1/s.Norm, gram.Data)
 	values, axes = linalg.Eigen(gram, count)
 	for i, share := range values {
-		values[i] = math.Sqrt(max(share, 0) * s.Norm)
-	}
-	ZeroRounding(s, values)
-	return values[:count], axes
-}
-
-// ZeroRounding sets to zero the singular values that are only rounding.
-func ZeroRounding(s *batch.Source, singularValues []float64) {
-	for i, sigma := range singularValues {
-		if sigma < 1e-14*math.Sqrt(s.RawNorm) {
-			singularValues[i] = 0
+		if values[i] = math.Sqrt(max(share, 0) * s.Norm); values[i] <= s.Null(gram.Rows) {
+			values[i] = 0
 		}
 	}
+	return values[:count], axes
 }
 
 func orderUnits(w Weights, codeSquares []float64, rank int) (encoder, basis linalg.Matrix) {
@@ -133,7 +126,7 @@ func (f Factors) Shrink(l2 float64) Factors {
 	f.Encoder, f.SingularValues = f.Encoder.Clone(), slices.Clone(f.SingularValues)
 	f.Encoder.ScaleColumns(shares)
 	for i, share := range shares {
-		f.Error += math.Pow((1-share)*f.SingularValues[i], 2)
+		f.Error = f.Error.Plus(math.Pow((1-share)*f.SingularValues[i], 2))
 		f.SingularValues[i] *= share
 	}
 	return f
@@ -145,5 +138,19 @@ func (f Factors) Truncate(rank int) Factors {
 	if len(dropped) == 0 {
 		return f
 	}
-	return Factors{Projection(f.Basis.ColRange(0, rank).Clone()), f.SingularValues[:rank], f.Error + floats.Dot(dropped, dropped)}
+	return Factors{Projection(f.Basis.ColRange(0, rank).Clone()), f.SingularValues[:rank], f.Error.Plus(floats.Dot(dropped, dropped))}
+}
+
+// Penalty is the least l2 (|encoder|² + |decoder|²) of two layers with the product of w: twice l2
+// times the sum of that product's singular values.
+func (w Weights) Penalty(l2 float64) (total float64) {
+	if l2 == 0 {
+		return 0
+	}
+	product := kernel.Mul(w.Encoder, kernel.Cross(w.Basis, Orthonormal(w.Basis)))
+	squares, _ := linalg.Eigen(kernel.Gram(product), 0)
+	for _, square := range squares {
+		total += 2 * l2 * math.Sqrt(max(0, square))
+	}
+	return total
 }

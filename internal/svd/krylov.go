@@ -10,153 +10,167 @@ import (
 	"github.com/lowrank-go/lowrank/internal/batch"
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/linalg"
-	"github.com/lowrank-go/lowrank/internal/loss"
 )
 
 const (
-	blockSize     = 8 // one cache line of float64
-	exactResidual = 1e-10
-	maxRestarts   = 300
-	maxAttempts   = 6
+	blockSize   = 8 // one cache line of float64
+	maxRestarts = 300
 )
 
-// lanczos is block Lanczos with full reorthogonalisation and thick restarts, on the smaller of M'M and M M'.
+// lanczos is block Lanczos with full reorthogonalisation and thick restarts, on A = M'M or M M'.
+//
+// It works in rounds, each on what is orthogonal to the vectors found so far. A round ends early
+// where going on would miss something: before values so small that the rounding of its first hides
+// them, and after a value with as many copies as a block can find.
 type lanczos struct {
 	*operator
 	options Options
 	rank    int
 	size    int // of the space it works in
-	// refining is set once the large singular vectors lead the basis. Until then their rounding
-	// hides whatever is far smaller.
-	refining bool
-	rng      *rand.Rand
-	apply    func(ctx context.Context, dst, v linalg.Matrix) error
+	rng     *rand.Rand
+	gram    func(ctx context.Context, dst, v linalg.Matrix) error
+
+	basis    linalg.Matrix // size x capacity: the vectors found, then those of this round
+	found    int
+	captured float64 // the sum of the found vectors' eigenvalues
 }
 
-func krylov(ctx context.Context, s *batch.Source, rank int, options Options) (Result, error) {
-	l := &lanczos{options: options, rank: rank, size: min(s.Rows, s.Cols), rng: rand.New(rand.NewPCG(options.Seed, 1))}
-	width := float64(l.capacity(blockSize))
-	var err error
-	if l.operator, err = newOperator(ctx, s, rank, 8*width*(float64(l.size)+4*width)); err != nil {
-		return Result{}, err
-	}
-	defer l.batches.Close()
-	if l.apply = l.columnGram; s.Rows < s.Cols {
-		l.apply = l.rowGram
-	}
-
-	result := Result{Solver: Krylov}
-	start := linalg.Uniform[float64](l.size, min(blockSize, l.size), l.rng)
-	for range maxAttempts {
-		vectors, values, settled, err := l.run(ctx, start)
-		if err != nil {
+// krylov is the solver that works on M M' if byRows, and otherwise on M'M.
+func krylov(byRows bool) solver {
+	return func(ctx context.Context, s *batch.Source, axes int, options Options) (result Result, err error) {
+		l := &lanczos{options: options, rank: axes, size: s.Cols, rng: rand.New(rand.NewPCG(options.Seed, 1))}
+		if byRows {
+			l.size = s.Rows
+		}
+		width := float64(l.capacity())
+		need := 8 * (float64(l.size)*(width+float64(axes)+3*blockSize) + 5*width*width + float64(s.Cols*blockSize))
+		if l.operator, err = newOperator(ctx, s, axes, need); err != nil {
 			return result, err
 		}
-		if result.Factors, err = l.factors(ctx, vectors); err != nil {
-			return result, err
+		defer l.batches.Close()
+		if l.gram = l.columnGram; byRows {
+			l.gram = l.rowGram
 		}
-		// A block finds no more copies of a repeated value than it has columns.
-		if copies := longestTie(values); copies >= start.Cols && start.Cols < rank {
-			start, l.refining = linalg.Uniform[float64](l.size, min(4*copies, rank), l.rng), false
-			continue
-		}
-		if !l.refining && result.SingularValues[rank-1] < 1e-3*result.SingularValues[0] && result.Error > 0 {
-			start, l.refining = vectors, true
-			continue
-		}
-		if result.Converged = settled; options.Tolerance > 0 {
-			break
-		}
-		if result.Residual, err = l.residual(ctx, result.Factors); err != nil {
-			return result, err
-		}
-		if result.Converged = result.Residual <= exactResidual; result.Converged || !settled {
-			break
-		}
-		start, l.refining = vectors, true
-	}
-	return result, nil
-}
 
-// longestTie is the most copies of one value that are followed by a smaller value.
-func longestTie(values []float64) int {
-	longest, run := 0, 1
-	for i := 1; i < len(values); i++ {
-		if values[i] >= values[i-1]*(1-1e-6) {
-			run++
-		} else {
-			longest, run = max(longest, run), 1
+		l.basis = kernel.NewDense[float64](l.size, l.capacity())
+		converged := true
+		for l.found < axes {
+			settled, err := l.round(ctx)
+			if err != nil {
+				return result, err
+			}
+			converged = converged && settled
 		}
+		vectors := l.basis.ColRange(0, axes).Clone()
+		if l.basis = (linalg.Matrix{}); byRows {
+			left := vectors
+			vectors = kernel.NewDense[float64](s.Cols, axes)
+			if err := l.transposed(ctx, vectors, left); err != nil {
+				return result, err
+			}
+		}
+		result, err = l.complete(ctx, vectors, Krylov)
+		result.Converged = converged || options.Tolerance == 0 // then the gate alone decides
+		return result, err
 	}
-	return longest
-}
-
-func (l *lanczos) factors(ctx context.Context, vectors linalg.Matrix) (loss.Factors, error) {
-	if vectors.Rows == l.source.Cols {
-		return loss.Project(ctx, l.source, vectors.Clone())
-	}
-	right := kernel.NewDense[float64](l.source.Cols, l.rank)
-	if err := l.transposed(ctx, right, vectors); err != nil {
-		return loss.Factors{}, err
-	}
-	return loss.Project(ctx, l.source, right)
 }
 
 // capacity is the most basis vectors held. Near the whole space, restarts cost more than they save.
-func (l *lanczos) capacity(block int) int {
-	if most := 2*l.rank + max(8*block, l.rank/2); 4*most < 3*l.size {
+func (l *lanczos) capacity() int {
+	if most := 2*l.rank + max(8*blockSize, l.rank/2); 4*most < 3*l.size {
 		return most
 	}
 	return l.size
 }
 
-// run returns the leading eigenvectors and eigenvalues, growing the basis from the block start.
-func (l *lanczos) run(ctx context.Context, start linalg.Matrix) (vectors linalg.Matrix, values []float64, settled bool, err error) {
-	block, capacity := start.Cols, l.capacity(start.Cols)
-	basis := kernel.NewDense[float64](l.size, capacity)
-	projected := kernel.NewDense[float64](capacity, capacity) // basis' A basis
-	next, spare := start.Clone(), kernel.NewDense[float64](l.size, block)
-	linalg.Orthonormalize(next, linalg.Matrix{}, l.rng)
+// apply sets dst = A v, both less their parts along the vectors found. A magnifies what rounding
+// leaves of those parts, so they are taken out once more than exact arithmetic would need.
+func (l *lanczos) apply(ctx context.Context, dst, v linalg.Matrix) error {
+	if l.found == 0 {
+		return l.gram(ctx, dst, v)
+	}
+	found := l.basis.ColRange(0, l.found)
+	linalg.ProjectOut(v, found)
+	err := l.gram(ctx, dst, v)
+	linalg.ProjectOut(dst, found)
+	linalg.ProjectOut(dst, found)
+	return err
+}
 
-	used, coupled, restarts, work := 0, 0, 0, 0.0
+// round finds at least one more eigenvector, and reports whether those that it found have converged.
+func (l *lanczos) round(ctx context.Context) (settled bool, err error) {
+	first, capacity, wanted := l.found, l.basis.Cols, l.rank-l.found
+	projected := kernel.NewDense[float64](capacity, capacity) // basis' A basis
+	next, spare := linalg.Uniform[float64](l.size, min(blockSize, l.size-first), l.rng), kernel.NewDense[float64](l.size, blockSize)
+	linalg.Orthonormalize(next, l.basis.ColRange(0, first), l.rng)
+
+	used, coupled, restarts, work, before := first, first, 0, 0.0, standing{}
 	for {
 		from := used
 		used += next.Cols
-		basis.ColRange(from, used).CopyFrom(next)
 		image := kernel.Shape(spare.Data, l.size, next.Cols)
 		if err := l.apply(ctx, image, next); err != nil {
-			return vectors, nil, false, err
+			return false, err
 		}
-		clean := extend(projected, basis.ColRange(0, used), image, coupled)
+		l.basis.ColRange(from, used).CopyFrom(next)
+		clean := extend(projected, l.basis.ColRange(0, used), image, coupled)
 		next, spare, coupled = image, next, from
 		if l.options.OnStep != nil {
 			l.options.OnStep()
 		}
 
-		work += 4 * float64(block) * (4*float64(l.source.Matrix.NonZeros()) + float64(l.size*used))
-		full := used == l.size || capacity < l.size && used+block > capacity
-		if full || used >= l.rank+block && work > 100*math.Pow(float64(used), 3) {
-			keep := min(used, l.rank+(capacity-l.rank)/4)
-			ritz, axes := linalg.Eigen(projected.RowRange(0, used).ColRange(0, used), keep)
-			settled = used == l.size || l.converged(ritz, axes.RowRange(from, used), kernel.Gram(image))
+		work += 4 * blockSize * (4*float64(l.source.Matrix.NonZeros()) + float64(l.size*used))
+		full := used == l.size || capacity < l.size && used+blockSize > capacity
+		if full || used >= l.rank+blockSize && work > 100*math.Pow(float64(used-first), 3) {
+			keep := min(used-first, wanted+(capacity-l.rank)/4)
+			values, axes := linalg.Eigen(projected.RowRange(first, used).ColRange(first, used), keep)
+			pairs := newRitz(values, axes.RowRange(from-first, used-first), kernel.Gram(image))
+			now := l.judge(pairs, used == l.size)
+			count, settled := now.count, now.settles(before, full)
+			before = now
 			if work = 0; settled || restarts == maxRestarts {
-				return kernel.Mul(basis.ColRange(0, used), axes.ColRange(0, l.rank)), ritz[:l.rank], settled, nil
+				if !settled {
+					count = wanted
+				}
+				kernel.MulInPlace(l.basis.ColRange(first, used), axes.ColRange(0, count))
+				return settled, l.accept(ctx, values[:count])
 			}
 			if full {
-				kernel.MulInPlace(basis.ColRange(0, used), axes)
+				kernel.MulInPlace(l.basis.ColRange(first, used), axes)
 				projected.Zero()
-				for i, value := range ritz[:keep] {
-					projected.Row(i)[i] = value
+				for i, value := range values[:keep] {
+					projected.Row(first + i)[first+i] = value
 				}
-				used, coupled, restarts = keep, 0, restarts+1
+				used, coupled, restarts = first+keep, first, restarts+1
 			}
 		}
-		if room := l.size - used; room < block {
+		if room := l.size - used; room < blockSize {
 			next, clean = next.ColRange(0, room), false
 		}
-		l.normalize(next, basis.ColRange(0, used), clean)
+		l.normalize(next, l.basis.ColRange(0, used), clean)
 	}
 }
+
+// accept adds the round's leading vectors, which have those eigenvalues, to the ones found. Where
+// what is left is far smaller, one more product with A first clears it out of them.
+func (l *lanczos) accept(ctx context.Context, values []float64) error {
+	vectors, sum := l.basis.ColRange(l.found, l.found+len(values)), floats.Sum(values)
+	if l.captured += sum; l.norm()-l.captured < 1e-4*l.norm() && values[len(values)-1] > l.null() {
+		image := kernel.NewDense[float64](l.size, len(values))
+		if err := l.apply(ctx, image, vectors); err != nil {
+			return err
+		}
+		linalg.Orthonormalize(image, l.basis.ColRange(0, l.found), l.rng)
+		vectors.CopyFrom(image)
+	}
+	l.found += len(values)
+	return nil
+}
+
+func (l *lanczos) norm() float64 { return l.source.Norm * l.scale * l.scale }
+
+// null is the eigenvalue up to which one is zero.
+func (l *lanczos) null() float64 { return math.Pow(l.source.Null(l.rank)*l.scale, 2) }
 
 // extend removes the basis from image, which is A times the basis's last block, and records the
 // coefficients. In exact arithmetic only the columns from coupled on have any; taking those first
@@ -183,27 +197,4 @@ func (l *lanczos) normalize(block, basis linalg.Matrix, clean bool) {
 		return
 	}
 	linalg.Orthonormalize(block, basis, l.rng)
-}
-
-// converged judges the Ritz pairs by their residuals: the leftover block, whose Gram matrix is
-// given, times the last rows of their axes.
-func (l *lanczos) converged(ritz []float64, lastRows, leftover linalg.Matrix) bool {
-	weighted := kernel.Mul(leftover, lastRows)
-	beyond := ritz[min(l.rank+blockSize, len(ritz))-1]
-	// The goal follows the last value kept, where the first is far larger, as far as rounding allows.
-	goal := max(math.Pow(exactResidual/4, 2)*min(ritz[0], 1e3*ritz[l.rank-1]), 1e-30*ritz[0])
-	floor, excess, exact := 1e-29, 0.0, true
-	if l.refining {
-		floor = 1e-56
-	}
-	for i, value := range ritz[:l.rank] {
-		squares := 0.0
-		for r := range lastRows.Rows {
-			squares += lastRows.Row(r)[i] * weighted.Row(r)[i]
-		}
-		exact = exact && squares <= max(goal*value, floor*ritz[0]*ritz[0])
-		excess += math.Abs(squares) / (value - beyond)
-	}
-	remaining := l.source.Norm*l.scale*l.scale - floats.Sum(ritz[:l.rank])
-	return exact || l.options.Tolerance > 0 && remaining > 1e-12*ritz[0] && excess <= l.options.Tolerance*remaining
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/lowrank-go/lowrank/internal/batch"
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/linalg"
-	"github.com/lowrank-go/lowrank/internal/loss"
 )
 
 // operator multiplies by M'M or M M', where M is the source times scale.
@@ -19,13 +18,13 @@ type operator struct {
 	between linalg.Matrix // the first of the two products
 }
 
-// newOperator packs the source, leaving room for a result of that rank and for more bytes besides.
+// newOperator packs the source, leaving room for a result of that rank or, before that, for a solver that takes more bytes.
 func newOperator(ctx context.Context, s *batch.Source, rank int, more float64) (*operator, error) {
-	size, err := s.Fit(batch.Budget{
+	size, err := s.Fit(batch.Need{
 		Job:    fmt.Sprintf("the SVD at rank %d", rank),
-		Fixed:  more + 8*4*float64(s.Cols)*float64(rank),
-		PerRow: 8 * float64(rank+blockSize),
-	}, 64, 1<<16)
+		Fixed:  max(more, 8*float64(rank)*(4*float64(s.Cols)+8*float64(rank))),
+		PerRow: 8 * float64(rank+blockSize), Precision: 8,
+	}, 1, 1<<16)
 	if err != nil {
 		return nil, err
 	}
@@ -69,23 +68,4 @@ func (op *operator) transposed(ctx context.Context, dst, u linalg.Matrix) error 
 	return op.batches.Each(ctx, func(first int, x *batch.Batch[float64]) {
 		x.AddTransposed(dst, u.RowRange(first, first+x.Rows))
 	})
-}
-
-// residual measures the largest |M'u - σv| / σ1. With u = M v / σ made orthogonal to the other
-// left vectors, that is the part of M'M v outside the basis, over σ. For a tiny σ any u will
-// do, and the residual is |M v| = σ.
-func (op *operator) residual(ctx context.Context, f loss.Factors) (float64, error) {
-	image := kernel.NewDense[float64](f.Basis.Rows, f.Basis.Cols)
-	if err := op.columnGram(ctx, image, f.Basis); err != nil {
-		return 0, err
-	}
-	linalg.ProjectOut(image, f.Basis)
-	linalg.ProjectOut(image, f.Basis)
-	worst := 0.0
-	for i, squares := range image.ColumnSquares() {
-		if sigma := f.SingularValues[i] * op.scale; sigma > 0 {
-			worst = max(worst, min(math.Sqrt(squares)/sigma, sigma))
-		}
-	}
-	return worst / (f.SingularValues[0] * op.scale), nil
 }

@@ -1,17 +1,15 @@
 // Package svd computes the exact truncated SVD that networks are judged against: by gonum where
-// the matrix is small, and by a block Krylov method in float64 where it is not.
+// the matrix is small, and by a block Krylov method in float64 where it is not. Every result
+// passes one gate before it is returned.
 package svd
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/lowrank-go/lowrank/internal/batch"
-	"github.com/lowrank-go/lowrank/internal/kernel"
-	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/loss"
 	"github.com/lowrank-go/lowrank/internal/memory"
 )
@@ -23,12 +21,18 @@ const (
 	Krylov = "krylov"
 )
 
+// ErrUnsound is the cause given when no solver's result passes the gate.
+var ErrUnsound = errors.New("no SVD passed its check")
+
 // Options tune Decompose. The zero value asks for an exact result by the solver that suits.
 type Options struct {
+	// Solver is the one to try first.
 	Solver string
 	// Tolerance, if positive, lets the Krylov solver stop at that estimated excess error.
 	Tolerance float64
-	Seed      uint64
+	// Spare asks for one more axis than the rank, if there is one. It need not pass the gate.
+	Spare bool
+	Seed  uint64
 	// OnStep, if not nil, is called after each pass of the Krylov solver over the matrix.
 	OnStep func()
 }
@@ -37,8 +41,10 @@ type Options struct {
 type Result struct {
 	loss.Factors
 	Solver string
-	// Residual is the largest |M'u - σv| over the top singular value; it is not measured under a Tolerance.
-	Residual  float64
+	// Residuals has |M'u - σv| for each axis, or its loss of orthogonality where that is greater.
+	// The matrix has a singular value that near to each σ.
+	Residuals []float64
+	// Converged is false if the Krylov solver gave up short of its tolerance.
 	Converged bool
 }
 
@@ -50,78 +56,46 @@ func CheckRank(rank, rows, columns int) error {
 	return nil
 }
 
+// solver returns that many axes, with their residuals.
+type solver func(ctx context.Context, s *batch.Source, axes int, options Options) (Result, error)
+
 // Decompose returns the SVD of the source, truncated to the rank.
 func Decompose(ctx context.Context, s *batch.Source, rank int, options Options) (Result, error) {
 	if err := CheckRank(rank, s.Rows, s.Cols); err != nil {
 		return Result{}, err
 	}
-	switch solver := options.Solver; {
-	case solver == Dense, (solver == Auto || solver == "") && options.Tolerance == 0 && denseIsQuick(s):
-		return dense(ctx, s, rank)
-	case solver == Krylov, solver == Auto, solver == "":
-		return krylov(ctx, s, rank, options)
+	// Lanczos is quicker on the short side, and more accurate on the side that has the heavy lines.
+	solvers, quick := []solver{krylov(s.Rows < s.Cols), krylov(s.Rows >= s.Cols)}, denseIsQuick(s)
+	switch name := cmp.Or(options.Solver, Auto); {
+	case name == Dense, name == Auto && options.Tolerance == 0 && quick:
+		solvers = append([]solver{dense}, solvers...)
+	case name != Auto && name != Krylov:
+		return Result{}, fmt.Errorf("unknown SVD solver %q; use auto, dense or krylov", name)
+	case quick:
+		solvers = append(solvers, dense)
 	}
-	return Result{}, fmt.Errorf("unknown SVD solver %q; use auto, dense or krylov", options.Solver)
+	return firstSound(ctx, s, rank, options, solvers)
 }
 
-// denseIsQuick reports whether gonum would take about ten seconds or less, by a fit to its times.
-func denseIsQuick(s *batch.Source) bool {
-	short, long := float64(min(s.Rows, s.Cols)), float64(max(s.Rows, s.Cols))
-	nanoseconds := short * (3*short*short + 2*long*short + 100*long)
-	return nanoseconds <= 1e10 && checkDenseMemory(s) == nil
-}
-
-func checkDenseMemory(s *batch.Source) error {
-	short := float64(min(s.Rows, s.Cols))
-	need := 8 * (3*float64(s.Rows)*float64(s.Cols) + 3*short*short)
-	job := fmt.Sprintf("the dense SVD of a %d x %d matrix", s.Rows, s.Cols)
-	if limit := float64(s.Matrix.MemoryLimit()); limit > 0 && need > limit/2 {
-		return fmt.Errorf("%s would need %s of memory, too much of --max-memory", job, memory.Format(need))
+// firstSound returns the first result that passes the gate.
+func firstSound(ctx context.Context, s *batch.Source, rank int, options Options, solvers []solver) (Result, error) {
+	axes := rank
+	if options.Spare {
+		axes = min(rank+1, s.Rows, s.Cols)
 	}
-	return memory.Check(job, need)
-}
-
-func dense(ctx context.Context, s *batch.Source, rank int) (Result, error) {
-	if err := checkDenseMemory(s); err != nil {
-		return Result{}, fmt.Errorf("%w; use --svd krylov", err)
-	}
-	cells := kernel.NewDense[float64](s.Rows, s.Cols)
-	err := s.Each(ctx, func(first int, x *batch.Batch[float64]) {
-		for i := range x.Rows {
-			x.AddRow(cells.Row(first+i), 1, i)
+	var fault error
+	for _, solve := range solvers {
+		result, err := solve(ctx, s, axes, options)
+		if err == nil {
+			err = gate(s, result, rank, options.Tolerance)
 		}
-	})
-	if err != nil {
-		return Result{}, err
-	}
-	// gonum cannot be cancelled, so it is left to finish alone.
-	var decomposition mat.SVD
-	succeeded := make(chan bool, 1)
-	go func() { succeeded <- decomposition.Factorize(kernel.ToGonum(cells), mat.SVDThinV) }()
-	select {
-	case <-ctx.Done():
-		return Result{}, ctx.Err()
-	case ok := <-succeeded:
-		if !ok {
-			return Result{}, errors.New("the dense SVD did not converge; use --svd krylov")
+		if _, short := errors.AsType[*memory.Shortage](err); short && fault != nil {
+			continue
 		}
+		if !errors.Is(err, ErrUnsound) {
+			return result, err
+		}
+		fault = err
 	}
-	var vectors mat.Dense
-	decomposition.VTo(&vectors)
-	basis := kernel.FromGonum(&vectors).ColRange(0, rank).Clone()
-	basis.ScaleColumns(linalg.Signs(basis))
-
-	result := Result{Solver: Dense, Converged: true}
-	result.Weights, result.SingularValues = loss.Projection(basis), decomposition.Values(nil)[:rank]
-	loss.ZeroRounding(s, result.SingularValues)
-	if result.Error, err = loss.Error(ctx, s, result.Weights); err != nil {
-		return Result{}, err
-	}
-	op, err := newOperator(ctx, s, rank, 0)
-	if err != nil {
-		return Result{}, err
-	}
-	defer op.batches.Close()
-	result.Residual, err = op.residual(ctx, result.Factors)
-	return result, err
+	return Result{}, fault
 }
