@@ -5,7 +5,6 @@ package model
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -47,34 +46,6 @@ type Autoencoder struct {
 	RowLabels []string
 }
 
-// Training records how a network was fitted, with every default filled in.
-type Training struct {
-	Method       string           `json:"method"`
-	Preparation  data.Preparation `json:"preparation"`
-	Optimizer    string           `json:"optimizer,omitempty"`
-	BatchSize    int              `json:"batch_size,omitempty"`
-	ExtraUnits   int              `json:"extra_units"`
-	LearningRate float64          `json:"learning_rate,omitempty"`
-	L2           float64          `json:"l2,omitempty"`
-	Tolerance    float64          `json:"tolerance,omitempty"`
-	Seed         uint64           `json:"seed"`
-	// Tokens says how text was cut into the columns, for a network made straight from text.
-	Tokens string `json:"tokens,omitempty"`
-
-	Epochs    int  `json:"epochs"`
-	Converged bool `json:"converged"`
-	// Error is the sum of squared differences over all cells of the weighted, centred matrix,
-	// and SquaredNorm the sum of their squares.
-	Error       float64 `json:"error"`
-	SquaredNorm float64 `json:"squared_norm"`
-	// History has the error after each epoch.
-	History []float64 `json:"history,omitempty"`
-
-	// Times are not saved, so that equal runs give equal files.
-	Seconds        float64   `json:"-"`
-	HistorySeconds []float64 `json:"-"`
-}
-
 // Rank is the number of hidden units.
 func (a *Autoencoder) Rank() int { return len(a.SingularValues) }
 
@@ -85,6 +56,7 @@ func (a *Autoencoder) weights() loss.Weights {
 // Align returns x with the network's columns. If both have column labels, columns are matched by
 // label, those that x lacks are zero, and unknown lists those of x that are dropped. Otherwise
 // x must have the same number of columns. The other methods align their input themselves.
+// If x streams from disk and its columns move, aligned has a temporary file of its own to close.
 func (a *Autoencoder) Align(x mat.Matrix) (aligned *data.Matrix, unknown []string, err error) {
 	m, err := data.From(x)
 	if err = cmp.Or(err, a.Validate()); err != nil {
@@ -136,20 +108,26 @@ func (a *Autoencoder) Align(x mat.Matrix) (aligned *data.Matrix, unknown []strin
 	return aligned, unknown, err
 }
 
-func (a *Autoencoder) source(x mat.Matrix) (*batch.Source, error) {
+// source returns x aligned and weighted. release frees the temporary file of any aligned copy.
+func (a *Autoencoder) source(x mat.Matrix) (s *batch.Source, release func(), err error) {
 	m, _, err := a.Align(x)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return batch.Apply(m, a.Transform)
+	release = func() { batch.CloseCopy(m, x) }
+	if s, err = batch.Apply(m, a.Transform); err != nil {
+		release()
+	}
+	return s, release, err
 }
 
 // Encode returns the codes of the rows of x, rows x rank. x is not weighted: Encode does that.
 func (a *Autoencoder) Encode(ctx context.Context, x mat.Matrix) (*mat.Dense, error) {
-	source, err := a.source(x)
+	source, release, err := a.source(x)
 	if err != nil {
 		return nil, err
 	}
+	defer release()
 	codes, err := source.Mul(ctx, kernel.FromGonum(a.Encoder))
 	if err != nil {
 		return nil, err
@@ -184,26 +162,13 @@ func (a *Autoencoder) Reconstruct(ctx context.Context, x mat.Matrix) (*mat.Dense
 }
 
 // SquaredError returns the sum of squared differences between x, weighted and centred, and the
-// network's output for it.
+// network's output for it. It is NaN where rounding hides it.
 func (a *Autoencoder) SquaredError(ctx context.Context, x mat.Matrix) (float64, error) {
-	source, err := a.source(x)
+	source, release, err := a.source(x)
 	if err != nil {
 		return 0, err
 	}
-	return loss.Error(ctx, source, a.weights())
-}
-
-// Remember stores the codes and labels of the rows of x, so that they are saved with the network
-// and can be searched.
-func (a *Autoencoder) Remember(ctx context.Context, x *data.Matrix) error {
-	labels, _ := x.Labels()
-	if labels == nil {
-		return errors.New("the rows have no labels to remember them by")
-	}
-	codes, err := a.Encode(ctx, x)
-	if err != nil {
-		return err
-	}
-	a.Codes, a.RowLabels = codes, labels
-	return nil
+	defer release()
+	amount, err := loss.Error(ctx, source, a.weights())
+	return amount.Reported(), err
 }

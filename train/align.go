@@ -34,7 +34,7 @@ func (n *newton[T]) align(ctx context.Context) error {
 	for range attempts {
 		rotation, cancellation := n.principalAxes()
 		kernel.MulInPlace(n.codes, kernel.Convert[T](rotation))
-		if n.state.Drift = math.Hypot(n.state.Drift*cancellation, 1); n.state.Drift <= maxDrift {
+		if n.state.Drift = math.Hypot(n.state.Drift*cancellation, 1); n.state.Drift <= maxDrift && !n.delicate() {
 			kernel.MulInPlace(n.sums, kernel.Convert[T](rotation))
 			n.codeGram, n.sumGram = kernel.Gram(n.codes), kernel.Gram(n.sums)
 		} else if err := n.refit(ctx); err != nil {
@@ -49,6 +49,13 @@ func (n *newton[T]) align(ctx context.Context) error {
 		return errNeedsDouble
 	}
 	return nil
+}
+
+// delicate reports whether the weaker units are so far below the matrix's norm that a few roundings of T matter even in float64.
+func (n *newton[T]) delicate() bool {
+	energies := n.state.Energies
+	next := energies[min(n.run.plan.Rank, len(energies)-1)]
+	return kernel.SizeOf[T]() == 8 && next > 0 && next < 1e-12*n.run.source.Bulk()*n.scale*n.scale
 }
 
 // principalAxes returns the rotation that aligns the units, and the most by which it magnifies
@@ -81,6 +88,7 @@ func (n *newton[T]) dropEmptyUnits() {
 	if !source.Dense() {
 		rounding *= source.RawNorm / source.Norm
 	}
+	rounding = min(rounding, math.Pow(source.Grain()*n.scale, 2))
 	keep := slices.Repeat([]float64{1}, len(sizes))
 	dropped := false
 	for j, size := range sizes {

@@ -3,6 +3,7 @@ package train
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"hash/crc64"
 	"reflect"
@@ -19,6 +20,7 @@ var checkpointFormat = tensorfile.Format{Kind: "checkpoint", Version: 1}
 type checkpointer struct {
 	due         time.Time
 	fingerprint string
+	failing     bool
 }
 
 // identity is the settings that a checkpoint must share with the run that resumes it.
@@ -56,6 +58,7 @@ func (r *run) fingerprint() (string, error) {
 }
 
 // checkpoint saves the state if that is due or the context has ended, and returns the context's error.
+// A run that can go on does so even if the file cannot be written.
 func (r *run) checkpoint(ctx context.Context, o optimizer) error {
 	options, ended := r.settings.Checkpoint, ctx.Err()
 	every := cmp.Or(options.Every, 10*time.Second)
@@ -74,10 +77,14 @@ func (r *run) checkpoint(ctx context.Context, o optimizer) error {
 	tensorfile.PutJSON(f, "settings", r.identity())
 	tensorfile.PutJSON(f, "position", r.at)
 	o.save(f)
-	if err := f.Save(options.Path); err != nil {
-		return err
+	err = f.Save(options.Path)
+	if err != nil && ended != nil {
+		return errors.Join(ended, err)
 	}
-	r.checkpoints.due = time.Now().Add(every)
+	if err != nil && !r.checkpoints.failing {
+		r.notice("%v; training goes on without that checkpoint", err)
+	}
+	r.checkpoints.due, r.checkpoints.failing = time.Now().Add(every), err != nil
 	return ended
 }
 
@@ -97,7 +104,7 @@ func (r *run) resume() (*tensorfile.File, error) {
 	tensorfile.GetJSON(f, "settings", &settings)
 	tensorfile.GetJSON(f, "position", &r.at)
 	known := r.at.Stage == newtonSingle || r.at.Stage == newtonDouble || r.at.Stage == descending
-	if err := r.damaged(f, known && r.at.Epoch >= 0 && r.at.Batch >= 0); err != nil {
+	if err := r.damaged(f, known && min(r.at.Epoch, r.at.Batch, r.at.BatchSize, r.at.AddedUnits) >= 0); err != nil {
 		return nil, err
 	}
 	const cure = "resume with the same, or start again without resuming"
@@ -111,6 +118,9 @@ func (r *run) resume() (*tensorfile.File, error) {
 	fingerprint, err := r.fingerprint()
 	if err == nil && fingerprint != data {
 		err = fmt.Errorf("%s was made from other data; %s", path, cure)
+	}
+	if r.at.BatchSize == 0 && r.source.Matrix.MemoryLimit() > 0 {
+		r.at.BatchSize = r.unrecordedBatchSize()
 	}
 	r.historySeconds = make([]float64, len(r.at.History))
 	return f, err

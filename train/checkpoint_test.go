@@ -6,8 +6,10 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/lowrank-go/lowrank/data"
 	. "github.com/lowrank-go/lowrank/internal/testkit"
@@ -43,14 +45,17 @@ func saved(t *testing.T, network *model.Autoencoder) string {
 func TestAResumedRunEndsWithTheSameBytes(t *testing.T) {
 	m := Counts(Seeded(1), 1500, 900, 30)
 	for name, s := range map[string]train.Settings{
-		"float32": {}, "float64": {Tolerance: 1e-12}, "adam": {Optimizer: train.Adam, Epochs: 12}, "relu": {Activation: model.ReLU, Epochs: 12},
+		"widening": {}, "float32": {}, "float64": {Tolerance: 1e-12}, "adam": {Optimizer: train.Adam, Epochs: 12}, "relu": {Activation: model.ReLU, Epochs: 12},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s.BatchSize = 300
-			want := saved(t, Must(train.Fit(t.Context(), m, 20, &s)))
+			m, rank := m, 20
+			if s.BatchSize = 300; name == "widening" {
+				m, rank = Stored(plateau(), 0), 8
+			}
+			want := saved(t, Must(train.Fit(t.Context(), m, rank, &s)))
 			s.Checkpoint.Path = filepath.Join(t.TempDir(), "checkpoint")
 			for breaks := 0; ; breaks++ {
-				network, err := interrupted(t, m, 20, s, int64(29+breaks))
+				network, err := interrupted(t, m, rank, s, int64(29+breaks))
 				_, missing := os.Stat(s.Checkpoint.Path)
 				if s.Checkpoint.Resume = missing == nil; errors.Is(err, context.Canceled) && breaks < 50 {
 					continue
@@ -92,4 +97,26 @@ func TestCheckpointsOfFormatVersion1(t *testing.T) {
 		}
 		Near(t, "error", network.Training.Error, tail[0]*tail[0]+tail[1]*tail[1], 1e-2)
 	}
+}
+
+func TestARunOutlivesACheckpointThatCannotBeWritten(t *testing.T) {
+	var notices []string
+	s := train.Settings{
+		Checkpoint: train.Checkpoint{Path: filepath.Join(t.TempDir(), "absent", "checkpoint"), Every: time.Nanosecond},
+		OnNotice:   func(text string) { notices = append(notices, text) },
+	}
+	network, result := judge(t, Counts(Seeded(1), 400, 90, 30), 5, &s)
+	if requireEquivalent(t, network, result); len(notices) != 1 || !strings.Contains(notices[0], "training goes on") {
+		t.Fatalf("notices: %q", notices)
+	}
+}
+
+// The file was saved from a streamed run whose batches the limit had shrunk, to a size that it does not record.
+func TestAStreamedCheckpointOfFormatVersion1(t *testing.T) {
+	m := Stored(Counts(Seeded(1), 700, 60, 30), 71<<20+500<<10)
+	defer m.Close()
+	path := File(t, "checkpoint", string(Must(os.ReadFile("testdata/v1-streamed.checkpoint"))))
+	network, result := judge(t, m, 2, &train.Settings{ExtraUnits: 2, Checkpoint: train.Checkpoint{Path: path, Resume: true}})
+	requireEquivalent(t, network, result)
+	Near(t, "batch size", float64(network.Training.BatchSize), 215, 0)
 }

@@ -32,13 +32,17 @@ type descent struct {
 
 	// Each has the encoder's rows, then those of the transposed decoder.
 	weights, mean, variance kernel.Dense[float32]
+	start                   kernel.Dense[float32] // the linear solution, for a network with a ReLU
 	state                   descentState
 }
 
 // descentState is the optimiser's state beside its matrices.
 type descentState struct {
 	Loss, LastLoss float64 // summed over the batches of this epoch, and of the last
-	Calm           int     // epochs in a row that changed the loss by less than the tolerance
+	Calm           int     // epochs in a row at whose pace all the rest would change the loss by less than the tolerance
+	StartLoss      float64 // of the linear solution, or 0 if training did not start from it
+	Retreats       int     // how often training went back to that, with a lower rate
+	Skipped        int     // the steps before it last did
 }
 
 // defaultRate follows the size of the weights for Adam, whose steps do not follow the gradient's.
@@ -58,11 +62,11 @@ func newDescent(ctx context.Context, r *run, linear loss.Weights, saved *tensorf
 	if r.plan.Activation != model.Linear {
 		width = r.plan.Rank // extra units serve only the linear start
 	}
-	budget := batch.Budget{Fixed: float64(s.Cols * width * (4*12 + 8*5)), PerRow: float64(4 * 8 * width)}
+	need := r.need(4, float64(s.Cols*width*(4*14+8*5)), float64(4*8*width))
 	if r.plan.Activation == model.ReLU {
-		budget.PerRow += float64(4 * 2 * s.Cols)
+		need.PerRow += float64(4 * 2 * s.Cols)
 	}
-	size, err := r.batchSize(descentBatchSize, budget)
+	size, err := r.batchSize(descentBatchSize, need)
 	if err != nil {
 		return nil, err
 	}
@@ -81,9 +85,16 @@ func newDescent(ctx context.Context, r *run, linear loss.Weights, saved *tensorf
 		tensorfile.GetJSON(saved, "descent", &d.state)
 		err = r.damaged(saved, restore(saved, "weights", d.weights) &&
 			restore(saved, "mean", d.mean) && restore(saved, "variance", d.variance))
+		if err == nil && d.state.StartLoss > 0 {
+			d.start = d.weights.Clone()
+			err = r.damaged(saved, restore(saved, "start", d.start))
+		}
 	case linear.Basis.Rows > 0:
 		kernel.ConvertInto(encoder, linear.Encoder)
 		kernel.ConvertInto(basis, linear.Basis)
+		d.start = d.weights.Clone()
+		d.state.StartLoss, err = d.objective(ctx, d.start)
+		d.state.StartLoss = max(d.state.StartLoss, math.SmallestNonzeroFloat64)
 	default:
 		random := linalg.Uniform[float32](2*s.Cols, width, r.random(weightStream))
 		kernel.AddScaled(d.weights, float32(1/math.Sqrt(float64(s.Cols))), random, d.weights)
@@ -125,7 +136,8 @@ func (d *descent) step(_ context.Context, epoch, i int) error {
 	d.state.Loss += batchLoss
 
 	done := float64(epoch*d.set.Len() + i)
-	rate := d.run.plan.LearningRate * (1 + math.Cos(math.Pi*done/(float64(d.run.plan.Epochs)*float64(d.set.Len())))) / 2
+	rate := d.rate() * (1 + math.Cos(math.Pi*done/(float64(d.run.plan.Epochs)*float64(d.set.Len())))) / 2
+	done -= float64(d.state.Skipped)
 	for half, gradient := range []kernel.Dense[float32]{byEncoder, byBasis} {
 		from, to := half*gradient.Rows, (half+1)*gradient.Rows
 		weights, mean := d.weights.RowRange(from, to), d.mean.RowRange(from, to)
@@ -152,29 +164,40 @@ func (d *descent) endEpoch(_ context.Context, epoch int) (status, error) {
 		return status{}, d.diverged()
 	}
 	state := &d.state
-	if state.Calm++; math.Abs(state.Loss-state.LastLoss) > d.run.plan.Tolerance*state.Loss {
+	if state.Calm++; math.Abs(state.Loss-state.LastLoss)*float64(max(calmEpochs, d.run.plan.Epochs-epoch)) > d.run.plan.Tolerance*state.Loss {
 		state.Calm = 0
 	}
 	state.LastLoss, state.Loss = state.Loss, 0
-	s := status{error: state.LastLoss / (d.scale * d.scale), converged: state.Calm >= calmEpochs}
-	if !s.converged {
-		s.epochsLeft = d.run.plan.Epochs - epoch - 1
+	d.retreat(epoch)
+	if state.Calm >= calmEpochs {
+		return status{error: state.LastLoss / (d.scale * d.scale), stop: model.Stalled}, nil
 	}
-	return s, nil
+	return status{error: state.LastLoss / (d.scale * d.scale), epochsLeft: d.run.plan.Epochs - epoch - 1}, nil
+}
+
+func (d *descent) network(weights kernel.Dense[float32]) loss.Weights {
+	encoder, basis := d.halves(weights)
+	activation := d.run.plan.Activation
+	return loss.Weights{
+		Encoder: kernel.Convert[float64](encoder), Basis: kernel.Convert[float64](basis),
+		ClipCodes: activation == model.HiddenReLU, ClipOutput: activation == model.ReLU,
+	}
 }
 
 func (d *descent) factors(ctx context.Context) (loss.Factors, error) {
-	encoder, basis := d.halves(d.weights)
-	activation := d.run.plan.Activation
-	return loss.Standardize(ctx, d.run.source, loss.Weights{
-		Encoder: kernel.Convert[float64](encoder), Basis: kernel.Convert[float64](basis),
-		ClipCodes: activation == model.HiddenReLU, ClipOutput: activation == model.ReLU,
-	}, d.run.plan.Rank)
+	weights, err := d.result(ctx)
+	if err != nil {
+		return loss.Factors{}, err
+	}
+	return loss.Standardize(ctx, d.run.source, d.network(weights), d.run.plan.Rank)
 }
 
 func (d *descent) save(f *tensorfile.File) {
 	tensorfile.PutMatrix(f, "weights", d.weights)
 	tensorfile.PutMatrix(f, "mean", d.mean)
 	tensorfile.PutMatrix(f, "variance", d.variance)
+	if d.state.StartLoss > 0 {
+		tensorfile.PutMatrix(f, "start", d.start)
+	}
 	tensorfile.PutJSON(f, "descent", d.state)
 }

@@ -95,6 +95,12 @@ func (j *job) report(p Progress) {
 	}
 }
 
+func (j *job) notice(format string, arguments ...any) {
+	if j.settings.OnNotice != nil {
+		j.settings.OnNotice(fmt.Sprintf(format, arguments...))
+	}
+}
+
 func (j *job) fit(ctx context.Context, rank int) (loss.Factors, plan, error) {
 	if err := svd.CheckRank(rank, j.source.Rows, j.source.Cols); err != nil {
 		return loss.Factors{}, plan{}, err
@@ -113,7 +119,9 @@ func (j *job) fit(ctx context.Context, rank int) (loss.Factors, plan, error) {
 	if err != nil {
 		return loss.Factors{}, p, err
 	}
-	p.Converged = result.Converged
+	if p.Converged, p.Stop = result.Converged, model.Converged; !p.Converged {
+		p.Stop = model.Stalled
+	}
 	return result.Shrink(p.L2), p, nil
 }
 
@@ -123,6 +131,6 @@ func (j *job) network(f loss.Factors, p plan) *model.Autoencoder {
 		SingularValues: f.SingularValues, Activation: p.Activation, Transform: j.transform, Training: p.Training,
 	}
 	_, a.ColumnLabels = j.source.Matrix.Labels()
-	a.Training.Error, a.Training.SquaredNorm, a.Training.Seconds = f.Error, j.source.Norm, j.seconds()
+	a.Training.Error, a.Training.SquaredNorm, a.Training.Seconds = f.Error.Reported(), j.source.Norm, j.seconds()
 	return a
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/lowrank-go/lowrank/internal/batch"
@@ -43,12 +44,17 @@ type newtonState struct {
 	Drift float64
 	// LastGain is by how much the error fell in the last epoch, as judge estimates it.
 	LastGain float64
+	// LeastGain is the gain at which it last fell clearly, Idle epochs ago.
+	LeastGain float64
+	Idle      int
+	// Started is the first epoch that had all the present units.
+	Started int
 }
 
 func (r *run) firstNewtonStage() string {
 	s, width := r.source, r.plan.width()
 	small := (s.Matrix.NonZeros()+(s.Rows+s.Cols)*width)*width < 1<<21
-	if small || r.plan.Tolerance < defaultTolerance/10 || s.RawNorm > 100*s.Norm && !s.Dense() {
+	if small || r.blind() || r.plan.Tolerance < defaultTolerance/10 || s.RawNorm > 100*s.Norm && !s.Dense() {
 		return newtonDouble
 	}
 	return newtonSingle
@@ -62,29 +68,31 @@ func newtonBatchSize(rows int) int {
 	return max(least, (rows+batches-1)/batches)
 }
 
+// blind reports whether no unit shows the gap that sets newton's rate.
+func (r *run) blind() bool {
+	return r.plan.ExtraUnits == 0 && r.plan.Rank < min(r.source.Rows, r.source.Cols)
+}
+
+func newtonNeed[T kernel.Float](r *run, width int) batch.Need {
+	s, row := r.source, float64(width*kernel.SizeOf[T]())
+	return r.need(kernel.SizeOf[T](), row*float64(s.Rows+2*s.Cols)+8*float64(width)*float64(3*s.Cols+12*width), 7*row)
+}
+
 func newNewton[T kernel.Float](ctx context.Context, r *run, saved *tensorfile.File) (optimizer, error) {
-	s, width := r.source, r.plan.width()
-	row := float64(width * kernel.SizeOf[T]())
-	size, err := r.batchSize(newtonBatchSize(s.Rows), batch.Budget{
-		Fixed:  row*float64(s.Rows+2*s.Cols) + 8*float64(3*s.Cols*width+12*width*width),
-		PerRow: 7 * row,
-	})
+	s, width := r.source, r.plan.width()+r.at.AddedUnits
+	size, err := r.batchSize(newtonBatchSize(s.Rows), newtonNeed[T](r, width))
 	if err != nil {
 		return nil, err
 	}
-	n := &newton[T]{run: r, scale: s.UnitScale(), sums: kernel.NewDense[T](s.Cols, width)}
+	n := &newton[T]{run: r, scale: s.UnitScale()}
 	if n.set, err = batch.NewSet[T](ctx, s, size, n.scale, r.random(dealingStream)); err != nil {
 		return nil, err
 	}
-	// In multiply-adds of Gemm for each unit; a sparse one costs about five.
-	entries := float64(s.Matrix.NonZeros()) / float64(n.set.Len())
-	n.track = 5*entries+float64(size*width) < float64(s.Cols*width)/2
-	n.graph = graph.NewNewton(n.sums, size, n.track)
-
+	n.build(width)
 	if saved != nil {
 		err = n.restore(saved)
 	} else {
-		err = n.start(ctx)
+		err = n.start(ctx, r.random(weightStream), 0)
 	}
 	if err != nil {
 		n.close()
@@ -93,12 +101,25 @@ func newNewton[T kernel.Float](ctx context.Context, r *run, saved *tensorfile.Fi
 	return n, nil
 }
 
-// start gives the rows random codes, and fits the decoder to them.
-func (n *newton[T]) start(ctx context.Context) error {
-	rows, width := n.set.Len()*n.set.Size, n.sums.Cols
-	n.state = newtonState{Relaxation: slices.Repeat([]float64{1}, width), Motion: make([]float64, width)}
-	n.codes = linalg.Uniform[T](rows, width, n.run.random(weightStream))
+// build makes the graph for that many units.
+func (n *newton[T]) build(width int) {
+	s, size := n.run.source, n.set.Size
+	// In multiply-adds of Gemm for each unit; a sparse one costs about five.
+	entries := float64(s.Matrix.NonZeros()) / float64(n.set.Len())
+	n.track = 5*entries+float64(size*width) < float64(s.Cols*width)/2
+	n.sums = kernel.NewDense[T](s.Cols, width)
+	n.graph = graph.NewNewton(n.sums, size, n.track)
+}
+
+// start gives the rows random codes in the units that have none yet, and fits the decoder to them.
+func (n *newton[T]) start(ctx context.Context, rng *rand.Rand, epoch int) error {
+	rows, width, kept := n.set.Len()*n.set.Size, n.sums.Cols, n.codes
+	n.state = newtonState{Relaxation: slices.Repeat([]float64{1}, width), Motion: make([]float64, width), Started: epoch}
+	n.codes = linalg.Uniform[T](rows, width, rng)
 	n.codes.RowRange(n.run.source.Rows, rows).Zero()
+	if kept.Cols > 0 {
+		n.codes.ColRange(0, kept.Cols).CopyFrom(kept)
+	}
 	if err := n.refit(ctx); err != nil {
 		return err
 	}
@@ -144,9 +165,12 @@ func (n *newton[T]) endEpoch(ctx context.Context, epoch int) (status, error) {
 	if err := n.align(ctx); err != nil {
 		return status{}, err
 	}
-	s, err := n.judge(epoch)
+	s, err := n.judge(epoch - n.state.Started)
 	clear(n.state.Motion)
 	n.relax()
+	if err == nil && s.stop == "" {
+		err = n.widen(ctx, epoch+1, s)
+	}
 	return s, err
 }
 
@@ -154,7 +178,7 @@ func (n *newton[T]) factors(ctx context.Context) (loss.Factors, error) {
 	// Extra units that nearly tie with the last one kept are told apart in float64.
 	energies, rank := n.state.Energies, n.run.plan.Rank
 	units := rank
-	for units < len(energies) && energies[units] > 0.995*energies[rank-1] {
+	for units < len(energies) && (energies[units] > 0.995*energies[rank-1] || n.delicate()) {
 		units++
 	}
 	f, err := loss.Project(ctx, n.run.source, kernel.Convert[float64](n.sums.ColRange(0, units)))

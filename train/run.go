@@ -1,6 +1,7 @@
 package train
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,9 +31,9 @@ type optimizer interface {
 
 // status is what an optimiser knows after an epoch.
 type status struct {
-	error      float64 // estimated, in the matrix's units
-	converged  bool
-	epochsLeft int // estimated
+	error      float64    // estimated, in the matrix's units
+	stop       model.Stop // empty to go on
+	epochsLeft int        // estimated
 }
 
 // The stages. Newton starts in single precision where that may do, and starts again in double
@@ -48,14 +49,16 @@ const (
 	dealingStream = iota + 2
 	weightStream
 	firstEpochStream
+	wideningStream = -1 << 32 // plus the number of units
 )
 
 // position is how far a run has come.
 type position struct {
 	Stage        string
 	Epoch, Batch int
-	Converged    bool
 	History      []float64
+	BatchSize    int // 0 until it is chosen, and in a checkpoint that does not record it
+	AddedUnits   int // by widening, in this stage or one before
 }
 
 // run is one training of an autoencoder.
@@ -63,6 +66,9 @@ type run struct {
 	*job
 	plan           plan
 	at             position
+	stop           model.Stop // empty until the stage has ended
+	lastRate       float64    // the learning rate that a run ended with, if it may have lowered it
+	crowded        bool       // whether newton wants more units
 	historySeconds []float64
 	checkpoints    checkpointer
 }
@@ -73,7 +79,9 @@ func (r *run) random(stream int) *rand.Rand {
 
 func (r *run) outcome() plan {
 	p := r.plan
-	p.Training.Epochs, p.Converged = r.at.Epoch, r.at.Converged
+	p.Training.Epochs, p.Stop, p.Converged = r.at.Epoch, r.stop, r.stop == model.Converged
+	p.LearningRate = cmp.Or(r.lastRate, p.LearningRate)
+	p.ExtraUnits, p.Crowded = p.ExtraUnits+r.at.AddedUnits, r.crowded && !p.Converged
 	p.History, p.HistorySeconds = r.at.History, r.historySeconds
 	return p
 }
@@ -105,10 +113,15 @@ func (r *run) train(ctx context.Context) (loss.Factors, error) {
 		r.begin(descending)
 		saved = nil
 	}
-	return r.finish(ctx)(newDescent(ctx, r, f.Weights, saved))
+	if f, err = r.finish(ctx)(newDescent(ctx, r, f.Weights, saved)); err == nil && r.settings.linear() && r.withinTolerance(ctx, f) {
+		r.stop = model.Converged
+	}
+	return f, err
 }
 
-func (r *run) begin(stage string) { r.at, r.historySeconds = position{Stage: stage}, nil }
+func (r *run) begin(stage string) {
+	r.at, r.stop, r.crowded, r.historySeconds = position{Stage: stage, AddedUnits: r.at.AddedUnits}, "", false, nil
+}
 
 // warmingUp reports whether this stage only finds the linear start of a network with a ReLU.
 func (r *run) warmingUp() bool { return r.at.Stage != descending && r.plan.Activation != model.Linear }
@@ -126,7 +139,10 @@ func (r *run) finish(ctx context.Context) func(optimizer, error) (loss.Factors, 
 		// The short last passes are not cancelled, so that a break always finds a state to save.
 		f, err := o.factors(context.WithoutCancel(ctx))
 		if err == nil && len(r.at.History) > 0 {
-			r.at.History[len(r.at.History)-1] = f.Error
+			r.at.History[len(r.at.History)-1] = f.Error.Reported()
+		}
+		if err == nil && r.stop == model.Stalled && f.Error.Reported() == 0 {
+			r.stop = model.Converged
 		}
 		return f, err
 	}
@@ -137,7 +153,7 @@ func (r *run) epochs(ctx context.Context, o optimizer) error {
 	if r.warmingUp() {
 		limit = defaultNewtonEpochs
 	}
-	for r.at.Epoch < limit && !r.at.Converged {
+	for r.stop == "" {
 		for ; r.at.Batch < o.batches(); r.at.Batch++ {
 			if err := r.checkpoint(ctx, o); err != nil {
 				return err
@@ -150,18 +166,20 @@ func (r *run) epochs(ctx context.Context, o optimizer) error {
 		if err != nil {
 			return err
 		}
-		r.at.Epoch, r.at.Batch, r.at.Converged = r.at.Epoch+1, 0, s.converged
+		if r.at.Epoch, r.at.Batch, r.stop = r.at.Epoch+1, 0, s.stop; r.stop == "" && r.at.Epoch >= limit {
+			r.stop = model.EpochLimit
+		}
 		if r.warmingUp() {
 			continue
 		}
 		r.historySeconds = append(r.historySeconds, r.seconds())
-		if r.settings.ExactHistory && !s.converged && r.at.Epoch < limit {
+		if r.settings.ExactHistory && r.stop == "" {
 			paused := time.Now()
 			f, err := o.factors(whole)
 			if err != nil {
 				return err
 			}
-			s.error, r.started = f.Error, r.started.Add(time.Since(paused))
+			s.error, r.started = f.Error.Reported(), r.started.Add(time.Since(paused))
 		}
 		r.at.History = append(r.at.History, s.error)
 		r.report(Progress{r.at.Epoch, min(limit, r.at.Epoch+s.epochsLeft), s.error / r.source.Norm})
@@ -169,16 +187,29 @@ func (r *run) epochs(ctx context.Context, o optimizer) error {
 	return nil
 }
 
-// batchSize returns the size asked for, or the default, reduced to fit the memory limit.
-func (r *run) batchSize(preferred int, budget batch.Budget) (int, error) {
+// batchSize returns the size asked for, or the default, reduced to fit the memory limit. A resumed
+// stage keeps the size that it had.
+func (r *run) batchSize(preferred int, need batch.Need) (size int, err error) {
 	least := min(preferred, 64)
 	if r.settings.BatchSize > 0 && !r.warmingUp() {
 		least, preferred = r.settings.BatchSize, r.settings.BatchSize
 	}
-	budget.Job = fmt.Sprintf("training at rank %d", r.plan.Rank)
-	size, err := r.source.Fit(budget, least, preferred)
-	if !r.warmingUp() {
-		r.plan.BatchSize = size
+	if r.at.BatchSize > 0 {
+		least, preferred = r.at.BatchSize, r.at.BatchSize
 	}
-	return size, err
+	if r.at.BatchSize == 0 || r.source.Budget.Limit == 0 { // a resumed stage has run under this limit
+		r.at.BatchSize, err = r.source.Fit(need, least, preferred)
+	}
+	if !r.warmingUp() {
+		r.plan.BatchSize = r.at.BatchSize
+	}
+	return r.at.BatchSize, err
+}
+
+// need describes the memory of a stage, beside its batches.
+func (r *run) need(precision int, fixed, perRow float64) batch.Need {
+	return batch.Need{
+		Job: fmt.Sprintf("training at rank %d", r.plan.Rank), Fixed: fixed, PerRow: perRow, Precision: precision,
+		Dealer: func() *rand.Rand { return r.random(dealingStream) },
+	}
 }

@@ -63,7 +63,8 @@ type Settings struct {
 	BatchSize    int
 	Epochs       int // an upper bound
 	LearningRate float64
-	// ExtraUnits are trained beside the rank and dropped at the end. They speed Newton up.
+	// ExtraUnits are trained beside the rank and dropped at the end. They speed Newton up. By
+	// default it starts with about a quarter more, and adds others where singular values crowd.
 	ExtraUnits int
 	// ExactHistory measures the error after each epoch by a pass over the matrix, which is left
 	// out of the times. Otherwise the history has training's own estimates.
@@ -72,6 +73,8 @@ type Settings struct {
 
 	// OnEpoch, if not nil, is called after each epoch, or each pass of the SVD over the matrix.
 	OnEpoch func(Progress)
+	// OnNotice, if not nil, is told of trouble that the run goes on from, such as a checkpoint that was not written.
+	OnNotice func(string)
 }
 
 // Checkpoint says where a run keeps its state, so that it can go on after a break and end with
@@ -141,6 +144,8 @@ type plan struct {
 	Epochs     int
 	// WatchAngle also holds the estimated angle to what equivalence needs.
 	WatchAngle bool
+	// Widen lets newton add units.
+	Widen bool
 	model.Training
 }
 
@@ -165,7 +170,7 @@ func (s *Settings) newPlan(rank, rows, columns int) plan {
 	}
 	if s.ExtraUnits == 0 && (!s.linear() || !s.UsesLearningRate()) {
 		// A quarter more, rounded up to whole cache lines of float32, which cost no more than part lines.
-		p.ExtraUnits = (rank+max(8, rank/4)+15)&^15 - rank
+		p.ExtraUnits, p.Widen = (rank+max(8, rank/4)+15)&^15-rank, s.linear()
 	}
 	p.ExtraUnits = min(p.ExtraUnits, min(rows, columns)-rank)
 	return p

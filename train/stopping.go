@@ -6,9 +6,10 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/lowrank-go/lowrank/internal/kernel"
+	"github.com/lowrank-go/lowrank/model"
 )
 
-// judge decides, without the SVD, whether newton is done.
+// judge decides, without the SVD, whether newton is done. epoch counts from the start of the present units.
 //
 // A unit with energy λ whose codes moved by d has gained about λ d² in this epoch. Gains shrink
 // geometrically, so their sum and its ratio to the last epoch's give what is still to gain. Being
@@ -16,9 +17,11 @@ import (
 func (n *newton[T]) judge(epoch int) (status, error) {
 	const (
 		slowest     = 0.995
-		margin      = 2    // the ratio creeps up as the fast directions die out
-		angleGoal   = 1e-7 // a squared sine: a fifth of the 0.1 degrees that equivalence allows
-		singleShare = 1e-4 // the least share of error that float32 resolves
+		margin      = 2     // the ratio creeps up as the fast directions die out
+		angleGoal   = 1e-7  // a squared sine: a fifth of the 0.1 degrees that equivalence allows
+		stillStep   = 1e-26 // the squared step of codes that only float64's rounding moves
+		patience    = 4     // epochs in which steps that may be rounding have to shrink
+		singleShare = 1e-4  // the least share of error that float32 resolves
 	)
 	p, state, epsilon := n.run.plan, &n.state, kernel.Epsilon[T]()
 	if n.run.warmingUp() {
@@ -31,6 +34,11 @@ func (n *newton[T]) judge(epoch int) (status, error) {
 	}
 
 	motion := floats.DivTo(make([]float64, p.Rank), state.Motion[:p.Rank], state.Relaxation[:p.Rank])
+	for i, squaredStep := range motion {
+		if squaredStep < stillStep { // a dominant unit's rounding would drown the steps of the others
+			motion[i] = 0
+		}
+	}
 	gain, ratio := floats.Dot(state.Energies[:p.Rank], motion), slowest
 	stillToGain := func(ratio float64) float64 { return gain * ratio / (1 - ratio) }
 	if epoch > 1 { // the first epoch's steps, from random codes, say nothing of the rate
@@ -38,24 +46,54 @@ func (n *newton[T]) judge(epoch int) (status, error) {
 	}
 	excess := margin * stillToGain(ratio)
 	ratio = max(ratio, math.Pow(state.Relaxation[p.Rank-1]-1, 2)) // over-relaxation allows no less for long
-	excess = max(excess, stillToGain(ratio))
+	excess = max(excess, stillToGain(ratio), n.hiddenGain(motion))
+	if state.Idle++; epoch < 2 || gain < 0.9*state.LeastGain {
+		state.Idle, state.LeastGain = 0, gain
+	}
 	state.LastGain = gain
 
 	s := status{error: remaining / (n.scale * n.scale)}
-	s.converged = excess <= p.Tolerance*remaining && (!p.WatchAngle || n.angle(floats.Max(motion), ratio) <= angleGoal)
+	converged := excess <= p.Tolerance*remaining && (!p.WatchAngle || n.angle(floats.Max(motion), ratio) <= angleGoal)
 	// Steps that have stopped shrinking, at the size of rounding, will gain no more.
-	rounding := gain < math.Pow(30*epsilon, 2)*norm || floats.Max(motion) < 1e-18
-	stalled := epoch > 1 && (gain == 0 || ratio > 0.9 && rounding)
-	if kernel.SizeOf[T]() == 4 && (stalled && !s.converged || epoch > 0 && remaining < singleShare*norm) {
+	stalled := epoch > 1 && (gain == 0 || state.Idle >= patience && n.atRounding(motion))
+	switch {
+	case kernel.SizeOf[T]() == 4 && (stalled && !converged || epoch > 0 && remaining < singleShare*norm):
 		return s, errNeedsDouble
-	}
-	if s.converged = s.converged || stalled; !s.converged {
+	case converged, stalled && gain <= p.Tolerance*remaining:
+		s.stop = model.Converged
+	case stalled:
+		s.stop = model.Stalled
+	default:
 		s.epochsLeft = 15
 		if left := math.Log(p.Tolerance*remaining/excess) / math.Log(min(ratio, 0.9)); epoch > 1 && left < defaultNewtonEpochs {
 			s.epochsLeft = max(1, int(math.Ceil(left)))
 		}
 	}
 	return s, nil
+}
+
+// hiddenGain is what units may still gain in directions so slow that the last epochs' ratio does
+// not show them yet. A unit sheds a direction at a rate that follows their gap, and moves by no more than that gap.
+func (n *newton[T]) hiddenGain(motion []float64) (total float64) {
+	for i, squaredStep := range motion {
+		relaxation := n.state.Relaxation[i]
+		rate := 2 * max(n.gap(i)*min(4, relaxation/(2-relaxation)), math.Sqrt(squaredStep))
+		if rate > 0 && rate < 1 {
+			total += n.state.Energies[i] * squaredStep * (1/rate - 1)
+		}
+	}
+	return total
+}
+
+// atRounding reports whether every unit's step may be no more than the rounding of the products.
+func (n *newton[T]) atRounding(motion []float64) bool {
+	noise := math.Pow(30*kernel.Epsilon[T]()*n.scale, 2) * n.run.source.Bulk()
+	for i, squaredStep := range motion {
+		if n.state.Energies[i]*squaredStep > noise {
+			return false
+		}
+	}
+	return true
 }
 
 // angle estimates the squared sine of the largest angle to the final subspace, from the largest

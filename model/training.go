@@ -1,0 +1,47 @@
+package model
+
+import "github.com/lowrank-go/lowrank/data"
+
+// Stop says why training ended.
+type Stop string
+
+// The ends of training. Only the first says anything about the distance from the optimum.
+const (
+	Converged  Stop = "converged"         // the estimated excess error is within the tolerance
+	Stalled    Stop = "stopped improving" // further epochs would gain little or nothing
+	EpochLimit Stop = "epoch limit"
+)
+
+// Training records how a network was fitted, with every default filled in.
+type Training struct {
+	Method       string           `json:"method"`
+	Preparation  data.Preparation `json:"preparation"`
+	Optimizer    string           `json:"optimizer,omitempty"`
+	BatchSize    int              `json:"batch_size,omitempty"`
+	ExtraUnits   int              `json:"extra_units"`
+	LearningRate float64          `json:"learning_rate,omitempty"`
+	L2           float64          `json:"l2,omitempty"`
+	Tolerance    float64          `json:"tolerance,omitempty"`
+	Seed         uint64           `json:"seed"`
+	// Tokens says how text was cut into the columns, for a network made straight from text.
+	Tokens string `json:"tokens,omitempty"`
+
+	Epochs int `json:"epochs"`
+	// Converged means that the estimated excess error is within the tolerance. A network with a
+	// ReLU has no known optimum, so it never is.
+	Converged bool `json:"converged"`
+	// Stop is empty in a model from a release that did not record it.
+	Stop Stop `json:"stop,omitempty"`
+	// Crowded marks a run that did not converge and had too few units to tell nearly equal singular values apart.
+	Crowded bool `json:"crowded,omitempty"`
+	// Error is the sum of squared differences over all cells of the weighted, centred matrix, or NaN
+	// where rounding hides it. SquaredNorm is the sum of their squares.
+	Error       float64 `json:"error"`
+	SquaredNorm float64 `json:"squared_norm"`
+	// History has the error after each epoch.
+	History []float64 `json:"history,omitempty"`
+
+	// Times are not saved, so that equal runs give equal files.
+	Seconds        float64   `json:"-"`
+	HistorySeconds []float64 `json:"-"`
+}
