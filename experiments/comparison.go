@@ -3,12 +3,12 @@ package experiments
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"math"
 	"slices"
-	"strings"
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/experiments/evaluate"
+	"github.com/lowrank-go/lowrank/internal/advice"
 	"github.com/lowrank-go/lowrank/internal/batch"
 	"github.com/lowrank-go/lowrank/model"
 )
@@ -48,11 +48,12 @@ type Run struct {
 	LearningRate float64          `json:"learning_rate,omitempty"`
 	ExtraUnits   int              `json:"extra_units"`
 
-	Epochs         int       `json:"epochs"`
-	Converged      bool      `json:"converged"`
-	Seconds        float64   `json:"seconds"`
-	History        []float64 `json:"history"`
-	HistorySeconds []float64 `json:"history_seconds,omitempty"`
+	Epochs         int        `json:"epochs"`
+	Converged      bool       `json:"converged"`
+	Stop           model.Stop `json:"stop,omitempty"`
+	Seconds        float64    `json:"seconds"`
+	History        []float64  `json:"history"`
+	HistorySeconds []float64  `json:"history_seconds,omitempty"`
 
 	// Result is nil for a run that diverged, and Failure then says so.
 	*evaluate.Result
@@ -63,6 +64,9 @@ type Run struct {
 	Fastest bool `json:"fastest"`
 
 	HeldOut *HeldOut `json:"holdout,omitempty"`
+
+	cure      string
+	otherRows bool // whether the network was fitted to another matrix
 }
 
 // HeldOut is the error on rows that neither method saw.
@@ -97,7 +101,7 @@ func newRun(rank int, activation model.Activation, t model.Training) Run {
 	return Run{
 		Rank: rank, BatchSize: t.BatchSize, Optimizer: cmp.Or(t.Optimizer, t.Method), Activation: cmp.Or(activation, model.Linear),
 		LearningRate: t.LearningRate, ExtraUnits: t.ExtraUnits, Epochs: t.Epochs, Converged: t.Converged, Seconds: t.Seconds,
-		History: append([]float64{}, t.History...), HistorySeconds: t.HistorySeconds,
+		History: append([]float64{}, t.History...), HistorySeconds: t.HistorySeconds, Stop: t.Stop, cure: advice.Cure(t),
 	}
 }
 
@@ -116,6 +120,7 @@ func (c *Comparison) add(ctx context.Context, network *model.Autoencoder) (err e
 		}
 	}
 	run.Equivalent = run.Result.Equivalent
+	run.otherRows = network.Training.SquaredNorm > 0 && math.Abs(network.Training.SquaredNorm/run.SquaredNorm-1) > 1e-12
 	rival := slices.IndexFunc(c.Runs, func(r Run) bool { return r.Fastest && r.Rank == run.Rank })
 	if run.Fastest = run.Equivalent && (rival < 0 || run.Seconds < c.Runs[rival].Seconds); run.Fastest && rival >= 0 {
 		c.Runs[rival].Fastest = false
@@ -138,70 +143,4 @@ func measureHeldOut(ctx context.Context, rows *data.Matrix, network, exact *mode
 	}
 	h.SVDError, err = exact.SquaredError(ctx, rows)
 	return h, err
-}
-
-// Verdict says in a sentence or two what the comparison shows.
-func (c *Comparison) Verdict() string {
-	if len(c.Runs) == 1 {
-		return c.Runs[0].verdict()
-	}
-	linear, equivalent, better, diverged := 0, 0, 0, 0
-	for _, r := range c.Runs {
-		switch {
-		case r.Result == nil:
-			diverged++
-		case r.Equivalent:
-			equivalent++
-		case r.Activation != model.Linear && r.AutoencoderError < r.SVDError:
-			better++
-		}
-		if r.Activation == model.Linear {
-			linear++
-		}
-	}
-	var parts []string
-	if linear > 0 {
-		target := "the SVD"
-		if slices.ContainsFunc(c.Runs, func(r Run) bool { return r.Result != nil && r.Penalized != nil }) {
-			target = "the penalised optimum"
-		}
-		parts = append(parts, fmt.Sprintf("Linear runs equivalent to %s: %d of %d.", target, equivalent, linear))
-	}
-	if others := len(c.Runs) - linear; others > 0 {
-		parts = append(parts, fmt.Sprintf("ReLU runs with less error than the SVD: %d of %d.", better, others))
-	}
-	if diverged > 0 {
-		parts = append(parts, fmt.Sprintf("Runs that diverged: %d; they need a lower learning rate.", diverged))
-	}
-	return strings.Join(parts, " ")
-}
-
-func (r *Run) verdict() string {
-	if r.Result == nil {
-		return "Diverged: the loss grew without bound."
-	}
-	target := fmt.Sprintf("the rank-%d SVD", r.Rank)
-	if r.Penalized != nil {
-		target = fmt.Sprintf("the rank-%d optimum under this L2 penalty", r.Rank)
-	}
-	excess, defined := r.Excess()
-	switch {
-	case r.Activation != model.Linear && !defined:
-		return "Nothing to gain: " + target + " already rebuilds the matrix exactly."
-	case r.Activation != model.Linear:
-		return fmt.Sprintf("The %s network has %.3f times the error of %s.", r.Activation, 1+excess, target)
-	case r.Equivalent && !r.SubspaceUnique:
-		return "Equivalent: the autoencoder has the error of " + target +
-			". The subspace is not unique, because the last singular value kept ties with the next."
-	case r.Equivalent:
-		return "Equivalent: the autoencoder has the error and the subspace of " + target + "."
-	}
-	cure := "Allow more --epochs or a smaller --tol."
-	if r.Optimizer != "newton" {
-		cure = "Try --optimizer newton."
-	}
-	if !defined || excess > evaluate.MaxExcess {
-		return "Not equivalent: the autoencoder has more error than " + target + ". " + cure
-	}
-	return fmt.Sprintf("Not equivalent: the error is that of %s, but the subspace is %.2g degrees from it. %s", target, r.MaxAngleDegrees, cure)
 }

@@ -3,6 +3,7 @@ package evaluate
 import (
 	"context"
 	"fmt"
+	"math"
 	"time"
 
 	"gonum.org/v1/gonum/mat"
@@ -18,11 +19,11 @@ import (
 // Solver names a way to compute the exact SVD.
 type Solver string
 
-// The solvers.
+// The solvers. A result that fails its check is computed again by another.
 const (
 	Auto   Solver = svd.Auto   // Dense where that takes about ten seconds or less, else Krylov
 	Dense  Solver = svd.Dense  // gonum's SVD of the dense matrix
-	Krylov Solver = svd.Krylov // block Lanczos on the matrix as stored, to a residual of 1e-10
+	Krylov Solver = svd.Krylov // block Lanczos on the matrix as stored, to residuals of 1e-10 of each singular value
 )
 
 // Baseline is the exact SVD of one matrix, which can judge many networks.
@@ -48,16 +49,9 @@ func NewBaseline(ctx context.Context, x mat.Matrix, transform data.Transform, ra
 	if err := b.source.CheckSignal(); err != nil {
 		return nil, err
 	}
-	if err := svd.CheckRank(rank, b.source.Rows, b.source.Cols); err != nil {
-		return nil, err
-	}
 	started := time.Now()
-	b.exact, err = svd.Decompose(ctx, b.source, min(rank+1, b.source.Rows, b.source.Cols), svd.Options{Solver: string(solver)})
-	if err != nil {
+	if b.exact, err = svd.Decompose(ctx, b.source, rank, svd.Options{Solver: string(solver), Spare: true}); err != nil {
 		return nil, err
-	}
-	if !b.exact.Converged {
-		return nil, fmt.Errorf("the Krylov solver reached a residual of only %.1e, too poor to judge by; try --svd dense", b.exact.Residual)
 	}
 	b.seconds = time.Since(started).Seconds()
 	return b, nil
@@ -83,20 +77,30 @@ func (b *Baseline) Network(rank int, l2 float64) (*model.Autoencoder, error) {
 		Activation: model.Linear, Transform: b.transform, ColumnLabels: labels,
 		Training: model.Training{
 			Method: "svd", Preparation: data.Preparation{Weighting: b.transform.Weighting, Center: b.transform.Mean != nil},
-			L2: l2, Converged: true, Error: f.Error, SquaredNorm: b.source.Norm, Seconds: b.seconds,
+			L2: l2, Converged: true, Stop: model.Converged, Error: f.Error.Reported(), SquaredNorm: b.source.Norm, Seconds: b.seconds,
 		},
 	}, nil
 }
 
-// unique reports whether singular value number rank stands clear of the next.
-func (b *Baseline) unique(rank int) bool {
+// separation says whether singular value number rank stands clear of the next and, if it does, by
+// how many degrees the SVD's own subspace may be off. Where the residuals hide whether the two
+// tie, that is 90.
+func (b *Baseline) separation(rank int) (unique bool, doubt float64) {
 	const tie = 1e-6
 	if rank == b.source.Cols {
-		return true
+		return true, 0
 	}
-	values, next := b.exact.SingularValues, 0.0
+	values, residuals := b.exact.SingularValues, b.exact.Residuals
+	next, blur := 0.0, residuals[rank-1]
 	if rank < len(values) {
-		next = values[rank]
+		next, blur = values[rank], blur+residuals[rank]
 	}
-	return values[rank-1]-next > tie*values[rank-1]+1e-13*values[0]
+	last := values[rank-1]
+	if last == 0 || max(last-next, blur) <= tie*last {
+		return false, 0
+	}
+	for i, sigma := range values[:rank] {
+		doubt = max(doubt, residuals[i]/max(sigma-next-blur, residuals[i], math.SmallestNonzeroFloat64))
+	}
+	return true, math.Asin(doubt) * 180 / math.Pi
 }

@@ -1,17 +1,19 @@
 // Package evaluate measures a network's error and subspace against the exact SVD, in float64.
 //
 // An error is the sum of squared differences over all cells of the weighted, centred matrix.
+// One that rounding hides is NaN.
 package evaluate
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/lowrank-go/lowrank/internal/kernel"
+	"github.com/lowrank-go/lowrank/internal/batch"
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/loss"
 	"github.com/lowrank-go/lowrank/model"
@@ -23,11 +25,14 @@ const (
 	MaxAngleDegrees = 0.1
 )
 
+// ErrImpossible is the cause given for a network that seems to beat the SVD where none can.
+var ErrImpossible = errors.New("this is a fault in lowrank, not in the data or the network; please report it")
+
 // Result compares one network with the SVD of the same rank.
 type Result struct {
 	AutoencoderError float64 `json:"autoencoder_error"`
 	SVDError         float64 `json:"svd_error"`
-	// ExcessError is AutoencoderError/SVDError - 1, or nil where SVDError is zero to rounding.
+	// ExcessError is AutoencoderError/SVDError - 1, or nil where SVDError is zero or rounding hides the excess.
 	ExcessError *float64 `json:"excess_error"`
 	// ClippedSVDError is the error of max(0, the SVD's reconstruction), for a network with an output ReLU.
 	ClippedSVDError *float64 `json:"clipped_svd_error,omitempty"`
@@ -51,11 +56,15 @@ type Result struct {
 
 	Solver     Solver  `json:"svd_solver"`
 	SVDSeconds float64 `json:"svd_seconds"`
-	// SVDResidual is the SVD's largest residual, relative to the top singular value.
-	SVDResidual float64 `json:"svd_residual"`
+	// SVDResidual is the SVD's largest residual relative to the top singular value, and
+	// SVDOwnResidual the largest relative to its own.
+	SVDResidual    float64 `json:"svd_residual"`
+	SVDOwnResidual float64 `json:"svd_own_residual"`
 
 	// Equivalent is true for a linear network within MaxExcess and, if the subspace is unique, MaxAngleDegrees.
 	Equivalent bool `json:"equivalent"`
+	// Undecided marks a linear network that passes no limit, but may: rounding hides its excess or its angle.
+	Undecided bool `json:"undecided"`
 }
 
 // Penalized compares a network with the closed-form optimum of error + L2 (|encoder|² + |decoder|²).
@@ -86,6 +95,7 @@ func Compare(ctx context.Context, x mat.Matrix, network *model.Autoencoder) (*Re
 	if err != nil {
 		return nil, err
 	}
+	defer batch.CloseCopy(m, x)
 	baseline, err := NewBaseline(ctx, m, network.Transform, network.Rank(), Auto)
 	if err != nil {
 		return nil, err
@@ -106,40 +116,55 @@ func (b *Baseline) Compare(ctx context.Context, network *model.Autoencoder) (*Re
 	if err != nil {
 		return nil, err
 	}
-	r := &Result{
-		SVDError: exact.Error, SquaredNorm: b.source.Norm,
-		SingularValues: exact.SingularValues, LearnedSingularValues: network.SingularValues,
-		Solver: Solver(b.exact.Solver), SVDSeconds: b.seconds, SVDResidual: b.exact.Residual,
-	}
 	learned := loss.FromGonum(network.Encoder, network.Decoder, network.Activation == model.HiddenReLU, network.Activation == model.ReLU)
-	if r.AutoencoderError, err = loss.Error(ctx, b.source, learned); err != nil {
+	learnedError, err := loss.Error(ctx, b.source, learned)
+	if err != nil {
 		return nil, err
 	}
+	if !learned.ClipOutput && clearlyBelow(learnedError, exact.Error) {
+		return nil, fmt.Errorf("a network of rank %d has the error %.10g, below the SVD's %.10g: %w", rank, learnedError.Value, exact.Error.Value, ErrImpossible)
+	}
+	r := b.newResult(exact)
+	r.AutoencoderError, r.LearnedSingularValues = learnedError.Reported(), network.SingularValues
 	if learned.ClipOutput {
 		clipped := exact.Weights
-		clipped.ClipOutput, r.ClippedSVDError = true, new(float64)
-		if *r.ClippedSVDError, err = loss.Error(ctx, b.source, clipped); err != nil {
+		clipped.ClipOutput = true
+		clippedError, err := loss.Error(ctx, b.source, clipped)
+		if err != nil {
 			return nil, err
 		}
+		r.ClippedSVDError = new(clippedError.Reported())
 	}
-	// Where the SVD leaves no error, the network may leave what seven digits of each cell allow.
-	errorAgrees := r.AutoencoderError <= 1e-14*b.source.RawNorm
-	if resolution := loss.Resolution(b.source, rank, r.SVDError); r.SVDError > resolution {
-		r.ExcessError = new(r.AutoencoderError/r.SVDError - 1)
-		errorAgrees = r.AutoencoderError <= r.SVDError*(1+MaxExcess)+resolution
-	}
+
+	var byError, byAngle finding
+	r.ExcessError, byError = b.judgeError(learnedError, exact.Error)
 	axes, linear := rank, network.Activation == model.Linear
 	if l2 := network.Training.L2; l2 > 0 && linear {
-		r.Penalized, axes = penalize(exact, learned, r.AutoencoderError, l2)
-		errorAgrees = r.Penalized.Excess <= MaxExcess
+		r.Penalized, axes, byError = b.penalize(exact, learned, learnedError, l2)
 	}
-	r.AnglesDegrees, r.SubspaceUnique = []float64{}, true
 	if axes > 0 {
-		r.SubspaceUnique = b.unique(axes)
 		r.measureSubspace(exact.Basis.ColRange(0, axes), learned.Basis.ColRange(0, axes))
+		var doubt float64
+		if r.SubspaceUnique, doubt = b.separation(axes); r.SubspaceUnique {
+			byAngle = against(MaxAngleDegrees, r.MaxAngleDegrees, doubt)
+		}
 	}
-	r.Equivalent = linear && errorAgrees && (!r.SubspaceUnique || r.MaxAngleDegrees <= MaxAngleDegrees)
+	worst := max(byError, byAngle)
+	r.Equivalent, r.Undecided = linear && worst == within, linear && worst == hidden
 	return r, nil
+}
+
+func (b *Baseline) newResult(exact loss.Factors) *Result {
+	r := &Result{
+		SVDError: exact.Error.Reported(), SquaredNorm: b.source.Norm, SingularValues: exact.SingularValues,
+		Solver: Solver(b.exact.Solver), SVDSeconds: b.seconds, AnglesDegrees: []float64{}, SubspaceUnique: true,
+	}
+	for i, sigma := range exact.SingularValues {
+		if r.SVDResidual = max(r.SVDResidual, b.exact.Residuals[i]/exact.SingularValues[0]); sigma > 0 {
+			r.SVDOwnResidual = max(r.SVDOwnResidual, b.exact.Residuals[i]/sigma)
+		}
+	}
+	return r
 }
 
 func (r *Result) measureSubspace(exact, learned linalg.Matrix) {
@@ -150,18 +175,13 @@ func (r *Result) measureSubspace(exact, learned linalg.Matrix) {
 	r.MaxAngleDegrees, r.AxisDistance = floats.Max(r.AnglesDegrees), axisDistance(exact, learned)
 }
 
-// penalize also returns how many axes survive in the optimum. The least penalty of two layers
-// with a given product is twice the sum of that product's singular values.
-func penalize(exact loss.Factors, learned loss.Weights, learnedError, l2 float64) (p *Penalized, axes int) {
-	shares := loss.Shrinkage(exact.SingularValues, l2)
-	p = &Penalized{L2: l2, Objective: learnedError, OptimalError: exact.Shrink(l2).Error}
-	p.OptimalObjective = p.OptimalError + 2*l2*floats.Sum(shares)
-
-	product := kernel.Mul(learned.Encoder, kernel.Cross(learned.Basis, loss.Orthonormal(learned.Basis)))
-	squares, _ := linalg.Eigen(kernel.Gram(product), 0)
-	for _, square := range squares {
-		p.Objective += 2 * l2 * math.Sqrt(max(0, square))
+// penalize also returns how many axes survive in the optimum. p is nil where rounding hides the excess.
+func (b *Baseline) penalize(exact loss.Factors, learned loss.Weights, learnedError loss.Amount, l2 float64) (p *Penalized, axes int, f finding) {
+	shares, optimalError := loss.Shrinkage(exact.SingularValues, l2), exact.Shrink(l2).Error
+	objective, optimum := learnedError.Plus(learned.Penalty(l2)), optimalError.Plus(2*l2*floats.Sum(shares))
+	excess, f := b.judgeError(objective, optimum)
+	if excess != nil {
+		p = &Penalized{l2, objective.Value, optimum.Value, optimalError.Reported(), *excess}
 	}
-	p.Excess = p.Objective/p.OptimalObjective - 1
-	return p, floats.Count(func(share float64) bool { return share > 0 }, shares)
+	return p, floats.Count(func(share float64) bool { return share > 0 }, shares), f
 }

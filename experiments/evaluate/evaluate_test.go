@@ -1,11 +1,13 @@
 package evaluate
 
 import (
+	"errors"
 	"math"
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/lowrank-go/lowrank/data"
 	. "github.com/lowrank-go/lowrank/internal/testkit"
 	"github.com/lowrank-go/lowrank/model"
 )
@@ -54,5 +56,31 @@ func TestExcessIsUndefinedWhereTheSVDIsExact(t *testing.T) {
 		if r := Must(Compare(t.Context(), x, projection(Vector(direction[:]...)))); r.ExcessError != nil || r.Equivalent != want {
 			t.Fatalf("%v: %+v", direction, r)
 		}
+	}
+}
+
+func TestADominantValueMakesNoTie(t *testing.T) {
+	x := mat.NewDiagDense(4, row{1e15, 3, 2, 1})
+	r := Must(Compare(t.Context(), x, projection(Rows(row{1, 0, 0, 0}, row{0, 0, 1, 0}))))
+	if Near(t, "angle", r.MaxAngleDegrees, 90, 1e-9); r.Equivalent || r.Undecided || !r.SubspaceUnique {
+		t.Fatalf("%+v", r)
+	}
+}
+
+func TestWhatRoundingHidesIsUnknown(t *testing.T) {
+	rng := Seeded(1)
+	x := Cells(40, 30, func(i, _ int) float64 { return rng.NormFloat64() * (1 + 1e18*Indicator(i == 0)) })
+	baseline := Must(NewBaseline(t.Context(), x, data.Transform{}, 1, Auto))
+	r := Must(baseline.Compare(t.Context(), Must(baseline.Network(1, 0))))
+	if !math.IsNaN(r.SVDError) || !math.IsNaN(r.AutoencoderError) || r.ExcessError != nil || r.Equivalent || !r.Undecided {
+		t.Fatalf("%+v", r)
+	}
+}
+
+func TestBeatingTheSVDIsAFaultOfOurs(t *testing.T) {
+	baseline := Must(NewBaseline(t.Context(), mat.NewDiagDense(3, row{3, 2, 1}), data.Transform{}, 1, Auto))
+	baseline.exact.Error.Value *= 1.001
+	if _, err := baseline.Compare(t.Context(), projection(Vector(1, 0, 0))); !errors.Is(err, ErrImpossible) {
+		t.Fatalf("got %v", err)
 	}
 }

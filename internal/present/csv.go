@@ -8,13 +8,15 @@ import (
 
 	"github.com/lowrank-go/lowrank/experiments"
 	"github.com/lowrank-go/lowrank/internal/label"
+	"github.com/lowrank-go/lowrank/internal/nanjson"
 )
 
 // csvColumns are JSON keys of a Run; a dot reaches into an object.
 var csvColumns = strings.Fields(`rank batch_size optimizer activation learning_rate extra_units epochs converged seconds
 	autoencoder_error svd_error excess_error clipped_svd_error squared_norm max_angle_degrees subspace_distance axis_distance
 	subspace_unique svd_solver svd_seconds svd_residual equivalent fastest
-	holdout.autoencoder_error holdout.svd_error holdout.squared_norm penalized.objective penalized.optimal_objective penalized.excess failure`)
+	holdout.autoencoder_error holdout.svd_error holdout.squared_norm penalized.objective penalized.optimal_objective penalized.excess failure
+	stop undecided svd_own_residual`)
 
 // WriteCSV writes a row for each run, in full precision, with the JSON keys as column names.
 // A value that a run lacks is an empty cell.
@@ -24,7 +26,7 @@ func WriteCSV(w io.Writer, c *experiments.Comparison) error {
 		rows[0] = append(rows[0], strings.ReplaceAll(path, ".", "_"))
 	}
 	for i, run := range c.Runs {
-		object, err := json.Marshal(run)
+		object, err := nanjson.Marshal(run)
 		if err != nil {
 			return err
 		}

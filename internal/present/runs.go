@@ -28,7 +28,15 @@ func judged(value func(r experiments.Run) string) func(experiments.Run) string {
 	}
 }
 
-func errorText(value float64) string { return strconv.FormatFloat(value, 'g', 8, 64) }
+// Figure writes a number to that many digits, or says that rounding hides it.
+func Figure(value float64, digits int) string {
+	if math.IsNaN(value) {
+		return "unknown"
+	}
+	return strconv.FormatFloat(value, 'g', digits, 64)
+}
+
+func errorText(value float64) string { return Figure(value, 8) }
 
 func when(condition bool, text func() string) string {
 	if !condition {
@@ -105,6 +113,8 @@ func shortVerdict(r experiments.Run, runs int) string {
 	switch {
 	case r.Result == nil:
 		return "diverged"
+	case r.Undecided, r.Activation != model.Linear && math.IsNaN(r.AutoencoderError+r.SVDError):
+		return "unknown"
 	case r.Activation != model.Linear && r.AutoencoderError < r.SVDError:
 		return "below the SVD"
 	case r.Activation != model.Linear:

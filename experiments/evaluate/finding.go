@@ -1,0 +1,46 @@
+package evaluate
+
+import (
+	"math"
+
+	"github.com/lowrank-go/lowrank/internal/loss"
+)
+
+// finding is how a measure stands to its limit, from best to worst.
+type finding int
+
+const (
+	within finding = iota
+	hidden         // by rounding
+	beyond
+)
+
+func against(limit, value, doubt float64) finding {
+	switch {
+	case value+doubt <= limit:
+		return within
+	case value-doubt > limit:
+		return beyond
+	}
+	return hidden
+}
+
+// judgeError returns the excess, or nil where the optimum is zero or rounding hides the excess.
+func (b *Baseline) judgeError(learned, optimum loss.Amount) (*float64, finding) {
+	if optimum.Value == 0 && optimum.Known() {
+		// The network may leave what seven digits of each cell allow, if that is negligible in the lightest too.
+		allowed := min(1e-14*b.source.RawNorm, math.Pow(b.source.Grain(), 2))
+		return nil, against(allowed, learned.Value, learned.Doubt)
+	}
+	over, doubt := learned.Value-optimum.Value, learned.Doubt+optimum.Doubt
+	f := against(MaxExcess*optimum.Value, over, doubt)
+	if !optimum.Known() || f == hidden {
+		return nil, max(f, hidden)
+	}
+	return new(over / optimum.Value), f
+}
+
+// clearlyBelow leaves a wide margin for the SVD's own residuals and for a doubt that was too low.
+func clearlyBelow(learned, optimum loss.Amount) bool {
+	return learned.Value+100*(learned.Doubt+optimum.Doubt) < optimum.Value*(1-MaxExcess/10)
+}

@@ -1,0 +1,93 @@
+package experiments
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/lowrank-go/lowrank/experiments/evaluate"
+	"github.com/lowrank-go/lowrank/model"
+)
+
+// Verdict says in a sentence or two what the comparison shows.
+func (c *Comparison) Verdict() string {
+	if len(c.Runs) == 1 {
+		return c.Runs[0].verdict()
+	}
+	linear, equivalent, undecided, better, diverged := 0, 0, 0, 0, 0
+	for _, r := range c.Runs {
+		switch {
+		case r.Result == nil:
+			diverged++
+		case r.Equivalent:
+			equivalent++
+		case r.Undecided:
+			undecided++
+		case r.Activation != model.Linear && r.AutoencoderError < r.SVDError:
+			better++
+		}
+		if r.Activation == model.Linear {
+			linear++
+		}
+	}
+	var parts []string
+	if linear > 0 {
+		target := "the SVD"
+		if slices.ContainsFunc(c.Runs, func(r Run) bool { return r.Result != nil && r.Penalized != nil }) {
+			target = "the penalised optimum"
+		}
+		parts = append(parts, fmt.Sprintf("Linear runs equivalent to %s: %d of %d.", target, equivalent, linear))
+	}
+	if undecided > 0 {
+		parts = append(parts, fmt.Sprintf("Runs that rounding leaves undecided: %d.", undecided))
+	}
+	if others := len(c.Runs) - linear; others > 0 {
+		parts = append(parts, fmt.Sprintf("ReLU runs with less error than the SVD: %d of %d.", better, others))
+	}
+	if diverged > 0 {
+		parts = append(parts, fmt.Sprintf("Runs that diverged: %d; they need a lower learning rate.", diverged))
+	}
+	return strings.Join(parts, " ")
+}
+
+func (r *Run) verdict() string {
+	if r.Result == nil {
+		return "Diverged: the loss grew without bound."
+	}
+	target := fmt.Sprintf("the rank-%d SVD", r.Rank)
+	if r.Penalized != nil {
+		target = fmt.Sprintf("the rank-%d optimum under this L2 penalty", r.Rank)
+	}
+	excess, defined := r.Excess()
+	switch {
+	case r.Activation != model.Linear && !defined && r.SVDError != 0:
+		return "Unknown: rounding hides how the network's error compares with that of " + target + "."
+	case r.Activation != model.Linear && !defined:
+		return "Nothing to gain: " + target + " already rebuilds the matrix exactly."
+	case r.Activation != model.Linear:
+		return fmt.Sprintf("The %s network has %.3f times the error of %s.", r.Activation, 1+excess, target)
+	case r.Equivalent && !r.SubspaceUnique:
+		return "Equivalent: the autoencoder has the error of " + target +
+			". The subspace is not unique, because the last singular value kept ties with the next."
+	case r.Equivalent:
+		return "Equivalent: the autoencoder has the error and the subspace of " + target + "."
+	}
+	if r.Undecided {
+		return fmt.Sprintf("Unknown: rounding hides whether the autoencoder is within the limits of %s. "+
+			"Try --center, or scale down the heaviest rows or columns.", target)
+	}
+	fault := fmt.Sprintf("the subspace is %.2g degrees from that of %s", r.MaxAngleDegrees, target)
+	switch {
+	case r.otherRows && defined:
+		return fmt.Sprintf("Not equivalent: the model was fitted to other rows. On these it has %.4g times the error of their own rank-%d SVD, "+
+			"and its subspace is %.2g degrees from that one's.", 1+excess, r.Rank, r.MaxAngleDegrees)
+	case r.otherRows:
+		return fmt.Sprintf("Not equivalent: the model was fitted to other rows, and its subspace is %.2g degrees from that of their own rank-%d SVD.",
+			r.MaxAngleDegrees, r.Rank)
+	case defined && excess <= evaluate.MaxExcess:
+		fault = fmt.Sprintf("the error is that of %s, but the subspace is %.2g degrees from it", target, r.MaxAngleDegrees)
+	case defined || !r.SubspaceUnique || r.MaxAngleDegrees <= evaluate.MaxAngleDegrees:
+		fault = "the autoencoder has more error than " + target
+	}
+	return "Not equivalent: " + fault + ". " + r.cure
+}
