@@ -12,6 +12,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/memory"
+	"github.com/lowrank-go/lowrank/model"
 )
 
 // blocks is a matrix whose rows and columns are being clustered.
@@ -21,6 +22,7 @@ type blocks struct {
 	sums        linalg.Matrix // of each block, after refine
 	squaredNorm float64
 	negative    bool
+	training    model.Training // of the last factors
 }
 
 // side is the rows, or the columns.
@@ -29,6 +31,7 @@ type side struct {
 	clusters []int     // -1 where empty
 	mass     []float64 // sums of magnitudes
 	members  []int     // those that are not empty
+	outlying []bool    // whether a member is in a small piece, apart from the rest
 }
 
 func newBlocks(x *data.Matrix, rowClusters, columnClusters int) (*blocks, error) {
@@ -50,7 +53,7 @@ func newBlocks(x *data.Matrix, rowClusters, columnClusters int) (*blocks, error)
 			}
 		}
 	}
-	return b, cmp.Or(err, checkClusterCount(&b.sides[0], "row"), checkClusterCount(&b.sides[1], "column"),
+	return b, cmp.Or(err, b.markSmallPieces(), checkClusterCount(&b.sides[0], "row"), checkClusterCount(&b.sides[1], "column"),
 		memory.Check("that many clusters", 32*float64(rows+columns)*float64(rowClusters+columnClusters)))
 }
 

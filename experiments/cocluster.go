@@ -16,6 +16,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/label"
 	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train"
 )
 
@@ -50,6 +51,9 @@ type Coclusters struct {
 	Error       float64   `json:"error"`
 	SquaredNorm float64   `json:"squared_norm"`
 	Criterion   Criterion `json:"criterion"`
+	// Converged says whether the factors that the clusters started from did, and Training how they were fitted.
+	Converged bool           `json:"converged"`
+	Training  model.Training `json:"-"`
 	// TopRows and TopColumns name each cluster's ten members with the largest sums of magnitudes.
 	TopRows    [][]string `json:"top_rows"`
 	TopColumns [][]string `json:"top_columns"`
@@ -79,14 +83,13 @@ func Cocluster(ctx context.Context, x *data.Matrix, rowClusters, columnClusters 
 
 	const checkerboard = 0.8 // of what the factors explain beyond the mean, the share that blocks explain
 	criterion := cmp.Or(o.Criterion, Level)
-	factorError, err := b.cluster(ctx, criterion, o)
-	if err != nil {
+	if err := b.cluster(ctx, criterion, o); err != nil {
 		return nil, err
 	}
 	result := b.result(criterion)
 	if spread := b.spread(); o.Criterion == "" && !b.negative && min(rowClusters, columnClusters) > 1 &&
-		spread-result.Error < checkerboard*(spread-factorError) {
-		if _, err := b.cluster(ctx, Profile, o); err != nil {
+		spread-result.Error < checkerboard*(spread-b.factorError()) {
+		if err := b.cluster(ctx, Profile, o); err != nil {
 			return nil, err
 		}
 		result = b.result(Profile)
@@ -94,31 +97,49 @@ func Cocluster(ctx context.Context, x *data.Matrix, rowClusters, columnClusters 
 	return result, nil
 }
 
-// cluster fills both sides' clusters, and returns the error of the factors that they started from.
-func (b *blocks) cluster(ctx context.Context, criterion Criterion, o CoclusterOptions) (factorError float64, err error) {
+// factorError is what the factors leave of the whole matrix, small pieces included.
+func (b *blocks) factorError() float64 {
+	return b.squaredNorm - b.training.SquaredNorm + max(0, b.training.Error)
+}
+
+// factorized is the matrix that the factors are taken of: without its small pieces and, for profiles,
+// over the roots of its row and column sums. Those are raised by their means, or else a few light
+// members with little in common with the rest would each have as large a singular value as a whole cluster.
+func (b *blocks) factorized(criterion Criterion) (*data.Matrix, error) {
+	rows, columns := &b.sides[0], &b.sides[1]
+	rowMean, columnMean := rows.meanMass(), columns.meanMass()
+	return b.x.Map(func(i int, index []int32, values []float64) {
+		if rows.outlying[i] {
+			clear(values)
+		}
+		for p, j := range index {
+			if criterion == Profile {
+				values[p] /= math.Sqrt(rows.mass[i]+rowMean) * math.Sqrt(columns.mass[j]+columnMean)
+			}
+		}
+	})
+}
+
+// cluster fills both sides' clusters.
+func (b *blocks) cluster(ctx context.Context, criterion Criterion, o CoclusterOptions) error {
 	rows, columns := &b.sides[0], &b.sides[1]
 	// A checkerboard has no more rank than this; profiles need a direction for each cluster.
-	x, rank := b.x, min(rows.count, columns.count)
+	rank := min(rows.count, columns.count)
 	if criterion == Profile {
 		rank = min(max(rows.count, columns.count), len(rows.mass), len(columns.mass))
-		x, err = b.x.Map(func(i int, index []int32, values []float64) {
-			for p, j := range index {
-				if values[p] != 0 {
-					values[p] /= math.Sqrt(rows.mass[i]) * math.Sqrt(columns.mass[j])
-				}
-			}
-		})
-		if err != nil {
-			return 0, err
-		}
+	}
+	x, err := b.factorized(criterion)
+	if err != nil {
+		return err
 	}
 	network, err := train.Fit(ctx, x, cmp.Or(o.Rank, rank), &o.Settings)
 	if err != nil {
-		return 0, err
+		return err
 	}
+	b.training = network.Training
 	codes, err := network.Encode(ctx, x)
 	if err != nil {
-		return 0, err
+		return err
 	}
 	loadings := kernel.FromGonum(network.Decoder).Transposed()
 	loadings.ScaleColumns(network.SingularValues)
@@ -130,17 +151,21 @@ func (b *blocks) cluster(ctx context.Context, criterion Criterion, o CoclusterOp
 		}
 		b.sides[s].start(ctx, points, rng)
 	}
-	return network.Training.Error, b.refine(ctx, criterion)
+	return b.refine(ctx, criterion)
 }
 
-// start clusters the points of the members that are not empty.
+// start clusters the points of the members that the factors saw. The others join the first cluster.
 func (s *side) start(ctx context.Context, points linalg.Matrix, rng *rand.Rand) {
-	filled := kernel.NewDense[float64](len(s.members), points.Cols)
-	for i, member := range s.members {
+	for _, member := range s.members {
+		s.clusters[member] = 0
+	}
+	seen := slices.DeleteFunc(slices.Clone(s.members), func(member int) bool { return s.outlying[member] })
+	filled := kernel.NewDense[float64](len(seen), points.Cols)
+	for i, member := range seen {
 		copy(filled.Row(i), points.Row(member))
 	}
 	for i, c := range kmeans.Cluster(ctx, filled, s.count, rng) {
-		s.clusters[s.members[i]] = c
+		s.clusters[seen[i]] = c
 	}
 }
 
@@ -150,6 +175,7 @@ func (b *blocks) result(criterion Criterion) *Coclusters {
 	rowSizes, columnSizes := rows.sizes(), columns.sizes()
 	rowLabels, columnLabels := b.x.Labels()
 	c := &Coclusters{Error: b.squaredNorm, SquaredNorm: b.squaredNorm, Criterion: criterion, Weighted: b.x}
+	c.Converged, c.Training = b.training.Converged, b.training
 	c.RowClusters, c.TopRows = rows.describe(rowOrder, rowLabels)
 	c.ColumnClusters, c.TopColumns = columns.describe(columnOrder, columnLabels)
 	for _, k := range rowOrder {

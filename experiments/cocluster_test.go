@@ -59,3 +59,27 @@ func TestCountsOfVeryDifferentTotalsAreGroupedByProfile(t *testing.T) {
 	}, x)
 	checkPlanted(t, x, 3, 3, CoclusterOptions{}, Profile)
 }
+
+func TestSmallPiecesCaptureNoCluster(t *testing.T) {
+	const rows, columns = 2000, 800
+	for _, value := range []float64{1, 500} {
+		rng := Seeded(1)
+		x := Cells(rows+3, columns+3, func(i, j int) float64 {
+			if i >= rows || j >= columns {
+				return value * Indicator(i-rows == j-columns)
+			}
+			return Indicator(rng.Float64() < 0.005+0.06*Indicator(i%4 == j%4))
+		})
+		c := Must(Cocluster(t.Context(), Stored(x, 0), 4, 4, nil))
+		for _, clusters := range [][]int{c.RowClusters[:rows], c.ColumnClusters[:columns]} {
+			misplaced := 0.0
+			for i, cluster := range clusters {
+				misplaced += Indicator(cluster != i%4)
+			}
+			Near(t, "misplaced members", misplaced, 0, 5)
+		}
+		if !c.Converged {
+			t.Error("the factors did not converge")
+		}
+	}
+}

@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/internal/batch"
+	"github.com/lowrank-go/lowrank/internal/indices"
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/label"
 	"github.com/lowrank-go/lowrank/internal/linalg"
@@ -35,36 +37,62 @@ const maxCells = 20_000_000
 // Derive returns the cells that are empty in x and positive in the network's reconstruction, best
 // first. It works in blocks, never holding the dense reconstruction. Nil options mean the zero value.
 func Derive(ctx context.Context, x *data.Matrix, network *model.Autoencoder, options *DeriveOptions) ([]Cell, error) {
+	return DeriveUnknown(ctx, x, x, network, options)
+}
+
+// DeriveUnknown is Derive for the cells that are empty in known. That has the rows of x, and may
+// have further entries, such as those that were too low to train on.
+func DeriveUnknown(ctx context.Context, x, known *data.Matrix, network *model.Autoencoder, options *DeriveOptions) ([]Cell, error) {
 	options = cmp.Or(options, &DeriveOptions{})
-	x, _, err := network.Align(x)
-	if err == nil && options.Row != "" {
-		x, err = selectRow(x, options.Row)
+	if rowCount(known) != rowCount(x) {
+		return nil, fmt.Errorf("the known cells have %d rows and the matrix %d", rowCount(known), rowCount(x))
 	}
+	var err error
+	if options.Row != "" {
+		if x, known, err = selectRow(x, known, options.Row); err != nil {
+			return nil, err
+		}
+	}
+	aligned, _, err := network.Align(known)
 	if err != nil {
 		return nil, err
 	}
-	s, err := networkScorer(ctx, x, network)
+	defer batch.CloseCopy(aligned, known)
+	s, err := networkScorer(ctx, x, aligned, network)
 	if err != nil {
 		return nil, err
 	}
 	rounding := 1e-10 * network.SingularValues[0]
+	for _, sigma := range network.SingularValues {
+		if sigma > 0 { // a dominant value must not hide the cells that the others fill
+			rounding = min(rounding, 1e-6*sigma)
+		}
+	}
 	return s.best(ctx, options.Top, max(options.MinScore, rounding, math.SmallestNonzeroFloat64))
 }
 
-func selectRow(x *data.Matrix, wanted string) (*data.Matrix, error) {
+func rowCount(x *data.Matrix) int {
 	rows, _ := x.Dims()
-	labels, columnLabels := x.Labels()
-	for i := range rows {
-		if label.At(labels, i) != wanted {
-			continue
-		}
-		row, err := x.SelectRows([]int{i})
-		if err != nil {
-			return nil, err
-		}
-		return row.WithLabels([]string{wanted}, columnLabels)
+	return rows
+}
+
+// selectRow returns the row that x has under that label, of both matrices.
+func selectRow(x, known *data.Matrix, wanted string) (_, _ *data.Matrix, err error) {
+	rows := rowCount(x)
+	labels, _ := x.Labels()
+	i := slices.IndexFunc(indices.Range(0, rows), func(i int) bool { return label.At(labels, i) == wanted })
+	if i < 0 {
+		return nil, nil, fmt.Errorf("no row is labelled %q; the labels run from %q to %q", wanted, label.At(labels, 0), label.At(labels, rows-1))
 	}
-	return nil, fmt.Errorf("no row is labelled %q; the labels run from %q to %q", wanted, label.At(labels, 0), label.At(labels, rows-1))
+	if x, err = x.SelectRows([]int{i}); err != nil {
+		return nil, nil, err
+	}
+	if known, err = known.SelectRows([]int{i}); err != nil {
+		return nil, nil, err
+	}
+	_, columnLabels := known.Labels()
+	known, err = known.WithLabels([]string{wanted}, columnLabels)
+	return x, known, err
 }
 
 // scorer gives each cell of a matrix the value codes Basis' + mean.
@@ -75,12 +103,13 @@ type scorer struct {
 	mean    []float64
 }
 
-func networkScorer(ctx context.Context, x *data.Matrix, network *model.Autoencoder) (scorer, error) {
+// networkScorer scores the rows of x. known has their filled cells, in the network's columns.
+func networkScorer(ctx context.Context, x, known *data.Matrix, network *model.Autoencoder) (scorer, error) {
 	codes, err := network.Encode(ctx, x)
 	if err != nil {
 		return scorer{}, err
 	}
-	return scorer{x, kernel.FromGonum(codes), loss.FromGonum(network.Encoder, network.Decoder, false, false), network.Transform.Mean}, nil
+	return scorer{known, kernel.FromGonum(codes), loss.FromGonum(network.Encoder, network.Decoder, false, false), network.Transform.Mean}, nil
 }
 
 // popularityScorer is the baseline that needs no model: the row's entries times the column's.

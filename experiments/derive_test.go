@@ -81,3 +81,27 @@ func TestDerivedWordsAreOftenReal(t *testing.T) {
 	}))
 	Same(t, "shares, as SciPy gives them", Vector(shares.Top1000, shares.PopularityTop1000), Vector(0.51, 0.30), 0.01)
 }
+
+func TestRecallMatchesColumnsAndRowsByLabel(t *testing.T) {
+	labels := func(n int) (names []string) {
+		for i := range n {
+			names = append(names, strconv.Itoa(i))
+		}
+		return names
+	}
+	visible, hidden, err := HideEntries(Must(Counts(Seeded(1), 80, 60, 20).WithLabels(labels(80), labels(60))), 0.2, 1)
+	OK(t, err)
+	network := Must(train.Fit(t.Context(), visible, 4, nil))
+	want := Must(MeasureRecall(t.Context(), visible, hidden, network))
+	// The columns are reversed, after a new one.
+	turned := func(m *data.Matrix) *data.Matrix {
+		names := append(labels(60), "new")
+		slices.Reverse(names)
+		x := Cells(80, 61, func(i, j int) float64 { return m.At(i, min(59, 60-j)) })
+		return Must(Stored(x, 0).WithLabels(labels(80), names))
+	}
+	shuffled := Must(turned(hidden).SelectRows(Seeded(1).Perm(80)))
+	if got := Must(MeasureRecall(t.Context(), turned(visible), shuffled, network)); got != want || want.Recall < 0.2 {
+		t.Fatalf("got %v, want %v", got, want)
+	}
+}

@@ -1,7 +1,6 @@
 package experiments
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +9,8 @@ import (
 	"slices"
 
 	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/internal/batch"
+	"github.com/lowrank-go/lowrank/internal/indices"
 	"github.com/lowrank-go/lowrank/model"
 )
 
@@ -45,37 +46,71 @@ type Recall struct {
 }
 
 // MeasureRecall scores a network that was fitted to visible, beside ranking columns by their entries.
+// Columns are matched to the network's as Align does, and the rows of the two matrices by label if both have labels.
 func MeasureRecall(ctx context.Context, visible, hidden *data.Matrix, network *model.Autoencoder) (r Recall, err error) {
-	if hidden.NonZeros() == 0 {
-		return r, errors.New("no entry was hidden; raise the holdout")
-	}
-	learned, err := networkScorer(ctx, visible, network)
+	places, err := matchRows(visible, hidden)
 	if err != nil {
 		return r, err
 	}
-	if r.Recall, r.NDCG, err = learned.recall(ctx, hidden); err != nil {
+	for _, m := range []**data.Matrix{&visible, &hidden} {
+		given := *m
+		if *m, _, err = network.Align(given); err != nil {
+			return r, err
+		}
+		defer batch.CloseCopy(*m, given)
+	}
+	if hidden.NonZeros() == 0 {
+		return r, errors.New("no entry was hidden; raise the holdout")
+	}
+	learned, err := networkScorer(ctx, visible, visible, network)
+	if err != nil {
+		return r, err
+	}
+	wanted := make([][]int32, rowCount(visible))
+	err = hidden.EachRow(func(i int, columns []int32, values []float64) {
+		for p, j := range columns {
+			if values[p] != 0 {
+				wanted[places[i]] = append(wanted[places[i]], j)
+			}
+		}
+		slices.Sort(wanted[places[i]]) // a label may stand for several rows
+	})
+	if err != nil {
+		return r, err
+	}
+	if r.Recall, r.NDCG, err = learned.recall(ctx, wanted); err != nil {
 		return r, err
 	}
 	popular, err := popularityScorer(visible)
 	if err != nil {
 		return r, err
 	}
-	r.PopularityRecall, r.PopularityNDCG, err = popular.recall(ctx, hidden)
+	r.PopularityRecall, r.PopularityNDCG, err = popular.recall(ctx, wanted)
 	return r, err
 }
 
-func (s scorer) recall(ctx context.Context, hidden *data.Matrix) (recall, ndcg float64, err error) {
-	const depth = 20
-	rows, _ := hidden.Dims()
-	wanted, judged := make([][]int32, rows), 0.0
-	err = hidden.EachRow(func(i int, columns []int32, values []float64) {
-		for p, j := range columns {
-			if values[p] != 0 {
-				wanted[i] = append(wanted[i], j)
-			}
+// matchRows returns the place in visible of each row of hidden.
+func matchRows(visible, hidden *data.Matrix) ([]int, error) {
+	known, _ := visible.Labels()
+	labels, _ := hidden.Labels()
+	if known == nil || labels == nil || slices.Equal(known, labels) {
+		if rowCount(visible) != rowCount(hidden) {
+			return nil, fmt.Errorf("%d visible and %d hidden rows cannot be matched without labels", rowCount(visible), rowCount(hidden))
 		}
-	})
-	err = cmp.Or(err, s.eachRow(ctx, func(i int, scores []float64) {
+		return indices.Range(0, rowCount(hidden)), nil
+	}
+	places := indices.Find(known, labels)
+	if i := slices.Index(places, -1); i >= 0 {
+		return nil, fmt.Errorf("the hidden row %q is not among the visible ones", labels[i])
+	}
+	return places, nil
+}
+
+// recall judges each row's best empty cells against its wanted columns, which ascend.
+func (s scorer) recall(ctx context.Context, wanted [][]int32) (recall, ndcg float64, err error) {
+	const depth = 20
+	judged := 0.0
+	err = s.eachRow(ctx, func(i int, scores []float64) {
 		possible := min(depth, len(wanted[i]))
 		if possible == 0 {
 			return
@@ -83,17 +118,17 @@ func (s scorer) recall(ctx context.Context, hidden *data.Matrix) (recall, ndcg f
 		list := ranking{limit: depth, least: -math.MaxFloat64}
 		list.offer(i, scores)
 		hits, gain, ideal := 0.0, 0.0, 0.0
+		for place := range possible {
+			ideal += 1 / math.Log2(float64(place+2))
+		}
 		for place, cell := range list.sorted() {
 			worth := 1 / math.Log2(float64(place+2))
-			if place < possible {
-				ideal += worth
-			}
 			if _, found := slices.BinarySearch(wanted[i], cell.column); found {
 				hits, gain = hits+1, gain+worth
 			}
 		}
 		recall, ndcg, judged = recall+hits/float64(possible), ndcg+gain/ideal, judged+1
-	}))
+	})
 	return recall / judged, ndcg / judged, err
 }
 

@@ -84,8 +84,15 @@ func parseVectors(file io.Reader) (*Vectors, error) {
 	if err != nil {
 		return nil, err
 	}
-	head, _ := r.Peek(r.Size()) // a shorter file is judged by what it has
 	v := &Vectors{}
+	if err := r.Finish(v.read(r.Reader)); err != nil {
+		return nil, err
+	}
+	return v, nil
+}
+
+func (v *Vectors) read(r *bufio.Reader) (err error) {
+	head, _ := r.Peek(r.Size()) // a shorter file is judged by what it has
 	var expected int
 	if header := vectorHeader.FindSubmatch(head); header != nil && isBinary(head[len(header[0]):]) {
 		if expected, err = v.takeHeader(header); err == nil {
@@ -97,13 +104,13 @@ func parseVectors(file io.Reader) (*Vectors, error) {
 	}
 	switch {
 	case err != nil:
-		return nil, err
+		return err
 	case expected >= 0 && expected != len(v.Words):
-		return nil, fmt.Errorf("expected %d vectors, found %d; the file is truncated or its first line is wrong", expected, len(v.Words))
+		return fmt.Errorf("expected %d vectors, found %d; the file is truncated or its first line is wrong", expected, len(v.Words))
 	case len(v.Words) == 0:
-		return nil, errors.New("the file has no vectors")
+		return errors.New("the file has no vectors")
 	}
-	return v, nil
+	return nil
 }
 
 // isBinary looks past the first word: text has only the characters of numbers and words there,
@@ -175,7 +182,7 @@ func (v *Vectors) readText(r io.Reader) (expected int, err error) {
 		return 0, err
 	}
 	expected = -1
-	err = textfile.EachLine(text, func(line []byte) (err error) {
+	err = textfile.EachLine(textfile.LimitLines(text), func(line []byte) (err error) {
 		if v.Dimensions == 0 {
 			if header := vectorHeader.FindSubmatch(line); header != nil {
 				expected, err = v.takeHeader(header)

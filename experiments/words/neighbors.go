@@ -13,6 +13,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/internal/label"
 	"github.com/lowrank-go/lowrank/model"
 )
 
@@ -74,7 +75,7 @@ func (s *Space) spellings(word string) []string {
 	}
 	var nearest []string
 	for _, neighbor := range best(s.Words, closeness, nil, 5) {
-		nearest = append(nearest, neighbor.Label)
+		nearest = append(nearest, label.Printable(neighbor.Label))
 	}
 	return nearest
 }

@@ -1,0 +1,52 @@
+package model
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/lowrank-go/lowrank/data"
+)
+
+// Remember stores the codes and labels of the rows of x, so that they are saved with the network
+// and can be searched. They replace all rows remembered before; RememberMore keeps those.
+func (a *Autoencoder) Remember(ctx context.Context, x *data.Matrix) error {
+	labels, _ := x.Labels()
+	if labels == nil {
+		return errors.New("the rows have no labels to remember them by")
+	}
+	codes, err := a.Encode(ctx, x)
+	if err != nil {
+		return err
+	}
+	a.Codes, a.RowLabels = codes, labels
+	return nil
+}
+
+// RememberMore adds the rows of x to those remembered. A row whose label is already there takes that row's place.
+func (a *Autoencoder) RememberMore(ctx context.Context, x *data.Matrix) error {
+	more := *a
+	if err := more.Remember(ctx, x); err != nil {
+		return err
+	}
+	labels, places := slices.Clone(a.RowLabels), make(map[string]int, len(a.RowLabels))
+	for i, label := range labels {
+		places[label] = i
+	}
+	for _, label := range more.RowLabels {
+		if _, known := places[label]; !known {
+			places[label], labels = len(labels), append(labels, label)
+		}
+	}
+	codes := mat.NewDense(len(labels), a.Rank(), nil)
+	if a.Codes != nil {
+		codes.Copy(a.Codes)
+	}
+	for i, label := range more.RowLabels {
+		codes.SetRow(places[label], more.Codes.RawRowView(i))
+	}
+	a.Codes, a.RowLabels = codes, labels
+	return nil
+}
