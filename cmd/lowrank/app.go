@@ -1,20 +1,21 @@
 package main
 
 import (
-	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
+	"syscall"
 
 	"github.com/dustin/go-humanize"
 	"github.com/mattn/go-runewidth"
 	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/pflag"
 
-	"github.com/lowrank-go/lowrank/internal/output"
+	"github.com/lowrank-go/lowrank/internal/label"
+	"github.com/lowrank-go/lowrank/internal/nanjson"
 )
 
 // app holds what all commands share: the global flags, and the two output streams.
@@ -38,31 +39,10 @@ func (a *app) refuse(reason string, names ...string) error {
 	return nil
 }
 
-// checkOutputs fails early for a path that cannot be written, or that is one of the inputs. Empty paths are skipped.
-func checkOutputs(inputs []string, paths ...string) error {
-	for i, path := range paths {
-		if path == "" {
-			continue
-		}
-		target, _ := os.Stat(path)
-		isTarget := func(input string) bool {
-			source, err := os.Stat(input)
-			return err == nil && os.SameFile(source, target)
-		}
-		if slices.ContainsFunc(inputs, isTarget) || slices.Contains(paths[:i], path) {
-			return usagef("%s is named twice, and would be overwritten; choose another output", path)
-		}
-		if err := output.Check(path); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 func (a *app) notice(format string, arguments ...any) {
 	if !a.quiet {
 		a.clearBar()
-		fmt.Fprintln(os.Stderr, "lowrank: "+printable(fmt.Sprintf(format, arguments...)))
+		fmt.Fprintln(os.Stderr, "lowrank: "+label.Printable(fmt.Sprintf(format, arguments...)))
 	}
 }
 
@@ -70,20 +50,17 @@ func (a *app) notice(format string, arguments ...any) {
 func show[R any](a *app, result R, parts ...string) error {
 	a.clearBar()
 	if a.json {
-		return json.NewEncoder(os.Stdout).Encode(result)
+		object, err := nanjson.Marshal(result)
+		if err != nil {
+			return err
+		}
+		parts = []string{string(object)}
 	}
 	_, err := fmt.Println(strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n"))
+	if errors.Is(err, syscall.EPIPE) { // the reader has seen all that it wants
+		return nil
+	}
 	return err
-}
-
-// printable keeps users' text from moving the terminal's cursor.
-func printable(text string) string {
-	return strings.Map(func(c rune) rune {
-		if unicode.IsControl(c) {
-			return unicode.ReplacementChar
-		}
-		return c
-	}, text)
 }
 
 // table aligns rows of cells. A column of numbers under a name is set to the right.
@@ -96,7 +73,7 @@ func table(rows [][]string) string {
 				widths, textual = append(widths, 0), append(textual, len(rows) == 1)
 			}
 			_, err := strconv.ParseFloat(strings.TrimSuffix(cell, "%"), 64)
-			widths[j] = max(widths[j], runewidth.StringWidth(printable(cell)))
+			widths[j] = max(widths[j], runewidth.StringWidth(label.Printable(cell)))
 			textual[j] = textual[j] || i > 0 && err != nil && cell != "-" && cell != ""
 		}
 	}
@@ -104,8 +81,8 @@ func table(rows [][]string) string {
 	for i, row := range rows {
 		cells := make([]string, len(row))
 		for j, cell := range row {
-			if cells[j] = runewidth.FillLeft(printable(cell), widths[j]); textual[j] {
-				cells[j] = runewidth.FillRight(printable(cell), widths[j])
+			if cells[j] = runewidth.FillLeft(label.Printable(cell), widths[j]); textual[j] {
+				cells[j] = runewidth.FillRight(label.Printable(cell), widths[j])
 			}
 		}
 		lines[i] = strings.TrimRight(strings.Join(cells, "  "), " ")
@@ -117,7 +94,7 @@ func table(rows [][]string) string {
 type facts [][2]string
 
 func (f *facts) add(name, format string, arguments ...any) {
-	*f = append(*f, [2]string{name, printable(fmt.Sprintf(format, arguments...))})
+	*f = append(*f, [2]string{name, label.Printable(fmt.Sprintf(format, arguments...))})
 }
 
 func (f facts) String() string {

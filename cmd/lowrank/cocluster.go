@@ -9,6 +9,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/experiments"
 	"github.com/lowrank-go/lowrank/experiments/report"
+	"github.com/lowrank-go/lowrank/internal/label"
 	"github.com/lowrank-go/lowrank/internal/output"
 	"github.com/lowrank-go/lowrank/internal/present"
 	"github.com/lowrank-go/lowrank/internal/textfile"
@@ -63,8 +64,9 @@ func (c *coclusterCommand) run(ctx context.Context, arguments []string) error {
 	if err != nil {
 		return about(name, err)
 	}
+	c.warnOf(clusters.Training)
 	rows, columns, matching := present.Coclusters(clusters)
-	if err := show(c.app, clusters, table(rows), table(columns), table(matching), printable(present.CoclusterSummary(clusters))); err != nil || c.report == "" {
+	if err := show(c.app, clusters, table(rows), table(columns), table(matching), label.Printable(present.CoclusterSummary(clusters))); err != nil || c.report == "" {
 		return err
 	}
 	return output.Write(c.report, func(w io.Writer) error { return report.Coclusters(w, clusters, provenance(textfile.Name(name))) })

@@ -14,6 +14,7 @@ import (
 	"github.com/lowrank-go/lowrank/experiments"
 	"github.com/lowrank-go/lowrank/experiments/evaluate"
 	"github.com/lowrank-go/lowrank/experiments/report"
+	"github.com/lowrank-go/lowrank/internal/advice"
 	"github.com/lowrank-go/lowrank/internal/output"
 	"github.com/lowrank-go/lowrank/internal/present"
 	"github.com/lowrank-go/lowrank/internal/textfile"
@@ -72,10 +73,8 @@ func (c *compareCommand) run(ctx context.Context, arguments []string) error {
 	if comparison == nil || len(comparison.Runs) == 0 {
 		return interrupted
 	}
-	if err := show(c.app, comparison, c.text(comparison, name)...); err != nil {
-		return err
-	}
-	return cmp.Or(c.writeFiles(context.WithoutCancel(ctx), comparison, name), interrupted, c.checkResults(comparison))
+	return cmp.Or(show(c.app, comparison, c.text(comparison, name)...),
+		c.writeFiles(context.WithoutCancel(ctx), comparison, name), interrupted, c.checkResults(comparison))
 }
 
 func (c *compareCommand) checkFlags() error {
@@ -118,7 +117,7 @@ func (c *compareCommand) text(comparison *experiments.Comparison, name string) [
 		head.add("held out", "%d more rows, with squared norm %.8g against %.8g", r.HeldOut.Rows, r.HeldOut.SquaredNorm, r.SquaredNorm)
 	}
 	solver := map[evaluate.Solver]string{evaluate.Dense: "dense (gonum)", evaluate.Krylov: "krylov (block Lanczos)"}[r.Solver]
-	head.add("exact SVD", "%s, %.2f s, residual %.0e", solver, r.SVDSeconds, r.SVDResidual)
+	head.add("exact SVD", "%s, %.2f s, residual %.0e", solver, r.SVDSeconds, r.SVDOwnResidual)
 	if len(comparison.Runs) > 1 {
 		limits := fmt.Sprintf("Excess is error / optimal error - 1. Equivalent means an excess of at most %g and an angle of at most %g°.",
 			evaluate.MaxExcess, evaluate.MaxAngleDegrees)
@@ -130,7 +129,8 @@ func (c *compareCommand) text(comparison *experiments.Comparison, name string) [
 		if r.Seconds > 0 {
 			took = fmt.Sprintf(", %.2f s", r.Seconds)
 		}
-		head.add("training", "%s, batches of %d, %d extra units, %d epochs%s", r.Optimizer, r.BatchSize, r.ExtraUnits, r.Epochs, took)
+		head.add("training", "%s, batches of %d, %d extra units, %d epochs%s, %s", r.Optimizer, r.BatchSize, r.ExtraUnits, r.Epochs, took,
+			advice.Ending(comparison.Best.Network.Training))
 	}
 	return []string{head.String(), table(sideBySide(r)), distances(r).String(), comparison.Verdict()}
 }
@@ -138,14 +138,14 @@ func (c *compareCommand) text(comparison *experiments.Comparison, name string) [
 func sideBySide(r experiments.Run) [][]string {
 	rows := [][]string{{"", "autoencoder", "SVD"}}
 	add := func(name string, learned, exact float64) {
-		rows = append(rows, []string{name, fmt.Sprintf("%.8g", learned), fmt.Sprintf("%.8g", exact)})
+		rows = append(rows, []string{name, present.Figure(learned, 8), present.Figure(exact, 8)})
 	}
 	add("error", r.AutoencoderError, r.SVDError)
 	add("error / squared norm", r.AutoencoderError/r.SquaredNorm, r.SVDError/r.SquaredNorm)
 	if r.ClippedSVDError != nil {
 		rows[0] = append(rows[0], "clipped SVD")
-		rows[1] = append(rows[1], fmt.Sprintf("%.8g", *r.ClippedSVDError))
-		rows[2] = append(rows[2], fmt.Sprintf("%.8g", *r.ClippedSVDError/r.SquaredNorm))
+		rows[1] = append(rows[1], present.Figure(*r.ClippedSVDError, 8))
+		rows[2] = append(rows[2], present.Figure(*r.ClippedSVDError/r.SquaredNorm, 8))
 	}
 	if h := r.HeldOut; h != nil && h.SquaredNorm > 0 {
 		add("held-out error", h.AutoencoderError, h.SVDError)
@@ -166,8 +166,10 @@ func distances(r experiments.Run) (f facts) {
 	}
 	if excess, defined := r.Excess(); defined {
 		f.add("excess error", "%-9.1e (over the optimum, as a share of it; equivalent up to %g)", excess, evaluate.MaxExcess)
-	} else {
+	} else if r.SVDError == 0 {
 		f.add("excess error", "none to measure: the SVD's error is zero")
+	} else {
+		f.add("excess error", "unknown: rounding hides it")
 	}
 	f.add("largest angle", "%-9s (between the two subspaces; equivalent up to %g°)", fmt.Sprintf("%.2g°", r.MaxAngleDegrees), evaluate.MaxAngleDegrees)
 	return f
@@ -201,6 +203,9 @@ func (c *compareCommand) checkResults(comparison *experiments.Comparison) error 
 		excess, defined := r.Excess()
 		if limited && defined && excess > c.maxExcess {
 			return fmt.Errorf("the excess error %.2g at rank %d is above --max-excess %g", excess, r.Rank, c.maxExcess)
+		}
+		if limited && !defined && r.SVDError != 0 {
+			return fmt.Errorf("at rank %d rounding hides the excess error, so it cannot be held to --max-excess", r.Rank)
 		}
 		if limited && !defined && !r.Equivalent {
 			return fmt.Errorf("at rank %d the SVD has no error and the network has %.2g, which is above any --max-excess", r.Rank, r.AutoencoderError)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -23,6 +24,7 @@ type deriveCommand struct {
 	input
 	training
 	options experiments.DeriveOptions
+	rows    []string
 	model   string
 	holdout float64
 }
@@ -59,7 +61,7 @@ not as unknown. INPUT defaults to jieba. A dictionary defaults to --weight binar
 	flags := command.Flags()
 	flags.Var(atLeast(0, &c.options.Top), "top", "how many cells to list; 0 for all")
 	flags.Var(notNegative(&c.options.MinScore), "min-score", "list only cells that score at least this")
-	flags.StringVar(&c.options.Row, "row", "", "list only the row with this `label`")
+	flags.StringArrayVar(&c.rows, "row", nil, "list only the row with this `label`; may be repeated, for --top cells of each")
 	flags.Var(fraction(&c.holdout), "holdout", "hide this share of the entries, and measure how well they are found")
 	flags.StringVar(&c.model, "model", "", "use the model saved in this `file` instead of training")
 	c.training.register(flags, nil)
@@ -128,7 +130,7 @@ func (c *deriveCommand) fitVisible(ctx context.Context, m *data.Matrix) (*model.
 
 func (c *deriveCommand) list(ctx context.Context, m *data.Matrix, info format.Info, network *model.Autoencoder, result *deriveResult) error {
 	c.progress(-1, "searching the empty cells")
-	cells, err := experiments.Derive(ctx, m, network, &c.options)
+	cells, err := c.cells(ctx, m, cmp.Or(info.Unfiltered, m), network)
 	if err != nil {
 		return err
 	}
@@ -147,11 +149,30 @@ func (c *deriveCommand) list(ctx context.Context, m *data.Matrix, info format.In
 			result.Cells[i].Real = new(isReal(cell))
 		}
 	}
-	if len(rare) > 0 && c.options.Row == "" {
+	if len(rare) > 0 && len(c.rows) == 0 {
 		result.RealWords = new(experiments.RealWords)
 		*result.RealWords, err = experiments.MeasureRealWords(ctx, m, network, isReal)
 	}
 	return err
+}
+
+// cells lists the best of the whole matrix, or of each --row in turn.
+func (c *deriveCommand) cells(ctx context.Context, m, known *data.Matrix, network *model.Autoencoder) (all []experiments.Cell, err error) {
+	if len(c.rows) == 0 {
+		return experiments.DeriveUnknown(ctx, m, known, network, &c.options)
+	}
+	for i, row := range c.rows {
+		if slices.Contains(c.rows[:i], row) {
+			continue
+		}
+		c.options.Row = row
+		cells, err := experiments.DeriveUnknown(ctx, m, known, network, &c.options)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, cells...)
+	}
+	return all, nil
 }
 
 func (c *deriveCommand) word(cell experiments.Cell) string {

@@ -123,7 +123,7 @@ func (c *embedCommand) run(ctx context.Context, arguments []string) error {
 		e.Network.Training.Tokens = string(c.text.Tokens)
 		save = e.Network.Save
 	}
-	if err := save(c.output); err != nil {
+	if err := saveOrRescue(c.output, save); err != nil {
 		return err
 	}
 	result := embedResult{c.Method, read, e.Pairs, e.Vectors.Dimensions, e.Losses, time.Since(started).Seconds(), c.output}

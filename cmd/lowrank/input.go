@@ -7,12 +7,16 @@ import (
 	"fmt"
 	"io/fs"
 	"runtime/debug"
+	"slices"
 
 	"github.com/spf13/pflag"
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/data/format"
 	"github.com/lowrank-go/lowrank/data/jieba"
+	"github.com/lowrank-go/lowrank/internal/indices"
+	"github.com/lowrank-go/lowrank/internal/label"
+	"github.com/lowrank-go/lowrank/internal/memory"
 	"github.com/lowrank-go/lowrank/internal/textfile"
 	"github.com/lowrank-go/lowrank/model"
 )
@@ -58,8 +62,7 @@ func (a *app) read(ctx context.Context, in input, name string) (*data.Matrix, fo
 		options.Delimiter = character
 	}
 	if options.MemoryLimit > 0 {
-		const programBytes = 32 << 20 // resident, but outside the collector's count
-		debug.SetMemoryLimit(max(options.MemoryLimit*15/16-programBytes, programBytes) + ballastBytes)
+		debug.SetMemoryLimit(memory.HeapTarget(options.MemoryLimit) + ballastBytes)
 	}
 	load := func() (*data.Matrix, format.Info, error) { return format.Read(name, &options) }
 	if least, found := builtIn[name]; found {
@@ -69,7 +72,7 @@ func (a *app) read(ctx context.Context, in input, name string) (*data.Matrix, fo
 		options.MinCount = cmp.Or(options.MinCount, least)
 		load = func() (*data.Matrix, format.Info, error) { return jieba.Read(&options) }
 	}
-	a.progress(-1, "reading "+printable(textfile.Name(name)))
+	a.progress(-1, "reading "+label.Printable(textfile.Name(name)))
 	var m *data.Matrix
 	var info format.Info
 	err := interruptible(ctx, func() (err error) {
@@ -97,13 +100,22 @@ func about(name string, err error) error {
 	return fmt.Errorf("%s: %w", textfile.Name(name), err)
 }
 
-// align gives m the network's columns, and tells of those that it does not know.
+// align gives m the network's columns, and tells of those that either lacks.
 func (a *app) align(network *model.Autoencoder, m *data.Matrix, name string) (aligned *data.Matrix, unknown int, err error) {
 	aligned, labels, err := network.Align(m)
-	if _, columns := m.Dims(); len(labels) > 0 {
-		a.notice("%s: %d of %d columns are unknown to the model and were left out, such as %q", textfile.Name(name), len(labels), columns, labels[0])
+	if err != nil {
+		return nil, 0, about(name, err)
 	}
-	return aligned, len(labels), about(name, err)
+	_, given := m.Labels()
+	if len(labels) > 0 {
+		a.notice("%s: %d of %d columns are unknown to the model and were left out, such as %q", textfile.Name(name), len(labels), len(given), labels[0])
+	}
+	places := indices.Find(given, network.ColumnLabels)
+	if first := slices.Index(places, -1); first >= 0 && given != nil {
+		a.notice("%s lacks %d of the model's %d columns, such as %q; they count as zero", textfile.Name(name),
+			len(slices.DeleteFunc(places, func(place int) bool { return place >= 0 })), len(network.ColumnLabels), network.ColumnLabels[first])
+	}
+	return aligned, len(labels), nil
 }
 
 // write saves a matrix, and tells if the format drops its labels.
@@ -115,6 +127,6 @@ func (a *app) write(ctx context.Context, path string, m *data.Matrix) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	a.progress(-1, "writing "+printable(path))
+	a.progress(-1, "writing "+label.Printable(path))
 	return format.Write(path, m)
 }

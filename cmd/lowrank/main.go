@@ -9,10 +9,12 @@ import (
 	"os/signal"
 	"runtime"
 	"runtime/debug"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
+	"github.com/lowrank-go/lowrank/internal/label"
 	"github.com/lowrank-go/lowrank/internal/memory"
 )
 
@@ -54,21 +56,37 @@ func run() int {
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second Ctrl-C kills at once
 
+	signal.Ignore(syscall.SIGPIPE) // a closed pipe must not end work whose result goes to a file
+
 	a := &app{}
+	memory.OnExhausted = func(err error) {
+		a.fail(err)
+		os.Exit(1)
+	}
 	command, err := a.root().ExecuteContextC(ctx)
 	a.clearBar()
 	if err == nil {
 		return 0
 	}
 	if _, wrongCall := errors.AsType[usageError](err); wrongCall || !a.started {
-		fmt.Fprintf(os.Stderr, "lowrank: %v\nSee '%s --help'.\n", err, command.CommandPath())
+		a.fail(err)
+		fmt.Fprintf(os.Stderr, "See '%s --help'.\n", command.CommandPath())
 		return 2
 	}
 	if errors.Is(err, context.Canceled) {
 		err = errors.New("interrupted")
 	}
-	fmt.Fprintf(os.Stderr, "lowrank: %v\n", err)
+	a.fail(err)
 	return 1
+}
+
+// fail prints an error, which may have several lines and quote users' text.
+func (a *app) fail(err error) {
+	a.clearBar()
+	lines := strings.Split("lowrank: "+err.Error(), "\n")
+	for _, line := range lines {
+		fmt.Fprintln(os.Stderr, label.Printable(line))
+	}
 }
 
 func (a *app) root() *cobra.Command {

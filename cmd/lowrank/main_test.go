@@ -4,6 +4,8 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"runtime/debug"
+	"slices"
 	"strconv"
 	"testing"
 	"time"
@@ -14,7 +16,7 @@ import (
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"lowrank": main}) }
 
 func TestScripts(t *testing.T) {
-	testscript.Run(t, testscript.Params{Dir: "testdata", RequireExplicitExec: true, Cmds: map[string]func(*testscript.TestScript, bool, []string){
+	testscript.Run(t, testscript.Params{Dir: "testdata", RequireExplicitExec: true, Condition: condition, Cmds: map[string]func(*testscript.TestScript, bool, []string){
 		// exits STATUS ARGUMENT... runs lowrank and checks its exit status.
 		"exits": func(ts *testscript.TestScript, _ bool, arguments []string) {
 			exit, failed := errors.AsType[*exec.ExitError](ts.Exec("lowrank", arguments[1:]...))
@@ -32,4 +34,13 @@ func TestScripts(t *testing.T) {
 			}
 		},
 	}})
+}
+
+// condition knows "race", under which a process maps far more addresses than it uses.
+func condition(name string) (bool, error) {
+	info, _ := debug.ReadBuildInfo()
+	if name != "race" {
+		return false, errors.New("unknown condition")
+	}
+	return slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}), nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lowrank-go/lowrank/experiments/words"
+	"github.com/lowrank-go/lowrank/internal/label"
 )
 
 type scoreCommand struct {
@@ -77,7 +78,7 @@ func (c *scoreCommand) run(ctx context.Context, paths []string) error {
 	var result scoreResult
 	var vocabulary []string
 	for i, path := range paths {
-		c.progress(float64(i)/float64(len(paths)), "scoring "+printable(path))
+		c.progress(float64(i)/float64(len(paths)), "scoring "+label.Printable(path))
 		space, err := c.loadSpace(ctx, c.representation, path, wanted)
 		if err != nil {
 			return err

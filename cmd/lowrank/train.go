@@ -5,13 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/data/format"
+	"github.com/lowrank-go/lowrank/internal/output"
 	"github.com/lowrank-go/lowrank/internal/textfile"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train"
@@ -27,14 +27,15 @@ type trainCommand struct {
 }
 
 type trainResult struct {
-	Rank           int       `json:"rank"`
-	Method         string    `json:"method"`
-	Epochs         int       `json:"epochs"`
-	Converged      bool      `json:"converged"`
-	Seconds        float64   `json:"seconds"`
-	Error          float64   `json:"error"`
-	SquaredNorm    float64   `json:"squared_norm"`
-	SingularValues []float64 `json:"singular_values"`
+	Rank           int        `json:"rank"`
+	Method         string     `json:"method"`
+	Epochs         int        `json:"epochs"`
+	Converged      bool       `json:"converged"`
+	Seconds        float64    `json:"seconds"`
+	Error          float64    `json:"error"`
+	SquaredNorm    float64    `json:"squared_norm"`
+	SingularValues []float64  `json:"singular_values"`
+	Stop           model.Stop `json:"stop"`
 }
 
 func (a *app) train() *cobra.Command {
@@ -68,6 +69,9 @@ func (c *trainCommand) run(ctx context.Context, arguments []string) error {
 	}
 	if c.output != "" && c.Method != train.SVD && c.energy == 0 {
 		c.Checkpoint.Path = c.output + ".checkpoint"
+		if err := c.checkCheckpoint(name); err != nil {
+			return err
+		}
 		c.Checkpoint.Resume = c.resume && c.hasCheckpoint()
 		if c.resume && !c.Checkpoint.Resume {
 			c.notice("there is no checkpoint at %s, so training starts from the beginning", c.Checkpoint.Path)
@@ -81,6 +85,9 @@ func (c *trainCommand) run(ctx context.Context, arguments []string) error {
 	}
 	defer m.Close()
 	network, err := c.fitModel(ctx, m)
+	if failure, unsaved := errors.AsType[*output.Error](err); unsaved {
+		return fmt.Errorf("interrupted, and %w", failure)
+	}
 	if errors.Is(err, context.Canceled) && c.hasCheckpoint() {
 		return fmt.Errorf("interrupted; the same command with --resume goes on from %s", c.Checkpoint.Path)
 	}
@@ -102,7 +109,7 @@ func (c *trainCommand) run(ctx context.Context, arguments []string) error {
 		}
 		text.add("saved", "%s", c.output)
 	}
-	return show(c.app, trainResult{network.Rank(), t.Method, t.Epochs, t.Converged, t.Seconds, t.Error, t.SquaredNorm, network.SingularValues}, text.String())
+	return show(c.app, trainResult{network.Rank(), t.Method, t.Epochs, t.Converged, t.Seconds, t.Error, t.SquaredNorm, network.SingularValues, t.Stop}, text.String())
 }
 
 func (c *trainCommand) checkFlags() error {
@@ -117,6 +124,15 @@ func (c *trainCommand) checkFlags() error {
 		return c.refuse("with --energy, which tries several ranks", "rank", "l2", "resume", "checkpoint-every")
 	case c.output == "":
 		return c.refuse("without --output", "resume", "checkpoint-every")
+	}
+	return nil
+}
+
+// checkCheckpoint refuses a run that would replace, and then remove, a file that is not its own checkpoint.
+func (c *trainCommand) checkCheckpoint(input string) error {
+	path := c.Checkpoint.Path
+	if sameFile(path, input) || c.hasCheckpoint() && !c.resume && kindOf(path, matrixFile) != modelFile {
+		return usagef("the checkpoint would overwrite %s; rename that file, or choose another output", path)
 	}
 	return nil
 }
@@ -139,14 +155,17 @@ func (c *trainCommand) fitModel(ctx context.Context, m *data.Matrix) (*model.Aut
 func (c *trainCommand) save(ctx context.Context, network *model.Autoencoder, m *data.Matrix) error {
 	if labels, _ := m.Labels(); labels != nil && c.MemoryLimit == 0 {
 		if err := network.Remember(ctx, m); err != nil {
-			return err
+			c.notice("the model keeps no codes of its rows: %v", err)
 		}
 	}
-	if err := network.Save(c.output); err != nil {
+	if err := saveOrRescue(c.output, network.Save); err != nil {
 		return err
 	}
-	if err := os.Remove(c.Checkpoint.Path); !errors.Is(err, fs.ErrNotExist) {
-		return err
+	if !c.hasCheckpoint() {
+		return nil
+	}
+	if err := os.Remove(c.Checkpoint.Path); err != nil {
+		c.notice("the checkpoint is no longer needed, but stays: %v", err)
 	}
 	return nil
 }

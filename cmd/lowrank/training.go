@@ -3,12 +3,14 @@ package main
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	"github.com/spf13/pflag"
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/experiments"
+	"github.com/lowrank-go/lowrank/internal/advice"
 	"github.com/lowrank-go/lowrank/internal/present"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train"
@@ -58,12 +60,12 @@ func (t *training) register(flags *pflag.FlagSet, grid *experiments.Grid) {
 	flags.Var(positive(&t.Tolerance), "tol", "estimated excess error to stop at (default 1e-10)")
 	add("learning-rate", "", rate, listOf(rate, &lists.LearningRates), "of adam and sgd (default to suit the matrix)")
 	flags.Var(notNegative(&t.L2), "l2", "penalty on the squared weights")
-	flags.Var(atLeast(0, &t.ExtraUnits), "extra-units", "units trained beside the rank, then dropped (default about a quarter more, for newton)")
+	flags.Var(atLeast(0, &t.ExtraUnits), "extra-units", "units trained beside the rank, then dropped (default for newton: a quarter more, and more where values crowd)")
 }
 
 // settle completes the settings from the global flags.
 func (a *app) settle(t *training) {
-	t.Seed, t.OnEpoch = a.seed, a.onEpoch
+	t.Seed, t.OnEpoch, t.OnNotice = a.seed, a.onEpoch, func(text string) { a.notice("%s", text) }
 	if a.flags.Changed("extra-units") && t.ExtraUnits == 0 {
 		t.ExtraUnits = train.NoExtraUnits
 	}
@@ -85,14 +87,16 @@ func (a *app) fit(ctx context.Context, t *training, m *data.Matrix) (*model.Auto
 	return network, err
 }
 
-// warnIfShort tells of a fit that did not converge. Adam and SGD are expected to run out of epochs.
+// warnIfShort tells of a fit that did not converge. A network with a ReLU is not expected to.
 func (a *app) warnIfShort(network *model.Autoencoder) {
-	switch {
-	case network == nil || network.Training.Converged || network.Training.LearningRate > 0:
-	case network.Training.Optimizer == "":
-		a.notice("the SVD stopped short of its tolerance; set a larger --tol")
-	default:
-		a.notice("training stopped short of its tolerance; allow more --epochs")
+	if network != nil && network.Activation == model.Linear {
+		a.warnOf(network.Training)
+	}
+}
+
+func (a *app) warnOf(t model.Training) {
+	if !t.Converged {
+		a.notice("the factors did not converge: %s %s, short of the tolerance. %s", cmp.Or(t.Optimizer, "the SVD"), advice.Ending(t), advice.Cure(t))
 	}
 }
 
@@ -101,12 +105,15 @@ func describe(f *facts, network *model.Autoencoder) {
 	t := network.Training
 	f.add("method", "%s, rank %d, %s, %s", t.Method, network.Rank(), network.Activation, present.Preparation(t.Preparation))
 	if t.Optimizer != "" {
-		ending := map[bool]string{true: "converged", false: "stopped at the limit"}[t.Converged]
-		f.add("training", "%s, batches of %d, %d extra units, %d epochs, %s", t.Optimizer, t.BatchSize, t.ExtraUnits, t.Epochs, ending)
+		f.add("training", "%s, batches of %d, %d extra units, %d epochs, %s", t.Optimizer, t.BatchSize, t.ExtraUnits, t.Epochs, advice.Ending(t))
 	}
 	if t.L2 > 0 {
 		f.add("L2 penalty", "%g", t.L2)
 	}
-	f.add("error", "%.10g (%.7g of the squared norm)", t.Error, t.Error/t.SquaredNorm)
+	if math.IsNaN(t.Error) {
+		f.add("error", "unknown: rounding hides it")
+	} else {
+		f.add("error", "%.10g (%.7g of the squared norm)", t.Error, t.Error/t.SquaredNorm)
+	}
 	f.add("singular values", "%s", abridged(network.SingularValues))
 }
