@@ -104,7 +104,7 @@ func (l *lanczos) round(ctx context.Context) (settled bool, err error) {
 	next, spare := linalg.Uniform[float64](l.size, min(blockSize, l.size-first), l.rng), kernel.NewDense[float64](l.size, blockSize)
 	linalg.Orthonormalize(next, l.basis.ColRange(0, first), l.rng)
 
-	used, coupled, restarts, work, before := first, first, 0, 0.0, standing{}
+	used, coupled, restarts, work, progress := first, first, 0, 0.0, course{}
 	for {
 		from := used
 		used += next.Cols
@@ -126,8 +126,7 @@ func (l *lanczos) round(ctx context.Context) (settled bool, err error) {
 			values, axes := linalg.Eigen(projected.RowRange(first, used).ColRange(first, used), keep)
 			pairs := newRitz(values, axes.RowRange(from-first, used-first), kernel.Gram(image))
 			now := l.judge(pairs, used == l.size)
-			count, settled := now.count, now.settles(before, full)
-			before = now
+			count, settled := now.count, progress.settles(now, full)
 			if work = 0; settled || restarts == maxRestarts {
 				if !settled {
 					count = wanted

@@ -35,10 +35,26 @@ type standing struct {
 	atRounding bool    // whether all residuals may be the rounding of the products
 }
 
+// course is how a round has gone so far.
+type course struct {
+	near  bool    // at the last look
+	least float64 // the residual when it last fell clearly
+	idle  int     // restarts since then, all at rounding
+}
+
 // settles decides whether a round ends. A short basis may not yet show a vector that the random
-// start nearly missed, so a tolerance has to hold twice. Rounding ends it once progress has.
-func (s standing) settles(before standing, full bool) bool {
-	return s.residual <= 1 || s.near && (before.near || full) || s.atRounding && before.atRounding && full && s.residual > 0.9*before.residual
+// start nearly missed, so a tolerance has to hold twice. Rounding ends it once progress has, which
+// takes patience: among nearly equal values the residuals rise for some restarts before they fall.
+func (c *course) settles(s standing, full bool) bool {
+	const patience = 12
+	if !s.atRounding || c.least == 0 || s.residual < 0.9*c.least {
+		c.least, c.idle = s.residual, 0
+	} else if full {
+		c.idle++
+	}
+	near := s.near && (c.near || full)
+	c.near = s.near
+	return s.residual <= 1 || near || c.idle >= patience
 }
 
 // judge looks at the pairs. whole is true if the basis spans all that is left.

@@ -189,3 +189,18 @@ func TestToleranceIsKeptInACluster(t *testing.T) {
 		}
 	}
 }
+
+func TestARoundOutlastsResidualsThatRiseBeforeTheyFall(t *testing.T) {
+	var progress course
+	for restart, residual := range []float64{1e8, 3e8, 4e8, 2e8, 1.5e8, 5e7, 1e6} {
+		if progress.settles(standing{residual: residual, atRounding: true}, true) {
+			t.Fatalf("the round ended at restart %d", restart)
+		}
+	}
+	for range maxRestarts / 10 {
+		if progress.settles(standing{residual: 1e6, atRounding: true}, true) {
+			return
+		}
+	}
+	t.Error("a round that gains nothing never ended")
+}
