@@ -10,7 +10,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/raw"
 )
 
-// OnExhausted, if not nil, is told of an array that the machine has no room for, before the attempt
+// OnExhausted is told, if it is set, of an array that the machine has no room for, before the attempt
 // that Go would answer with a trace. Jobs check their needs first, so this is the last resort of a command.
 var OnExhausted func(error)
 
