@@ -24,8 +24,21 @@ linters:
     # Imports point one way: cmd, experiments, train, model, data. See docs/architecture.md.
     depguard:
       rules:
+        plumbing:
+          files: ["${config-path}/internal/plumbing/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/lowrank-go/lowrank/internal/plumbing]
+          deny: [{ pkg: github.com/lowrank-go/lowrank/, desc: plumbing is the lowest layer }]
+        kernel:
+          files: ["${config-path}/internal/kernel/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/lowrank-go/lowrank/internal/plumbing, github.com/lowrank-go/lowrank/internal/kernel]
+          deny: [{ pkg: github.com/lowrank-go/lowrank/, desc: the arithmetic is below data }]
         data:
-          files: ["${config-path}/data/**", "${config-path}/internal/batch/*", "${config-path}/internal/loss/*", "${config-path}/internal/svd/*", "!$test"]
+          files: ["${config-path}/data/**", "!$test"]
+          deny: [{ pkg: github.com/lowrank-go/lowrank/internal/batch, desc: batches are above data }]
+        batch:
+          files: ["${config-path}/data/**", "${config-path}/internal/batch/**", "!$test"]
           deny:
             - { pkg: github.com/lowrank-go/lowrank/model, desc: model is above this package }
             - { pkg: github.com/lowrank-go/lowrank/train, desc: train is above this package }
@@ -39,19 +52,12 @@ linters:
           files: ["${config-path}/train/**", "!$test"]
           deny:
             - { pkg: github.com/lowrank-go/lowrank/experiments, desc: training never sees its evaluation }
-        arithmetic:
-          files: ["${config-path}/internal/kernel/*", "${config-path}/internal/linalg/*", "${config-path}/internal/parallel/*", "!$test"]
-          deny:
-            - { pkg: github.com/lowrank-go/lowrank/data, desc: the arithmetic is below data }
         command:
           files: ["${config-path}/cmd/**", "!$test"]
           deny:
-            - { pkg: github.com/lowrank-go/lowrank/internal/kernel, desc: cmd does no arithmetic }
-            - { pkg: github.com/lowrank-go/lowrank/internal/linalg, desc: cmd does no arithmetic }
-        gorgonia:
-          files: ["!${config-path}/model/graph/*", "!${config-path}/train/internal/reference/*", "!$test"]
-          deny:
-            - { pkg: gorgonia.org, desc: graphs are built in model/graph }
+            - { pkg: github.com/lowrank-go/lowrank/internal/kernel$, desc: cmd does no arithmetic }
+            - { pkg: github.com/lowrank-go/lowrank/internal/kernel/linalg, desc: cmd does no arithmetic }
+            - { pkg: github.com/lowrank-go/lowrank/internal/batch, desc: cmd calls the library }
         plot:
           files: ["!${config-path}/experiments/report/*"]
           deny:

@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/lowrank-go/lowrank/internal/memory"
-	"github.com/lowrank-go/lowrank/internal/parallel"
+	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
+	"github.com/lowrank-go/lowrank/internal/plumbing/parallel"
 )
 
 // Builder makes a Matrix from entries that come in any order. Entries of one cell are summed.

@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/lowrank-go/lowrank/internal/indices"
-	"github.com/lowrank-go/lowrank/internal/memory"
-	"github.com/lowrank-go/lowrank/internal/raw"
-	"github.com/lowrank-go/lowrank/internal/scratch"
+	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
+	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
+	"github.com/lowrank-go/lowrank/internal/plumbing/raw"
+	"github.com/lowrank-go/lowrank/internal/plumbing/scratch"
 )
 
 // entry is the record of the temporary files.

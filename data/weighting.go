@@ -39,6 +39,15 @@ type Transform struct {
 	Mean []float64
 }
 
+// Describe names the weighting, and any centring.
+func (p Preparation) Describe() string {
+	text := string(cmp.Or(p.Weighting, Raw)) + " weighting"
+	if p.Center {
+		text += ", centred"
+	}
+	return text
+}
+
 // Validate reports a smoothing that is out of range, or that the weighting would ignore.
 func (p Preparation) Validate() error {
 	if p.Smoothing != 0 && (p.Weighting != PPMI || !(p.Smoothing > 0 && p.Smoothing <= 1)) {

@@ -1,5 +1,5 @@
 // Package experiments asks questions of models: whether training reaches the SVD, which empty
-// cells the factors fill, how rows and columns cluster, and how well vectors place words.
+// cells the factors fill, and how rows and columns cluster. The methods are in its internal packages.
 package experiments
 
 import (

@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"math/rand/v2"
 	"slices"
 
 	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/experiments/internal/ranking"
 	"github.com/lowrank-go/lowrank/internal/batch"
-	"github.com/lowrank-go/lowrank/internal/indices"
+	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
 	"github.com/lowrank-go/lowrank/model"
 )
 
@@ -62,7 +62,7 @@ func MeasureRecall(ctx context.Context, visible, hidden *data.Matrix, network *m
 	if hidden.NonZeros() == 0 {
 		return r, errors.New("no entry was hidden; raise the holdout")
 	}
-	learned, err := networkScorer(ctx, visible, visible, network)
+	learned, err := ranking.ByNetwork(ctx, visible, visible, network)
 	if err != nil {
 		return r, err
 	}
@@ -78,14 +78,14 @@ func MeasureRecall(ctx context.Context, visible, hidden *data.Matrix, network *m
 	if err != nil {
 		return r, err
 	}
-	if r.Recall, r.NDCG, err = learned.recall(ctx, wanted); err != nil {
+	if r.Recall, r.NDCG, err = learned.Recall(ctx, wanted); err != nil {
 		return r, err
 	}
-	popular, err := popularityScorer(visible)
+	popular, err := ranking.ByPopularity(visible)
 	if err != nil {
 		return r, err
 	}
-	r.PopularityRecall, r.PopularityNDCG, err = popular.recall(ctx, wanted)
+	r.PopularityRecall, r.PopularityNDCG, err = popular.Recall(ctx, wanted)
 	return r, err
 }
 
@@ -106,32 +106,6 @@ func matchRows(visible, hidden *data.Matrix) ([]int, error) {
 	return places, nil
 }
 
-// recall judges each row's best empty cells against its wanted columns, which ascend.
-func (s scorer) recall(ctx context.Context, wanted [][]int32) (recall, ndcg float64, err error) {
-	const depth = 20
-	judged := 0.0
-	err = s.eachRow(ctx, func(i int, scores []float64) {
-		possible := min(depth, len(wanted[i]))
-		if possible == 0 {
-			return
-		}
-		list := ranking{limit: depth, least: -math.MaxFloat64}
-		list.offer(i, scores)
-		hits, gain, ideal := 0.0, 0.0, 0.0
-		for place := range possible {
-			ideal += 1 / math.Log2(float64(place+2))
-		}
-		for place, cell := range list.sorted() {
-			worth := 1 / math.Log2(float64(place+2))
-			if _, found := slices.BinarySearch(wanted[i], cell.column); found {
-				hits, gain = hits+1, gain+worth
-			}
-		}
-		recall, ndcg, judged = recall+hits/float64(possible), ndcg+gain/ideal, judged+1
-	})
-	return recall / judged, ndcg / judged, err
-}
-
 // RealWords is the share of the best derived words that are known to be real, beside the share
 // that ranking by popularity gets.
 type RealWords struct {
@@ -148,11 +122,11 @@ func MeasureRealWords(ctx context.Context, x *data.Matrix, network *model.Autoen
 	if err != nil {
 		return RealWords{}, err
 	}
-	popularity, err := popularityScorer(x)
+	popularity, err := ranking.ByPopularity(x)
 	if err != nil {
 		return RealWords{}, err
 	}
-	popular, err := popularity.best(ctx, 1000, 0)
+	popular, err := best(ctx, popularity, x, 1000, 0)
 	share := func(cells []Cell, top int) float64 {
 		cells = cells[:min(top, len(cells))]
 		hits := 0.0

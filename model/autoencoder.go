@@ -12,10 +12,10 @@ import (
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/batch"
+	"github.com/lowrank-go/lowrank/internal/batch/measure"
 	"github.com/lowrank-go/lowrank/internal/kernel"
-	"github.com/lowrank-go/lowrank/internal/linalg"
-	"github.com/lowrank-go/lowrank/internal/loss"
-	"github.com/lowrank-go/lowrank/internal/memory"
+	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
+	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
 )
 
 // Activation says where a network has a ReLU.
@@ -49,8 +49,8 @@ type Autoencoder struct {
 // Rank is the number of hidden units.
 func (a *Autoencoder) Rank() int { return len(a.SingularValues) }
 
-func (a *Autoencoder) weights() loss.Weights {
-	return loss.FromGonum(a.Encoder, a.Decoder, a.Activation == HiddenReLU, a.Activation == ReLU)
+func (a *Autoencoder) weights() measure.Weights {
+	return measure.FromGonum(a.Encoder, a.Decoder, a.Activation == HiddenReLU, a.Activation == ReLU)
 }
 
 // Align returns x with the network's columns. If both have column labels, columns are matched by
@@ -169,6 +169,6 @@ func (a *Autoencoder) SquaredError(ctx context.Context, x mat.Matrix) (float64, 
 		return 0, err
 	}
 	defer release()
-	amount, err := loss.Error(ctx, source, a.weights())
+	amount, err := measure.Error(ctx, source, a.weights())
 	return amount.Reported(), err
 }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/kernel"
-	"github.com/lowrank-go/lowrank/internal/tensorfile"
+	"github.com/lowrank-go/lowrank/internal/kernel/tensorfile"
 )
 
 var fileFormat = tensorfile.Format{Kind: "model", Version: 1}

@@ -17,9 +17,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/lowrank-go/lowrank/internal/kernel"
-	"github.com/lowrank-go/lowrank/internal/output"
-	"github.com/lowrank-go/lowrank/internal/raw"
-	"github.com/lowrank-go/lowrank/internal/textfile"
+	"github.com/lowrank-go/lowrank/internal/plumbing/output"
+	"github.com/lowrank-go/lowrank/internal/plumbing/raw"
+	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
 )
 
 const maxDimensions = 1 << 16

@@ -9,7 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/lowrank-go/lowrank/internal/raw"
+	"github.com/lowrank-go/lowrank/internal/plumbing/raw"
 	. "github.com/lowrank-go/lowrank/internal/testkit"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/internal/batch"
 	"github.com/lowrank-go/lowrank/internal/kernel"
-	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
 )
 
 // refit computes T = M'H and both Gram matrices anew, which clears their rounding.

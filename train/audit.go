@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/lowrank-go/lowrank/internal/loss"
+	"github.com/lowrank-go/lowrank/internal/batch/measure"
 	"github.com/lowrank-go/lowrank/model"
 )
 
@@ -12,16 +12,16 @@ import (
 // tolerance. Their own progress cannot tell: they slow down long before the optimum. So the network
 // is held against the best one on its own axes, and then against what newton reaches. This changes
 // no weight, and does not count as training time.
-func (r *run) withinTolerance(ctx context.Context, f loss.Factors) bool {
+func (r *run) withinTolerance(ctx context.Context, f measure.Factors) bool {
 	defer func(paused time.Time) { r.started = r.started.Add(time.Since(paused)) }(time.Now())
 	ctx = context.WithoutCancel(ctx) // the run is finished, and must not be lost
 	l2, tolerance := r.plan.L2, r.plan.Tolerance
 	own := f.Error.Plus(f.Penalty(l2))
-	near := func(rival loss.Factors, share float64) bool {
+	near := func(rival measure.Factors, share float64) bool {
 		best := rival.Error.Plus(rival.Penalty(l2))
 		return own.Value+own.Doubt <= (best.Value-best.Doubt)*(1+share*tolerance)
 	}
-	projection, err := loss.Project(ctx, r.source, f.Basis.Clone())
+	projection, err := measure.Project(ctx, r.source, f.Basis.Clone())
 	if err != nil || !near(projection.Shrink(l2), 1) {
 		return false
 	}

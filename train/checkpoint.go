@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/lowrank-go/lowrank/internal/kernel"
-	"github.com/lowrank-go/lowrank/internal/raw"
-	"github.com/lowrank-go/lowrank/internal/tensorfile"
+	"github.com/lowrank-go/lowrank/internal/kernel/tensorfile"
+	"github.com/lowrank-go/lowrank/internal/plumbing/raw"
 )
 
 var checkpointFormat = tensorfile.Format{Kind: "checkpoint", Version: 1}

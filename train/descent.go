@@ -5,10 +5,10 @@ import (
 	"math"
 
 	"github.com/lowrank-go/lowrank/internal/batch"
+	"github.com/lowrank-go/lowrank/internal/batch/measure"
 	"github.com/lowrank-go/lowrank/internal/kernel"
-	"github.com/lowrank-go/lowrank/internal/linalg"
-	"github.com/lowrank-go/lowrank/internal/loss"
-	"github.com/lowrank-go/lowrank/internal/tensorfile"
+	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
+	"github.com/lowrank-go/lowrank/internal/kernel/tensorfile"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/model/graph"
 )
@@ -57,7 +57,7 @@ func defaultRate(optimizer Optimizer, activation model.Activation, columns int) 
 }
 
 // newDescent starts from the checkpoint, or else from the linear solution, or else at random.
-func newDescent(ctx context.Context, r *run, linear loss.Weights, saved *tensorfile.File) (optimizer, error) {
+func newDescent(ctx context.Context, r *run, linear measure.Weights, saved *tensorfile.File) (optimizer, error) {
 	s, width := r.source, r.plan.width()
 	if r.plan.Activation != model.Linear {
 		width = r.plan.Rank // extra units serve only the linear start
@@ -175,21 +175,21 @@ func (d *descent) endEpoch(_ context.Context, epoch int) (status, error) {
 	return status{error: state.LastLoss / (d.scale * d.scale), epochsLeft: d.run.plan.Epochs - epoch - 1}, nil
 }
 
-func (d *descent) network(weights kernel.Dense[float32]) loss.Weights {
+func (d *descent) network(weights kernel.Dense[float32]) measure.Weights {
 	encoder, basis := d.halves(weights)
 	activation := d.run.plan.Activation
-	return loss.Weights{
+	return measure.Weights{
 		Encoder: kernel.Convert[float64](encoder), Basis: kernel.Convert[float64](basis),
 		ClipCodes: activation == model.HiddenReLU, ClipOutput: activation == model.ReLU,
 	}
 }
 
-func (d *descent) factors(ctx context.Context) (loss.Factors, error) {
+func (d *descent) factors(ctx context.Context) (measure.Factors, error) {
 	weights, err := d.result(ctx)
 	if err != nil {
-		return loss.Factors{}, err
+		return measure.Factors{}, err
 	}
-	return loss.Standardize(ctx, d.run.source, d.network(weights), d.run.plan.Rank)
+	return measure.Standardize(ctx, d.run.source, d.network(weights), d.run.plan.Rank)
 }
 
 func (d *descent) save(f *tensorfile.File) {

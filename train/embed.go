@@ -11,10 +11,10 @@ import (
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/data/corpus"
 	"github.com/lowrank-go/lowrank/internal/kernel"
-	"github.com/lowrank-go/lowrank/internal/memory"
+	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
 	"github.com/lowrank-go/lowrank/model"
-	"github.com/lowrank-go/lowrank/train/internal/glove"
-	"github.com/lowrank-go/lowrank/train/internal/word2vec"
+	"github.com/lowrank-go/lowrank/train/internal/wordvec/glove"
+	"github.com/lowrank-go/lowrank/train/internal/wordvec/word2vec"
 )
 
 // The further methods of Embed, for which Autoencoder and SVD factorise PPMI by window.

@@ -13,9 +13,9 @@ import (
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/batch"
+	"github.com/lowrank-go/lowrank/internal/batch/measure"
+	"github.com/lowrank-go/lowrank/internal/batch/svd"
 	"github.com/lowrank-go/lowrank/internal/kernel"
-	"github.com/lowrank-go/lowrank/internal/loss"
-	"github.com/lowrank-go/lowrank/internal/svd"
 	"github.com/lowrank-go/lowrank/model"
 )
 
@@ -101,9 +101,9 @@ func (j *job) notice(format string, arguments ...any) {
 	}
 }
 
-func (j *job) fit(ctx context.Context, rank int) (loss.Factors, plan, error) {
+func (j *job) fit(ctx context.Context, rank int) (measure.Factors, plan, error) {
 	if err := svd.CheckRank(rank, j.source.Rows, j.source.Cols); err != nil {
-		return loss.Factors{}, plan{}, err
+		return measure.Factors{}, plan{}, err
 	}
 	p := j.settings.newPlan(rank, j.source.Rows, j.source.Cols)
 	if j.settings.Method != SVD {
@@ -117,7 +117,7 @@ func (j *job) fit(ctx context.Context, rank int) (loss.Factors, plan, error) {
 		j.report(Progress{Epoch: passes})
 	}})
 	if err != nil {
-		return loss.Factors{}, p, err
+		return measure.Factors{}, p, err
 	}
 	if p.Converged, p.Stop = result.Converged, model.Converged; !p.Converged {
 		p.Stop = model.Stalled
@@ -125,7 +125,7 @@ func (j *job) fit(ctx context.Context, rank int) (loss.Factors, plan, error) {
 	return result.Shrink(p.L2), p, nil
 }
 
-func (j *job) network(f loss.Factors, p plan) *model.Autoencoder {
+func (j *job) network(f measure.Factors, p plan) *model.Autoencoder {
 	a := &model.Autoencoder{
 		Encoder: kernel.ToGonum(f.Encoder), Decoder: kernel.ToGonum(f.Basis.Transposed()),
 		SingularValues: f.SingularValues, Activation: p.Activation, Transform: j.transform, Training: p.Training,

@@ -8,10 +8,10 @@ import (
 	"slices"
 
 	"github.com/lowrank-go/lowrank/internal/batch"
+	"github.com/lowrank-go/lowrank/internal/batch/measure"
 	"github.com/lowrank-go/lowrank/internal/kernel"
-	"github.com/lowrank-go/lowrank/internal/linalg"
-	"github.com/lowrank-go/lowrank/internal/loss"
-	"github.com/lowrank-go/lowrank/internal/tensorfile"
+	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
+	"github.com/lowrank-go/lowrank/internal/kernel/tensorfile"
 	"github.com/lowrank-go/lowrank/model/graph"
 )
 
@@ -174,14 +174,14 @@ func (n *newton[T]) endEpoch(ctx context.Context, epoch int) (status, error) {
 	return s, err
 }
 
-func (n *newton[T]) factors(ctx context.Context) (loss.Factors, error) {
+func (n *newton[T]) factors(ctx context.Context) (measure.Factors, error) {
 	// Extra units that nearly tie with the last one kept are told apart in float64.
 	energies, rank := n.state.Energies, n.run.plan.Rank
 	units := rank
 	for units < len(energies) && (energies[units] > 0.995*energies[rank-1] || n.delicate()) {
 		units++
 	}
-	f, err := loss.Project(ctx, n.run.source, kernel.Convert[float64](n.sums.ColRange(0, units)))
+	f, err := measure.Project(ctx, n.run.source, kernel.Convert[float64](n.sums.ColRange(0, units)))
 	if err != nil {
 		return f, err
 	}

@@ -4,8 +4,8 @@ import (
 	"context"
 	"math"
 
+	"github.com/lowrank-go/lowrank/internal/batch/measure"
 	"github.com/lowrank-go/lowrank/internal/kernel"
-	"github.com/lowrank-go/lowrank/internal/loss"
 )
 
 // A network with a ReLU starts from the linear solution. Where a few rows are far heavier than the
@@ -17,7 +17,7 @@ const (
 
 // objective is the error plus any penalty, in the units of the batches.
 func (d *descent) objective(ctx context.Context, weights kernel.Dense[float32]) (float64, error) {
-	amount, err := loss.Error(ctx, d.run.source, d.network(weights))
+	amount, err := measure.Error(ctx, d.run.source, d.network(weights))
 	return (amount.Value + d.run.plan.L2*kernel.Inner(weights, weights)) * d.scale * d.scale, err
 }
 

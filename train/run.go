@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/lowrank-go/lowrank/internal/batch"
-	"github.com/lowrank-go/lowrank/internal/loss"
-	"github.com/lowrank-go/lowrank/internal/tensorfile"
+	"github.com/lowrank-go/lowrank/internal/batch/measure"
+	"github.com/lowrank-go/lowrank/internal/kernel/tensorfile"
 	"github.com/lowrank-go/lowrank/model"
 )
 
@@ -22,7 +22,7 @@ type optimizer interface {
 	step(ctx context.Context, epoch, batch int) error
 	endEpoch(ctx context.Context, epoch int) (status, error)
 	// factors returns the network as it stands, and leaves the training state alone.
-	factors(ctx context.Context) (loss.Factors, error)
+	factors(ctx context.Context) (measure.Factors, error)
 	// save stores all that the optimiser's constructor needs to go on.
 	save(f *tensorfile.File)
 	// close frees the batches. Only factors works after it.
@@ -87,16 +87,16 @@ func (r *run) outcome() plan {
 }
 
 // train goes through the stages that the plan needs, from the start or from a checkpoint.
-func (r *run) train(ctx context.Context) (loss.Factors, error) {
+func (r *run) train(ctx context.Context) (measure.Factors, error) {
 	r.at.Stage = descending
 	if !r.settings.linear() || !r.settings.UsesLearningRate() {
 		r.at.Stage = r.firstNewtonStage()
 	}
 	saved, err := r.resume()
 	if err != nil {
-		return loss.Factors{}, err
+		return measure.Factors{}, err
 	}
-	var f loss.Factors
+	var f measure.Factors
 	if r.at.Stage == newtonSingle {
 		if f, err = r.finish(ctx)(newNewton[float32](ctx, r, saved)); errors.Is(err, errNeedsDouble) {
 			r.begin(newtonDouble)
@@ -127,14 +127,14 @@ func (r *run) begin(stage string) {
 func (r *run) warmingUp() bool { return r.at.Stage != descending && r.plan.Activation != model.Linear }
 
 // finish runs a newly made optimiser to its end.
-func (r *run) finish(ctx context.Context) func(optimizer, error) (loss.Factors, error) {
-	return func(o optimizer, err error) (loss.Factors, error) {
+func (r *run) finish(ctx context.Context) func(optimizer, error) (measure.Factors, error) {
+	return func(o optimizer, err error) (measure.Factors, error) {
 		if err != nil {
-			return loss.Factors{}, err
+			return measure.Factors{}, err
 		}
 		err = r.epochs(ctx, o)
 		if o.close(); err != nil {
-			return loss.Factors{}, err
+			return measure.Factors{}, err
 		}
 		// The short last passes are not cancelled, so that a break always finds a state to save.
 		f, err := o.factors(context.WithoutCancel(ctx))

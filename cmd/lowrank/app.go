@@ -14,8 +14,8 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/pflag"
 
-	"github.com/lowrank-go/lowrank/internal/label"
-	"github.com/lowrank-go/lowrank/internal/nanjson"
+	"github.com/lowrank-go/lowrank/internal/plumbing/label"
+	"github.com/lowrank-go/lowrank/internal/plumbing/nanjson"
 )
 
 // app holds what all commands share: the global flags, and the two output streams.

@@ -9,10 +9,9 @@ import (
 
 	"github.com/lowrank-go/lowrank/experiments"
 	"github.com/lowrank-go/lowrank/experiments/report"
-	"github.com/lowrank-go/lowrank/internal/label"
-	"github.com/lowrank-go/lowrank/internal/output"
-	"github.com/lowrank-go/lowrank/internal/present"
-	"github.com/lowrank-go/lowrank/internal/textfile"
+	"github.com/lowrank-go/lowrank/internal/plumbing/label"
+	"github.com/lowrank-go/lowrank/internal/plumbing/output"
+	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
 )
 
 type coclusterCommand struct {
@@ -65,8 +64,8 @@ func (c *coclusterCommand) run(ctx context.Context, arguments []string) error {
 		return about(name, err)
 	}
 	c.warnOf(clusters.Training)
-	rows, columns, matching := present.Coclusters(clusters)
-	if err := show(c.app, clusters, table(rows), table(columns), table(matching), label.Printable(present.CoclusterSummary(clusters))); err != nil || c.report == "" {
+	rows, columns, matching := report.CoclusterTables(clusters)
+	if err := show(c.app, clusters, table(rows), table(columns), table(matching), label.Printable(report.CoclusterSummary(clusters))); err != nil || c.report == "" {
 		return err
 	}
 	return output.Write(c.report, func(w io.Writer) error { return report.Coclusters(w, clusters, provenance(textfile.Name(name))) })

@@ -15,9 +15,9 @@ import (
 	"github.com/lowrank-go/lowrank/experiments/evaluate"
 	"github.com/lowrank-go/lowrank/experiments/report"
 	"github.com/lowrank-go/lowrank/internal/advice"
-	"github.com/lowrank-go/lowrank/internal/output"
-	"github.com/lowrank-go/lowrank/internal/present"
-	"github.com/lowrank-go/lowrank/internal/textfile"
+	"github.com/lowrank-go/lowrank/internal/plumbing/label"
+	"github.com/lowrank-go/lowrank/internal/plumbing/output"
+	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
 	"github.com/lowrank-go/lowrank/model"
 )
 
@@ -108,9 +108,9 @@ func (c *compareCommand) compare(ctx context.Context, m *data.Matrix, name strin
 func (c *compareCommand) text(comparison *experiments.Comparison, name string) []string {
 	var head facts
 	head.add("matrix", "%s, %s, %s", textfile.Name(name),
-		shape(comparison.Matrix.Rows, comparison.Matrix.Columns, comparison.Matrix.NonZeros), present.Preparation(c.Preparation))
+		shape(comparison.Matrix.Rows, comparison.Matrix.Columns, comparison.Matrix.NonZeros), c.Preparation.Describe())
 	if comparison.Best == nil {
-		return []string{head.String(), table(present.Runs(comparison)), comparison.Verdict()}
+		return []string{head.String(), table(report.Table(comparison)), comparison.Verdict()}
 	}
 	r := comparison.Runs[comparison.Best.Run]
 	if r.HeldOut != nil {
@@ -121,7 +121,7 @@ func (c *compareCommand) text(comparison *experiments.Comparison, name string) [
 	if len(comparison.Runs) > 1 {
 		limits := fmt.Sprintf("Excess is error / optimal error - 1. Equivalent means an excess of at most %g and an angle of at most %g°.",
 			evaluate.MaxExcess, evaluate.MaxAngleDegrees)
-		return []string{head.String(), table(present.Runs(comparison)), limits + "\n" + comparison.Verdict()}
+		return []string{head.String(), table(report.Table(comparison)), limits + "\n" + comparison.Verdict()}
 	}
 	head.add("network", "rank %d, %s", r.Rank, r.Activation)
 	if r.BatchSize > 0 {
@@ -138,14 +138,14 @@ func (c *compareCommand) text(comparison *experiments.Comparison, name string) [
 func sideBySide(r experiments.Run) [][]string {
 	rows := [][]string{{"", "autoencoder", "SVD"}}
 	add := func(name string, learned, exact float64) {
-		rows = append(rows, []string{name, present.Figure(learned, 8), present.Figure(exact, 8)})
+		rows = append(rows, []string{name, label.Figure(learned, 8), label.Figure(exact, 8)})
 	}
 	add("error", r.AutoencoderError, r.SVDError)
 	add("error / squared norm", r.AutoencoderError/r.SquaredNorm, r.SVDError/r.SquaredNorm)
 	if r.ClippedSVDError != nil {
 		rows[0] = append(rows[0], "clipped SVD")
-		rows[1] = append(rows[1], present.Figure(*r.ClippedSVDError, 8))
-		rows[2] = append(rows[2], present.Figure(*r.ClippedSVDError/r.SquaredNorm, 8))
+		rows[1] = append(rows[1], label.Figure(*r.ClippedSVDError, 8))
+		rows[2] = append(rows[2], label.Figure(*r.ClippedSVDError/r.SquaredNorm, 8))
 	}
 	if h := r.HeldOut; h != nil && h.SquaredNorm > 0 {
 		add("held-out error", h.AutoencoderError, h.SVDError)
@@ -186,7 +186,7 @@ func (c *compareCommand) writeFiles(ctx context.Context, comparison *experiments
 		return output.Write(path, contents)
 	}
 	return errors.Join(
-		write(c.csv, func(w io.Writer) error { return present.WriteCSV(w, comparison) }),
+		write(c.csv, func(w io.Writer) error { return report.WriteCSV(w, comparison) }),
 		write(c.report, func(w io.Writer) error { return report.Comparison(ctx, w, comparison, provenance(textfile.Name(name))) }),
 		write(c.chart, func(w io.Writer) error { return report.Convergence(w, comparison) }))
 }

@@ -14,10 +14,10 @@ import (
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/data/format"
 	"github.com/lowrank-go/lowrank/data/jieba"
-	"github.com/lowrank-go/lowrank/internal/indices"
-	"github.com/lowrank-go/lowrank/internal/label"
-	"github.com/lowrank-go/lowrank/internal/memory"
-	"github.com/lowrank-go/lowrank/internal/textfile"
+	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
+	"github.com/lowrank-go/lowrank/internal/plumbing/label"
+	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
+	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
 	"github.com/lowrank-go/lowrank/model"
 )
 

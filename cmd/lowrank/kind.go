@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lowrank-go/lowrank/internal/tensorfile"
-	"github.com/lowrank-go/lowrank/internal/textfile"
+	"github.com/lowrank-go/lowrank/internal/kernel/tensorfile"
+	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
 )
 
 // kind is what a file holds.

@@ -14,8 +14,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lowrank-go/lowrank/internal/label"
-	"github.com/lowrank-go/lowrank/internal/memory"
+	"github.com/lowrank-go/lowrank/internal/plumbing/label"
+	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
 )
 
 // ballastBytes of heap, never touched and so never resident, keep the eager collector from running

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lowrank-go/lowrank/experiments/words"
-	"github.com/lowrank-go/lowrank/internal/label"
+	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 )
 
 type scoreCommand struct {

@@ -11,8 +11,8 @@ import (
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/data/format"
-	"github.com/lowrank-go/lowrank/internal/output"
-	"github.com/lowrank-go/lowrank/internal/textfile"
+	"github.com/lowrank-go/lowrank/internal/plumbing/output"
+	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train"
 )

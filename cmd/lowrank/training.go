@@ -11,7 +11,6 @@ import (
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/experiments"
 	"github.com/lowrank-go/lowrank/internal/advice"
-	"github.com/lowrank-go/lowrank/internal/present"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train"
 )
@@ -103,7 +102,7 @@ func (a *app) warnOf(t model.Training) {
 // describe lists a network's settings and results.
 func describe(f *facts, network *model.Autoencoder) {
 	t := network.Training
-	f.add("method", "%s, rank %d, %s, %s", t.Method, network.Rank(), network.Activation, present.Preparation(t.Preparation))
+	f.add("method", "%s, rank %d, %s, %s", t.Method, network.Rank(), network.Activation, t.Preparation.Describe())
 	if t.Optimizer != "" {
 		f.add("training", "%s, batches of %d, %d extra units, %d epochs, %s", t.Optimizer, t.BatchSize, t.ExtraUnits, t.Epochs, advice.Ending(t))
 	}

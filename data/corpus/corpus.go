@@ -12,10 +12,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lowrank-go/lowrank/internal/indices"
-	"github.com/lowrank-go/lowrank/internal/raw"
-	"github.com/lowrank-go/lowrank/internal/scratch"
-	"github.com/lowrank-go/lowrank/internal/textfile"
+	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
+	"github.com/lowrank-go/lowrank/internal/plumbing/raw"
+	"github.com/lowrank-go/lowrank/internal/plumbing/scratch"
+	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
 )
 
 // EndOfDocument follows the word numbers of each document.

@@ -9,9 +9,9 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/lowrank-go/lowrank/internal/memory"
-	"github.com/lowrank-go/lowrank/internal/raw"
-	"github.com/lowrank-go/lowrank/internal/textfile"
+	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
+	"github.com/lowrank-go/lowrank/internal/plumbing/raw"
+	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
 )
 
 // reader numbers words as they appear, and appends the numbers to the corpus's file.

@@ -8,7 +8,7 @@ import (
 	"regexp"
 	"unicode/utf8"
 
-	"github.com/lowrank-go/lowrank/internal/textfile"
+	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
 )
 
 var (

@@ -6,8 +6,8 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/lowrank-go/lowrank/internal/indices"
-	"github.com/lowrank-go/lowrank/internal/label"
+	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
+	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 )
 
 // tidyLabel gives one spelling to labels that no reader could tell apart. It copies the cell,

@@ -6,7 +6,7 @@ import (
 	"math"
 
 	"github.com/lowrank-go/lowrank/data"
-	"github.com/lowrank-go/lowrank/internal/memory"
+	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
 )
 
 // claim takes a header's word for the shape, unless memory could not hold it.

@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lowrank-go/lowrank/internal/parallel"
-	"github.com/lowrank-go/lowrank/internal/textfile"
+	"github.com/lowrank-go/lowrank/internal/plumbing/parallel"
+	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
 )
 
 var bannerPattern = regexp.MustCompile(`(?im)^[ \t]*%%? ?MatrixMarket\b`)

@@ -13,7 +13,7 @@ import (
 	"codeberg.org/sbinet/npyio/npy"
 	"github.com/x448/float16"
 
-	"github.com/lowrank-go/lowrank/internal/raw"
+	"github.com/lowrank-go/lowrank/internal/plumbing/raw"
 )
 
 const arrayChunk = 1 << 13

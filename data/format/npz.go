@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lowrank-go/lowrank/internal/memory"
+	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
 )
 
 // labelsMember is the array in which an .npz file carries labels: the bytes of a JSON npzLabels.

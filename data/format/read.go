@@ -12,8 +12,8 @@ import (
 	"os"
 
 	"github.com/lowrank-go/lowrank/data"
-	"github.com/lowrank-go/lowrank/internal/tensorfile"
-	"github.com/lowrank-go/lowrank/internal/textfile"
+	"github.com/lowrank-go/lowrank/internal/kernel/tensorfile"
+	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
 )
 
 // Format names a kind of matrix file.

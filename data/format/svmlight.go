@@ -8,7 +8,7 @@ import (
 	"regexp"
 	"strconv"
 
-	"github.com/lowrank-go/lowrank/internal/textfile"
+	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
 )
 
 var svmlightPattern = regexp.MustCompile(`(?m)^[ \t]*([-+\d.,eE]+[ \t]+)?(qid:\d+[ \t]+)?\d+:[-+.\d][-+.\deE]*([ \t]+\d+:|[ \t]*(#|$))`)

@@ -19,9 +19,9 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lowrank-go/lowrank/data"
-	"github.com/lowrank-go/lowrank/internal/label"
-	"github.com/lowrank-go/lowrank/internal/memory"
-	"github.com/lowrank-go/lowrank/internal/output"
+	"github.com/lowrank-go/lowrank/internal/plumbing/label"
+	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
+	"github.com/lowrank-go/lowrank/internal/plumbing/output"
 )
 
 // ForPath returns the format that Write uses for a path: by its extension .mtx, .npz, .npy, .csv

@@ -6,9 +6,9 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/lowrank-go/lowrank/internal/batch/measure"
 	"github.com/lowrank-go/lowrank/internal/kernel"
-	"github.com/lowrank-go/lowrank/internal/linalg"
-	"github.com/lowrank-go/lowrank/internal/loss"
+	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
 )
 
 // Angles returns the principal angles between the column spaces of a and b, in radians, ascending.
@@ -18,7 +18,7 @@ func Angles(a, b mat.Matrix) ([]float64, error) {
 	if rows, columns := b.Dims(); rows != n || columns != k || k > n || k == 0 {
 		return nil, fmt.Errorf("angles need two n x k matrices with k from 1 to n, not %d x %d and %d x %d", n, k, rows, columns)
 	}
-	basis := func(m mat.Matrix) linalg.Matrix { return loss.Orthonormal(kernel.FromGonum(mat.DenseCopyOf(m))) }
+	basis := func(m mat.Matrix) linalg.Matrix { return measure.Orthonormal(kernel.FromGonum(mat.DenseCopyOf(m))) }
 	return angles(basis(a), basis(b)), nil
 }
 

@@ -10,9 +10,9 @@ import (
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/batch"
+	"github.com/lowrank-go/lowrank/internal/batch/measure"
+	"github.com/lowrank-go/lowrank/internal/batch/svd"
 	"github.com/lowrank-go/lowrank/internal/kernel"
-	"github.com/lowrank-go/lowrank/internal/loss"
-	"github.com/lowrank-go/lowrank/internal/svd"
 	"github.com/lowrank-go/lowrank/model"
 )
 
@@ -57,9 +57,9 @@ func NewBaseline(ctx context.Context, x mat.Matrix, transform data.Transform, ra
 	return b, nil
 }
 
-func (b *Baseline) truncated(rank int) (loss.Factors, error) {
+func (b *Baseline) truncated(rank int) (measure.Factors, error) {
 	if rank < 1 || rank > b.rank {
-		return loss.Factors{}, fmt.Errorf("the baseline has rank %d and cannot give rank %d", b.rank, rank)
+		return measure.Factors{}, fmt.Errorf("the baseline has rank %d and cannot give rank %d", b.rank, rank)
 	}
 	return b.exact.Truncate(rank), nil
 }

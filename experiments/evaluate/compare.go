@@ -14,8 +14,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lowrank-go/lowrank/internal/batch"
-	"github.com/lowrank-go/lowrank/internal/linalg"
-	"github.com/lowrank-go/lowrank/internal/loss"
+	"github.com/lowrank-go/lowrank/internal/batch/measure"
+	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
 	"github.com/lowrank-go/lowrank/model"
 )
 
@@ -116,8 +116,8 @@ func (b *Baseline) Compare(ctx context.Context, network *model.Autoencoder) (*Re
 	if err != nil {
 		return nil, err
 	}
-	learned := loss.FromGonum(network.Encoder, network.Decoder, network.Activation == model.HiddenReLU, network.Activation == model.ReLU)
-	learnedError, err := loss.Error(ctx, b.source, learned)
+	learned := measure.FromGonum(network.Encoder, network.Decoder, network.Activation == model.HiddenReLU, network.Activation == model.ReLU)
+	learnedError, err := measure.Error(ctx, b.source, learned)
 	if err != nil {
 		return nil, err
 	}
@@ -129,7 +129,7 @@ func (b *Baseline) Compare(ctx context.Context, network *model.Autoencoder) (*Re
 	if learned.ClipOutput {
 		clipped := exact.Weights
 		clipped.ClipOutput = true
-		clippedError, err := loss.Error(ctx, b.source, clipped)
+		clippedError, err := measure.Error(ctx, b.source, clipped)
 		if err != nil {
 			return nil, err
 		}
@@ -154,7 +154,7 @@ func (b *Baseline) Compare(ctx context.Context, network *model.Autoencoder) (*Re
 	return r, nil
 }
 
-func (b *Baseline) newResult(exact loss.Factors) *Result {
+func (b *Baseline) newResult(exact measure.Factors) *Result {
 	r := &Result{
 		SVDError: exact.Error.Reported(), SquaredNorm: b.source.Norm, SingularValues: exact.SingularValues,
 		Solver: Solver(b.exact.Solver), SVDSeconds: b.seconds, AnglesDegrees: []float64{}, SubspaceUnique: true,
@@ -168,7 +168,7 @@ func (b *Baseline) newResult(exact loss.Factors) *Result {
 }
 
 func (r *Result) measureSubspace(exact, learned linalg.Matrix) {
-	for _, radians := range angles(exact, loss.Orthonormal(learned)) {
+	for _, radians := range angles(exact, measure.Orthonormal(learned)) {
 		r.AnglesDegrees = append(r.AnglesDegrees, radians*180/math.Pi)
 		r.SubspaceDistance += math.Pow(math.Sin(radians), 2) / float64(exact.Cols)
 	}
@@ -176,8 +176,8 @@ func (r *Result) measureSubspace(exact, learned linalg.Matrix) {
 }
 
 // penalize also returns how many axes survive in the optimum. p is nil where rounding hides the excess.
-func (b *Baseline) penalize(exact loss.Factors, learned loss.Weights, learnedError loss.Amount, l2 float64) (p *Penalized, axes int, f finding) {
-	shares, optimalError := loss.Shrinkage(exact.SingularValues, l2), exact.Shrink(l2).Error
+func (b *Baseline) penalize(exact measure.Factors, learned measure.Weights, learnedError measure.Amount, l2 float64) (p *Penalized, axes int, f finding) {
+	shares, optimalError := measure.Shrinkage(exact.SingularValues, l2), exact.Shrink(l2).Error
 	objective, optimum := learnedError.Plus(learned.Penalty(l2)), optimalError.Plus(2*l2*floats.Sum(shares))
 	excess, f := b.judgeError(objective, optimum)
 	if excess != nil {

@@ -3,7 +3,7 @@ package evaluate
 import (
 	"math"
 
-	"github.com/lowrank-go/lowrank/internal/loss"
+	"github.com/lowrank-go/lowrank/internal/batch/measure"
 )
 
 // finding is how a measure stands to its limit, from best to worst.
@@ -26,7 +26,7 @@ func against(limit, value, doubt float64) finding {
 }
 
 // judgeError returns the excess, or nil where the optimum is zero or rounding hides the excess.
-func (b *Baseline) judgeError(learned, optimum loss.Amount) (*float64, finding) {
+func (b *Baseline) judgeError(learned, optimum measure.Amount) (*float64, finding) {
 	if optimum.Value == 0 && optimum.Known() {
 		// The network may leave what seven digits of each cell allow, if that is negligible in the lightest too.
 		allowed := min(1e-14*b.source.RawNorm, math.Pow(b.source.Grain(), 2))
@@ -41,6 +41,6 @@ func (b *Baseline) judgeError(learned, optimum loss.Amount) (*float64, finding) 
 }
 
 // clearlyBelow leaves a wide margin for the SVD's own residuals and for a doubt that was too low.
-func clearlyBelow(learned, optimum loss.Amount) bool {
+func clearlyBelow(learned, optimum measure.Amount) bool {
 	return learned.Value+100*(learned.Doubt+optimum.Doubt) < optimum.Value*(1-MaxExcess/10)
 }

@@ -14,7 +14,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/experiments"
-	"github.com/lowrank-go/lowrank/internal/label"
+	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 )
 
 const (

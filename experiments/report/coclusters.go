@@ -10,7 +10,6 @@ import (
 	"gonum.org/v1/plot"
 
 	"github.com/lowrank-go/lowrank/experiments"
-	"github.com/lowrank-go/lowrank/internal/present"
 )
 
 const mostPixels = 150
@@ -39,8 +38,8 @@ func Coclusters(w io.Writer, c *experiments.Coclusters, source Source) error {
 	}
 	matching.low, matching.high = valueRange(matching.cells)
 
-	rowTable, columnTable, matchingTable := present.Coclusters(c)
-	return page{"Co-clusters of " + source.Name, present.CoclusterSummary(c), []section{
+	rowTable, columnTable, matchingTable := CoclusterTables(c)
+	return page{"Co-clusters of " + source.Name, CoclusterSummary(c), []section{
 		{Heading: "Blocks", Figures: []figure{
 			reordered.figure("The matrix, reordered by cluster", fmt.Sprintf("Past %d rows or columns a pixel is the mean of several. "+
 				"Empty ones are left out. Shades follow the square root.", mostPixels)),

@@ -9,7 +9,6 @@ import (
 
 	"github.com/lowrank-go/lowrank/experiments"
 	"github.com/lowrank-go/lowrank/experiments/evaluate"
-	"github.com/lowrank-go/lowrank/internal/present"
 	"github.com/lowrank-go/lowrank/model"
 )
 
@@ -31,9 +30,9 @@ func Comparison(ctx context.Context, w io.Writer, c *experiments.Comparison, sou
 	if err != nil {
 		return err
 	}
-	summary := section{Table: present.Runs(c), Class: "runs", Text: []string{
+	summary := section{Table: Table(c), Class: "runs", Text: []string{
 		fmt.Sprintf("%d × %d with %d entries, %s. The SVD is by the %s solver, with a residual of %.0e.",
-			c.Matrix.Rows, c.Matrix.Columns, c.Matrix.NonZeros, present.Preparation(c.Best.Network.Training.Preparation), best.Solver, best.SVDOwnResidual),
+			c.Matrix.Rows, c.Matrix.Columns, c.Matrix.NonZeros, c.Best.Network.Training.Preparation.Describe(), best.Solver, best.SVDOwnResidual),
 		fmt.Sprintf("An error is the sum of squared differences over all cells, and the excess is error / optimal error − 1. "+
 			"A linear network is equivalent at an excess of at most %g and an angle of at most %g°. "+
 			"Extra units are trained beside the rank and dropped before judging.", evaluate.MaxExcess, evaluate.MaxAngleDegrees),

@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/lowrank-go/lowrank/internal/kernel"
-	"github.com/lowrank-go/lowrank/internal/parallel"
+	"github.com/lowrank-go/lowrank/internal/plumbing/parallel"
 )
 
 // Score is a result on one test set. Items with an unknown word are left out, and letter case is ignored.

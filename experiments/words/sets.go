@@ -11,7 +11,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/lowrank-go/lowrank/internal/textfile"
+	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
 )
 
 // Pair is two words and how similar people find them.

@@ -5,7 +5,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/kernel"
-	"github.com/lowrank-go/lowrank/internal/memory"
+	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
 )
 
 // packer turns blocks into scaled batches. It is for one goroutine.

@@ -2,8 +2,8 @@ package batch
 
 import (
 	"github.com/lowrank-go/lowrank/internal/kernel"
-	"github.com/lowrank-go/lowrank/internal/raw"
-	"github.com/lowrank-go/lowrank/internal/scratch"
+	"github.com/lowrank-go/lowrank/internal/plumbing/raw"
+	"github.com/lowrank-go/lowrank/internal/plumbing/scratch"
 )
 
 // shelf keeps packed batches in a temporary file, and maps one at a time.

@@ -3,7 +3,7 @@ package batch
 import (
 	"math/rand/v2"
 
-	"github.com/lowrank-go/lowrank/internal/memory"
+	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
 )
 
 // Need is the memory that a job takes beside its batches, in bytes.

@@ -3,7 +3,7 @@ package kernel
 import (
 	"sort"
 
-	"github.com/lowrank-go/lowrank/internal/parallel"
+	"github.com/lowrank-go/lowrank/internal/plumbing/parallel"
 )
 
 const (

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/lowrank-go/lowrank/internal/parallel"
+	"github.com/lowrank-go/lowrank/internal/plumbing/parallel"
 )
 
 // assembled is how many of n elements the assembly takes, in whole groups of the given bytes.

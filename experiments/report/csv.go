@@ -1,0 +1,53 @@
+package report
+
+import (
+	"encoding/csv"
+	"encoding/json"
+	"io"
+	"strings"
+
+	"github.com/lowrank-go/lowrank/experiments"
+	"github.com/lowrank-go/lowrank/internal/plumbing/label"
+	"github.com/lowrank-go/lowrank/internal/plumbing/nanjson"
+)
+
+// csvColumns are JSON keys of a Run; a dot reaches into an object.
+var csvColumns = strings.Fields(`rank batch_size optimizer activation learning_rate extra_units epochs converged seconds
+	autoencoder_error svd_error excess_error clipped_svd_error squared_norm max_angle_degrees subspace_distance axis_distance
+	subspace_unique svd_solver svd_seconds svd_residual equivalent fastest
+	holdout.autoencoder_error holdout.svd_error holdout.squared_norm penalized.objective penalized.optimal_objective penalized.excess failure
+	stop undecided svd_own_residual`)
+
+// WriteCSV writes a row for each run, in full precision, with the JSON keys as column names.
+// A value that a run lacks is an empty cell.
+func WriteCSV(w io.Writer, c *experiments.Comparison) error {
+	rows := make([][]string, 1+len(c.Runs))
+	for _, path := range csvColumns {
+		rows[0] = append(rows[0], strings.ReplaceAll(path, ".", "_"))
+	}
+	for i, run := range c.Runs {
+		object, err := nanjson.Marshal(run)
+		if err != nil {
+			return err
+		}
+		for _, path := range csvColumns {
+			rows[1+i] = append(rows[1+i], csvCell(object, path))
+		}
+	}
+	return csv.NewWriter(w).WriteAll(rows)
+}
+
+func csvCell(value json.RawMessage, path string) string {
+	for key := range strings.SplitSeq(path, ".") {
+		var fields map[string]json.RawMessage
+		if json.Unmarshal(value, &fields) != nil {
+			return ""
+		}
+		value = fields[key]
+	}
+	var text string
+	if json.Unmarshal(value, &text) == nil { // a string, or null
+		return label.Protect(text)
+	}
+	return string(value)
+}

@@ -1,0 +1,29 @@
+package report
+
+import (
+	"encoding/csv"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/lowrank-go/lowrank/experiments"
+	. "github.com/lowrank-go/lowrank/internal/testkit"
+	"github.com/lowrank-go/lowrank/model"
+	"github.com/lowrank-go/lowrank/train"
+)
+
+// A misspelt key would leave its column empty.
+func TestEveryCSVColumnHasAValueInSomeRun(t *testing.T) {
+	grid := experiments.Grid{
+		Ranks: []int{2}, Optimizers: []train.Optimizer{train.SGD}, LearningRates: []float64{0.01, 1e9},
+		Activations: []model.Activation{model.Linear, model.ReLU}, Holdout: 0.2, Settings: train.Settings{Epochs: 3, L2: 0.1},
+	}
+	var text strings.Builder
+	OK(t, WriteCSV(&text, Must(grid.Run(t.Context(), Counts(Seeded(1), 50, 20, 5)))))
+	rows := Must(csv.NewReader(strings.NewReader(text.String())).ReadAll())
+	for i, name := range rows[0] {
+		if !slices.ContainsFunc(rows[1:], func(row []string) bool { return row[i] != "" }) {
+			t.Errorf("the column %s is empty", name)
+		}
+	}
+}

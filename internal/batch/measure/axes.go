@@ -1,0 +1,156 @@
+package measure
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/lowrank-go/lowrank/internal/batch"
+	"github.com/lowrank-go/lowrank/internal/kernel"
+	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
+	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
+)
+
+// Factors is a network in standard form, with its error and the singular values of its linear part.
+type Factors struct {
+	Weights
+	SingularValues []float64
+	Error          Amount
+}
+
+// Orthonormal returns a copy of v with orthonormal columns. Those that add no direction are
+// completed in a fixed way.
+func Orthonormal(v linalg.Matrix) linalg.Matrix {
+	v = v.Clone()
+	orthonormalize(v)
+	return v
+}
+
+func orthonormalize(v linalg.Matrix) {
+	linalg.Orthonormalize(v, linalg.Matrix{}, rand.New(rand.NewPCG(0, 0)))
+}
+
+// Project returns, in standard form, the network that projects on the span of v. It overwrites v.
+func Project(ctx context.Context, s *batch.Source, v linalg.Matrix) (f Factors, err error) {
+	orthonormalize(v)
+	f = Factors{Weights: Projection(v)}
+	var estimate float64
+	for range 3 {
+		codeGram, captured, err := moments(ctx, s, f.Weights)
+		if err != nil {
+			return f, err
+		}
+		weakestColumn := floats.Min(linalg.Diagonal(codeGram))
+		values, axes := principalAxes(s, codeGram, v.Cols)
+		kernel.MulInPlace(v, axes)
+		f.SingularValues, estimate = values, s.Norm-captured
+		// A value far below every column's size came from cancellation; aligned columns give it exactly.
+		if math.Pow(values[v.Cols-1], 2) >= 1e-4*weakestColumn {
+			break
+		}
+	}
+	v.ScaleColumns(linalg.Signs(v))
+	f.Error, err = refine(ctx, s, f.Weights, estimate)
+	return f, err
+}
+
+// Standardize mixes the hidden units so that the decoder's rows are orthonormal and the codes
+// uncorrelated, in order of size, and keeps the first rank. The mixing leaves the network's output
+// as it was. Units behind a ReLU cannot be mixed, so those are only scaled and ordered.
+func Standardize(ctx context.Context, s *batch.Source, w Weights, rank int) (Factors, error) {
+	basis := Orthonormal(w.Basis)
+	mixing := kernel.Cross(w.Basis, basis) // decoder = mixing basis'
+	codeGram, _, err := moments(ctx, s, w)
+	if err != nil {
+		return Factors{}, err
+	}
+	values, axes := principalAxes(s, kernel.Cross(mixing, kernel.Mul(codeGram, mixing)), rank)
+	if w.ClipCodes {
+		w.Encoder, w.Basis = orderUnits(w, linalg.Diagonal(codeGram), rank)
+	} else {
+		w.Encoder, w.Basis = kernel.Mul(w.Encoder, kernel.Mul(mixing, axes)), kernel.Mul(basis, axes)
+		signs := linalg.Signs(w.Basis)
+		w.Encoder.ScaleColumns(signs)
+		w.Basis.ScaleColumns(signs)
+	}
+	f := Factors{Weights: w, SingularValues: values}
+	f.Error, err = Error(ctx, s, w)
+	return f, err
+}
+
+// principalAxes returns the largest singular values of the codes with that Gram matrix, and their axes.
+func principalAxes(s *batch.Source, gram linalg.Matrix, count int) (values []float64, axes linalg.Matrix) {
+	floats.Scale(1/s.Norm, gram.Data)
+	values, axes = linalg.Eigen(gram, count)
+	for i, share := range values {
+		if values[i] = math.Sqrt(max(share, 0) * s.Norm); values[i] <= s.Null(gram.Rows) {
+			values[i] = 0
+		}
+	}
+	return values[:count], axes
+}
+
+func orderUnits(w Weights, codeSquares []float64, rank int) (encoder, basis linalg.Matrix) {
+	squares := w.Basis.ColumnSquares()
+	order := indices.Descending(floats.MulTo(make([]float64, len(squares)), squares, codeSquares))
+	grow, shrink := kernel.NewDense[float64](len(order), rank), kernel.NewDense[float64](len(order), rank)
+	for place, unit := range order[:rank] {
+		if length := math.Sqrt(squares[unit]); length > 0 {
+			grow.Row(unit)[place], shrink.Row(unit)[place] = length, 1/length
+		}
+	}
+	return kernel.Mul(w.Encoder, grow), kernel.Mul(w.Basis, shrink)
+}
+
+// Shrinkage returns what an L2 penalty leaves of each axis. Under error + l2 (|encoder|² + |decoder|²)
+// the best network keeps the share 1 - l2/σ² of the axis with singular value σ, or none of it.
+func Shrinkage(singularValues []float64, l2 float64) []float64 {
+	shares := make([]float64, len(singularValues))
+	for i, sigma := range singularValues {
+		if sigma*sigma > l2 {
+			shares[i] = 1 - l2/(sigma*sigma)
+		}
+	}
+	return shares
+}
+
+// Shrink turns a projection into the best network on the same axes under an L2 penalty.
+func (f Factors) Shrink(l2 float64) Factors {
+	if l2 == 0 {
+		return f
+	}
+	shares := Shrinkage(f.SingularValues, l2)
+	f.Encoder, f.SingularValues = f.Encoder.Clone(), slices.Clone(f.SingularValues)
+	f.Encoder.ScaleColumns(shares)
+	for i, share := range shares {
+		f.Error = f.Error.Plus(math.Pow((1-share)*f.SingularValues[i], 2))
+		f.SingularValues[i] *= share
+	}
+	return f
+}
+
+// Truncate keeps the first rank axes of a projection.
+func (f Factors) Truncate(rank int) Factors {
+	dropped := f.SingularValues[rank:]
+	if len(dropped) == 0 {
+		return f
+	}
+	return Factors{Projection(f.Basis.ColRange(0, rank).Clone()), f.SingularValues[:rank], f.Error.Plus(floats.Dot(dropped, dropped))}
+}
+
+// Penalty is the least l2 (|encoder|² + |decoder|²) of two layers with the product of w: twice l2
+// times the sum of that product's singular values.
+func (w Weights) Penalty(l2 float64) (total float64) {
+	if l2 == 0 {
+		return 0
+	}
+	product := kernel.Mul(w.Encoder, kernel.Cross(w.Basis, Orthonormal(w.Basis)))
+	squares, _ := linalg.Eigen(kernel.Gram(product), 0)
+	for _, square := range squares {
+		total += 2 * l2 * math.Sqrt(max(0, square))
+	}
+	return total
+}

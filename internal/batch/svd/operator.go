@@ -1,0 +1,71 @@
+package svd
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/lowrank-go/lowrank/internal/batch"
+	"github.com/lowrank-go/lowrank/internal/kernel"
+	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
+)
+
+// operator multiplies by M'M or M M', where M is the source times scale.
+type operator struct {
+	source  *batch.Source
+	batches *batch.Set[float64]
+	scale   float64
+	between linalg.Matrix // the first of the two products
+}
+
+// newOperator packs the source, leaving room for a result of that rank or, before that, for a solver that takes more bytes.
+func newOperator(ctx context.Context, s *batch.Source, rank int, more float64) (*operator, error) {
+	size, err := s.Fit(batch.Need{
+		Job:    fmt.Sprintf("the SVD at rank %d", rank),
+		Fixed:  max(more, 8*float64(rank)*(4*float64(s.Cols)+8*float64(rank))),
+		PerRow: 8 * float64(rank+blockSize), Precision: 8,
+	}, 1, 1<<16)
+	if err != nil {
+		return nil, err
+	}
+	op := &operator{source: s, scale: 1}
+	if scale := s.UnitScale(); math.Abs(math.Log2(scale)) > 40 { // fourth powers must stay in range
+		op.scale = scale
+	}
+	op.batches, err = batch.NewSet[float64](ctx, s, size, op.scale, nil)
+	return op, err
+}
+
+func (op *operator) buffer(rows, cols int) linalg.Matrix {
+	if len(op.between.Data) < rows*cols {
+		op.between = kernel.NewDense[float64](rows, cols)
+	}
+	return kernel.Shape(op.between.Data, rows, cols)
+}
+
+// columnGram sets dst = M'M v.
+func (op *operator) columnGram(ctx context.Context, dst, v linalg.Matrix) error {
+	dst.Zero()
+	return op.batches.Each(ctx, func(_ int, x *batch.Batch[float64]) {
+		codes := op.buffer(x.Rows, v.Cols)
+		x.Mul(codes, v)
+		x.AddTransposed(dst, codes)
+	})
+}
+
+// rowGram sets dst = M M'u.
+func (op *operator) rowGram(ctx context.Context, dst, u linalg.Matrix) error {
+	v := op.buffer(op.source.Cols, u.Cols)
+	if err := op.transposed(ctx, v, u); err != nil {
+		return err
+	}
+	return op.batches.Each(ctx, func(first int, x *batch.Batch[float64]) { x.Mul(dst.RowRange(first, first+x.Rows), v) })
+}
+
+// transposed sets dst = M'u.
+func (op *operator) transposed(ctx context.Context, dst, u linalg.Matrix) error {
+	dst.Zero()
+	return op.batches.Each(ctx, func(first int, x *batch.Batch[float64]) {
+		x.AddTransposed(dst, u.RowRange(first, first+x.Rows))
+	})
+}

@@ -1,0 +1,197 @@
+// Package tensorfile reads and writes lowrank's safetensors files: named arrays, with a kind,
+// a format version and JSON values in the metadata.
+package tensorfile
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+
+	"github.com/nlpodyssey/safetensors"
+
+	"github.com/lowrank-go/lowrank/internal/kernel"
+	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
+	"github.com/lowrank-go/lowrank/internal/plumbing/nanjson"
+	"github.com/lowrank-go/lowrank/internal/plumbing/output"
+	"github.com/lowrank-go/lowrank/internal/plumbing/raw"
+)
+
+// Format names a kind of file and the newest version of it.
+type Format struct {
+	Kind    string
+	Version int
+}
+
+// File is the contents of one file. Its methods keep the first fault, for Err or Save to report.
+type File struct {
+	format   Format
+	tensors  map[string]safetensors.TensorView
+	metadata map[string]string
+	err      error
+}
+
+// New returns an empty File.
+func New(format Format) *File {
+	return &File{format: format, tensors: map[string]safetensors.TensorView{}, metadata: map[string]string{
+		"format": "lowrank-" + format.Kind, "format_version": strconv.Itoa(format.Version),
+	}}
+}
+
+// Detect reports whether a file that starts with head may be safetensors: a length, then JSON.
+func Detect(head []byte) bool {
+	return len(head) > 9 && string(head[4:10]) == "\x00\x00\x00\x00{\""
+}
+
+// Open reads a file of that format, of its version or an earlier one.
+func Open(path string, format Format) (*File, error) {
+	if info, err := os.Stat(path); err == nil {
+		if err := memory.Check(path, float64(info.Size())); err != nil {
+			return nil, err
+		}
+	}
+	contents, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	if !Detect(contents) {
+		return nil, fmt.Errorf("%s is not a lowrank %s, or is truncated; `lowrank train` makes one", path, format.Kind)
+	}
+	f := &File{format: format, tensors: map[string]safetensors.TensorView{}}
+	if err := f.parse(contents); err != nil {
+		return nil, fmt.Errorf("%s is truncated or damaged (%w); copy or make it again", path, err)
+	}
+	version, err := strconv.Atoi(f.metadata["format_version"])
+	switch {
+	case f.metadata["format"] == "lowrank-checkpoint" && format.Kind != "checkpoint":
+		return nil, fmt.Errorf("%s is the checkpoint of an unfinished run; `lowrank train --resume` finishes it", path)
+	case f.metadata["format"] != "lowrank-"+format.Kind || err != nil || version < 1:
+		return nil, fmt.Errorf("%s is a safetensors file but not a lowrank %s", path, format.Kind)
+	case version > format.Version:
+		return nil, fmt.Errorf("%s has %s format version %d, which is newer than this lowrank reads (%d); upgrade lowrank",
+			path, format.Kind, version, format.Version)
+	}
+	return f, nil
+}
+
+func (f *File) parse(contents []byte) error {
+	_, header, err := safetensors.ReadMetadata(contents)
+	if err != nil {
+		return err
+	}
+	tensors, err := safetensors.Deserialize(contents)
+	if err != nil {
+		return err
+	}
+	for _, t := range tensors.Tensors() {
+		f.tensors[t.Name] = t.TensorView
+	}
+	f.metadata = header.Metadata()
+	return f.verify()
+}
+
+// Save writes the file whole or not at all.
+func (f *File) Save(path string) error {
+	if f.err != nil {
+		return f.err
+	}
+	f.metadata[checksumKey] = f.checksum()
+	return output.Write(path, func(w io.Writer) error { return safetensors.SerializeToWriter(f.tensors, f.metadata, w) })
+}
+
+// Err returns the first fault met.
+func (f *File) Err() error { return f.err }
+
+func (f *File) fail(name string, err error) {
+	if f.err == nil && err != nil {
+		f.err = fmt.Errorf("%q: %w", name, err)
+	}
+}
+
+// Has reports whether there is a tensor or a metadata value of that name.
+func (f *File) Has(name string) bool {
+	_, tensor := f.tensors[name]
+	_, value := f.metadata[name]
+	return tensor || value
+}
+
+// maxMetadataBytes keeps the header under the 100 MB that safetensors readers accept.
+const maxMetadataBytes = 8 << 20
+
+// PutJSON stores a value in the metadata or, if it is very long, as a tensor of bytes.
+func PutJSON[V any](f *File, name string, value V) {
+	text, err := nanjson.Marshal(value)
+	f.fail(name, err)
+	if len(text) <= maxMetadataBytes {
+		f.metadata[name] = string(text)
+		return
+	}
+	f.tensors[name], err = safetensors.NewTensorView(safetensors.U8, []uint64{uint64(len(text))}, text)
+	f.fail(name, err)
+}
+
+// GetJSON fills value from what PutJSON stored.
+func GetJSON[V any](f *File, name string, value *V) {
+	text := []byte(f.metadata[name])
+	if view, found := f.tensors[name]; found {
+		text = view.Data()
+	}
+	f.fail(name, nanjson.Unmarshal(text, value))
+}
+
+func dtype[T kernel.Float]() safetensors.DType {
+	if kernel.SizeOf[T]() == 4 {
+		return safetensors.F32
+	}
+	return safetensors.F64
+}
+
+func put[T kernel.Float](f *File, name string, values []T, shape ...uint64) {
+	view, err := safetensors.NewTensorView(dtype[T](), shape, raw.Bytes(values))
+	f.fail(name, err)
+	f.tensors[name] = view
+}
+
+// PutMatrix stores d, without copying it if it is contiguous.
+func PutMatrix[T kernel.Float](f *File, name string, d kernel.Dense[T]) {
+	if d.Stride != d.Cols {
+		d = d.Clone()
+	}
+	put(f, name, d.Data[:d.Rows*d.Cols], uint64(d.Rows), uint64(d.Cols))
+}
+
+// PutVector stores values, unless there are none.
+func PutVector(f *File, name string, values []float64) {
+	if len(values) > 0 {
+		put(f, name, values, uint64(len(values)))
+	}
+}
+
+func get[T kernel.Float](f *File, name string, dimensions int) (values []T, shape []uint64) {
+	view, found := f.tensors[name]
+	if !found || view.DType() != dtype[T]() || len(view.Shape()) != dimensions || view.DataLen() == 0 {
+		f.fail(name, fmt.Errorf("no such tensor of type %s with %d dimensions", dtype[T](), dimensions))
+		return nil, make([]uint64, dimensions)
+	}
+	values = raw.Numbers[T](view.Data())
+	if !kernel.Finite(values) {
+		f.fail(name, errors.New("it holds NaN or infinity"))
+	}
+	return values, view.Shape()
+}
+
+// GetMatrix views a stored matrix of finite numbers.
+func GetMatrix[T kernel.Float](f *File, name string) kernel.Dense[T] {
+	values, shape := get[T](f, name, 2)
+	return kernel.Shape(values, int(shape[0]), int(shape[1]))
+}
+
+// GetVector views a stored vector of finite numbers, or returns nil if there is none.
+func GetVector(f *File, name string) []float64 {
+	if !f.Has(name) {
+		return nil
+	}
+	values, _ := get[float64](f, name, 1)
+	return values
+}

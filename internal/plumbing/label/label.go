@@ -1,0 +1,56 @@
+// Package label holds the rules for showing the labels of rows and columns.
+package label
+
+import (
+	"math"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// At returns label number i, or without labels the number itself, counted from 1.
+func At(labels []string, i int) string {
+	if labels == nil {
+		return strconv.Itoa(i + 1)
+	}
+	return labels[i]
+}
+
+func risky(text string) bool {
+	text = strings.TrimLeft(text, "' ")
+	return text != "" && strings.ContainsRune("=+-@\t\r", rune(text[0]))
+}
+
+// Protect puts an apostrophe before text that a spreadsheet would run as a formula.
+func Protect(text string) string {
+	if risky(text) {
+		return "'" + text
+	}
+	return text
+}
+
+// Restore undoes Protect.
+func Restore(cell string) string {
+	if risky(cell) {
+		return strings.TrimPrefix(cell, "'")
+	}
+	return cell
+}
+
+// Printable keeps users' text from moving a terminal's cursor.
+func Printable(text string) string {
+	return strings.Map(func(c rune) rune {
+		if unicode.IsControl(c) {
+			return unicode.ReplacementChar
+		}
+		return c
+	}, text)
+}
+
+// Figure writes a number to that many digits, or says that rounding hides it.
+func Figure(value float64, digits int) string {
+	if math.IsNaN(value) {
+		return "unknown"
+	}
+	return strconv.FormatFloat(value, 'g', digits, 64)
+}
