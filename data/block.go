@@ -1,9 +1,11 @@
 package data
 
 import (
-	"errors"
-	"fmt"
 	"math"
+	"slices"
+
+	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
+	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
 )
 
 // Block is some rows of a matrix, in memory, in compressed-row form: row i has the entries
@@ -78,23 +80,56 @@ func (b Block) edited(rows []int, edit func(i int, columns []int32, values []flo
 	return out
 }
 
+// mapped is edited for all rows. Unless an entry becomes zero, the result shares b's offsets and columns.
+func (b Block) mapped(edit func(i int, columns []int32, values []float64)) Block {
+	b.Values = append(memory.Make[float64](len(b.Values))[:0], b.Values...)
+	zeros := 0
+	for i := range b.Rows {
+		columns, values := b.Row(i)
+		edit(i, columns, values)
+		for _, v := range values {
+			if v == 0 {
+				zeros++
+			}
+		}
+	}
+	if b.Start == nil || zeros == 0 {
+		return b
+	}
+	kept := b.Start[b.Rows] - b.Start[0] - zeros
+	out := Block{b.Rows, b.Columns, make([]int, 1, b.Rows+1), make([]int32, 0, kept), b.Values[:0]}
+	for i := range b.Rows {
+		columns, values := b.Row(i)
+		for p, v := range values {
+			if v != 0 {
+				out.Index, out.Values = append(out.Index, columns[p]), append(out.Values, v)
+			}
+		}
+		out.Start = append(out.Start, len(out.Values))
+	}
+	if zeros > kept/8 {
+		out.Values = slices.Clone(out.Values)
+	}
+	return out
+}
+
 // validate checks what the kernels rely on, and counts the nonzero entries.
 func (b Block) validate() (nonzeros int, err error) {
 	if err := checkShape(b.Rows, b.Columns); err != nil {
 		return 0, err
 	}
 	if b.Start != nil && (len(b.Start) != b.Rows+1 || len(b.Index) != len(b.Values)) {
-		return 0, errors.New("a sparse block needs Rows+1 offsets, and an index for each value")
+		return 0, fault.Errorf(ErrInvalid, "a sparse block needs Rows+1 offsets, and an index for each value")
 	}
 	for i := range b.Rows {
 		if b.Start != nil && (b.Start[i] < 0 || b.Start[i] > b.Start[i+1] || b.Start[i+1] > len(b.Values)) {
-			return 0, fmt.Errorf("row %d: its offsets are out of order or past the entries", i+1)
+			return 0, fault.Errorf(ErrInvalid, "row %d: its offsets are out of order or past the entries", i+1)
 		}
 		columns, values := b.Row(i)
 		previous := int32(-1)
 		for p, v := range values {
 			if columns[p] <= previous || int(columns[p]) >= b.Columns {
-				return 0, fmt.Errorf("row %d: columns must ascend and stay below %d", i+1, b.Columns)
+				return 0, fault.Errorf(ErrInvalid, "row %d: columns must ascend and stay below %d", i+1, b.Columns)
 			}
 			previous = columns[p]
 			if v-v != 0 {
@@ -113,5 +148,5 @@ func notFinite(i, j int, value float64) error {
 	if math.IsNaN(value) {
 		name = "NaN"
 	}
-	return fmt.Errorf("the cell at row %d, column %d is %s; replace it with a finite number", i+1, j+1, name)
+	return fault.Errorf(ErrInvalid, "the cell at row %d, column %d is %s; replace it with a finite number", i+1, j+1, name)
 }

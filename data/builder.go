@@ -1,10 +1,10 @@
 package data
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
+	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
 	"github.com/lowrank-go/lowrank/internal/plumbing/parallel"
 )
@@ -58,7 +58,7 @@ func (b *Builder) Add(i, j int, value float64) {
 	case value == 0 || b.err != nil:
 		return
 	case uint(i) >= math.MaxInt32 || uint(j) >= math.MaxInt32:
-		b.err = fmt.Errorf("row %d, column %d is outside the limits of 1 to %d", i+1, j+1, math.MaxInt32)
+		b.err = fault.Errorf(ErrInvalid, "row %d, column %d is outside the limits of 1 to %d", i+1, j+1, math.MaxInt32)
 		return
 	case value-value != 0:
 		b.err = notFinite(i, j, value)
@@ -105,7 +105,7 @@ func (b *Builder) Build(rows, columns int) (*Matrix, error) {
 		return nil, err
 	}
 	if !fits(b.rowCount, b.rowPlaces, rows) || !fits(b.columnCount, b.colPlaces, columns) {
-		return nil, fmt.Errorf("entries reach row %d and column %d, outside a %d x %d matrix", b.rowCount, b.columnCount, rows, columns)
+		return nil, fault.Errorf(ErrInvalid, "entries reach row %d and column %d, outside a %d x %d matrix", b.rowCount, b.columnCount, rows, columns)
 	}
 	b.unordered = b.unordered || !isIdentity(b.rowPlaces) || !isIdentity(b.colPlaces)
 	if b.spool != nil {

@@ -22,7 +22,7 @@ const (
 	sortShare     = 256 // one entry is sorted at a time for this many bytes of the limit
 )
 
-// disk serves the rows of a matrix from a temporary file.
+// disk serves the rows of a matrix from a temporary file, or from a Source and with no file.
 type disk struct {
 	file   *scratch.File
 	limit  int64

@@ -4,13 +4,13 @@ package data
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
 	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
 )
@@ -36,7 +36,7 @@ func New(b Block) (*Matrix, error) {
 			return nil, err
 		}
 		if len(b.Values) != b.Rows*b.Columns {
-			return nil, fmt.Errorf("a dense %d x %d matrix cannot have %d values", b.Rows, b.Columns, len(b.Values))
+			return nil, fault.Errorf(ErrInvalid, "a dense %d x %d matrix cannot have %d values", b.Rows, b.Columns, len(b.Values))
 		}
 		b = denseBlock(b.Rows, b.Columns, b.Values)
 	}
@@ -54,13 +54,15 @@ func New(b Block) (*Matrix, error) {
 // shared, so x must not change while the result is in use.
 func From(x mat.Matrix) (*Matrix, error) {
 	if x == nil {
-		return nil, errors.New("the matrix is nil")
+		return nil, fault.Errorf(ErrInvalid, "the matrix is nil")
 	}
 	rows, columns := x.Dims()
 	builder := NewBuilder(0)
 	switch x := x.(type) {
 	case *Matrix:
 		return x, nil
+	case *Prepared:
+		return x.Matrix, nil
 	case mat.Transpose:
 		if m, ok := x.Matrix.(*Matrix); ok {
 			return m.transposed()
@@ -101,11 +103,11 @@ func (m *Matrix) transposed() (*Matrix, error) {
 func checkShape(rows, columns int) error {
 	switch {
 	case rows <= 0:
-		return errors.New("the matrix has no rows")
+		return fault.Errorf(ErrInvalid, "the matrix has no rows")
 	case columns <= 0:
-		return errors.New("the matrix has no columns")
+		return fault.Errorf(ErrInvalid, "the matrix has no columns")
 	case rows > math.MaxInt32 || columns > math.MaxInt32:
-		return fmt.Errorf("a %d x %d matrix is past the limit of %d rows or columns", rows, columns, math.MaxInt32)
+		return fault.Errorf(ErrInvalid, "a %d x %d matrix is past the limit of %d rows or columns", rows, columns, math.MaxInt32)
 	}
 	return memory.Check(fmt.Sprintf("a %d x %d matrix", rows, columns), memory.ShapeBytes(rows, columns))
 }
@@ -141,7 +143,7 @@ func (m *Matrix) Labels() (rows, columns []string) { return m.rowLabels, m.colum
 // WithLabels returns the same cells under other labels. Either list may be nil.
 func (m *Matrix) WithLabels(rows, columns []string) (*Matrix, error) {
 	if rows != nil && len(rows) != m.block.Rows || columns != nil && len(columns) != m.block.Columns {
-		return nil, fmt.Errorf("%d row labels and %d column labels do not fit a %d x %d matrix",
+		return nil, fault.Errorf(ErrInvalid, "%d row labels and %d column labels do not fit a %d x %d matrix",
 			len(rows), len(columns), m.block.Rows, m.block.Columns)
 	}
 	labelled := *m
@@ -182,7 +184,7 @@ func (m *Matrix) Gather(rows []int) (Block, error) {
 
 func (m *Matrix) checkRows(rows []int) error {
 	if i := slices.IndexFunc(rows, func(row int) bool { return uint(row) >= uint(m.block.Rows) }); i >= 0 {
-		return fmt.Errorf("there is no row with index %d among %d", rows[i], m.block.Rows)
+		return fault.Errorf(ErrInvalid, "there is no row with index %d among %d", rows[i], m.block.Rows)
 	}
 	return nil
 }
@@ -265,7 +267,11 @@ func (m *Matrix) derive(rows []int, edit func(i int, columns []int32, values []f
 		if err != nil {
 			return nil, err
 		}
-		out.block = m.block.edited(rows, edit)
+		if len(rows) == m.block.Rows && consecutive(rows) == len(rows) && edit != nil {
+			out.block = m.block.mapped(edit)
+		} else {
+			out.block = m.block.edited(rows, edit)
+		}
 		out.nonzeros, err = out.block.validate()
 		return &out, err
 	}

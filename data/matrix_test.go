@@ -96,5 +96,5 @@ func TestWeightings(t *testing.T) {
 		}
 	}
 	_, _, err := data.Preparation{Weighting: data.Log}.Fit(Stored(Rows([]float64{1, -2}), 0))
-	Fails(t, err, "row 1, column 2", "--weight raw")
+	Fails(t, err, "row 1, column 2", "Preparation.Weighting=raw")
 }

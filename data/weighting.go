@@ -2,11 +2,11 @@ package data
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"math"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 )
 
 // Weighting names a way to turn counts into the values that are factorised. Zero stays zero.
@@ -51,7 +51,7 @@ func (p Preparation) Describe() string {
 // Validate reports a smoothing that is out of range, or that the weighting would ignore.
 func (p Preparation) Validate() error {
 	if p.Smoothing != 0 && (p.Weighting != PPMI || !(p.Smoothing > 0 && p.Smoothing <= 1)) {
-		return errors.New("smoothing is a power from 0 to 1, and applies only to the ppmi weighting")
+		return fault.Settingf("smoothing is a power from 0 to 1, and applies only to the ppmi weighting")
 	}
 	return nil
 }
@@ -136,10 +136,10 @@ func (t Transform) Weigh(m *Matrix) (*Matrix, error) {
 	case PPMI:
 		weigh = t.ppmi
 	default:
-		return nil, fmt.Errorf("unknown weighting %q; use raw, binary, log, tfidf or ppmi", t.Weighting)
+		return nil, fault.Settingf("unknown weighting %q; use raw, binary, log, tfidf or ppmi", t.Weighting)
 	}
 	if t.Weighting != Log && len(t.ColumnWeights) != m.block.Columns {
-		return nil, fmt.Errorf("the weighting was fitted to %d columns, and the matrix has %d", len(t.ColumnWeights), m.block.Columns)
+		return nil, fault.Errorf(ErrMismatch, "the weighting was fitted to %d columns, and the matrix has %d", len(t.ColumnWeights), m.block.Columns)
 	}
 	if err := t.refuseNegatives(m); err != nil {
 		return nil, err
@@ -153,7 +153,7 @@ func (t Transform) refuseNegatives(m *Matrix) error {
 			columns, values := b.Row(i)
 			for p, v := range values {
 				if v < 0 {
-					return fmt.Errorf("%s weighting needs counts, but row %d, column %d is %g; use --weight raw",
+					return fault.Errorf(ErrValues, "%s weighting needs counts, but row %d, column %d is %g; use Preparation.Weighting=raw",
 						t.Weighting, first+i+1, columns[p]+1, v)
 				}
 			}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/experiments/evaluate"
-	"github.com/lowrank-go/lowrank/internal/advice"
 	"github.com/lowrank-go/lowrank/internal/batch"
 	"github.com/lowrank-go/lowrank/model"
 )
@@ -21,7 +20,7 @@ type Comparison struct {
 	// Best is the run with the least error, or nil if none finished.
 	Best *Best `json:"-"`
 
-	x, heldOut *data.Matrix
+	x, heldOut *data.Prepared
 	baseline   *evaluate.Baseline
 }
 
@@ -37,6 +36,8 @@ type Best struct {
 	Run          int // its place in Comparison.Runs
 	Matrix       *data.Matrix
 	Network, SVD *model.Autoencoder
+	// Prepared is Matrix with its weighted form.
+	Prepared *data.Prepared
 }
 
 // Run is one network's settings and results.
@@ -58,6 +59,8 @@ type Run struct {
 	// Result is nil for a run that diverged, and Failure then says so.
 	*evaluate.Result
 	Failure string `json:"failure,omitempty"`
+	// Advice says what would help a linear network that is not equivalent.
+	Advice string `json:"advice,omitempty"`
 	// Equivalent is Result.Equivalent, or false without a Result.
 	Equivalent bool `json:"equivalent"`
 	// Fastest marks the quickest equivalent run of each rank.
@@ -65,7 +68,6 @@ type Run struct {
 
 	HeldOut *HeldOut `json:"holdout,omitempty"`
 
-	cure      string
 	otherRows bool // whether the network was fitted to another matrix
 }
 
@@ -80,28 +82,34 @@ type HeldOut struct {
 
 // Judge compares a network that is already trained with the SVD of x.
 func Judge(ctx context.Context, x *data.Matrix, network *model.Autoencoder, solver evaluate.Solver) (*Comparison, error) {
-	x, _, err := network.Align(x)
+	prepared, err := network.Prepare(x)
 	if err != nil {
 		return nil, err
 	}
-	c, err := newComparison(ctx, x, nil, network.Transform, network.Rank(), solver)
+	c, err := newComparison(ctx, prepared, nil, network.Rank(), solver)
 	if err != nil {
 		return nil, err
 	}
 	return c, c.add(ctx, network)
 }
 
-func newComparison(ctx context.Context, x, heldOut *data.Matrix, t data.Transform, rank int, solver evaluate.Solver) (*Comparison, error) {
-	baseline, err := evaluate.NewBaseline(ctx, x, t, rank, solver)
+func newComparison(ctx context.Context, x *data.Prepared, heldOut *data.Matrix, rank int, solver evaluate.Solver) (c *Comparison, err error) {
 	rows, columns := x.Dims()
-	return &Comparison{Matrix: Shape{rows, columns, x.NonZeros()}, x: x, heldOut: heldOut, baseline: baseline}, err
+	c = &Comparison{Matrix: Shape{rows, columns, x.NonZeros()}, x: x}
+	if heldOut != nil {
+		if c.heldOut, err = x.Transform.Prepare(heldOut, nil); err != nil {
+			return nil, err
+		}
+	}
+	c.baseline, err = evaluate.NewBaseline(ctx, x, x.Transform, rank, solver)
+	return c, err
 }
 
 func newRun(rank int, activation model.Activation, t model.Training) Run {
 	return Run{
 		Rank: rank, BatchSize: t.BatchSize, Optimizer: cmp.Or(t.Optimizer, t.Method), Activation: cmp.Or(activation, model.Linear),
 		LearningRate: t.LearningRate, ExtraUnits: t.ExtraUnits, Epochs: t.Epochs, Converged: t.Converged, Seconds: t.Seconds,
-		History: append([]float64{}, t.History...), HistorySeconds: t.HistorySeconds, Stop: t.Stop, cure: advice.Cure(t),
+		History: append([]float64{}, t.History...), HistorySeconds: t.HistorySeconds, Stop: t.Stop,
 	}
 }
 
@@ -121,19 +129,25 @@ func (c *Comparison) add(ctx context.Context, network *model.Autoencoder) (err e
 	}
 	run.Equivalent = run.Result.Equivalent
 	run.otherRows = network.Training.SquaredNorm > 0 && math.Abs(network.Training.SquaredNorm/run.SquaredNorm-1) > 1e-12
+	switch {
+	case run.Undecided:
+		run.Advice = "Try Preparation.Center, or scale down the heaviest rows or columns."
+	case !run.Equivalent && !run.otherRows && run.Activation == model.Linear:
+		run.Advice = network.Training.Advice()
+	}
 	rival := slices.IndexFunc(c.Runs, func(r Run) bool { return r.Fastest && r.Rank == run.Rank })
 	if run.Fastest = run.Equivalent && (rival < 0 || run.Seconds < c.Runs[rival].Seconds); run.Fastest && rival >= 0 {
 		c.Runs[rival].Fastest = false
 	}
 	if c.Best == nil || run.AutoencoderError < c.Runs[c.Best.Run].AutoencoderError {
-		c.Best = &Best{len(c.Runs), c.x, network, exact}
+		c.Best = &Best{len(c.Runs), c.x.Matrix, network, exact, c.x}
 	}
 	c.Runs = append(c.Runs, run)
 	return nil
 }
 
-func measureHeldOut(ctx context.Context, rows *data.Matrix, network, exact *model.Autoencoder) (*HeldOut, error) {
-	source, err := batch.Apply(rows, network.Transform)
+func measureHeldOut(ctx context.Context, rows *data.Prepared, network, exact *model.Autoencoder) (*HeldOut, error) {
+	source, err := batch.NewSource(rows)
 	if err != nil {
 		return nil, err
 	}

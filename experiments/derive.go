@@ -3,13 +3,13 @@ package experiments
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
 	"slices"
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/experiments/internal/ranking"
 	"github.com/lowrank-go/lowrank/internal/batch"
+	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 	"github.com/lowrank-go/lowrank/model"
@@ -40,7 +40,7 @@ func Derive(ctx context.Context, x *data.Matrix, network *model.Autoencoder, opt
 func DeriveUnknown(ctx context.Context, x, known *data.Matrix, network *model.Autoencoder, options *DeriveOptions) ([]Cell, error) {
 	options = cmp.Or(options, &DeriveOptions{})
 	if rowCount(known) != rowCount(x) {
-		return nil, fmt.Errorf("the known cells have %d rows and the matrix %d", rowCount(known), rowCount(x))
+		return nil, fault.Errorf(data.ErrMismatch, "the known cells have %d rows and the matrix %d", rowCount(known), rowCount(x))
 	}
 	var err error
 	if options.Row != "" {
@@ -77,7 +77,7 @@ func selectRow(x, known *data.Matrix, wanted string) (_, _ *data.Matrix, err err
 	labels, _ := x.Labels()
 	i := slices.IndexFunc(indices.Range(0, rows), func(i int) bool { return label.At(labels, i) == wanted })
 	if i < 0 {
-		return nil, nil, fmt.Errorf("no row is labelled %q; the labels run from %q to %q", wanted, label.At(labels, 0), label.At(labels, rows-1))
+		return nil, nil, fault.Errorf(data.ErrMismatch, "no row is labelled %q; the labels run from %q to %q", wanted, label.At(labels, 0), label.At(labels, rows-1))
 	}
 	if x, err = x.SelectRows([]int{i}); err != nil {
 		return nil, nil, err

@@ -5,13 +5,13 @@ package experiments
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/experiments/evaluate"
+	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train"
 )
@@ -70,7 +70,7 @@ func (g *Grid) points(defaultRank int) []point {
 // Validate reports a setting that is out of range, or that every run would ignore.
 func (g *Grid) Validate() error {
 	if !(g.Holdout >= 0 && g.Holdout < 1) {
-		return fmt.Errorf("the holdout must be a share below 1, not %g", g.Holdout)
+		return fault.Settingf("the holdout must be a share below 1, not %g", g.Holdout)
 	}
 	usesRate := false
 	for _, p := range g.points(1) {
@@ -80,7 +80,7 @@ func (g *Grid) Validate() error {
 		usesRate = usesRate || p.settings.UsesLearningRate()
 	}
 	if !usesRate && (len(g.LearningRates) > 0 || g.Settings.LearningRate != 0) {
-		return errors.New("newton needs no learning rate; leave it out, or choose the optimizer adam or sgd")
+		return fault.Settingf("newton needs no learning rate; leave it out, or choose the optimizer adam or sgd")
 	}
 	return nil
 }
@@ -99,11 +99,11 @@ func (g *Grid) Run(ctx context.Context, x *data.Matrix) (*Comparison, error) {
 	for _, p := range points {
 		largest = max(largest, p.rank)
 	}
-	transform, _, err := g.Settings.Preparation.Fit(x)
+	prepared, err := g.Settings.Preparation.Prepare(x)
 	if err != nil {
 		return nil, err
 	}
-	c, err := newComparison(ctx, x, heldOut, transform, largest, g.Solver)
+	c, err := newComparison(ctx, prepared, heldOut, largest, g.Solver)
 	if err != nil {
 		return nil, err
 	}
@@ -111,7 +111,7 @@ func (g *Grid) Run(ctx context.Context, x *data.Matrix) (*Comparison, error) {
 		if g.OnEpoch != nil {
 			p.settings.OnEpoch = func(progress train.Progress) { g.OnEpoch(i, len(points), progress) }
 		}
-		network, err := train.Fit(ctx, x, p.rank, &p.settings)
+		network, err := train.Fit(ctx, prepared, p.rank, &p.settings)
 		if diverged, ok := errors.AsType[*train.DivergedError](err); ok {
 			run := newRun(p.rank, p.settings.Activation, diverged.Training)
 			run.Failure = diverged.Error()
@@ -136,7 +136,7 @@ func splitRows(x *data.Matrix, share float64, seed uint64) (kept, heldOut *data.
 	rows, _ := x.Dims()
 	n := int(math.Round(share * float64(rows)))
 	if n == 0 || n == rows {
-		return nil, nil, fmt.Errorf("a holdout of %g takes %d of %d rows; both sides need at least one", share, n, rows)
+		return nil, nil, fault.Settingf("a holdout of %g takes %d of %d rows; both sides need at least one", share, n, rows)
 	}
 	order := rand.New(rand.NewPCG(seed, 0)).Perm(rows)
 	slices.Sort(order[:n])

@@ -3,13 +3,13 @@ package experiments
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math/rand/v2"
 	"slices"
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/experiments/internal/ranking"
 	"github.com/lowrank-go/lowrank/internal/batch"
+	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
 	"github.com/lowrank-go/lowrank/model"
 )
@@ -17,7 +17,7 @@ import (
 // HideEntries splits the entries of x at random: hidden gets about the given share, visible the rest.
 func HideEntries(x *data.Matrix, share float64, seed uint64) (visible, hidden *data.Matrix, err error) {
 	if !(share > 0 && share < 1) {
-		return nil, nil, fmt.Errorf("the holdout must be a share between 0 and 1, not %g", share)
+		return nil, nil, fault.Settingf("the holdout must be a share between 0 and 1, not %g", share)
 	}
 	keep := func(side bool) (*data.Matrix, error) {
 		return x.Map(func(i int, _ []int32, values []float64) {
@@ -95,13 +95,13 @@ func matchRows(visible, hidden *data.Matrix) ([]int, error) {
 	labels, _ := hidden.Labels()
 	if known == nil || labels == nil || slices.Equal(known, labels) {
 		if rowCount(visible) != rowCount(hidden) {
-			return nil, fmt.Errorf("%d visible and %d hidden rows cannot be matched without labels", rowCount(visible), rowCount(hidden))
+			return nil, fault.Errorf(data.ErrMismatch, "%d visible and %d hidden rows cannot be matched without labels", rowCount(visible), rowCount(hidden))
 		}
 		return indices.Range(0, rowCount(hidden)), nil
 	}
 	places := indices.Find(known, labels)
 	if i := slices.Index(places, -1); i >= 0 {
-		return nil, fmt.Errorf("the hidden row %q is not among the visible ones", labels[i])
+		return nil, fault.Errorf(data.ErrMismatch, "the hidden row %q is not among the visible ones", labels[i])
 	}
 	return places, nil
 }

@@ -73,8 +73,7 @@ func (r *Run) verdict() string {
 		return "Equivalent: the autoencoder has the error and the subspace of " + target + "."
 	}
 	if r.Undecided {
-		return fmt.Sprintf("Unknown: rounding hides whether the autoencoder is within the limits of %s. "+
-			"Try --center, or scale down the heaviest rows or columns.", target)
+		return fmt.Sprintf("Unknown: rounding hides whether the autoencoder is within the limits of %s. %s", target, r.Advice)
 	}
 	fault := fmt.Sprintf("the subspace is %.2g degrees from that of %s", r.MaxAngleDegrees, target)
 	switch {
@@ -89,5 +88,5 @@ func (r *Run) verdict() string {
 	case defined || !r.SubspaceUnique || r.MaxAngleDegrees <= evaluate.MaxAngleDegrees:
 		fault = "the autoencoder has more error than " + target
 	}
-	return "Not equivalent: " + fault + ". " + r.cure
+	return "Not equivalent: " + fault + ". " + r.Advice
 }

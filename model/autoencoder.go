@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -15,6 +14,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/batch/measure"
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
+	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
 )
 
@@ -58,67 +58,49 @@ func (a *Autoencoder) weights() measure.Weights {
 // x must have the same number of columns. The other methods align their input themselves.
 // If x streams from disk and its columns move, aligned has a temporary file of its own to close.
 func (a *Autoencoder) Align(x mat.Matrix) (aligned *data.Matrix, unknown []string, err error) {
-	m, err := data.From(x)
-	if err = cmp.Or(err, a.Validate()); err != nil {
-		return nil, nil, err
-	}
-	rows, columns := m.Dims()
-	width, _ := a.Encoder.Dims()
-	rowLabels, labels := m.Labels()
-	if labels == nil || a.ColumnLabels == nil || slices.Equal(labels, a.ColumnLabels) {
-		if columns != width {
-			return nil, nil, fmt.Errorf("the model has %d columns and the matrix %d, and they cannot be matched by label", width, columns)
-		}
-		return m, nil, nil
-	}
-
-	known := make(map[string]int, width)
-	for j, label := range a.ColumnLabels {
-		if _, repeated := known[label]; repeated {
-			return nil, nil, fmt.Errorf("the model has two columns labelled %q, so the matrix must have its columns in the same order", label)
-		}
-		known[label] = j
-	}
-	places := make([]int, columns)
-	for j, label := range labels {
-		var found bool
-		if places[j], found = known[label]; !found {
-			places[j], unknown = -1, append(unknown, label)
-		}
-	}
-	if len(unknown) == columns {
-		return nil, nil, fmt.Errorf("none of the matrix's columns (such as %q) is among the model's (such as %q)", labels[0], a.ColumnLabels[0])
-	}
-	builder := data.NewBuilder(m.MemoryLimit())
-	defer builder.Discard()
-	err = m.EachRow(func(i int, columns []int32, values []float64) {
-		for p, j := range columns {
-			if places[j] >= 0 {
-				builder.Add(i, places[j], values[p])
-			}
-		}
-	})
+	m, err := a.matchable(x)
 	if err != nil {
 		return nil, nil, err
 	}
-	if aligned, err = builder.Build(rows, width); err != nil {
-		return nil, nil, err
-	}
-	aligned, err = aligned.WithLabels(rowLabels, a.ColumnLabels)
-	return aligned, unknown, err
+	return m.Align(a.ColumnLabels)
 }
 
-// source returns x aligned and weighted. release frees the temporary file of any aligned copy.
+// matchable returns x as a matrix whose columns have labels, or are as many as the network's.
+func (a *Autoencoder) matchable(x mat.Matrix) (*data.Matrix, error) {
+	m, err := data.From(x)
+	if err = cmp.Or(err, a.Validate()); err != nil {
+		return nil, err
+	}
+	_, columns := m.Dims()
+	_, width := a.Decoder.Dims()
+	if _, labels := m.Labels(); columns != width && (labels == nil || len(a.ColumnLabels) == 0) {
+		return nil, fault.Errorf(data.ErrMismatch, "the model has %d columns and the matrix %d, and they cannot be matched by label", width, columns)
+	}
+	return m, nil
+}
+
+// Prepare returns x aligned and weighted for this network, for several calls to share. The caller closes it.
+func (a *Autoencoder) Prepare(x mat.Matrix) (*data.Prepared, error) {
+	m, err := a.matchable(x)
+	if err != nil {
+		return nil, err
+	}
+	if _, done := x.(*data.Prepared); !done {
+		x = m
+	}
+	return a.Transform.Prepare(x, a.ColumnLabels)
+}
+
+// source returns x prepared, and the function that closes that.
 func (a *Autoencoder) source(x mat.Matrix) (s *batch.Source, release func(), err error) {
-	m, _, err := a.Align(x)
+	p, err := a.Prepare(x)
 	if err != nil {
 		return nil, nil, err
 	}
-	release = func() { batch.CloseCopy(m, x) }
-	if s, err = batch.Apply(m, a.Transform); err != nil {
-		release()
+	if s, err = batch.NewSource(p); err != nil {
+		p.Close()
 	}
-	return s, release, err
+	return s, p.Close, err
 }
 
 // Encode returns the codes of the rows of x, rows x rank. x is not weighted: Encode does that.

@@ -3,19 +3,47 @@ package model
 import (
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/kernel/tensorfile"
+	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 )
 
 var fileFormat = tensorfile.Format{Kind: "model", Version: 1}
 
+// The kinds of error about a saved model or checkpoint, for errors.Is.
+var (
+	ErrOtherKind = tensorfile.ErrOtherKind // the file is something else
+	ErrDamaged   = tensorfile.ErrDamaged
+	ErrNewer     = tensorfile.ErrNewer // a later release wrote it, in a format that this one does not know
+	// ErrCannotSave is the kind for a network or a run with a part that no file can hold.
+	ErrCannotSave = errors.New("a part cannot be saved")
+)
+
 // Save writes the network as a safetensors file, whole or not at all.
 func (a *Autoencoder) Save(path string) error {
-	if err := a.Validate(); err != nil {
+	f, err := a.file()
+	if err != nil {
 		return fmt.Errorf("cannot save %s: %w", path, err)
+	}
+	return f.Save(path)
+}
+
+// Write is Save for a stream.
+func (a *Autoencoder) Write(w io.Writer) error {
+	f, err := a.file()
+	if err != nil {
+		return err
+	}
+	return f.Write(w)
+}
+
+func (a *Autoencoder) file() (*tensorfile.File, error) {
+	if err := a.Validate(); err != nil {
+		return nil, err
 	}
 	f := tensorfile.New(fileFormat)
 	tensorfile.PutMatrix(f, "encoder", kernel.FromGonum(a.Encoder))
@@ -31,7 +59,7 @@ func (a *Autoencoder) Save(path string) error {
 	if a.Codes != nil {
 		tensorfile.PutMatrix(f, "codes", kernel.FromGonum(a.Codes))
 	}
-	return f.Save(path)
+	return f, nil
 }
 
 // Load reads a network that this release or an earlier one saved.
@@ -40,6 +68,19 @@ func Load(path string) (*Autoencoder, error) {
 	if err != nil {
 		return nil, err
 	}
+	return fromFile(f, path)
+}
+
+// Read is Load for a stream.
+func Read(r io.Reader) (*Autoencoder, error) {
+	f, err := tensorfile.Read(r, fileFormat)
+	if err != nil {
+		return nil, err
+	}
+	return fromFile(f, "the stream")
+}
+
+func fromFile(f *tensorfile.File, name string) (_ *Autoencoder, err error) {
 	a := &Autoencoder{
 		Encoder:        kernel.ToGonum(tensorfile.GetMatrix[float64](f, "encoder")),
 		Decoder:        kernel.ToGonum(tensorfile.GetMatrix[float64](f, "decoder")),
@@ -61,7 +102,7 @@ func Load(path string) (*Autoencoder, error) {
 		err = a.Validate()
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s is damaged (%w); copy or train it again", path, err)
+		return nil, fault.Errorf(ErrDamaged, "%s is damaged (%w); copy or train it again", name, err)
 	}
 	return a, nil
 }

@@ -17,6 +17,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/lowrank-go/lowrank/internal/kernel"
+	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/plumbing/output"
 	"github.com/lowrank-go/lowrank/internal/plumbing/raw"
 	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
@@ -35,51 +36,66 @@ func IsVectorPath(path string) bool {
 // and .txt, and GloVe text, which has no header, for .glove. These formats cannot hold a blank in
 // a word, so each becomes an underscore.
 func (v *Vectors) Save(path string) error {
-	switch {
-	case !IsVectorPath(path):
-		return fmt.Errorf("cannot tell a vector format from the name %s; end it in .bin, .vec, .txt or .glove", path)
-	case v.Dimensions < 1 || len(v.Values) != len(v.Words)*v.Dimensions:
-		return fmt.Errorf("cannot save %s: the words and values differ in number", path)
-	case v.Dimensions > maxDimensions:
-		return fmt.Errorf("cannot save %s: the limit is %d dimensions", path, maxDimensions)
-	case !kernel.Finite(v.Values):
-		return fmt.Errorf("cannot save %s: a value is NaN or beyond float32", path)
+	extension := strings.ToLower(filepath.Ext(path))
+	if err := v.checkWriting(extension); err != nil {
+		return fmt.Errorf("cannot save %s: %w", path, err)
 	}
-	extension, blanks := strings.ToLower(filepath.Ext(path)), strings.NewReplacer(" ", "_", "\t", "_", "\n", "_", "\r", "_")
-	return output.Write(path, func(w io.Writer) error {
-		var line []byte
-		if extension != ".glove" {
-			line = fmt.Appendf(line, "%d %d\n", len(v.Words), v.Dimensions)
-		}
-		for i, word := range v.Words {
-			line = append(line, cmp.Or(blanks.Replace(word), "_")...)
-			if extension == ".bin" {
-				line = append(append(line, ' '), raw.Bytes(v.At(i))...)
-			} else {
-				for _, value := range v.At(i) {
-					line = strconv.AppendFloat(append(line, ' '), float64(value), 'g', -1, 32)
-				}
+	return output.Write(path, func(w io.Writer) error { return v.Write(w, extension) })
+}
+
+func (v *Vectors) checkWriting(extension string) error {
+	switch {
+	case !IsVectorPath(extension):
+		return fault.Settingf("cannot tell a vector format from the name; end it in .bin, .vec, .txt or .glove")
+	case v.Dimensions < 1 || len(v.Values) != len(v.Words)*v.Dimensions:
+		return fault.Errorf(ErrCannotSave, "the words and values differ in number")
+	case v.Dimensions > maxDimensions:
+		return fault.Errorf(ErrCannotSave, "the limit is %d dimensions", maxDimensions)
+	case !kernel.Finite(v.Values):
+		return fault.Errorf(ErrCannotSave, "a value is NaN or beyond float32")
+	}
+	return nil
+}
+
+// Write is Save for a stream, in the format of an extension such as ".vec".
+func (v *Vectors) Write(w io.Writer, extension string) error {
+	if err := v.checkWriting(extension); err != nil {
+		return err
+	}
+	extension, blanks := strings.ToLower(filepath.Ext(extension)), strings.NewReplacer(" ", "_", "\t", "_", "\n", "_", "\r", "_")
+	var line []byte
+	if extension != ".glove" {
+		line = fmt.Appendf(line, "%d %d\n", len(v.Words), v.Dimensions)
+	}
+	for i, word := range v.Words {
+		line = append(line, cmp.Or(blanks.Replace(word), "_")...)
+		if extension == ".bin" {
+			line = append(append(line, ' '), raw.Bytes(v.At(i))...)
+		} else {
+			for _, value := range v.At(i) {
+				line = strconv.AppendFloat(append(line, ' '), float64(value), 'g', -1, 32)
 			}
-			if _, err := w.Write(append(line, '\n')); err != nil {
-				return err
-			}
-			line = line[:0]
 		}
-		return nil
-	})
+		if _, err := w.Write(append(line, '\n')); err != nil {
+			return err
+		}
+		line = line[:0]
+	}
+	return nil
 }
 
 // LoadVectors reads word2vec text, word2vec binary or GloVe text, plain or compressed, telling
 // them apart by their contents. The path "-" is standard input.
 func LoadVectors(path string) (v *Vectors, err error) {
 	err = textfile.With(path, func(file *os.File) error {
-		v, err = parseVectors(file)
+		v, err = ReadVectors(file)
 		return err
 	})
 	return v, err
 }
 
-func parseVectors(file io.Reader) (*Vectors, error) {
+// ReadVectors is LoadVectors for a stream.
+func ReadVectors(file io.Reader) (*Vectors, error) {
 	r, err := textfile.Decompress(file)
 	if err != nil {
 		return nil, err

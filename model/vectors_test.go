@@ -15,7 +15,7 @@ import (
 
 func checkVectors(t *testing.T, contents string, want *Vectors) {
 	t.Helper()
-	got, err := parseVectors(strings.NewReader(contents))
+	got, err := ReadVectors(strings.NewReader(contents))
 	if OK(t, err); !reflect.DeepEqual(got, want) {
 		t.Fatalf("%q gives %+v", contents, got)
 	}
@@ -31,7 +31,7 @@ func TestTextVectors(t *testing.T) {
 		"4 2\n" + lines: "expected 4 vectors, found 3", lines + "short 1\n": "line 4", lines + "bad 1 NaN\n": "line 4",
 		lines + "long 0.5 0.5 0.5\n": "found more", "just words\n": "not a word followed by numbers", "1 99999999\na 1\n": "limit",
 	} {
-		_, err := parseVectors(strings.NewReader(contents))
+		_, err := ReadVectors(strings.NewReader(contents))
 		Fails(t, err, phrase)
 	}
 }
@@ -41,7 +41,7 @@ func TestBinaryVectorsWhoseBytesLookLikeSeparators(t *testing.T) {
 	for _, end := range []string{"", "\n"} {
 		contents := "2 2\ntea " + string(raw.Bytes(values[:2])) + end + "茶 " + string(raw.Bytes(values[2:])) + end
 		checkVectors(t, contents, &Vectors{[]string{"tea", "茶"}, 2, values})
-		_, err := parseVectors(strings.NewReader(contents[:len(contents)-3]))
+		_, err := ReadVectors(strings.NewReader(contents[:len(contents)-3]))
 		Fails(t, err, "vector 2")
 	}
 }
@@ -65,7 +65,7 @@ func FuzzVectors(f *testing.F) {
 	f.Add("2 2\ntea 1 0\ngreen tea 0.6 0.8\n")
 	f.Add("1 1\ntea \x00\x00\x80?\n")
 	f.Fuzz(func(t *testing.T, contents string) {
-		if v, err := parseVectors(strings.NewReader(contents)); err == nil && len(v.Values) != len(v.Words)*v.Dimensions {
+		if v, err := ReadVectors(strings.NewReader(contents)); err == nil && len(v.Values) != len(v.Words)*v.Dimensions {
 			t.Fatalf("%d values for %d words of %d dimensions", len(v.Values), len(v.Words), v.Dimensions)
 		}
 	})

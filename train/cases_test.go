@@ -140,6 +140,6 @@ func TestDivergenceIsAnError(t *testing.T) {
 		if _, ok := errors.AsType[*train.DivergedError](err); !ok {
 			t.Fatalf("got %v", err)
 		}
-		Fails(t, err, "diverged", "--learning-rate")
+		Fails(t, err, "diverged", "Settings.LearningRate")
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/data/corpus"
 	"github.com/lowrank-go/lowrank/internal/kernel"
+	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train/internal/wordvec/glove"
@@ -65,7 +66,7 @@ type Embedding struct {
 func Embed(ctx context.Context, text *corpus.Corpus, settings *EmbedSettings) (*Embedding, error) {
 	s := *cmp.Or(settings, &EmbedSettings{})
 	if min(s.Dimensions, s.Window, s.Epochs, s.Negative) < 0 || !(min(s.LearningRate, s.XMax) >= 0) {
-		return nil, errors.New("no size, count or rate may be negative")
+		return nil, fault.Settingf("no size, count or rate may be negative")
 	}
 	switch s.Method {
 	case "", Autoencoder, SVD, LSA:
@@ -73,10 +74,10 @@ func Embed(ctx context.Context, text *corpus.Corpus, settings *EmbedSettings) (*
 	case GloVe, CBOW, SkipGram:
 		return s.descend(ctx, text)
 	}
-	return nil, fmt.Errorf("unknown method %q; use lsa, svd, autoencoder, glove, cbow or skipgram", s.Method)
+	return nil, fault.Settingf("unknown method %q; use lsa, svd, autoencoder, glove, cbow or skipgram", s.Method)
 }
 
-var errNoPairs = errors.New("no line has two words that are frequent enough; lower --min-count, or put a document on each line")
+var errNoPairs = errors.New("no line has two words that are frequent enough; lower Options.MinCount, or put a document on each line")
 
 func (s EmbedSettings) factorize(ctx context.Context, text *corpus.Corpus) (e *Embedding, err error) {
 	fit := &Settings{Method: SVD, Tolerance: cmp.Or(s.Tolerance, 1e-6), Seed: s.Seed, OnEpoch: s.OnEpoch}
@@ -148,7 +149,7 @@ func (s EmbedSettings) descend(ctx context.Context, text *corpus.Corpus) (*Embed
 		}
 	}
 	if floats.Max(e.Losses) == 0 {
-		return nil, fmt.Errorf("nothing was learned: %w, or set --sample 0", errNoPairs)
+		return nil, fmt.Errorf("nothing was learned: %w, or set EmbedSettings.Sample=0", errNoPairs)
 	}
 	vectors := trainer.Vectors()
 	if !kernel.Finite(vectors.Data) {

@@ -76,14 +76,14 @@ func newJob(x mat.Matrix, settings *Settings) (*job, error) {
 	if settings != nil {
 		j.settings = *settings
 	}
+	if p, ok := x.(*data.Prepared); ok && p.Preparation != nil && j.settings.Preparation == (data.Preparation{}) {
+		j.settings.Preparation = *p.Preparation
+	}
 	if err := j.settings.Validate(); err != nil {
 		return nil, err
 	}
-	m, err := data.From(x)
-	if err != nil {
-		return nil, err
-	}
-	j.source, j.transform, err = batch.Prepare(m, j.settings.Preparation)
+	var err error
+	j.source, j.transform, err = batch.Prepare(x, j.settings.Preparation)
 	return j, err
 }
 

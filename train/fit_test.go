@@ -209,5 +209,5 @@ func TestStreamingGivesTheSameError(t *testing.T) {
 	requireEquivalent(t, network, result)
 	Near(t, "error", network.Training.Error/Must(train.Fit(t.Context(), m, 10, s)).Training.Error, 1, 1e-9)
 	_, err := train.Fit(t.Context(), streamed, 300, s)
-	Fails(t, err, "needs --max-memory", "MiB or more")
+	Fails(t, err, "needs Options.MemoryLimit", "MiB or more")
 }

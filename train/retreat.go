@@ -47,6 +47,6 @@ func (d *descent) result(ctx context.Context) (kernel.Dense[float32], error) {
 	if err != nil || reached < d.state.StartLoss {
 		return d.weights, err
 	}
-	d.run.notice("training did not improve on the linear start, so that is the result; try a lower --learning-rate or a larger --batch-size")
+	d.run.notice("training did not improve on the linear start, so that is the result; try a lower Settings.LearningRate or a larger Settings.BatchSize")
 	return d.start, nil
 }

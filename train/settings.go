@@ -42,7 +42,7 @@ type DivergedError struct {
 }
 
 func (e *DivergedError) Error() string {
-	return fmt.Sprintf("training diverged in epoch %d; use a --learning-rate well below %g", e.Training.Epochs+1, e.Training.LearningRate)
+	return fmt.Sprintf("training diverged in epoch %d; use a Settings.LearningRate well below %g", e.Training.Epochs+1, e.Training.LearningRate)
 }
 
 // Settings tune Fit. A zero field means its default.

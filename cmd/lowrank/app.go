@@ -42,7 +42,7 @@ func (a *app) refuse(reason string, names ...string) error {
 func (a *app) notice(format string, arguments ...any) {
 	if !a.quiet {
 		a.clearBar()
-		fmt.Fprintln(os.Stderr, "lowrank: "+label.Printable(fmt.Sprintf(format, arguments...)))
+		fmt.Fprintln(os.Stderr, "lowrank: "+label.Printable(inFlags(fmt.Sprintf(format, arguments...))))
 	}
 }
 

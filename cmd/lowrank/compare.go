@@ -14,7 +14,6 @@ import (
 	"github.com/lowrank-go/lowrank/experiments"
 	"github.com/lowrank-go/lowrank/experiments/evaluate"
 	"github.com/lowrank-go/lowrank/experiments/report"
-	"github.com/lowrank-go/lowrank/internal/advice"
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 	"github.com/lowrank-go/lowrank/internal/plumbing/output"
 	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
@@ -73,6 +72,9 @@ func (c *compareCommand) run(ctx context.Context, arguments []string) error {
 	if comparison == nil || len(comparison.Runs) == 0 {
 		return interrupted
 	}
+	for i, r := range comparison.Runs {
+		comparison.Runs[i].Advice, comparison.Runs[i].Failure = inFlags(r.Advice), inFlags(r.Failure)
+	}
 	return cmp.Or(show(c.app, comparison, c.text(comparison, name)...),
 		c.writeFiles(context.WithoutCancel(ctx), comparison, name), interrupted, c.checkResults(comparison))
 }
@@ -130,7 +132,7 @@ func (c *compareCommand) text(comparison *experiments.Comparison, name string) [
 			took = fmt.Sprintf(", %.2f s", r.Seconds)
 		}
 		head.add("training", "%s, batches of %d, %d extra units, %d epochs%s, %s", r.Optimizer, r.BatchSize, r.ExtraUnits, r.Epochs, took,
-			advice.Ending(comparison.Best.Network.Training))
+			comparison.Best.Network.Training.Ending())
 	}
 	return []string{head.String(), table(sideBySide(r)), distances(r).String(), comparison.Verdict()}
 }

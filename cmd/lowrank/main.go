@@ -83,7 +83,7 @@ func run() int {
 // fail prints an error, which may have several lines and quote users' text.
 func (a *app) fail(err error) {
 	a.clearBar()
-	lines := strings.Split("lowrank: "+err.Error(), "\n")
+	lines := strings.Split("lowrank: "+inFlags(err.Error()), "\n")
 	for _, line := range lines {
 		fmt.Fprintln(os.Stderr, label.Printable(line))
 	}

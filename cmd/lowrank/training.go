@@ -10,7 +10,6 @@ import (
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/experiments"
-	"github.com/lowrank-go/lowrank/internal/advice"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train"
 )
@@ -95,7 +94,7 @@ func (a *app) warnIfShort(network *model.Autoencoder) {
 
 func (a *app) warnOf(t model.Training) {
 	if !t.Converged {
-		a.notice("the factors did not converge: %s %s, short of the tolerance. %s", cmp.Or(t.Optimizer, "the SVD"), advice.Ending(t), advice.Cure(t))
+		a.notice("the factors did not converge: %s %s, short of the tolerance. %s", cmp.Or(t.Optimizer, "the SVD"), t.Ending(), t.Advice())
 	}
 }
 
@@ -104,7 +103,7 @@ func describe(f *facts, network *model.Autoencoder) {
 	t := network.Training
 	f.add("method", "%s, rank %d, %s, %s", t.Method, network.Rank(), network.Activation, t.Preparation.Describe())
 	if t.Optimizer != "" {
-		f.add("training", "%s, batches of %d, %d extra units, %d epochs, %s", t.Optimizer, t.BatchSize, t.ExtraUnits, t.Epochs, advice.Ending(t))
+		f.add("training", "%s, batches of %d, %d extra units, %d epochs, %s", t.Optimizer, t.BatchSize, t.ExtraUnits, t.Epochs, t.Ending())
 	}
 	if t.L2 > 0 {
 		f.add("L2 penalty", "%g", t.L2)

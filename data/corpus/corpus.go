@@ -6,12 +6,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
 	"github.com/lowrank-go/lowrank/internal/plumbing/raw"
 	"github.com/lowrank-go/lowrank/internal/plumbing/scratch"
@@ -54,14 +56,35 @@ type document struct{ file, line int32 }
 
 // Read reads files, folders of files, or standard input for "-". Files may be compressed with gzip
 // or bzip2. Each line that has a token is a document, however long. Nil options mean the zero value.
-func Read(ctx context.Context, paths []string, options *Options) (_ *Corpus, err error) {
+func Read(ctx context.Context, paths []string, options *Options) (*Corpus, error) {
+	return build(options, func(r *reader) error {
+		files, err := listFiles(paths)
+		if err != nil {
+			return err
+		}
+		for _, path := range files {
+			r.names = append(r.names, textfile.Name(path))
+			if err := textfile.With(path, func(file *os.File) error { return r.read(ctx, file) }); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// Parse is Read for one stream.
+func Parse(ctx context.Context, text io.Reader, options *Options) (*Corpus, error) {
+	return build(options, func(r *reader) error {
+		r.names = []string{"text"}
+		return textfile.Explain(r.read(ctx, text))
+	})
+}
+
+// build makes a corpus of what feed gives to the reader.
+func build(options *Options, feed func(*reader) error) (_ *Corpus, err error) {
 	r := &reader{Corpus: &Corpus{}, options: *cmp.Or(options, &Options{}), numbers: map[string]int32{}}
 	if !slices.Contains([]Tokens{"", Words, Whitespace, Chars}, r.options.Tokens) {
-		return nil, fmt.Errorf("unknown tokens %q; use words, whitespace or chars", r.options.Tokens)
-	}
-	files, err := listFiles(paths)
-	if err != nil {
-		return nil, err
+		return nil, fault.Settingf("unknown tokens %q; use words, whitespace or chars", r.options.Tokens)
 	}
 	if r.file, err = scratch.New(); err != nil {
 		return nil, err
@@ -71,11 +94,8 @@ func Read(ctx context.Context, paths []string, options *Options) (_ *Corpus, err
 			r.Close()
 		}
 	}()
-	for _, path := range files {
-		r.names = append(r.names, textfile.Name(path))
-		if err := textfile.With(path, func(file *os.File) error { return r.read(ctx, file) }); err != nil {
-			return nil, err
-		}
+	if err := feed(r); err != nil {
+		return nil, err
 	}
 	if err := r.flush(); err != nil {
 		return nil, err
@@ -124,7 +144,7 @@ func (c *Corpus) checkSegmentation() {
 		}
 	}
 	if 4*long > c.Tokens {
-		c.Notes = append(c.Notes, "the text looks unsegmented, so whole phrases count as words; use --tokens chars, or put spaces between its words")
+		c.Notes = append(c.Notes, "the text looks unsegmented, so whole phrases count as words; use Options.Tokens=chars, or put spaces between its words")
 	}
 }
 
@@ -142,7 +162,7 @@ func (c *Corpus) keepFrequent(o Options) error {
 		kept[id] = int32(len(c.Words))
 	}
 	if len(c.Words) == 0 {
-		return errors.New(strings.Join(append([]string{fmt.Sprintf("no word occurs %d times; lower --min-count", o.MinCount)}, c.Notes...), "; "))
+		return errors.New(strings.Join(append([]string{fmt.Sprintf("no word occurs %d times; lower Options.MinCount", o.MinCount)}, c.Notes...), "; "))
 	}
 	var written int64
 	err := c.eachBuffer(func(ids []int32) error {

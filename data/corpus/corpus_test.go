@@ -68,7 +68,7 @@ func TestTokens(t *testing.T) {
 	if got := strings.Join(Chars.Split("神兽，A b"), "|"); got != "神|兽|a|b" {
 		t.Errorf("chars: %s", got)
 	}
-	if notes := read(t, "今天天气很好，我们一起去公园散步。").Notes; len(notes) != 1 || !strings.Contains(notes[0], "--tokens chars") {
+	if notes := read(t, "今天天气很好，我们一起去公园散步。").Notes; len(notes) != 1 || !strings.Contains(notes[0], "Options.Tokens=chars") {
 		t.Errorf("notes on unsegmented text: %q", notes)
 	}
 	if notes := read(t, "今天 天气 很 好 ， 我们 一起 去 公园 散步 。").Notes; notes != nil {
@@ -117,9 +117,9 @@ func TestFoldersAndFaults(t *testing.T) {
 		t.Fatalf("words %q", c.Words)
 	}
 	_, err := Read(t.Context(), []string{folder}, &Options{MinCount: 2})
-	Fails(t, err, "--min-count")
+	Fails(t, err, "Options.MinCount")
 	_, err = Read(t.Context(), []string{File(t, "latin.txt", "fine\ncaf\xe9\n")}, nil)
-	Fails(t, err, "latin.txt", "line 2", "--encoding")
+	Fails(t, err, "latin.txt", "line 2", "Options.Encoding")
 }
 
 func FuzzTokens(f *testing.F) {

@@ -167,7 +167,7 @@ func (w *windows) addTo(ctx context.Context, total data.Block) (data.Block, erro
 	}
 	entries := out.Start[w.words]
 	if err := memory.Check(fmt.Sprintf("%d pairs of words", entries), 24*float64(entries)); err != nil {
-		return out, fmt.Errorf("%w; raise --min-count, or lower --window or --max-vocab", err)
+		return out, fmt.Errorf("%w; raise Options.MinCount, or lower EmbedSettings.Window or Options.MaxVocabulary", err)
 	}
 	out.Index, out.Values = make([]int32, entries), make([]float64, entries)
 	w.eachRow(ctx, total, func(word int, row *tally) { row.drain(out.Index[:out.Start[word]], out.Values[:out.Start[word]]) })

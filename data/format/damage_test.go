@@ -56,7 +56,7 @@ func TestLabelsCountAgainstTheMemoryLimit(t *testing.T) {
 		}
 		path := File(t, "long.csv", string(text))
 		_, _, err := Read(path, &Options{MemoryLimit: 80 << 20})
-		Fails(t, err, "holding the labels needs --max-memory 1")
+		Fails(t, err, "holding the labels needs Options.MemoryLimit=1")
 		m, _, err := Read(path, &Options{MemoryLimit: 120 << 20})
 		OK(t, err)
 		m.Close()

@@ -38,14 +38,14 @@ func (p *parser) delimited(sample []byte, text io.Reader) error {
 		l.header[0] = strings.TrimPrefix(l.header[0], "# ") // as NumPy writes it
 	}
 	if len(l.body) == 0 {
-		return errors.New("there are no lines of values, so the matrix has no rows; if this is running text, `lowrank count` makes a matrix of it")
+		return errors.New("there are no lines of values, so the matrix has no rows; if this is running text, package corpus makes a matrix of it")
 	}
 	if l.header != nil && len(l.header) == l.width-1 && l.body[0].filled() == l.width { // R leaves out the corner
 		l.header = append([]string{""}, l.header...)
 	}
 	defer func() {
 		if l.numbers.guessed != "" {
-			p.note("the comma in %s was taken to set off thousands; --decimal comma says otherwise", quote(l.numbers.guessed))
+			p.note("the comma in %s was taken to set off thousands; Options.Decimal=comma says otherwise", quote(l.numbers.guessed))
 		}
 	}()
 	if p.Format == Table || p.RowLabels != "" && p.Format == "" {
@@ -132,7 +132,7 @@ func (p *parser) hasHeader(l *layout) bool {
 			return false // a row with a bad value, which reading it will name
 		}
 		if names.count(isNumber) > 0 {
-			p.note("line %d was read as the header although it holds numbers; --header no says otherwise", first.line)
+			p.note("line %d was read as the header although it holds numbers; Options.Header=no says otherwise", first.line)
 		}
 		return true
 	}
@@ -144,10 +144,10 @@ func (p *parser) hasHeader(l *layout) bool {
 	case len(names.cells) < 2 || names.count(isWhole) < len(names.cells) || !ascending(names.cells):
 		return false
 	case isText(first.cells[0]) && (namesLabels(first.cells[0]) || names.count(yearPattern.MatchString) == len(names.cells)):
-		p.note("line %d was read as the header although it holds numbers; --header no says otherwise", first.line)
+		p.note("line %d was read as the header although it holds numbers; Options.Header=no says otherwise", first.line)
 		return true
 	case isText(first.cells[0]) || first.cells[0] == "0":
-		p.note("line %d was read as values; if it numbers the columns, use --header yes", first.line)
+		p.note("line %d was read as values; if it numbers the columns, use Options.Header=yes", first.line)
 	}
 	return false
 }

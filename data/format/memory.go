@@ -21,7 +21,7 @@ func (p *parser) claim(rows, columns int, entries float64) error {
 		need += entryBytes * entries
 	}
 	if err := memory.Check(fmt.Sprintf("the header claims %d x %d with %.0f entries, which", rows, columns, entries), need); err != nil {
-		return fmt.Errorf("%w; if the header is right, stream the file with --max-memory", err)
+		return fmt.Errorf("%w; if the header is right, stream the file with Options.MemoryLimit", err)
 	}
 	p.builder.Grow(int(min(entries, float64(p.fileBytes)))) // no more than the file could hold uncompressed
 	return nil

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"golang.org/x/text/width"
+
+	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 )
 
 var (
@@ -88,7 +90,7 @@ func (n *numbers) read(cell string) (float64, error) {
 	value, ok := readNumber(cell, mark)
 	switch {
 	case !ok && isNumber(cell):
-		return 0, fmt.Errorf("%s does not have the decimal mark %q of the other values; correct it, or set --decimal", quote(cell), mark)
+		return 0, fmt.Errorf("%s does not have the decimal mark %q of the other values; correct it, or set Options.Decimal", quote(cell), mark)
 	case !ok:
 		return 0, notANumber(cell)
 	case n.mark != 0 || !strings.ContainsAny(cell, ".,"):
@@ -97,7 +99,7 @@ func (n *numbers) read(cell string) (float64, error) {
 	case n.trustComma:
 		n.mark, n.guessed = '.', cell
 	default:
-		return 0, fmt.Errorf("%s is ambiguous: its mark may set off thousands or decimals; use --decimal point or --decimal comma", quote(cell))
+		return 0, fault.Errorf(ErrAmbiguous, "%s is ambiguous: its mark may set off thousands or decimals; use Options.Decimal=point or Options.Decimal=comma", quote(cell))
 	}
 	return value, nil
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/kernel/tensorfile"
+	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
 )
 
@@ -91,15 +92,16 @@ func Parse(r io.Reader, options *Options) (*data.Matrix, Info, error) {
 			p.file, p.fileBytes = file, info.Size()
 		}
 	}
-	if err := p.parse(r); err != nil {
-		return nil, p.info, textfile.Explain(err)
+	from := &source{Reader: r}
+	if err := p.parse(from); err != nil {
+		return nil, p.info, from.blame(textfile.Explain(err))
 	}
 	if p.info.Format != Table && p.info.Format != Triplets && (p.Delimiter != "" || p.Decimal != 0 || p.Header != "") ||
 		p.info.Format != Table && p.RowLabels != "" {
-		return nil, p.info, fmt.Errorf("it was read as %s, to which the options for a table's layout do not apply", p.info.Format)
+		return nil, p.info, fault.Settingf("it was read as %s, to which the options for a table's layout do not apply", p.info.Format)
 	}
 	m, err := p.build()
-	return m, p.info, err
+	return m, p.info, from.blame(err)
 }
 
 // parser gathers what the reader of one format finds.
@@ -115,8 +117,8 @@ type parser struct {
 	labelBytes, nextCheck   float64
 }
 
-func (p *parser) parse(source io.Reader) error {
-	r, err := textfile.Decompress(untilFault{source, p.builder})
+func (p *parser) parse(from io.Reader) error {
+	r, err := textfile.Decompress(untilFault{from, p.builder})
 	if err != nil {
 		return err
 	}

@@ -42,7 +42,7 @@ func (p *parser) table(l *layout, text io.Reader) error {
 			if cell := r.cells[column]; cell == "" {
 				row[j], empty = 0, empty+1
 			} else if row[j], err = l.numbers.read(cell); err != nil && column == 0 && isText(cell) {
-				return cellError(p.rows, j, fmt.Errorf("%w, or use --row-labels yes", err))
+				return cellError(p.rows, j, fmt.Errorf("%w, or use Options.RowLabels=yes", err))
 			} else if err != nil {
 				return cellError(p.rows, j, err)
 			}
@@ -88,7 +88,7 @@ func (p *parser) sortColumns(l *layout) (tableColumns, error) {
 		return tableColumns{}, errors.New("the header takes several lines, as that of a pandas pivot table may; keep only the one that names the columns")
 	}
 	if l.header == nil && l.body[0].filled() == 2 && l.width > 2 && l.body[0].cells[1] == strconv.Itoa(l.width-1) {
-		return tableColumns{}, errors.New("these look like word vectors, not a matrix; `lowrank similar` and `lowrank score` read those")
+		return tableColumns{}, errors.New("these look like word vectors, not a matrix; model.LoadVectors reads those")
 	}
 	c, left := tableColumns{width: header.filled(), label: -1}, l.width
 	for _, r := range append(slices.Clip(l.body), header) {
@@ -147,12 +147,12 @@ func (p *parser) hasRowLabels(l *layout, column int) bool {
 	case l.header == nil || !all(l.body, column, isWhole) || repeats(l.body, column):
 		return false
 	case namesLabels(name):
-		p.note("the column %s was read as row labels; --row-labels no says otherwise", quote(name))
+		p.note("the column %s was read as row labels; Options.RowLabels=no says otherwise", quote(name))
 		return true
 	case len(l.body) > 3 && slices.IsSortedFunc(l.body, func(a, b record) int {
 		return wholeNumber([]byte(a.cell(column))) - wholeNumber([]byte(b.cell(column)))
 	}):
-		p.note("the column %s was read as values; if it labels the rows, use --row-labels yes", quote(name))
+		p.note("the column %s was read as values; if it labels the rows, use Options.RowLabels=yes", quote(name))
 	}
 	return false
 }

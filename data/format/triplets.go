@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 )
 
 // tripletFields are the places of a triplet's parts in a record. value is -1 for bare pairs.
@@ -78,20 +80,20 @@ func (p *parser) findInColumns(l *layout) (fields tripletFields, found bool, err
 		return fields, true, nil
 	case width == 2 && all(l.body, 1, isWhole) && repeats(l.body, 0):
 		if ids {
-			p.note("read as a table of two columns; if these are pairs of ids, use --format triplets")
+			p.note("read as a table of two columns; if these are pairs of ids, use Options.Format=triplets")
 		}
 		return fields, mostly(l.body, 0, isText), nil
 	case width != 3, !all(l.body, 1, isWhole) || !repeats(l.body, 0) || !ids && !mostly(l.body, 0, isText):
 		return fields, false, nil
 	case !ids || valueNames.MatchString(plainName(record{cells: l.header}.cell(2))):
-		p.note("read as row, column and value, because row labels repeat; --format table says otherwise")
+		p.note("read as row, column and value, because row labels repeat; Options.Format=table says otherwise")
 		return fields, true, nil
 	}
 	return fields, false, ambiguous("its first two columns may be values, or the numbers of rows and columns")
 }
 
 func ambiguous(why string) error {
-	return fmt.Errorf("the file is ambiguous: %s; use --format table or --format triplets", why)
+	return fault.Errorf(ErrAmbiguous, "the file is ambiguous: %s; use Options.Format=table or Options.Format=triplets", why)
 }
 
 // idsOnly reports whether a column is free of fractions, which no id has.

@@ -19,6 +19,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
 	"github.com/lowrank-go/lowrank/internal/plumbing/output"
@@ -54,10 +55,12 @@ func Write(path string, x mat.Matrix) error {
 	if err != nil {
 		return err
 	}
-	write := map[Format]func(io.Writer, *data.Matrix) error{
-		MatrixMarket: writeMatrixMarket, NPZ: writeNPZ, NPY: writeNPY,
-		Table: func(w io.Writer, m *data.Matrix) error { return writeTable(w, m, extension(path) == ".tsv") },
-	}[format]
+	write := func(w io.Writer, m *data.Matrix) error {
+		if extension(path) == ".tsv" {
+			return writeTable(w, m, true)
+		}
+		return Encode(w, m, format)
+	}
 	return output.Write(path, func(w io.Writer) error {
 		if !strings.EqualFold(filepath.Ext(path), ".gz") {
 			return write(w, m)
@@ -68,6 +71,23 @@ func Write(path string, x mat.Matrix) error {
 		}
 		return compressed.Close()
 	})
+}
+
+// Encode writes x to a stream, as MatrixMarket, NPZ, NPY, or a Table with commas.
+func Encode(w io.Writer, x mat.Matrix, format Format) error {
+	write, known := map[Format]func(io.Writer, *data.Matrix) error{
+		MatrixMarket: writeMatrixMarket, NPZ: writeNPZ, NPY: writeNPY,
+		Table: func(w io.Writer, m *data.Matrix) error { return writeTable(w, m, false) },
+	}[format]
+	if !known {
+		return fault.Settingf("cannot write the format %q; use mtx, npz, npy or table", format)
+	}
+	m, err := data.From(x)
+	if err != nil {
+		return err
+	}
+	buffered := bufio.NewWriter(w)
+	return cmp.Or(write(buffered, m), buffered.Flush())
 }
 
 // appendNumber writes the shortest text that reads back exactly, and counts without an exponent.

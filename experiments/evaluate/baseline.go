@@ -2,7 +2,6 @@ package evaluate
 
 import (
 	"context"
-	"fmt"
 	"math"
 	"time"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/batch/measure"
 	"github.com/lowrank-go/lowrank/internal/batch/svd"
 	"github.com/lowrank-go/lowrank/internal/kernel"
+	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/model"
 )
 
@@ -28,22 +28,22 @@ const (
 
 // Baseline is the exact SVD of one matrix, which can judge many networks.
 type Baseline struct {
-	source    *batch.Source
-	transform data.Transform
-	rank      int
-	exact     svd.Result // with one more axis than the rank, if there is one, to show ties
-	seconds   float64
+	source   *batch.Source
+	prepared *data.Prepared
+	rank     int
+	exact    svd.Result // with one more axis than the rank, if there is one, to show ties
+	seconds  float64
 }
 
 // NewBaseline decomposes x, weighted and centred by the transform, for networks of up to that rank.
 // The empty Solver is Auto.
 func NewBaseline(ctx context.Context, x mat.Matrix, transform data.Transform, rank int, solver Solver) (*Baseline, error) {
-	m, err := data.From(x)
+	p, err := transform.Prepare(x, nil)
 	if err != nil {
 		return nil, err
 	}
-	b := &Baseline{transform: transform, rank: rank}
-	if b.source, err = batch.Apply(m, transform); err != nil {
+	b := &Baseline{prepared: p, rank: rank}
+	if b.source, err = batch.NewSource(p); err != nil {
 		return nil, err
 	}
 	if err := b.source.CheckSignal(); err != nil {
@@ -59,7 +59,7 @@ func NewBaseline(ctx context.Context, x mat.Matrix, transform data.Transform, ra
 
 func (b *Baseline) truncated(rank int) (measure.Factors, error) {
 	if rank < 1 || rank > b.rank {
-		return measure.Factors{}, fmt.Errorf("the baseline has rank %d and cannot give rank %d", b.rank, rank)
+		return measure.Factors{}, fault.Settingf("the baseline has rank %d and cannot give rank %d", b.rank, rank)
 	}
 	return b.exact.Truncate(rank), nil
 }
@@ -74,9 +74,9 @@ func (b *Baseline) Network(rank int, l2 float64) (*model.Autoencoder, error) {
 	_, labels := b.source.Matrix.Labels()
 	return &model.Autoencoder{
 		Encoder: kernel.ToGonum(f.Encoder), Decoder: kernel.ToGonum(f.Basis.Transposed()), SingularValues: f.SingularValues,
-		Activation: model.Linear, Transform: b.transform, ColumnLabels: labels,
+		Activation: model.Linear, Transform: b.prepared.Transform, ColumnLabels: labels,
 		Training: model.Training{
-			Method: "svd", Preparation: data.Preparation{Weighting: b.transform.Weighting, Center: b.transform.Mean != nil},
+			Method: "svd", Preparation: data.Preparation{Weighting: b.prepared.Transform.Weighting, Center: b.prepared.Transform.Mean != nil},
 			L2: l2, Converged: true, Stop: model.Converged, Error: f.Error.Reported(), SquaredNorm: b.source.Norm, Seconds: b.seconds,
 		},
 	}, nil

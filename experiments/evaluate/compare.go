@@ -13,8 +13,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/lowrank-go/lowrank/internal/batch"
 	"github.com/lowrank-go/lowrank/internal/batch/measure"
+	"github.com/lowrank-go/lowrank/internal/batch/svd"
 	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
 	"github.com/lowrank-go/lowrank/model"
 )
@@ -27,6 +27,9 @@ const (
 
 // ErrImpossible is the cause given for a network that seems to beat the SVD where none can.
 var ErrImpossible = errors.New("this is a fault in lowrank, not in the data or the network; please report it")
+
+// ErrUnsound is the cause given when no solver's SVD passes its check.
+var ErrUnsound = svd.ErrUnsound
 
 // Result compares one network with the SVD of the same rank.
 type Result struct {
@@ -91,11 +94,11 @@ func (r *Result) Excess() (excess float64, defined bool) {
 
 // Compare judges the network on the rows of x, which are given unweighted, as for training.
 func Compare(ctx context.Context, x mat.Matrix, network *model.Autoencoder) (*Result, error) {
-	m, _, err := network.Align(x)
+	m, err := network.Prepare(x)
 	if err != nil {
 		return nil, err
 	}
-	defer batch.CloseCopy(m, x)
+	defer m.Close()
 	baseline, err := NewBaseline(ctx, m, network.Transform, network.Rank(), Auto)
 	if err != nil {
 		return nil, err

@@ -64,10 +64,7 @@ func heaviestCorner(weighted *data.Matrix) (rows, columns []int, err error) {
 }
 
 func cornerSection(ctx context.Context, best *experiments.Best) (section, error) {
-	weighted, err := best.Network.Transform.Weigh(best.Matrix)
-	if err != nil {
-		return section{}, err
-	}
+	weighted := best.Prepared.Weighted
 	rows, columns, err := heaviestCorner(weighted)
 	if err != nil {
 		return section{}, err
@@ -120,7 +117,7 @@ func componentSection(ctx context.Context, best *experiments.Best) (section, err
 	var codes *mat.Dense
 	if rowLabels != nil && best.Matrix.MemoryLimit() == 0 {
 		var err error
-		if codes, err = network.Encode(ctx, best.Matrix); err != nil {
+		if codes, err = network.Encode(ctx, best.Prepared); err != nil {
 			return s, err
 		}
 		s.Text[0] = "The rows with the largest codes, and the columns with the largest decoder weights. A minus marks a negative one."

@@ -21,12 +21,21 @@ func Comparison(ctx context.Context, w io.Writer, c *experiments.Comparison, sou
 		return errNoRun
 	}
 	best, closest := c.Runs[c.Best.Run], bestLinear(c)
-	corner, err := cornerSection(ctx, c.Best)
+	shown := *c.Best
+	if shown.Prepared == nil { // a Best made by hand
+		prepared, err := shown.Network.Prepare(shown.Matrix)
+		if err != nil {
+			return err
+		}
+		defer prepared.Close()
+		shown.Prepared = prepared
+	}
+	corner, err := cornerSection(ctx, &shown)
 	if err != nil {
 		return err
 	}
 	corner.Text = append([]string{"From here on the page shows the run with the least error: " + runName(c.Runs, c.Best.Run) + "."}, corner.Text...)
-	components, err := componentSection(ctx, c.Best)
+	components, err := componentSection(ctx, &shown)
 	if err != nil {
 		return err
 	}

@@ -84,7 +84,7 @@ func (s *Space) spellings(word string) []string {
 // nearest to it, with the tokens that the network does not know.
 func Search(ctx context.Context, network *model.Autoencoder, tokens []string, top int) (documents []Neighbor, unknown []string, err error) {
 	if network.Validate() != nil || network.Codes == nil || network.ColumnLabels == nil {
-		return nil, nil, errors.New("a search needs a model of documents by words; `lowrank embed --method lsa --output FILE.safetensors` makes one")
+		return nil, nil, errors.New("a search needs a model of documents by words; train.Embed with LSA makes one")
 	}
 	counts := make([]float64, len(network.ColumnLabels))
 	for _, token := range tokens {

@@ -24,5 +24,5 @@ func TestBatchesAreSizedByTheirOwnRows(t *testing.T) {
 		t.Fatalf("batches of %d", size)
 	}
 	_, err = source.Fit(Need{Job: "the job"}, heavyRows, heavyRows)
-	Fails(t, err, "the job needs --max-memory 101MiB")
+	Fails(t, err, "the job needs Options.MemoryLimit=101MiB")
 }

@@ -4,7 +4,6 @@ package batch
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
 
@@ -12,6 +11,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/kernel"
+	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
 	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
 )
@@ -32,42 +32,35 @@ type Source struct {
 	rowEntries []int32 // under a memory limit
 }
 
-// Prepare fits the preparation to m and refuses a matrix with nothing to learn from.
-func Prepare(m *data.Matrix, preparation data.Preparation) (*Source, data.Transform, error) {
-	transform, weighted, err := preparation.Fit(m)
+// Prepare fits the preparation to x and refuses a matrix with nothing to learn from.
+func Prepare(x mat.Matrix, preparation data.Preparation) (*Source, data.Transform, error) {
+	p, err := preparation.Prepare(x)
 	if err != nil {
-		return nil, transform, err
+		return nil, data.Transform{}, err
 	}
-	s, err := newSource(weighted, transform.Mean)
+	s, err := NewSource(p)
 	if err != nil {
-		return nil, transform, err
+		return nil, p.Transform, err
 	}
-	return s, transform, s.CheckSignal()
+	return s, p.Transform, s.CheckSignal()
 }
 
 // CheckSignal refuses a source that has no direction to find.
 func (s *Source) CheckSignal() error {
 	switch {
 	case s.Matrix.NonZeros() == 0:
-		return errors.New("the matrix is all zeros, as read or after weighting, so there is nothing to learn")
+		return fault.Errorf(data.ErrValues, "the matrix is all zeros, as read or after weighting, so there is nothing to learn")
 	case s.RawNorm < 1e-280:
-		return errors.New("the entries are too small to square in float64; scale the matrix up")
+		return fault.Errorf(data.ErrValues, "the entries are too small to square in float64; scale the matrix up")
 	case s.Norm <= 1e-28*s.RawNorm:
-		return errors.New("all rows are equal, so the centred matrix is all zeros; leave out --center")
+		return fault.Errorf(data.ErrValues, "all rows are equal, so the centred matrix is all zeros; leave out Preparation.Center")
 	}
 	return nil
 }
 
-// Apply treats m as the fitted transform says.
-func Apply(m *data.Matrix, transform data.Transform) (*Source, error) {
-	weighted, err := transform.Weigh(m)
-	if err != nil {
-		return nil, err
-	}
-	return newSource(weighted, transform.Mean)
-}
-
-func newSource(weighted *data.Matrix, mean []float64) (*Source, error) {
+// NewSource measures a prepared matrix.
+func NewSource(p *data.Prepared) (*Source, error) {
+	weighted, mean := p.Weighted, p.Transform.Mean
 	s := &Source{Matrix: weighted, Mean: mean, lightest: math.Inf(1)}
 	s.Rows, s.Cols = weighted.Dims()
 	s.Budget, s.RawColumnNorms = s.budget(), memory.Make[float64](s.Cols)
@@ -103,7 +96,7 @@ func newSource(weighted *data.Matrix, mean []float64) (*Source, error) {
 	}
 	s.Norm, s.RawNorm = norm.total+norm.lost, rawNorm.total+rawNorm.lost
 	if err == nil && !(s.RawNorm < 1e300) {
-		err = errors.New("the entries are too large to square in float64; scale the matrix down")
+		err = fault.Errorf(data.ErrValues, "the entries are too large to square in float64; scale the matrix down")
 	}
 	return s, err
 }

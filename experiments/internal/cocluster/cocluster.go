@@ -4,8 +4,6 @@ package cocluster
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -16,6 +14,7 @@ import (
 	"github.com/lowrank-go/lowrank/experiments/internal/kmeans"
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
+	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/train"
 )
 
@@ -38,7 +37,7 @@ type Options struct {
 // Fit starts from k-means on the factors, and refines the clusters by the criterion.
 func Fit(ctx context.Context, x *data.Matrix, rowClusters, columnClusters int, o Options) (*Result, error) {
 	if o.Settings.Preparation.Center || !slices.Contains([]Criterion{"", Level, Profile}, o.Criterion) {
-		return nil, errors.New("co-clustering takes the criterion level or profile, and no centring")
+		return nil, fault.Settingf("co-clustering takes the criterion level or profile, and no centring")
 	}
 	_, weighted, err := o.Settings.Preparation.Fit(x)
 	if err != nil {
@@ -49,7 +48,7 @@ func Fit(ctx context.Context, x *data.Matrix, rowClusters, columnClusters int, o
 		return nil, err
 	}
 	if o.Criterion == Profile && b.negative {
-		return nil, errors.New("the profile criterion needs a matrix without negative entries")
+		return nil, fault.Settingf("the profile criterion needs a matrix without negative entries")
 	}
 	o.Settings.Preparation = data.Preparation{}
 
@@ -148,7 +147,7 @@ func (b *blocks) spread() float64 {
 
 func checkClusterCount(s *side, name string) error {
 	if s.count < 1 || s.count > len(s.members) {
-		return fmt.Errorf("%d %s clusters are not possible: the matrix has %d %ss that are not all zeros", s.count, name, len(s.members), name)
+		return fault.Settingf("%d %s clusters are not possible: the matrix has %d %ss that are not all zeros", s.count, name, len(s.members), name)
 	}
 	return nil
 }

@@ -77,7 +77,7 @@ func (s Scorer) Best(ctx context.Context, top int, least float64) ([]Cell, error
 	list := shortlist{limit: top, least: least}
 	err := s.eachRow(ctx, func(i int, scores []float64) {
 		if list.offer(i, scores); len(list.cells) > maxCells && (top == 0 || top > maxCells) {
-			stop(fmt.Errorf("more than %d cells qualify; set --top or raise --min-score", maxCells))
+			stop(fmt.Errorf("more than %d cells qualify; set DeriveOptions.Top or raise DeriveOptions.MinScore", maxCells))
 		}
 	})
 	if err != nil {

@@ -28,7 +28,7 @@ func checkDenseMemory(s *batch.Source) error {
 
 func dense(ctx context.Context, s *batch.Source, axes int, _ Options) (Result, error) {
 	if err := checkDenseMemory(s); err != nil {
-		return Result{}, fmt.Errorf("%w; use --svd krylov", err)
+		return Result{}, fmt.Errorf("%w; use Grid.Solver=krylov", err)
 	}
 	cells := kernel.NewDense[float64](s.Rows, s.Cols)
 	err := s.Each(ctx, func(first int, x *batch.Batch[float64]) {

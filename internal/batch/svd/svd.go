@@ -7,10 +7,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/lowrank-go/lowrank/internal/batch"
 	"github.com/lowrank-go/lowrank/internal/batch/measure"
+	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
 )
 
@@ -51,7 +51,7 @@ type Result struct {
 // CheckRank refuses a rank that the matrix cannot have.
 func CheckRank(rank, rows, columns int) error {
 	if largest := min(rows, columns); rank < 1 || rank > largest {
-		return fmt.Errorf("rank %d is not possible for a %d x %d matrix; the largest allowed is %d", rank, rows, columns, largest)
+		return fault.Settingf("rank %d is not possible for a %d x %d matrix; the largest allowed is %d", rank, rows, columns, largest)
 	}
 	return nil
 }
@@ -70,7 +70,7 @@ func Decompose(ctx context.Context, s *batch.Source, rank int, options Options) 
 	case name == Dense, name == Auto && options.Tolerance == 0 && quick:
 		solvers = append([]solver{dense}, solvers...)
 	case name != Auto && name != Krylov:
-		return Result{}, fmt.Errorf("unknown SVD solver %q; use auto, dense or krylov", name)
+		return Result{}, fault.Settingf("unknown SVD solver %q; use auto, dense or krylov", name)
 	case quick:
 		solvers = append(solvers, dense)
 	}

@@ -12,10 +12,18 @@ import (
 	"github.com/nlpodyssey/safetensors"
 
 	"github.com/lowrank-go/lowrank/internal/kernel"
+	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
 	"github.com/lowrank-go/lowrank/internal/plumbing/nanjson"
 	"github.com/lowrank-go/lowrank/internal/plumbing/output"
 	"github.com/lowrank-go/lowrank/internal/plumbing/raw"
+)
+
+// The kinds of error about a file's contents.
+var (
+	ErrOtherKind = errors.New("the file is of another kind")
+	ErrDamaged   = errors.New("the file is damaged")
+	ErrNewer     = errors.New("the file is of a newer format version")
 )
 
 // Format names a kind of file and the newest version of it.
@@ -55,21 +63,39 @@ func Open(path string, format Format) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
+	return decode(path, contents, format)
+}
+
+// Read is Open for a stream.
+func Read(r io.Reader, format Format) (*File, error) {
+	room := memory.Free() / 3 // the buffer grows by copying
+	contents, err := io.ReadAll(io.LimitReader(r, int64(min(room, 1<<62))))
+	if err != nil {
+		return nil, err
+	}
+	if err := memory.Check("the stream", 2*float64(len(contents))); err != nil {
+		return nil, err
+	}
+	return decode("the stream", contents, format)
+}
+
+// decode calls the contents by that path.
+func decode(path string, contents []byte, format Format) (*File, error) {
 	if !Detect(contents) {
-		return nil, fmt.Errorf("%s is not a lowrank %s, or is truncated; `lowrank train` makes one", path, format.Kind)
+		return nil, fault.Errorf(ErrOtherKind, "%s is not a lowrank %s, or is truncated; train.Fit makes one", path, format.Kind)
 	}
 	f := &File{format: format, tensors: map[string]safetensors.TensorView{}}
 	if err := f.parse(contents); err != nil {
-		return nil, fmt.Errorf("%s is truncated or damaged (%w); copy or make it again", path, err)
+		return nil, fault.Errorf(ErrDamaged, "%s is truncated or damaged (%w); copy or make it again", path, err)
 	}
 	version, err := strconv.Atoi(f.metadata["format_version"])
 	switch {
 	case f.metadata["format"] == "lowrank-checkpoint" && format.Kind != "checkpoint":
-		return nil, fmt.Errorf("%s is the checkpoint of an unfinished run; `lowrank train --resume` finishes it", path)
+		return nil, fault.Errorf(ErrOtherKind, "%s is the checkpoint of an unfinished run; Checkpoint.Resume finishes it", path)
 	case f.metadata["format"] != "lowrank-"+format.Kind || err != nil || version < 1:
-		return nil, fmt.Errorf("%s is a safetensors file but not a lowrank %s", path, format.Kind)
+		return nil, fault.Errorf(ErrOtherKind, "%s is a safetensors file but not a lowrank %s", path, format.Kind)
 	case version > format.Version:
-		return nil, fmt.Errorf("%s has %s format version %d, which is newer than this lowrank reads (%d); upgrade lowrank",
+		return nil, fault.Errorf(ErrNewer, "%s has %s format version %d, which is newer than this lowrank reads (%d); upgrade lowrank",
 			path, format.Kind, version, format.Version)
 	}
 	return f, nil
@@ -96,8 +122,16 @@ func (f *File) Save(path string) error {
 	if f.err != nil {
 		return f.err
 	}
+	return output.Write(path, f.Write)
+}
+
+// Write is Save for a stream.
+func (f *File) Write(w io.Writer) error {
+	if f.err != nil {
+		return f.err
+	}
 	f.metadata[checksumKey] = f.checksum()
-	return output.Write(path, func(w io.Writer) error { return safetensors.SerializeToWriter(f.tensors, f.metadata, w) })
+	return safetensors.SerializeToWriter(f.tensors, f.metadata, w)
 }
 
 // Err returns the first fault met.

@@ -11,7 +11,7 @@ func TestTheNeedInARefusalIsEnough(t *testing.T) {
 	labels := []string{strings.Repeat("x", 50<<20)}
 	err := NewBudget(128<<20, 1000, 1000, labels).Check("the job", 10<<20)
 	short, refused := errors.AsType[*Shortage](err)
-	if !refused || short.Bound != ByLimit || !strings.Contains(err.Error(), "the job needs --max-memory 145MiB") {
+	if !refused || short.Bound != ByLimit || !strings.Contains(err.Error(), "the job needs Options.MemoryLimit=145MiB") {
 		t.Fatalf("got %v", err)
 	}
 	if err := errors.Join(NewBudget(int64(math.Ceil(short.Need)), 1000, 1000, labels).Check("the job", 10<<20),

@@ -16,6 +16,8 @@ import (
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 )
 
 // Stdin is the path of standard input.
@@ -24,7 +26,7 @@ const Stdin = "-"
 const bufferBytes = 1 << 18
 
 // ErrEncoding is the cause given for text that is not valid UTF-8.
-var ErrEncoding = errors.New("this is not UTF-8 text; if it is text, name its encoding with --encoding, such as gbk, shift_jis, windows-1252 or utf-16le")
+var ErrEncoding = errors.New("this is not UTF-8 text; if it is text, name its encoding with Options.Encoding, such as gbk, shift_jis, windows-1252 or utf-16le")
 
 // Name is what messages call the path.
 func Name(path string) string {
@@ -44,7 +46,7 @@ func With(path string, read func(*os.File) error) error {
 		}
 		defer func() { _ = file.Close() }() // it was only read
 		if info, err := file.Stat(); err == nil && info.IsDir() {
-			return fmt.Errorf("%s is a folder; name a file, or make a matrix of its text with `lowrank count`", path)
+			return fmt.Errorf("%s is a folder; name a file, or make a matrix of its text with package corpus", path)
 		}
 	}
 	if err := read(file); err != nil {
@@ -56,7 +58,7 @@ func With(path string, read func(*os.File) error) error {
 // Explain puts an unexpected end of input in plain words.
 func Explain(err error) error {
 	if errors.Is(err, io.ErrUnexpectedEOF) {
-		return errors.New(strings.Replace(err.Error(), io.ErrUnexpectedEOF.Error(), "the file is truncated; copy or save it again", 1))
+		return fault.Mark(err, errors.New(strings.Replace(err.Error(), io.ErrUnexpectedEOF.Error(), "the file is truncated; copy or save it again", 1)))
 	}
 	return err
 }

@@ -1,0 +1,128 @@
+package data
+
+import (
+	"cmp"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
+	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
+)
+
+// Prepared is a matrix together with its weighted form. As a mat.Matrix it is the unweighted one,
+// so it can be given to whatever takes that: training, judging and encoding then share the weighted
+// form instead of each making its own. It is safe for concurrent use.
+type Prepared struct {
+	*Matrix
+	// Weighted does not have the Transform's Mean subtracted; products do that.
+	Weighted  *Matrix
+	Transform Transform
+	// Preparation is what Transform was fitted by, or nil if that was done on other rows.
+	Preparation *Preparation
+	// Unknown lists the columns that were dropped in aligning the matrix.
+	Unknown []string
+
+	copied bool // whether Matrix was made here
+}
+
+// Prepare fits the preparation to x and weights it, unless x has been prepared just so.
+func (p Preparation) Prepare(x mat.Matrix) (*Prepared, error) {
+	p.Weighting = cmp.Or(p.Weighting, Raw)
+	if done, ok := x.(*Prepared); ok && done.Preparation != nil && *done.Preparation == p {
+		return done.shared(), nil
+	}
+	m, err := From(x)
+	if err != nil {
+		return nil, err
+	}
+	transform, weighted, err := p.Fit(m)
+	if err != nil {
+		return nil, err
+	}
+	return &Prepared{Matrix: m, Weighted: weighted, Transform: transform, Preparation: &p}, nil
+}
+
+// Prepare aligns x to the columns with those labels, as Matrix.Align does, and weights it, unless
+// x has been prepared just so.
+func (t Transform) Prepare(x mat.Matrix, columnLabels []string) (*Prepared, error) {
+	m, err := From(x)
+	if err != nil {
+		return nil, err
+	}
+	p := &Prepared{Transform: t}
+	if p.Matrix, p.Unknown, err = m.Align(columnLabels); err != nil {
+		return nil, err
+	}
+	p.copied = p.Matrix != m
+	if done, ok := x.(*Prepared); ok && !p.copied && t.equal(done.Transform) {
+		return done.shared(), nil
+	}
+	if _, columns := p.Dims(); t.Mean != nil && len(t.Mean) != columns {
+		err = fault.Errorf(ErrMismatch, "the centring was fitted to %d columns, and the matrix has %d", len(t.Mean), columns)
+	} else {
+		p.Weighted, err = t.Weigh(p.Matrix)
+	}
+	if err != nil {
+		p.Close()
+		return nil, err
+	}
+	return p, nil
+}
+
+func (t Transform) equal(other Transform) bool {
+	return cmp.Or(t.Weighting, Raw) == cmp.Or(other.Weighting, Raw) && slices.Equal(t.ColumnWeights, other.ColumnWeights) && slices.Equal(t.Mean, other.Mean)
+}
+
+func (p *Prepared) shared() *Prepared {
+	view := *p
+	view.copied = false
+	return &view
+}
+
+// Close removes the temporary file that aligning a streamed matrix made. The matrix that was given stays open.
+func (p *Prepared) Close() {
+	if p.copied {
+		p.Matrix.Close()
+	}
+}
+
+// Align returns m with the columns that have those labels: those that m lacks are zero, and unknown
+// lists those of m that are dropped. If either has no labels, or they are the same, the result is m
+// itself. Otherwise, if m streams from disk, it has a temporary file of its own to close.
+func (m *Matrix) Align(columnLabels []string) (aligned *Matrix, unknown []string, err error) {
+	if m.columnLabels == nil || len(columnLabels) == 0 || slices.Equal(m.columnLabels, columnLabels) {
+		return m, nil, nil
+	}
+	for j, first := range indices.Find(columnLabels, columnLabels) {
+		if first != j {
+			return nil, nil, fault.Errorf(ErrMismatch, "the model has two columns labelled %q, so the matrix must have its columns in the same order", columnLabels[j])
+		}
+	}
+	places := indices.Find(columnLabels, m.columnLabels)
+	for j, place := range places {
+		if place < 0 {
+			unknown = append(unknown, m.columnLabels[j])
+		}
+	}
+	if len(unknown) == len(places) {
+		return nil, nil, fault.Errorf(ErrMismatch, "none of the matrix's columns (such as %q) is among the model's (such as %q)", unknown[0], columnLabels[0])
+	}
+	builder := NewBuilder(m.MemoryLimit())
+	defer builder.Discard()
+	err = m.EachRow(func(i int, columns []int32, values []float64) {
+		for p, j := range columns {
+			if places[j] >= 0 {
+				builder.Add(i, places[j], values[p])
+			}
+		}
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	if aligned, err = builder.Build(m.block.Rows, len(columnLabels)); err != nil {
+		return nil, nil, err
+	}
+	aligned, err = aligned.WithLabels(m.rowLabels, columnLabels)
+	return aligned, unknown, err
+}

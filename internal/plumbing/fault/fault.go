@@ -1,0 +1,35 @@
+// Package fault gives errors a kind that errors.Is can test, beside a message of their own.
+package fault
+
+import (
+	"errors"
+	"fmt"
+)
+
+// ErrSettings is the kind of a setting that is out of range, or at odds with another.
+var ErrSettings = errors.New("the settings are not valid")
+
+type marked struct {
+	error
+	kind error
+}
+
+func (m marked) Unwrap() []error { return []error{m.error, m.kind} }
+
+// Mark returns err, with the same message, as an error of that kind too. Nil stays nil.
+func Mark(kind, err error) error {
+	if err == nil {
+		return nil
+	}
+	return marked{err, kind}
+}
+
+// Errorf is fmt.Errorf for an error of that kind.
+func Errorf(kind error, format string, arguments ...any) error {
+	return marked{fmt.Errorf(format, arguments...), kind}
+}
+
+// Settingf is Errorf for ErrSettings.
+func Settingf(format string, arguments ...any) error {
+	return Errorf(ErrSettings, format, arguments...)
+}

@@ -1,0 +1,29 @@
+package model
+
+// Advice is a sentence on what would bring a linear network nearer to the SVD.
+func (t Training) Advice() string {
+	switch {
+	case t.LearningRate > 0:
+		return "Try Settings.Optimizer=newton."
+	case t.Converged:
+		return "Use a smaller Settings.Tolerance."
+	case t.Optimizer == "":
+		return "Leave out Settings.Tolerance, or use a larger one."
+	case t.Stop == Stalled:
+		return "Its steps are down to float64's rounding; use a larger Settings.Tolerance, or Preparation.Center, or scale down the heaviest rows or columns."
+	case t.Crowded:
+		return "The singular values around the rank are nearly equal; use more Settings.ExtraUnits, or allow many more Settings.Epochs."
+	}
+	return "Allow more Settings.Epochs."
+}
+
+// Ending says in a few words how a run ended.
+func (t Training) Ending() string {
+	switch {
+	case t.Converged:
+		return "converged"
+	case t.Stop == Stalled:
+		return "stopped improving"
+	}
+	return "stopped at the limit"
+}
