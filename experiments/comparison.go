@@ -6,10 +6,13 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/experiments/evaluate"
 	"github.com/lowrank-go/lowrank/internal/batch"
 	"github.com/lowrank-go/lowrank/model"
+	"github.com/lowrank-go/lowrank/train"
 )
 
 // Comparison is networks judged against the SVD of one matrix.
@@ -17,7 +20,7 @@ type Comparison struct {
 	// Matrix describes the rows that were trained on.
 	Matrix Shape `json:"matrix"`
 	Runs   []Run `json:"runs"`
-	// Best is the run with the least error, or nil if none finished.
+	// Best is the run with the least error. It is one that diverged only if all did, and nil only if there is no run.
 	Best *Best `json:"-"`
 
 	x, heldOut *data.Prepared
@@ -56,12 +59,12 @@ type Run struct {
 	History        []float64  `json:"history"`
 	HistorySeconds []float64  `json:"history_seconds,omitempty"`
 
-	// Result is nil for a run that diverged, and Failure then says so.
+	// A run that diverged has a Failure. It has learned nothing, so its measures are those of an output of zeros.
 	*evaluate.Result
 	Failure string `json:"failure,omitempty"`
 	// Advice says what would help a linear network that is not equivalent.
 	Advice string `json:"advice,omitempty"`
-	// Equivalent is Result.Equivalent, or false without a Result.
+	// Equivalent is Result.Equivalent.
 	Equivalent bool `json:"equivalent"`
 	// Fastest marks the quickest equivalent run of each rank.
 	Fastest bool `json:"fastest"`
@@ -70,6 +73,12 @@ type Run struct {
 
 	otherRows bool // whether the network was fitted to another matrix
 }
+
+// Diverged reports whether the run's loss grew without bound.
+func (r *Run) Diverged() bool { return r.Failure != "" || r.Result == nil }
+
+// Finished reports whether any run ended without diverging.
+func (c *Comparison) Finished() bool { return c.Best != nil && !c.Runs[c.Best.Run].Diverged() }
 
 // HeldOut is the error on rows that neither method saw.
 type HeldOut struct {
@@ -113,8 +122,23 @@ func newRun(rank int, activation model.Activation, t model.Training) Run {
 	}
 }
 
-func (c *Comparison) add(ctx context.Context, network *model.Autoencoder) (err error) {
-	run := newRun(network.Rank(), network.Activation, network.Training)
+// addDiverged records a run that has no weights to show.
+func (c *Comparison) addDiverged(ctx context.Context, rank int, activation model.Activation, cause *train.DivergedError) error {
+	_, labels := c.x.Labels()
+	zeros := &model.Autoencoder{
+		Encoder: mat.NewDense(c.Matrix.Columns, rank, nil), Decoder: mat.NewDense(rank, c.Matrix.Columns, nil), SingularValues: make([]float64, rank),
+		Activation: model.Linear, Transform: c.x.Transform, ColumnLabels: labels, Training: cause.Training,
+	}
+	run := newRun(rank, activation, cause.Training)
+	run.Failure = cause.Error()
+	return c.judge(ctx, run, zeros)
+}
+
+func (c *Comparison) add(ctx context.Context, network *model.Autoencoder) error {
+	return c.judge(ctx, newRun(network.Rank(), network.Activation, network.Training), network)
+}
+
+func (c *Comparison) judge(ctx context.Context, run Run, network *model.Autoencoder) (err error) {
 	if run.Result, err = c.baseline.Compare(ctx, network); err != nil {
 		return err
 	}
@@ -127,9 +151,11 @@ func (c *Comparison) add(ctx context.Context, network *model.Autoencoder) (err e
 			return err
 		}
 	}
-	run.Equivalent = run.Result.Equivalent
+	run.Equivalent = run.Result.Equivalent && !run.Diverged()
+	run.Result.Equivalent = run.Equivalent
 	run.otherRows = network.Training.SquaredNorm > 0 && math.Abs(network.Training.SquaredNorm/run.SquaredNorm-1) > 1e-12
 	switch {
+	case run.Diverged():
 	case run.Undecided:
 		run.Advice = "Try Preparation.Center, or scale down the heaviest rows or columns."
 	case !run.Equivalent && !run.otherRows && run.Activation == model.Linear:
@@ -139,7 +165,7 @@ func (c *Comparison) add(ctx context.Context, network *model.Autoencoder) (err e
 	if run.Fastest = run.Equivalent && (rival < 0 || run.Seconds < c.Runs[rival].Seconds); run.Fastest && rival >= 0 {
 		c.Runs[rival].Fastest = false
 	}
-	if c.Best == nil || run.AutoencoderError < c.Runs[c.Best.Run].AutoencoderError {
+	if c.Best == nil || !run.Diverged() && (!c.Finished() || run.AutoencoderError < c.Runs[c.Best.Run].AutoencoderError) {
 		c.Best = &Best{len(c.Runs), c.x.Matrix, network, exact, c.x}
 	}
 	c.Runs = append(c.Runs, run)

@@ -38,6 +38,13 @@ type point struct {
 	settings train.Settings
 }
 
+func (p point) activation() model.Activation {
+	if p.settings.Network != nil {
+		return model.Custom
+	}
+	return p.settings.Activation
+}
+
 func orElse[V any](list []V, single V) []V {
 	if len(list) == 0 {
 		return []V{single}
@@ -71,6 +78,9 @@ func (g *Grid) points(defaultRank int) []point {
 func (g *Grid) Validate() error {
 	if !(g.Holdout >= 0 && g.Holdout < 1) {
 		return fault.Settingf("the holdout must be a share below 1, not %g", g.Holdout)
+	}
+	if g.Settings.Solver != nil && len(g.points(1)) > 1 {
+		return fault.Settingf("a gorgonia.Solver keeps the state of one run, so a grid with one can have no other")
 	}
 	usesRate := false
 	for _, p := range g.points(1) {
@@ -113,12 +123,8 @@ func (g *Grid) Run(ctx context.Context, x *data.Matrix) (*Comparison, error) {
 		}
 		network, err := train.Fit(ctx, prepared, p.rank, &p.settings)
 		if diverged, ok := errors.AsType[*train.DivergedError](err); ok {
-			run := newRun(p.rank, p.settings.Activation, diverged.Training)
-			run.Failure = diverged.Error()
-			c.Runs = append(c.Runs, run)
-			continue
-		}
-		if err == nil {
+			err = c.addDiverged(ctx, p.rank, p.activation(), diverged)
+		} else if err == nil {
 			err = c.add(ctx, network)
 		}
 		if err != nil {

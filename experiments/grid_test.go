@@ -2,6 +2,7 @@ package experiments
 
 import (
 	"context"
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -22,10 +23,10 @@ func TestAGridReportsEveryPoint(t *testing.T) {
 	}
 	for _, r := range c.Runs {
 		beaten := slices.ContainsFunc(c.Runs, func(o Run) bool { return o.Equivalent && o.Rank == r.Rank && o.Seconds < r.Seconds })
-		if r.Fastest != (r.Equivalent && !beaten) || (r.Result == nil) != (r.LearningRate == 1e6) {
+		if r.Fastest != (r.Equivalent && !beaten) || r.Diverged() != (r.LearningRate == 1e6) || r.Diverged() && math.Abs(r.AutoencoderError/r.SquaredNorm-1) > 1e-12 {
 			t.Errorf("%+v", r)
 		}
-		if r.Result != nil {
+		if !r.Diverged() {
 			Near(t, "last of the history", r.History[r.Epochs-1], r.AutoencoderError, 1e-9*r.SquaredNorm)
 		}
 	}

@@ -17,7 +17,7 @@ func (c *Comparison) Verdict() string {
 	linear, equivalent, undecided, better, diverged := 0, 0, 0, 0, 0
 	for _, r := range c.Runs {
 		switch {
-		case r.Result == nil:
+		case r.Diverged():
 			diverged++
 		case r.Equivalent:
 			equivalent++
@@ -33,7 +33,7 @@ func (c *Comparison) Verdict() string {
 	var parts []string
 	if linear > 0 {
 		target := "the SVD"
-		if slices.ContainsFunc(c.Runs, func(r Run) bool { return r.Result != nil && r.Penalized != nil }) {
+		if slices.ContainsFunc(c.Runs, func(r Run) bool { return !r.Diverged() && r.Penalized != nil }) {
 			target = "the penalised optimum"
 		}
 		parts = append(parts, fmt.Sprintf("Linear runs equivalent to %s: %d of %d.", target, equivalent, linear))
@@ -42,7 +42,7 @@ func (c *Comparison) Verdict() string {
 		parts = append(parts, fmt.Sprintf("Runs that rounding leaves undecided: %d.", undecided))
 	}
 	if others := len(c.Runs) - linear; others > 0 {
-		parts = append(parts, fmt.Sprintf("ReLU runs with less error than the SVD: %d of %d.", better, others))
+		parts = append(parts, fmt.Sprintf("Nonlinear runs with less error than the SVD: %d of %d.", better, others))
 	}
 	if diverged > 0 {
 		parts = append(parts, fmt.Sprintf("Runs that diverged: %d; they need a lower learning rate.", diverged))
@@ -51,7 +51,7 @@ func (c *Comparison) Verdict() string {
 }
 
 func (r *Run) verdict() string {
-	if r.Result == nil {
+	if r.Diverged() {
 		return "Diverged: the loss grew without bound."
 	}
 	target := fmt.Sprintf("the rank-%d SVD", r.Rank)

@@ -3,7 +3,11 @@ package model
 // Advice is a sentence on what would bring a linear network nearer to the SVD.
 func (t Training) Advice() string {
 	switch {
-	case t.LearningRate > 0:
+	case t.Loss != "":
+		return "It was trained for another loss than the squared error."
+	case t.Stop == ByMonitor:
+		return "The monitor stopped it early."
+	case t.LearningRate > 0, t.Optimizer == "custom":
 		return "Try Settings.Optimizer=newton."
 	case t.Converged:
 		return "Use a smaller Settings.Tolerance."
@@ -22,8 +26,8 @@ func (t Training) Ending() string {
 	switch {
 	case t.Converged:
 		return "converged"
-	case t.Stop == Stalled:
-		return "stopped improving"
+	case t.Stop != "" && t.Stop != EpochLimit:
+		return string(t.Stop)
 	}
 	return "stopped at the limit"
 }

@@ -1,31 +1,15 @@
 // Package model holds what training produces, a fitted autoencoder or word vectors, and the files
-// that they are saved in. The gorgonia graph of the network is in model/graph.
+// that they are saved in. Networks are defined in model/graph.
 package model
 
 import (
 	"cmp"
-	"context"
-	"fmt"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lowrank-go/lowrank/data"
-	"github.com/lowrank-go/lowrank/internal/batch"
-	"github.com/lowrank-go/lowrank/internal/batch/measure"
-	"github.com/lowrank-go/lowrank/internal/kernel"
-	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
-	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
-)
-
-// Activation says where a network has a ReLU.
-type Activation string
-
-// The activations, for rows X, encoder C and decoder D.
-const (
-	Linear     Activation = "linear"      // X C D
-	ReLU       Activation = "relu"        // max(0, X C D)
-	HiddenReLU Activation = "hidden-relu" // max(0, X C) D
+	"github.com/lowrank-go/lowrank/model/graph"
 )
 
 // Autoencoder is a fitted network. For rows X, weighted and centred as Transform says, the linear
@@ -44,14 +28,15 @@ type Autoencoder struct {
 	// Codes and RowLabels describe the training rows. They are nil until Remember is called.
 	Codes     *mat.Dense
 	RowLabels []string
+
+	// Network and Weights are set for the Custom activation alone. Its Encoder is nil, and its Decoder is
+	// the matrix with which the training rows' codes come nearest to their output.
+	Network *graph.Network
+	Weights map[string]*mat.Dense
 }
 
 // Rank is the number of hidden units.
 func (a *Autoencoder) Rank() int { return len(a.SingularValues) }
-
-func (a *Autoencoder) weights() measure.Weights {
-	return measure.FromGonum(a.Encoder, a.Decoder, a.Activation == HiddenReLU, a.Activation == ReLU)
-}
 
 // Align returns x with the network's columns. If both have column labels, columns are matched by
 // label, those that x lacks are zero, and unknown lists those of x that are dropped. Otherwise
@@ -89,68 +74,4 @@ func (a *Autoencoder) Prepare(x mat.Matrix) (*data.Prepared, error) {
 		x = m
 	}
 	return a.Transform.Prepare(x, a.ColumnLabels)
-}
-
-// source returns x prepared, and the function that closes that.
-func (a *Autoencoder) source(x mat.Matrix) (s *batch.Source, release func(), err error) {
-	p, err := a.Prepare(x)
-	if err != nil {
-		return nil, nil, err
-	}
-	if s, err = batch.NewSource(p); err != nil {
-		p.Close()
-	}
-	return s, p.Close, err
-}
-
-// Encode returns the codes of the rows of x, rows x rank. x is not weighted: Encode does that.
-func (a *Autoencoder) Encode(ctx context.Context, x mat.Matrix) (*mat.Dense, error) {
-	source, release, err := a.source(x)
-	if err != nil {
-		return nil, err
-	}
-	defer release()
-	codes, err := source.Mul(ctx, kernel.FromGonum(a.Encoder))
-	if err != nil {
-		return nil, err
-	}
-	if a.Activation == HiddenReLU {
-		codes.Rectify()
-	}
-	return kernel.ToGonum(codes), nil
-}
-
-// Reconstruct returns the network's output for the rows of x, with any mean added back.
-// It is in weighted units, and dense.
-func (a *Autoencoder) Reconstruct(ctx context.Context, x mat.Matrix) (*mat.Dense, error) {
-	codes, err := a.Encode(ctx, x)
-	if err != nil {
-		return nil, err
-	}
-	rows, _ := codes.Dims()
-	columns, _ := a.Encoder.Dims()
-	if err := memory.Check(fmt.Sprintf("a dense %d x %d reconstruction", rows, columns), 8*float64(rows)*float64(columns)); err != nil {
-		return nil, err
-	}
-	out := kernel.NewDense[float64](rows, columns)
-	err = a.weights().EachOutput(ctx, kernel.FromGonum(codes), func(first int, block linalg.Matrix) {
-		for i := range block.Rows {
-			row := out.Row(first + i)
-			copy(row, a.Transform.Mean)
-			kernel.Axpy(row, 1, block.Row(i), row)
-		}
-	})
-	return kernel.ToGonum(out), err
-}
-
-// SquaredError returns the sum of squared differences between x, weighted and centred, and the
-// network's output for it. It is NaN where rounding hides it.
-func (a *Autoencoder) SquaredError(ctx context.Context, x mat.Matrix) (float64, error) {
-	source, release, err := a.source(x)
-	if err != nil {
-		return 0, err
-	}
-	defer release()
-	amount, err := measure.Error(ctx, source, a.weights())
-	return amount.Reported(), err
 }

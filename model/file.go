@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/kernel"
@@ -44,6 +43,12 @@ func (a *Autoencoder) Write(w io.Writer) error {
 func (a *Autoencoder) file() (*tensorfile.File, error) {
 	if err := a.Validate(); err != nil {
 		return nil, err
+	}
+	switch {
+	case a.Activation == Custom:
+		return nil, fault.Errorf(ErrCannotSave, "the network is defined by Go functions, which a model file cannot hold; store its Weights, and define it again")
+	case a.Training.Stop == Diverged:
+		return nil, fault.Errorf(ErrCannotSave, "its training diverged, so it has learned nothing")
 	}
 	f := tensorfile.New(fileFormat)
 	tensorfile.PutMatrix(f, "encoder", kernel.FromGonum(a.Encoder))
@@ -109,11 +114,16 @@ func fromFile(f *tensorfile.File, name string) (_ *Autoencoder, err error) {
 
 // Validate reports parts that are missing or do not fit together, as in a network made by hand.
 func (a *Autoencoder) Validate() error {
-	if a == nil || a.Encoder == nil || a.Decoder == nil || a.Rank() == 0 {
+	if a == nil || a.Encoder == nil && a.Activation != Custom || a.Decoder == nil || a.Rank() == 0 {
 		return errors.New("the encoder or the decoder is missing")
 	}
-	columns, rank := a.Encoder.Dims()
-	if r, c := a.Decoder.Dims(); r != rank || c != columns || len(a.SingularValues) != rank || rank > columns {
+	rank, columns := a.Decoder.Dims()
+	fits := len(a.SingularValues) == rank && rank <= columns
+	if a.Encoder != nil {
+		r, c := a.Encoder.Dims()
+		fits = fits && r == columns && c == rank
+	}
+	if !fits {
 		return errors.New("the encoder, decoder and singular values differ in shape")
 	}
 	for _, n := range []int{len(a.ColumnLabels), len(a.Transform.Mean), len(a.Transform.ColumnWeights)} {
@@ -126,7 +136,7 @@ func (a *Autoencoder) Validate() error {
 			return errors.New("the codes do not match the row labels")
 		}
 	}
-	if !slices.Contains([]Activation{Linear, ReLU, HiddenReLU}, a.Activation) {
+	if a.Activation.Network() == nil && (a.Activation != Custom || a.Network == nil) {
 		return fmt.Errorf("unknown activation %q", a.Activation)
 	}
 	return nil

@@ -10,25 +10,31 @@ const (
 	Converged  Stop = "converged"         // the estimated excess error is within the tolerance
 	Stalled    Stop = "stopped improving" // further epochs would gain little or nothing
 	EpochLimit Stop = "epoch limit"
+	ByMonitor  Stop = "stopped by the monitor"
+	Diverged   Stop = "diverged"
 )
 
 // Training records how a network was fitted, with every default filled in.
 type Training struct {
-	Method       string           `json:"method"`
-	Preparation  data.Preparation `json:"preparation"`
-	Optimizer    string           `json:"optimizer,omitempty"`
-	BatchSize    int              `json:"batch_size,omitempty"`
-	ExtraUnits   int              `json:"extra_units"`
-	LearningRate float64          `json:"learning_rate,omitempty"`
-	L2           float64          `json:"l2,omitempty"`
-	Tolerance    float64          `json:"tolerance,omitempty"`
-	Seed         uint64           `json:"seed"`
+	Method      string           `json:"method"`
+	Preparation data.Preparation `json:"preparation"`
+	// Loss is empty for the squared error, and "custom" for a program's own, as Optimizer is for its solver.
+	Loss         string  `json:"loss,omitempty"`
+	Optimizer    string  `json:"optimizer,omitempty"`
+	BatchSize    int     `json:"batch_size,omitempty"`
+	ExtraUnits   int     `json:"extra_units"`
+	LearningRate float64 `json:"learning_rate,omitempty"`
+	L2           float64 `json:"l2,omitempty"`
+	Tolerance    float64 `json:"tolerance,omitempty"`
+	Seed         uint64  `json:"seed"`
+	// WarmStart marks a run that started from another model.
+	WarmStart bool `json:"warm_start,omitempty"`
 	// Tokens says how text was cut into the columns, for a network made straight from text.
 	Tokens string `json:"tokens,omitempty"`
 
 	Epochs int `json:"epochs"`
-	// Converged means that the estimated excess error is within the tolerance. A network with a
-	// ReLU has no known optimum, so it never is.
+	// Converged means that the estimated excess error is within the tolerance. Only the linear
+	// network under the squared error has a known optimum, so no other ever is.
 	Converged bool `json:"converged"`
 	// Stop is empty in a model from a release that did not record it.
 	Stop Stop `json:"stop,omitempty"`

@@ -2,30 +2,29 @@ package train
 
 import (
 	"context"
-	"time"
 
 	"github.com/lowrank-go/lowrank/internal/batch/measure"
 	"github.com/lowrank-go/lowrank/model"
 )
 
-// withinTolerance estimates whether a linear network that Adam or SGD has finished is within the
+// withinTolerance estimates whether a linear network that gradient descent has finished is within the
 // tolerance. Their own progress cannot tell: they slow down long before the optimum. So the network
 // is held against the best one on its own axes, and then against what newton reaches. This changes
 // no weight, and does not count as training time.
 func (r *run) withinTolerance(ctx context.Context, f measure.Factors) bool {
-	defer func(paused time.Time) { r.started = r.started.Add(time.Since(paused)) }(time.Now())
+	defer r.pause()()
 	ctx = context.WithoutCancel(ctx) // the run is finished, and must not be lost
-	l2, tolerance := r.plan.L2, r.plan.Tolerance
+	l2, tolerance := r.Plan.L2, r.Plan.Tolerance
 	own := f.Error.Plus(f.Penalty(l2))
 	near := func(rival measure.Factors, share float64) bool {
 		best := rival.Error.Plus(rival.Penalty(l2))
 		return own.Value+own.Doubt <= (best.Value-best.Doubt)*(1+share*tolerance)
 	}
-	projection, err := measure.Project(ctx, r.source, f.Basis.Clone())
+	projection, err := measure.Project(ctx, r.Source, f.Basis.Clone())
 	if err != nil || !near(projection.Shrink(l2), 1) {
 		return false
 	}
-	audit := &job{source: r.source, settings: Settings{Tolerance: tolerance / 10, L2: l2, Seed: r.plan.Seed}}
-	reached, p, err := audit.fit(ctx, r.plan.Rank)
-	return err == nil && p.Stop == model.Converged && near(reached, 0.9)
+	audit := &job{source: r.Source, settings: Settings{Tolerance: tolerance / 10, L2: l2, Seed: r.Plan.Seed}}
+	reached, p, err := audit.fit(ctx, r.Plan.Rank)
+	return err == nil && p.Stop == model.Converged && near(reached.Factors, 0.9)
 }

@@ -11,7 +11,10 @@ import (
 
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/kernel/tensorfile"
+	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/plumbing/raw"
+	"github.com/lowrank-go/lowrank/model"
+	"github.com/lowrank-go/lowrank/train/internal/stage"
 )
 
 var checkpointFormat = tensorfile.Format{Kind: "checkpoint", Version: 1}
@@ -31,15 +34,24 @@ type identity struct {
 	Smoothing, Tolerance, LearningRate, L2 float64
 	Seed                                   uint64
 	MemoryLimit                            int64
+	Loss                                   string `json:",omitempty"`
+	Init                                   string `json:",omitempty"` // a hash of the model to start from
 }
 
 func (r *run) identity() identity {
-	p := r.plan
+	p := r.Plan
 	return identity{
-		string(p.Preparation.Weighting), p.Optimizer, string(p.Activation), p.Preparation.Center, p.WatchAngle,
+		string(p.Preparation.Weighting), string(cmp.Or(r.settings.Optimizer, Newton)), string(p.Activation), p.Preparation.Center, p.WatchAngle,
 		p.Rank, p.ExtraUnits, r.settings.BatchSize, p.Epochs, p.Preparation.Smoothing, p.Tolerance, p.LearningRate, p.L2,
-		p.Seed, r.source.Matrix.MemoryLimit(),
+		p.Seed, r.Source.Matrix.MemoryLimit(), p.Loss, hashOf(r.settings.Init),
 	}
+}
+
+func hashOf(network *model.Autoencoder) string {
+	if network == nil {
+		return ""
+	}
+	return fmt.Sprintf("model %x", crc64.Checksum(raw.Bytes(kernel.FromGonum(network.Decoder).Contiguous().Data), crc64.MakeTable(crc64.ECMA)))
 }
 
 // fingerprint hashes the weighted matrix, once.
@@ -48,18 +60,18 @@ func (r *run) fingerprint() (string, error) {
 		return r.checkpoints.fingerprint, nil
 	}
 	hash := crc64.New(crc64.MakeTable(crc64.ECMA))
-	err := r.source.Matrix.EachRow(func(_ int, columns []int32, values []float64) {
+	err := r.Source.Matrix.EachRow(func(_ int, columns []int32, values []float64) {
 		for _, b := range [][]byte{raw.Bytes([]int64{int64(len(values))}), raw.Bytes(columns), raw.Bytes(values)} {
 			_, _ = hash.Write(b) // a hash cannot fail
 		}
 	})
-	r.checkpoints.fingerprint = fmt.Sprintf("%dx%d:%x", r.source.Rows, r.source.Cols, hash.Sum64())
+	r.checkpoints.fingerprint = fmt.Sprintf("%dx%d:%x", r.Source.Rows, r.Source.Cols, hash.Sum64())
 	return r.checkpoints.fingerprint, err
 }
 
 // checkpoint saves the state if that is due or the context has ended, and returns the context's error.
 // A run that can go on does so even if the file cannot be written.
-func (r *run) checkpoint(ctx context.Context, o optimizer) error {
+func (r *run) checkpoint(ctx context.Context, o stage.Optimizer) error {
 	options, ended := r.settings.Checkpoint, ctx.Err()
 	every := cmp.Or(options.Every, 10*time.Second)
 	if r.checkpoints.due.IsZero() {
@@ -75,14 +87,14 @@ func (r *run) checkpoint(ctx context.Context, o optimizer) error {
 	f := tensorfile.New(checkpointFormat)
 	tensorfile.PutJSON(f, "data", fingerprint)
 	tensorfile.PutJSON(f, "settings", r.identity())
-	tensorfile.PutJSON(f, "position", r.at)
-	o.save(f)
+	tensorfile.PutJSON(f, "position", r.At)
+	o.Save(f)
 	err = f.Save(options.Path)
 	if err != nil && ended != nil {
 		return errors.Join(ended, err)
 	}
 	if err != nil && !r.checkpoints.failing {
-		r.notice("%v; training goes on without that checkpoint", err)
+		r.notice(err.Error() + "; training goes on without that checkpoint")
 	}
 	r.checkpoints.due, r.checkpoints.failing = time.Now().Add(every), err != nil
 	return ended
@@ -102,43 +114,25 @@ func (r *run) resume() (*tensorfile.File, error) {
 	var settings identity
 	tensorfile.GetJSON(f, "data", &data)
 	tensorfile.GetJSON(f, "settings", &settings)
-	tensorfile.GetJSON(f, "position", &r.at)
-	known := r.at.Stage == newtonSingle || r.at.Stage == newtonDouble || r.at.Stage == descending
-	if err := r.damaged(f, known && min(r.at.Epoch, r.at.Batch, r.at.BatchSize, r.at.AddedUnits) >= 0); err != nil {
+	tensorfile.GetJSON(f, "position", &r.At)
+	if err := stage.Intact(f, min(r.At.Epoch, r.At.Batch, r.At.BatchSize, r.At.AddedUnits) >= 0); err != nil {
 		return nil, err
 	}
 	const cure = "resume with the same, or start again without resuming"
 	then, now := reflect.ValueOf(settings), reflect.ValueOf(r.identity())
 	for i := range then.NumField() {
 		if !then.Field(i).Equal(now.Field(i)) {
-			return nil, fmt.Errorf("%s was made with other settings (%s was %v and is now %v); %s",
+			return nil, fault.Errorf(ErrOtherRun, "%s was made with other settings (%s was %v and is now %v); %s",
 				path, then.Type().Field(i).Name, then.Field(i), now.Field(i), cure)
 		}
 	}
 	fingerprint, err := r.fingerprint()
 	if err == nil && fingerprint != data {
-		err = fmt.Errorf("%s was made from other data; %s", path, cure)
+		err = fault.Errorf(ErrOtherRun, "%s was made from other data; %s", path, cure)
 	}
-	if r.at.BatchSize == 0 && r.source.Matrix.MemoryLimit() > 0 {
-		r.at.BatchSize = r.unrecordedBatchSize()
+	if r.At.BatchSize == 0 && r.Source.Matrix.MemoryLimit() > 0 {
+		r.At.BatchSize = r.unrecordedBatchSize()
 	}
-	r.historySeconds = make([]float64, len(r.at.History))
+	r.historySeconds = make([]float64, len(r.At.History))
 	return f, err
-}
-
-func (r *run) damaged(f *tensorfile.File, consistent bool) error {
-	if f.Err() == nil && consistent {
-		return nil
-	}
-	return fmt.Errorf("%s is damaged; start again without resuming", r.settings.Checkpoint.Path)
-}
-
-// restore copies a saved matrix into dst, and reports whether it had dst's shape.
-func restore[T kernel.Float](f *tensorfile.File, name string, dst kernel.Dense[T]) bool {
-	saved := tensorfile.GetMatrix[T](f, name)
-	if saved.Rows != dst.Rows || saved.Cols != dst.Cols {
-		return false
-	}
-	dst.CopyFrom(saved)
-	return true
 }

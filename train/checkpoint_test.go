@@ -45,6 +45,7 @@ func saved(t *testing.T, network *model.Autoencoder) string {
 func TestAResumedRunEndsWithTheSameBytes(t *testing.T) {
 	m := Counts(Seeded(1), 1500, 900, 30)
 	for name, s := range map[string]train.Settings{
+		"warm": {Init: Must(train.Fit(t.Context(), m, 10, nil))}, "sgd": {Optimizer: train.SGD, Epochs: 12},
 		"widening": {}, "float32": {}, "float64": {Tolerance: 1e-12}, "adam": {Optimizer: train.Adam, Epochs: 12}, "relu": {Activation: model.ReLU, Epochs: 12},
 	} {
 		t.Run(name, func(t *testing.T) {

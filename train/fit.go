@@ -5,18 +5,17 @@ package train
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"time"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/batch"
-	"github.com/lowrank-go/lowrank/internal/batch/measure"
 	"github.com/lowrank-go/lowrank/internal/batch/svd"
 	"github.com/lowrank-go/lowrank/internal/kernel"
+	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/model"
+	"github.com/lowrank-go/lowrank/train/internal/stage"
 )
 
 // DefaultRank is the rank for a matrix of that shape when none is asked for.
@@ -43,9 +42,9 @@ func FitEnergy(ctx context.Context, x mat.Matrix, energy float64, settings *Sett
 	case err != nil:
 		return nil, err
 	case !(energy > 0 && energy <= 1):
-		return nil, fmt.Errorf("the energy must be above 0 and at most 1, not %g", energy)
-	case j.settings.UsesLearningRate() || j.settings.L2 != 0 || j.settings.Checkpoint.Path != "":
-		return nil, errors.New("choosing the rank by energy needs newton or svd, with no relu, L2 penalty or checkpoint")
+		return nil, fault.Settingf("the energy must be above 0 and at most 1, not %g", energy)
+	case j.settings.UsesLearningRate() || j.settings.L2 != 0 || j.settings.Checkpoint.Path != "" || j.settings.Monitor != nil:
+		return nil, fault.Settingf("choosing the rank by energy needs newton or svd, with no relu, L2 penalty, monitor or checkpoint")
 	}
 	largest, goal := min(j.source.Rows, j.source.Cols), (energy-1e-12)*j.source.Norm
 	for rank := DefaultRank(largest, largest); ; rank = min(2*rank, largest) {
@@ -57,7 +56,7 @@ func FitEnergy(ctx context.Context, x mat.Matrix, energy float64, settings *Sett
 		for i, sigma := range factors.SingularValues {
 			if kept += sigma * sigma; kept >= goal || i+1 == largest {
 				p.ExtraUnits += rank - (i + 1)
-				return j.network(factors.Truncate(i+1), p), nil
+				return j.network(stage.Fitted{Factors: factors.Truncate(i + 1)}, p), nil
 			}
 		}
 	}
@@ -95,21 +94,27 @@ func (j *job) report(p Progress) {
 	}
 }
 
-func (j *job) notice(format string, arguments ...any) {
+func (j *job) notice(text string) {
 	if j.settings.OnNotice != nil {
-		j.settings.OnNotice(fmt.Sprintf(format, arguments...))
+		j.settings.OnNotice(text)
 	}
 }
 
-func (j *job) fit(ctx context.Context, rank int) (measure.Factors, plan, error) {
+// pause stops the clock until its result is called.
+func (j *job) pause() (resume func()) {
+	paused := time.Now()
+	return func() { j.started = j.started.Add(time.Since(paused)) }
+}
+
+func (j *job) fit(ctx context.Context, rank int) (stage.Fitted, stage.Plan, error) {
 	if err := svd.CheckRank(rank, j.source.Rows, j.source.Cols); err != nil {
-		return measure.Factors{}, plan{}, err
+		return stage.Fitted{}, stage.Plan{}, err
 	}
 	p := j.settings.newPlan(rank, j.source.Rows, j.source.Cols)
 	if j.settings.Method != SVD {
-		r := &run{job: j, plan: p}
-		factors, err := r.train(ctx)
-		return factors, r.outcome(), err
+		r := &run{job: j, Run: stage.Run{Source: j.source, Plan: p, Notice: j.notice}}
+		fitted, err := r.train(ctx)
+		return fitted, r.outcome(), err
 	}
 	passes := 0
 	result, err := svd.Decompose(ctx, j.source, rank, svd.Options{Tolerance: p.Tolerance, Seed: p.Seed, OnStep: func() {
@@ -117,18 +122,26 @@ func (j *job) fit(ctx context.Context, rank int) (measure.Factors, plan, error) 
 		j.report(Progress{Epoch: passes})
 	}})
 	if err != nil {
-		return measure.Factors{}, p, err
+		return stage.Fitted{}, p, err
 	}
 	if p.Converged, p.Stop = result.Converged, model.Converged; !p.Converged {
 		p.Stop = model.Stalled
 	}
-	return result.Shrink(p.L2), p, nil
+	return stage.Fitted{Factors: result.Shrink(p.L2)}, p, nil
 }
 
-func (j *job) network(f measure.Factors, p plan) *model.Autoencoder {
+func (j *job) network(f stage.Fitted, p stage.Plan) *model.Autoencoder {
 	a := &model.Autoencoder{
-		Encoder: kernel.ToGonum(f.Encoder), Decoder: kernel.ToGonum(f.Basis.Transposed()),
-		SingularValues: f.SingularValues, Activation: p.Activation, Transform: j.transform, Training: p.Training,
+		Decoder: kernel.ToGonum(f.Basis.Transposed()), SingularValues: f.SingularValues,
+		Activation: p.Activation, Transform: j.transform, Training: p.Training,
+	}
+	if f.Own == nil {
+		a.Encoder = kernel.ToGonum(f.Encoder)
+	} else {
+		a.Network, a.Weights = j.settings.Network, map[string]*mat.Dense{}
+		for name, w := range f.Own {
+			a.Weights[name] = kernel.ToGonum(w)
+		}
 	}
 	_, a.ColumnLabels = j.source.Matrix.Labels()
 	a.Training.Error, a.Training.SquaredNorm, a.Training.Seconds = f.Error.Reported(), j.source.Norm, j.seconds()

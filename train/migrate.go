@@ -1,25 +1,30 @@
 package train
 
-import "github.com/lowrank-go/lowrank/model"
+import (
+	"github.com/lowrank-go/lowrank/model"
+	"github.com/lowrank-go/lowrank/train/internal/descent"
+	"github.com/lowrank-go/lowrank/train/internal/newton"
+	"github.com/lowrank-go/lowrank/train/internal/stage"
+)
 
 // unrecordedBatchSize is the batch size of a streamed run whose checkpoint does not record one.
 // The releases that wrote those chose it by this formula, from the mean row.
 func (r *run) unrecordedBatchSize() int {
-	s, width := r.source, r.plan.width()
-	preferred, row := newtonBatchSize(s.Rows), 4*width
-	if r.at.Stage == newtonDouble {
+	s, width := r.Source, r.Plan.Width()
+	preferred, row := newton.BatchSize(s.Rows), 4*width
+	if r.At.Stage == stage.NewtonDouble {
 		row = 8 * width
 	}
 	fixed, perRow := row*(s.Rows+2*s.Cols)+8*(3*s.Cols*width+12*width*width), 7*row
-	if r.at.Stage == descending {
-		if r.plan.Activation != model.Linear {
-			width = r.plan.Rank
+	if r.At.Stage == stage.Descending {
+		if r.Plan.Activation != model.Linear {
+			width = r.Plan.Rank
 		}
-		if preferred, fixed, perRow = descentBatchSize, 88*s.Cols*width, 32*width; r.plan.Activation == model.ReLU {
+		if preferred, fixed, perRow = descent.BatchSize, 88*s.Cols*width, 32*width; r.Plan.Activation == model.ReLU {
 			perRow += 8 * s.Cols
 		}
 	}
-	if r.settings.BatchSize > 0 && !r.warmingUp() {
+	if r.settings.BatchSize > 0 && !r.WarmingUp() {
 		preferred = r.settings.BatchSize
 	}
 	rowLabels, columnLabels := s.Matrix.Labels()

@@ -4,212 +4,153 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"math/rand/v2"
-	"time"
 
-	"github.com/lowrank-go/lowrank/internal/batch"
-	"github.com/lowrank-go/lowrank/internal/batch/measure"
+	"github.com/lowrank-go/lowrank/internal/batch/flow"
 	"github.com/lowrank-go/lowrank/internal/kernel/tensorfile"
+	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/model"
+	"github.com/lowrank-go/lowrank/model/graph"
+	"github.com/lowrank-go/lowrank/train/internal/descent"
+	"github.com/lowrank-go/lowrank/train/internal/newton"
+	"github.com/lowrank-go/lowrank/train/internal/stage"
 )
 
-// optimizer is one stage of training.
-type optimizer interface {
-	// batches is the number of steps in an epoch.
-	batches() int
-	// step moves the parameters by one batch. Both numbers count from 0.
-	step(ctx context.Context, epoch, batch int) error
-	endEpoch(ctx context.Context, epoch int) (status, error)
-	// factors returns the network as it stands, and leaves the training state alone.
-	factors(ctx context.Context) (measure.Factors, error)
-	// save stores all that the optimiser's constructor needs to go on.
-	save(f *tensorfile.File)
-	// close frees the batches. Only factors works after it.
-	close()
-}
-
-// status is what an optimiser knows after an epoch.
-type status struct {
-	error      float64    // estimated, in the matrix's units
-	stop       model.Stop // empty to go on
-	epochsLeft int        // estimated
-}
-
-// The stages. Newton starts in single precision where that may do, and starts again in double
-// where it turns out not to.
-const (
-	newtonSingle = "newton32"
-	newtonDouble = "newton64"
-	descending   = "descent"
-)
-
-// The independent streams of random numbers that one seed gives.
-const (
-	dealingStream = iota + 2
-	weightStream
-	firstEpochStream
-	wideningStream = -1 << 32 // plus the number of units
-)
-
-// position is how far a run has come.
-type position struct {
-	Stage        string
-	Epoch, Batch int
-	History      []float64
-	BatchSize    int // 0 until it is chosen, and in a checkpoint that does not record it
-	AddedUnits   int // by widening, in this stage or one before
-}
-
-// run is one training of an autoencoder.
+// run is one training of an autoencoder: the one loop, over whichever optimiser each stage has.
 type run struct {
 	*job
-	plan           plan
-	at             position
-	stop           model.Stop // empty until the stage has ended
-	lastRate       float64    // the learning rate that a run ended with, if it may have lowered it
-	crowded        bool       // whether newton wants more units
+	stage.Run
 	historySeconds []float64
 	checkpoints    checkpointer
+	kept           *stage.Fitted // by the monitor
+	keptEpoch      int
 }
 
-func (r *run) random(stream int) *rand.Rand {
-	return rand.New(rand.NewPCG(r.plan.Seed, uint64(stream)))
-}
-
-func (r *run) outcome() plan {
-	p := r.plan
-	p.Training.Epochs, p.Stop, p.Converged = r.at.Epoch, r.stop, r.stop == model.Converged
-	p.LearningRate = cmp.Or(r.lastRate, p.LearningRate)
-	p.ExtraUnits, p.Crowded = p.ExtraUnits+r.at.AddedUnits, r.crowded && !p.Converged
-	p.History, p.HistorySeconds = r.at.History, r.historySeconds
+func (r *run) outcome() stage.Plan {
+	p := r.Plan
+	p.Training.Epochs, p.Stop, p.Converged = r.At.Epoch, r.Stop, r.Stop == model.Converged
+	p.LearningRate = cmp.Or(r.LastRate, p.LearningRate)
+	p.ExtraUnits, p.Crowded = p.ExtraUnits+r.At.AddedUnits, r.Crowded && !p.Converged
+	p.History, p.HistorySeconds = r.At.History, r.historySeconds
 	return p
 }
 
 // train goes through the stages that the plan needs, from the start or from a checkpoint.
-func (r *run) train(ctx context.Context) (measure.Factors, error) {
-	r.at.Stage = descending
-	if !r.settings.linear() || !r.settings.UsesLearningRate() {
-		r.at.Stage = r.firstNewtonStage()
-	}
-	saved, err := r.resume()
-	if err != nil {
-		return measure.Factors{}, err
-	}
-	var f measure.Factors
-	if r.at.Stage == newtonSingle {
-		if f, err = r.finish(ctx)(newNewton[float32](ctx, r, saved)); errors.Is(err, errNeedsDouble) {
-			r.begin(newtonDouble)
-			saved = nil
-		}
-	}
-	if r.at.Stage == newtonDouble {
-		f, err = r.finish(ctx)(newNewton[float64](ctx, r, saved))
-	}
-	if r.at.Stage != descending {
-		if err != nil || r.settings.linear() {
-			return f, err
-		}
-		r.begin(descending)
-		saved = nil
-	}
-	if f, err = r.finish(ctx)(newDescent(ctx, r, f.Weights, saved)); err == nil && r.settings.linear() && r.withinTolerance(ctx, f) {
-		r.stop = model.Converged
-	}
-	return f, err
-}
-
-func (r *run) begin(stage string) {
-	r.at, r.stop, r.crowded, r.historySeconds = position{Stage: stage, AddedUnits: r.at.AddedUnits}, "", false, nil
-}
-
-// warmingUp reports whether this stage only finds the linear start of a network with a ReLU.
-func (r *run) warmingUp() bool { return r.at.Stage != descending && r.plan.Activation != model.Linear }
-
-// finish runs a newly made optimiser to its end.
-func (r *run) finish(ctx context.Context) func(optimizer, error) (measure.Factors, error) {
-	return func(o optimizer, err error) (measure.Factors, error) {
-		if err != nil {
-			return measure.Factors{}, err
-		}
-		err = r.epochs(ctx, o)
-		if o.close(); err != nil {
-			return measure.Factors{}, err
-		}
-		// The short last passes are not cancelled, so that a break always finds a state to save.
-		f, err := o.factors(context.WithoutCancel(ctx))
-		if err == nil && len(r.at.History) > 0 {
-			r.at.History[len(r.at.History)-1] = f.Error.Reported()
-		}
-		if err == nil && r.stop == model.Stalled && f.Error.Reported() == 0 {
-			r.stop = model.Converged
-		}
+func (r *run) train(ctx context.Context) (f stage.Fitted, err error) {
+	if r.Start, err = r.warmStart(); err != nil {
 		return f, err
 	}
+	r.At.Stage = stage.Descending
+	if r.settings.usesNewton() && !r.startsTrained() {
+		r.At.Stage = newton.FirstStage(&r.Run)
+	}
+	saved, err := r.resume()
+	for ; err == nil; saved = nil {
+		f, err = r.finish(ctx, saved)
+		switch {
+		case errors.Is(err, stage.ErrNeedsDouble):
+			err = nil
+			r.begin(stage.NewtonDouble)
+		case err == nil && r.WarmingUp():
+			r.Start = flow.Weights[float64]{graph.EncoderWeights: f.Encoder, graph.DecoderWeights: f.Basis}
+			r.begin(stage.Descending)
+		case err == nil:
+			if r.At.Stage == stage.Descending && r.settings.linear() && r.settings.squared() && r.withinTolerance(ctx, f.Factors) {
+				r.Stop = model.Converged
+			}
+			return f, nil
+		}
+	}
+	return f, r.explain(err)
 }
 
-func (r *run) epochs(ctx context.Context, o optimizer) error {
-	limit, whole := r.plan.Epochs, context.WithoutCancel(ctx)
-	if r.warmingUp() {
-		limit = defaultNewtonEpochs
+func (r *run) begin(name string) {
+	r.At, r.Stop, r.Crowded, r.historySeconds = stage.Position{Stage: name, AddedUnits: r.At.AddedUnits}, "", false, nil
+}
+
+// explain puts a stage's error in the caller's terms.
+func (r *run) explain(err error) error {
+	switch {
+	case errors.Is(err, stage.ErrDiverged):
+		t := r.outcome().Training
+		t.Seconds, t.Stop, t.Converged = r.seconds(), model.Diverged, false
+		return &DivergedError{t}
+	case errors.Is(err, stage.ErrDamaged):
+		return fault.Errorf(model.ErrDamaged, "%s is damaged; start again without resuming", r.settings.Checkpoint.Path)
 	}
-	for r.stop == "" {
-		for ; r.at.Batch < o.batches(); r.at.Batch++ {
+	return err
+}
+
+func (r *run) optimizer(ctx context.Context, saved *tensorfile.File) (stage.Optimizer, error) {
+	switch r.At.Stage {
+	case stage.NewtonSingle:
+		return newton.New[float32](ctx, &r.Run, saved)
+	case stage.NewtonDouble:
+		return newton.New[float64](ctx, &r.Run, saved)
+	case stage.Descending:
+		return descent.New(ctx, &r.Run, r.settings.parts(), saved)
+	}
+	return nil, stage.ErrDamaged
+}
+
+// finish runs the present stage to its end.
+func (r *run) finish(ctx context.Context, saved *tensorfile.File) (stage.Fitted, error) {
+	o, err := r.optimizer(ctx, saved)
+	if err != nil {
+		return stage.Fitted{}, err
+	}
+	err = r.epochs(ctx, o)
+	if o.Close(); err != nil {
+		return stage.Fitted{}, err
+	}
+	if r.kept != nil {
+		if r.keptEpoch != r.At.Epoch {
+			r.Stop = model.ByMonitor
+		}
+		return *r.kept, nil
+	}
+	// The short last passes are not cancelled, so that a break always finds a state to save.
+	f, err := o.Fitted(context.WithoutCancel(ctx))
+	if err != nil || r.Plan.Loss != "" {
+		return f, err
+	}
+	if len(r.At.History) > 0 {
+		r.At.History[len(r.At.History)-1] = f.Error.Reported()
+	}
+	if r.Stop == model.Stalled && f.Error.Reported() == 0 {
+		r.Stop = model.Converged
+	}
+	return f, nil
+}
+
+func (r *run) epochs(ctx context.Context, o stage.Optimizer) error {
+	limit, whole := r.Plan.Epochs, context.WithoutCancel(ctx)
+	if r.WarmingUp() {
+		limit = stage.NewtonEpochs
+	}
+	for r.Stop == "" {
+		for ; r.At.Batch < o.Batches(); r.At.Batch++ {
 			if err := r.checkpoint(ctx, o); err != nil {
 				return err
 			}
-			if err := o.step(whole, r.at.Epoch, r.at.Batch); err != nil {
+			if err := o.Step(whole, r.At.Epoch, r.At.Batch); err != nil {
 				return err
 			}
 		}
-		s, err := o.endEpoch(whole, r.at.Epoch)
+		s, err := o.EndEpoch(whole, r.At.Epoch)
 		if err != nil {
 			return err
 		}
-		if r.at.Epoch, r.at.Batch, r.stop = r.at.Epoch+1, 0, s.stop; r.stop == "" && r.at.Epoch >= limit {
-			r.stop = model.EpochLimit
+		if r.At.Epoch, r.At.Batch = r.At.Epoch+1, 0; s.Stop == "" && r.At.Epoch >= limit {
+			s.Stop = model.EpochLimit
 		}
-		if r.warmingUp() {
+		if r.WarmingUp() {
+			r.Stop = s.Stop
 			continue
 		}
-		r.historySeconds = append(r.historySeconds, r.seconds())
-		if r.settings.ExactHistory && r.stop == "" {
-			paused := time.Now()
-			f, err := o.factors(whole)
-			if err != nil {
-				return err
-			}
-			s.error, r.started = f.Error.Reported(), r.started.Add(time.Since(paused))
+		progress := Progress{Epoch: r.At.Epoch, Expected: min(limit, r.At.Epoch+s.EpochsLeft)}
+		if r.Stop, err = r.watch(&Epoch{Progress: progress, ctx: whole, run: r, optimizer: o, status: s}); err != nil {
+			return err
 		}
-		r.at.History = append(r.at.History, s.error)
-		r.report(Progress{r.at.Epoch, min(limit, r.at.Epoch+s.epochsLeft), s.error / r.source.Norm})
 	}
 	return nil
-}
-
-// batchSize returns the size asked for, or the default, reduced to fit the memory limit. A resumed
-// stage keeps the size that it had.
-func (r *run) batchSize(preferred int, need batch.Need) (size int, err error) {
-	least := min(preferred, 64)
-	if r.settings.BatchSize > 0 && !r.warmingUp() {
-		least, preferred = r.settings.BatchSize, r.settings.BatchSize
-	}
-	if r.at.BatchSize > 0 {
-		least, preferred = r.at.BatchSize, r.at.BatchSize
-	}
-	if r.at.BatchSize == 0 || r.source.Budget.Limit == 0 { // a resumed stage has run under this limit
-		r.at.BatchSize, err = r.source.Fit(need, least, preferred)
-	}
-	if !r.warmingUp() {
-		r.plan.BatchSize = r.at.BatchSize
-	}
-	return r.at.BatchSize, err
-}
-
-// need describes the memory of a stage, beside its batches.
-func (r *run) need(precision int, fixed, perRow float64) batch.Need {
-	return batch.Need{
-		Job: fmt.Sprintf("training at rank %d", r.plan.Rank), Fixed: fixed, PerRow: perRow, Precision: precision,
-		Dealer: func() *rand.Rand { return r.random(dealingStream) },
-	}
 }

@@ -2,14 +2,16 @@ package train
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"math"
 	"slices"
 	"time"
 
+	"gorgonia.org/gorgonia"
+
 	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/model"
+	"github.com/lowrank-go/lowrank/model/graph"
 )
 
 // Method is a way to find factors or word vectors.
@@ -21,32 +23,12 @@ const (
 	SVD         Method = "svd"
 )
 
-// Optimizer is a way to train the autoencoder.
-type Optimizer string
-
-// The optimisers. A network with a ReLU starts from Newton's linear solution, and Adam trains it
-// from there unless SGD is chosen.
-const (
-	Newton Optimizer = "newton" // aggregated gradients with a Newton preconditioner; no learning rate
-	Adam   Optimizer = "adam"
-	SGD    Optimizer = "sgd" // with momentum 0.9
-)
-
 // NoExtraUnits is the Settings.ExtraUnits that trains exactly as many hidden units as the rank.
 const NoExtraUnits = -1
 
-// DivergedError ends a run whose loss grew without bound.
-type DivergedError struct {
-	// Training has the run's settings, and the epochs that it finished.
-	Training model.Training
-}
-
-func (e *DivergedError) Error() string {
-	return fmt.Sprintf("training diverged in epoch %d; use a Settings.LearningRate well below %g", e.Training.Epochs+1, e.Training.LearningRate)
-}
-
 // Settings tune Fit. A zero field means its default.
 type Settings struct {
+	// Preparation is by default none or, for a *data.Prepared, the one that it has.
 	Preparation data.Preparation
 	Method      Method // default Autoencoder
 	// Tolerance is the excess error to stop at, as estimated without the SVD.
@@ -60,6 +42,7 @@ type Settings struct {
 
 	Optimizer    Optimizer        // default Newton
 	Activation   model.Activation // default linear
+	Loss         Loss             // default Squared
 	BatchSize    int
 	Epochs       int // an upper bound
 	LearningRate float64
@@ -71,6 +54,20 @@ type Settings struct {
 	ExactHistory bool
 	Checkpoint   Checkpoint
 
+	// Init, if not nil, is a model to start from. Its columns are matched by label, or else by
+	// place, and the matrix may have new ones. Its rank and its rows need not be the run's.
+	Init *model.Autoencoder
+
+	// A program's own parts take the places of Activation, Loss and Optimizer. They see the weighted
+	// rows unscaled, and a batch's loss is a sum, not a mean. A run with any of them keeps no checkpoint.
+
+	Network  *graph.Network
+	LossFunc graph.LossFunc
+	// Solver keeps its own rate and state, so each run needs a new one.
+	Solver gorgonia.Solver
+
+	// Monitor, if not nil, sees the network after each epoch, and may stop the run.
+	Monitor Monitor
 	// OnEpoch, if not nil, is called after each epoch, or each pass of the SVD over the matrix.
 	OnEpoch func(Progress)
 	// OnNotice, if not nil, is told of trouble that the run goes on from, such as a checkpoint that was not written.
@@ -86,15 +83,6 @@ type Checkpoint struct {
 	Resume bool
 }
 
-// Progress describes a run after an epoch.
-type Progress struct {
-	Epoch int
-	// Expected is how many epochs the run is likely to take, or 0 if that is not known.
-	Expected int
-	// Loss is the error as a share of the matrix's squared norm, or the mean loss of word vectors.
-	Loss float64
-}
-
 // Validate reports a setting that is out of range, or that the chosen method would ignore.
 func (s *Settings) Validate() error {
 	for name, value := range map[string]float64{
@@ -102,76 +90,65 @@ func (s *Settings) Validate() error {
 		"batch size": float64(s.BatchSize), "number of epochs": float64(s.Epochs), "number of extra units": float64(s.ExtraUnits + 1),
 	} {
 		if !(value >= 0) || math.IsInf(value, 0) {
-			return fmt.Errorf("the %s must be finite and not negative", name)
+			return fault.Settingf("the %s must be finite and not negative", name)
 		}
 	}
+	return cmp.Or(s.checkNames(), s.checkCombination(), s.Preparation.Validate())
+}
+
+func (s *Settings) checkNames() error {
 	switch {
 	case !slices.Contains([]Method{"", Autoencoder, SVD}, s.Method):
-		return fmt.Errorf("unknown method %q; use autoencoder or svd", s.Method)
-	case !slices.Contains([]Optimizer{"", Newton, Adam, SGD}, s.Optimizer):
-		return fmt.Errorf("unknown optimizer %q; use newton, adam or sgd", s.Optimizer)
-	case !slices.Contains([]model.Activation{"", model.Linear, model.ReLU, model.HiddenReLU}, s.Activation):
-		return fmt.Errorf("unknown activation %q; use linear, relu or hidden-relu", s.Activation)
-	case s.Method == SVD && (s.Optimizer != "" || !s.linear() || s.BatchSize != 0 || s.Epochs != 0 ||
-		s.LearningRate != 0 || s.ExtraUnits != 0 || s.Checkpoint.Path != ""):
-		return errors.New("the svd method has no optimizer, activation, batches, epochs, extra units or checkpoints")
+		return fault.Settingf("unknown method %q; use autoencoder or svd", s.Method)
+	case s.Optimizer != "" && !slices.Contains(Optimizers(), s.Optimizer):
+		return fault.Settingf("unknown optimizer %q; use one of %s", s.Optimizer, Optimizers())
+	case s.Loss != "" && !slices.Contains(Losses(), s.Loss):
+		return fault.Settingf("unknown loss %q; use one of %s", s.Loss, Losses())
+	case s.Activation != "" && s.Activation.Network() == nil:
+		return fault.Settingf("unknown activation %q; use linear, relu or hidden-relu", s.Activation)
+	case s.Network != nil && (s.Network.Encode == nil || s.Network.Decode == nil):
+		return fault.Settingf("a Network needs both Encode and Decode")
+	}
+	return nil
+}
+
+func (s *Settings) checkCombination() error {
+	switch {
+	case s.Method == SVD && (s.Optimizer != "" || s.UsesLearningRate() || s.BatchSize != 0 || s.Epochs != 0 ||
+		s.LearningRate != 0 || s.ExtraUnits != 0 || s.Checkpoint.Path != "" || s.Init != nil || s.Monitor != nil):
+		return fault.Settingf("the svd method has no optimizer, activation, loss, batches, epochs, extra units, start, monitor or checkpoints")
 	case s.LearningRate != 0 && !s.UsesLearningRate():
-		return errors.New("newton needs no learning rate; leave it out, or choose the optimizer adam or sgd")
+		return fault.Settingf("newton needs no learning rate; leave it out, or choose the optimizer adam or sgd")
 	case s.Activation == model.ReLU && s.Preparation.Center:
-		return errors.New("an output relu cannot rebuild the negative cells of a centred matrix; leave out centring")
+		return fault.Settingf("an output relu cannot rebuild the negative cells of a centred matrix; leave out centring")
+	case s.Network != nil && (s.Activation != "" || s.ExtraUnits > 0):
+		return fault.Settingf("a Network takes the place of the activation, and has no extra units")
+	case s.LossFunc != nil && s.Loss != "":
+		return fault.Settingf("a LossFunc takes the place of the Loss; leave one out")
+	case !s.squared() && s.ExtraUnits > 0:
+		return fault.Settingf("extra units can be dropped only under the squared error")
+	case s.Solver != nil && (s.Optimizer != "" || s.LearningRate != 0):
+		return fault.Settingf("a Solver takes the place of the optimizer, and has its own learning rate")
+	case s.Optimizer == Newton && (s.Network != nil || !s.squared()):
+		return fault.Settingf("newton trains only the built-in networks, under the squared error; leave the optimizer out")
+	case s.Checkpoint.Path != "" && s.unsavable() != "":
+		return fault.Errorf(model.ErrCannotSave, "a checkpoint cannot hold %s; leave it out, and keep the weights from a Monitor", s.unsavable())
 	}
-	return s.Preparation.Validate()
+	return nil
 }
 
-// UsesLearningRate reports whether Adam or SGD takes part in the run.
+// UsesLearningRate reports whether gradient descent takes part in the run.
 func (s *Settings) UsesLearningRate() bool {
-	return !s.linear() || s.Optimizer == Adam || s.Optimizer == SGD
+	return !s.linear() || !s.squared() || s.Solver != nil || cmp.Or(s.Optimizer, Newton) != Newton
 }
 
-func (s *Settings) linear() bool { return s.Activation == "" || s.Activation == model.Linear }
-
-const (
-	defaultTolerance     = 1e-10
-	defaultNewtonEpochs  = 500
-	defaultDescentEpochs = 100
-	descentBatchSize     = 256
-)
-
-// plan is a run with every default filled in. Two runs with one plan and one matrix are the same run.
-type plan struct {
-	Rank       int
-	Activation model.Activation
-	Epochs     int
-	// WatchAngle also holds the estimated angle to what equivalence needs.
-	WatchAngle bool
-	// Widen lets newton add units.
-	Widen bool
-	model.Training
+func (s *Settings) linear() bool {
+	return s.Network == nil && cmp.Or(s.Activation, model.Linear) == model.Linear
 }
 
-func (p plan) width() int { return p.Rank + p.ExtraUnits }
+func (s *Settings) squared() bool { return s.LossFunc == nil && cmp.Or(s.Loss, Squared) == Squared }
 
-// newPlan fills in every default but the batch size, which depends on memory.
-func (s *Settings) newPlan(rank, rows, columns int) plan {
-	p := plan{Rank: rank, Activation: cmp.Or(s.Activation, model.Linear), WatchAngle: s.Tolerance <= defaultTolerance}
-	p.Training = model.Training{
-		Method: string(cmp.Or(s.Method, Autoencoder)), Preparation: s.Preparation,
-		Tolerance: s.Tolerance, L2: s.L2, Seed: s.Seed,
-	}
-	p.Preparation.Weighting = cmp.Or(s.Preparation.Weighting, data.Raw)
-	if s.Method == SVD {
-		return p
-	}
-	p.Optimizer, p.Tolerance = string(cmp.Or(s.Optimizer, Newton)), cmp.Or(s.Tolerance, defaultTolerance)
-	p.Epochs, p.ExtraUnits = cmp.Or(s.Epochs, defaultNewtonEpochs), max(s.ExtraUnits, 0)
-	if s.UsesLearningRate() {
-		p.Epochs = cmp.Or(s.Epochs, defaultDescentEpochs)
-		p.LearningRate = cmp.Or(s.LearningRate, defaultRate(s.Optimizer, p.Activation, columns))
-	}
-	if s.ExtraUnits == 0 && (!s.linear() || !s.UsesLearningRate()) {
-		// A quarter more, rounded up to whole cache lines of float32, which cost no more than part lines.
-		p.ExtraUnits, p.Widen = (rank+max(8, rank/4)+15)&^15-rank, s.linear()
-	}
-	p.ExtraUnits = min(p.ExtraUnits, min(rows, columns)-rank)
-	return p
+// usesNewton reports whether newton trains the network, or finds its start.
+func (s *Settings) usesNewton() bool {
+	return !s.UsesLearningRate() || !s.linear() && s.Network == nil && s.squared()
 }

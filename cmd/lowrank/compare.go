@@ -58,9 +58,14 @@ Flags that take lists run every combination. INPUT defaults to jieba-small.`,
 
 func (c *compareCommand) run(ctx context.Context, arguments []string) error {
 	name := append(arguments, "jieba-small")[0]
-	c.settle(&c.training)
+	if err := c.settle(&c.training); err != nil {
+		return err
+	}
+	if len(c.grid.Ranks) == 0 && c.rank > 0 {
+		c.grid.Ranks = []int{c.rank}
+	}
 	c.grid.Settings, c.grid.OnEpoch = c.Settings, c.onGridEpoch
-	if err := cmp.Or(c.checkFlags(), checkOutputs([]string{name, c.model}, c.report, c.csv, c.chart)); err != nil {
+	if err := cmp.Or(c.checkFlags(), checkOutputs([]string{name, c.model, c.initial}, c.report, c.csv, c.chart)); err != nil {
 		return err
 	}
 	m, _, err := c.read(ctx, c.input, name)
@@ -74,6 +79,9 @@ func (c *compareCommand) run(ctx context.Context, arguments []string) error {
 	}
 	for i, r := range comparison.Runs {
 		comparison.Runs[i].Advice, comparison.Runs[i].Failure = inFlags(r.Advice), inFlags(r.Failure)
+		if r.Diverged() { // it is printed without measures
+			comparison.Runs[i].Result, comparison.Runs[i].HeldOut = nil, nil
+		}
 	}
 	return cmp.Or(show(c.app, comparison, c.text(comparison, name)...),
 		c.writeFiles(context.WithoutCancel(ctx), comparison, name), interrupted, c.checkResults(comparison))
@@ -111,7 +119,7 @@ func (c *compareCommand) text(comparison *experiments.Comparison, name string) [
 	var head facts
 	head.add("matrix", "%s, %s, %s", textfile.Name(name),
 		shape(comparison.Matrix.Rows, comparison.Matrix.Columns, comparison.Matrix.NonZeros), c.Preparation.Describe())
-	if comparison.Best == nil {
+	if !comparison.Finished() {
 		return []string{head.String(), table(report.Table(comparison)), comparison.Verdict()}
 	}
 	r := comparison.Runs[comparison.Best.Run]
@@ -178,7 +186,7 @@ func distances(r experiments.Run) (f facts) {
 }
 
 func (c *compareCommand) writeFiles(ctx context.Context, comparison *experiments.Comparison, name string) error {
-	if comparison.Best == nil { // every run diverged, which leaves nothing to draw
+	if !comparison.Finished() { // every run diverged, which leaves nothing to draw
 		c.report, c.chart = "", ""
 	}
 	write := func(path string, contents func(io.Writer) error) error {
@@ -196,8 +204,8 @@ func (c *compareCommand) writeFiles(ctx context.Context, comparison *experiments
 func (c *compareCommand) checkResults(comparison *experiments.Comparison) error {
 	limited := c.flags.Changed("max-excess")
 	for _, r := range comparison.Runs {
-		if r.Result == nil {
-			if limited || comparison.Best == nil {
+		if r.Diverged() {
+			if limited || !comparison.Finished() {
 				return errors.New(r.Failure)
 			}
 			continue

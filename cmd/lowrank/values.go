@@ -70,6 +70,15 @@ func oneOf[S ~string](target *S, choices ...S) value[S] {
 	}}
 }
 
+// alternatives lists choices as "a, b or c".
+func alternatives[S ~string](choices []S) string {
+	text := string(choices[0])
+	for i, choice := range choices[1:] {
+		text += map[bool]string{false: ", ", true: " or "}[i+2 == len(choices)] + string(choice)
+	}
+	return text
+}
+
 func atLeast(least int, target *int) value[int] {
 	return value[int]{target, "int", func(text string) (int, error) {
 		n, err := strconv.ParseInt(text, 10, 32)

@@ -13,9 +13,12 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/batch/measure"
 	"github.com/lowrank-go/lowrank/internal/batch/svd"
+	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
+	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/model"
 )
 
@@ -112,37 +115,32 @@ func (b *Baseline) Compare(ctx context.Context, network *model.Autoencoder) (*Re
 		return nil, err
 	}
 	rank := network.Rank()
-	if columns, _ := network.Encoder.Dims(); columns != b.source.Cols {
-		return nil, fmt.Errorf("the network has %d columns and the matrix %d", columns, b.source.Cols)
+	if _, columns := network.Decoder.Dims(); columns != b.source.Cols {
+		return nil, fault.Errorf(data.ErrMismatch, "the network has %d columns and the matrix %d", columns, b.source.Cols)
 	}
 	exact, err := b.truncated(rank)
 	if err != nil {
 		return nil, err
 	}
-	learned := measure.FromGonum(network.Encoder, network.Decoder, network.Activation == model.HiddenReLU, network.Activation == model.ReLU)
-	learnedError, err := measure.Error(ctx, b.source, learned)
+	learned, learnedError, err := b.measure(ctx, network)
 	if err != nil {
 		return nil, err
 	}
-	if !learned.ClipOutput && clearlyBelow(learnedError, exact.Error) {
+	if bounded := network.Activation == model.Linear || network.Activation == model.HiddenReLU; bounded && clearlyBelow(learnedError, exact.Error) {
 		return nil, fmt.Errorf("a network of rank %d has the error %.10g, below the SVD's %.10g: %w", rank, learnedError.Value, exact.Error.Value, ErrImpossible)
 	}
 	r := b.newResult(exact)
 	r.AutoencoderError, r.LearnedSingularValues = learnedError.Reported(), network.SingularValues
-	if learned.ClipOutput {
-		clipped := exact.Weights
-		clipped.ClipOutput = true
-		clippedError, err := measure.Error(ctx, b.source, clipped)
-		if err != nil {
+	if network.Activation == model.ReLU {
+		if r.ClippedSVDError, err = b.clippedError(ctx, rank); err != nil {
 			return nil, err
 		}
-		r.ClippedSVDError = new(clippedError.Reported())
 	}
 
 	var byError, byAngle finding
 	r.ExcessError, byError = b.judgeError(learnedError, exact.Error)
 	axes, linear := rank, network.Activation == model.Linear
-	if l2 := network.Training.L2; l2 > 0 && linear {
+	if l2 := network.Training.L2; l2 > 0 && linear && network.Training.Loss == "" {
 		r.Penalized, axes, byError = b.penalize(exact, learned, learnedError, l2)
 	}
 	if axes > 0 {
@@ -155,6 +153,29 @@ func (b *Baseline) Compare(ctx context.Context, network *model.Autoencoder) (*Re
 	worst := max(byError, byAngle)
 	r.Equivalent, r.Undecided = linear && worst == within, linear && worst == hidden
 	return r, nil
+}
+
+// measure returns the network's error, and its decoder as a Basis. Only a linear one has the Encoder too.
+func (b *Baseline) measure(ctx context.Context, network *model.Autoencoder) (measure.Weights, measure.Amount, error) {
+	if network.Activation == model.Linear {
+		w := measure.FromGonum(network.Encoder, network.Decoder)
+		amount, err := measure.Error(ctx, b.source, w)
+		return w, amount, err
+	}
+	onBaseline := *network
+	onBaseline.Transform, onBaseline.ColumnLabels = b.prepared.Transform, nil
+	reported, err := onBaseline.SquaredError(ctx, b.prepared)
+	return measure.Weights{Basis: kernel.FromGonum(network.Decoder).Transposed()}, measure.FromReported(b.source, reported), err
+}
+
+func (b *Baseline) clippedError(ctx context.Context, rank int) (*float64, error) {
+	clipped, err := b.Network(rank, 0)
+	if err != nil {
+		return nil, err
+	}
+	clipped.Activation = model.ReLU
+	squaredError, err := clipped.SquaredError(ctx, b.prepared)
+	return &squaredError, err
 }
 
 func (b *Baseline) newResult(exact measure.Factors) *Result {

@@ -17,7 +17,7 @@ var errNoRun = errors.New("no run finished, so there is nothing to draw")
 // Comparison writes the page of a comparison: the verdict and the runs, then charts of all runs,
 // then a close look at the one with the least error.
 func Comparison(ctx context.Context, w io.Writer, c *experiments.Comparison, source Source) error {
-	if c.Best == nil {
+	if !c.Finished() {
 		return errNoRun
 	}
 	best, closest := c.Runs[c.Best.Run], bestLinear(c)
@@ -58,7 +58,7 @@ func Comparison(ctx context.Context, w io.Writer, c *experiments.Comparison, sou
 func bestLinear(c *experiments.Comparison) int {
 	best := c.Best.Run
 	for i, r := range c.Runs {
-		if r.Result != nil && r.Activation == model.Linear && (c.Runs[best].Activation != model.Linear || r.AutoencoderError < c.Runs[best].AutoencoderError) {
+		if !r.Diverged() && r.Activation == model.Linear && (c.Runs[best].Activation != model.Linear || r.AutoencoderError < c.Runs[best].AutoencoderError) {
 			best = i
 		}
 	}

@@ -26,6 +26,9 @@ func WriteCSV(w io.Writer, c *experiments.Comparison) error {
 		rows[0] = append(rows[0], strings.ReplaceAll(path, ".", "_"))
 	}
 	for i, run := range c.Runs {
+		if run.Diverged() {
+			run.Result, run.HeldOut = nil, nil
+		}
 		object, err := nanjson.Marshal(run)
 		if err != nil {
 			return err

@@ -45,7 +45,7 @@ func trainingCharts(runs []experiments.Run, linear bool) (byEpoch, bySecond char
 	bySecond = byEpoch
 	bySecond.xName, bySecond.wholeX, bySecond.logX = "seconds", false, len(runs) > 1
 	for i, r := range runs {
-		if r.Result == nil || len(r.History) == 0 || (r.Activation == model.Linear) != linear {
+		if r.Diverged() || len(r.History) == 0 || (r.Activation == model.Linear) != linear {
 			continue
 		}
 		optimum, unit := r.SVDError, cmp.Or(r.SVDError, r.SquaredNorm)
@@ -92,7 +92,7 @@ func trainingSections(runs []experiments.Run) (sections []section) {
 }
 
 func rankFigure(runs []experiments.Run) figure {
-	runs = slices.DeleteFunc(slices.Clone(runs), func(r experiments.Run) bool { return r.Result == nil })
+	runs = slices.DeleteFunc(slices.Clone(runs), func(r experiments.Run) bool { return r.Diverged() })
 	widest := slices.MaxFunc(runs, func(a, b experiments.Run) int { return cmp.Compare(a.Rank, b.Rank) })
 	floor := series{name: "SVD", line: draw.LineStyle{Color: ink, Width: 1.2}, points: plotter.XYs{{X: 0, Y: 1}}}
 	for i, sigma := range widest.SingularValues {

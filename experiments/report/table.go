@@ -20,7 +20,7 @@ type tableColumn struct {
 
 func judged(value func(r experiments.Run) string) func(experiments.Run) string {
 	return func(r experiments.Run) string {
-		if r.Result == nil {
+		if r.Diverged() {
 			return ""
 		}
 		return value(r)
@@ -39,12 +39,7 @@ func when(condition bool, text func() string) string {
 var tableColumns = []tableColumn{
 	{"rank", func(r experiments.Run) string { return strconv.Itoa(r.Rank) }},
 	{"activation", func(r experiments.Run) string { return string(r.Activation) }},
-	{"optimizer", func(r experiments.Run) string {
-		if r.Optimizer == "newton" && r.Activation != model.Linear {
-			return "newton+adam"
-		}
-		return r.Optimizer
-	}},
+	{"optimizer", func(r experiments.Run) string { return r.Optimizer }},
 	{"batch", func(r experiments.Run) string {
 		return when(r.BatchSize > 0, func() string { return strconv.Itoa(r.BatchSize) })
 	}},
@@ -77,10 +72,10 @@ var tableColumns = []tableColumn{
 	})},
 	{"angle°", judged(func(r experiments.Run) string { return fmt.Sprintf("%.2g", r.MaxAngleDegrees) })},
 	{"held-out error", func(r experiments.Run) string {
-		return when(r.HeldOut != nil, func() string { return errorText(r.HeldOut.AutoencoderError) })
+		return when(r.HeldOut != nil && !r.Diverged(), func() string { return errorText(r.HeldOut.AutoencoderError) })
 	}},
 	{"held-out SVD error", func(r experiments.Run) string {
-		return when(r.HeldOut != nil, func() string { return errorText(r.HeldOut.SVDError) })
+		return when(r.HeldOut != nil && !r.Diverged(), func() string { return errorText(r.HeldOut.SVDError) })
 	}},
 }
 
@@ -102,7 +97,7 @@ func Table(c *experiments.Comparison) [][]string {
 
 func shortVerdict(r experiments.Run, runs int) string {
 	switch {
-	case r.Result == nil:
+	case r.Diverged():
 		return "diverged"
 	case r.Undecided, r.Activation != model.Linear && math.IsNaN(r.AutoencoderError+r.SVDError):
 		return "unknown"

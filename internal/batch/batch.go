@@ -63,6 +63,16 @@ func (x *Batch[T]) AddRow(dst []T, alpha T, i int) {
 	}
 }
 
+// Expand sets dst = X.
+func (x *Batch[T]) Expand(dst kernel.Dense[T]) {
+	dst.EachRange(func(from, to int) {
+		for i := from; i < to; i++ {
+			clear(dst.Row(i))
+			x.AddRow(dst.Row(i), 1, i)
+		}
+	})
+}
+
 // SquaredNorm is the sum of squares of X's cells.
 func (x *Batch[T]) SquaredNorm() float64 {
 	if !x.sparse() {

@@ -3,8 +3,8 @@
 package batch
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"math"
 
 	"gonum.org/v1/gonum/mat"
@@ -140,21 +140,11 @@ func (s *Source) Dense() bool {
 }
 
 // Each visits all rows in order, in batches that cannot be multiplied transposed.
-func (s *Source) Each(ctx context.Context, visit func(first int, x *Batch[float64])) error {
+func (s *Source) Each(ctx context.Context, visit func(first int, x *Batch[float64]) error) error {
 	p := newPacker[float64](s, 1)
 	return s.Matrix.EachBlock(func(first int, b data.Block) error {
-		visit(first, p.pack(b, indices.Range(0, b.Rows)))
-		return ctx.Err()
+		return cmp.Or(visit(first, p.pack(b, indices.Range(0, b.Rows))), ctx.Err())
 	})
-}
-
-// Mul returns the whole matrix times w.
-func (s *Source) Mul(ctx context.Context, w kernel.Dense[float64]) (kernel.Dense[float64], error) {
-	if err := memory.Check(fmt.Sprintf("the codes of %d rows", s.Rows), 8*float64(s.Rows)*float64(w.Cols)); err != nil {
-		return kernel.Dense[float64]{}, err
-	}
-	out := kernel.NewDense[float64](s.Rows, w.Cols)
-	return out, s.Each(ctx, func(first int, x *Batch[float64]) { x.Mul(out.RowRange(first, first+x.Rows), w) })
 }
 
 // CloseCopy closes m, unless it is the caller's own matrix.

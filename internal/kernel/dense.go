@@ -112,6 +112,14 @@ func (d Dense[T]) Clone() Dense[T] {
 	return out
 }
 
+// Contiguous returns d itself if its rows follow each other in memory, and otherwise a copy.
+func (d Dense[T]) Contiguous() Dense[T] {
+	if d.Stride == d.Cols {
+		return d
+	}
+	return d.Clone()
+}
+
 // Transposed returns a transposed copy.
 func (d Dense[T]) Transposed() Dense[T] {
 	out := NewDense[T](d.Cols, d.Rows)
@@ -158,6 +166,15 @@ func (d Dense[T]) ColumnSquares() []float64 {
 			for j, v := range d.Row(i)[:len(sums)] {
 				sums[j] += float64(v) * float64(v)
 			}
+		}
+	})
+}
+
+// ColumnSums returns each column's sum.
+func (d Dense[T]) ColumnSums() []float64 {
+	return sumRanges(d, d.Cols, func(sums []T, from, to int) {
+		for i := from; i < to; i++ {
+			Axpy(sums, 1, d.Row(i), sums)
 		}
 	})
 }

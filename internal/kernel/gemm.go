@@ -71,6 +71,15 @@ func MulInPlace[T Float](a, b Dense[T]) {
 // Cross returns a'b in float64.
 func Cross[T Float](a, b Dense[T]) Dense[float64] { return cross(a, b, 0) }
 
+// CrossInto sets dst = a'b.
+func CrossInto[T Float](dst, a, b Dense[T]) {
+	if a.Rows < 2*depthBlock { // too short to cut into slabs
+		Gemm(dst, 1, a, b, TransposeA)
+		return
+	}
+	ConvertInto(dst, Cross(a, b))
+}
+
 // Gram returns a'a in float64.
 func Gram[T Float](a Dense[T]) Dense[float64] {
 	g := cross(a, a, upperOnly)

@@ -18,12 +18,19 @@ import (
 // maxCells bounds the memory of an unlimited list.
 const maxCells = 20_000_000
 
-// Scorer gives each cell of a matrix the value codes Basis' + mean.
+// Scorer gives each cell of a matrix the value decode(codes) + mean.
 type Scorer struct {
-	x       *data.Matrix
-	codes   linalg.Matrix
-	weights measure.Weights
-	mean    []float64
+	x      *data.Matrix
+	codes  linalg.Matrix
+	decode func(ctx context.Context, dst, codes linalg.Matrix) error
+	mean   []float64
+}
+
+// product decodes by the codes times basis'.
+func product(basis linalg.Matrix) func(context.Context, linalg.Matrix, linalg.Matrix) error {
+	return func(_ context.Context, dst, codes linalg.Matrix) error {
+		return measure.Projection(basis).Decode(dst, codes)
+	}
 }
 
 // ByNetwork scores the rows of x. known has their filled cells, in the network's columns.
@@ -32,19 +39,28 @@ func ByNetwork(ctx context.Context, x, known *data.Matrix, network *model.Autoen
 	if err != nil {
 		return Scorer{}, err
 	}
-	return Scorer{known, kernel.FromGonum(codes), measure.FromGonum(network.Encoder, network.Decoder, false, false), network.Transform.Mean}, nil
+	if network.Activation != model.Custom { // without any ReLU on the output, whose zeros would all tie
+		return Scorer{known, kernel.FromGonum(codes), product(kernel.FromGonum(network.Decoder).Transposed()), network.Transform.Mean}, nil
+	}
+	return Scorer{known, kernel.FromGonum(codes), func(ctx context.Context, dst, codes linalg.Matrix) error {
+		output, err := network.Decode(ctx, kernel.ToGonum(codes))
+		if err == nil {
+			dst.CopyFrom(kernel.FromGonum(output))
+		}
+		return err
+	}, nil}, nil
 }
 
 // ByPopularity is the baseline that needs no model: the row's entries times the column's.
 func ByPopularity(x *data.Matrix) (Scorer, error) {
 	rows, columns := x.Dims()
-	s := Scorer{x: x, codes: kernel.NewDense[float64](rows, 1)}
-	s.weights.Basis = kernel.NewDense[float64](columns, 1)
+	counts := kernel.NewDense[float64](columns, 1)
+	s := Scorer{x: x, codes: kernel.NewDense[float64](rows, 1), decode: product(counts)}
 	return s, x.EachRow(func(i int, columns []int32, values []float64) {
 		for p, j := range columns {
 			if values[p] != 0 {
 				s.codes.Data[i]++
-				s.weights.Basis.Data[j]++
+				counts.Data[j]++
 			}
 		}
 		s.codes.Data[i] = max(s.codes.Data[i], 0.5) // an empty row still prefers popular columns
@@ -53,8 +69,9 @@ func ByPopularity(x *data.Matrix) (Scorer, error) {
 
 // eachRow visits every row's scores, with -Inf in the cells that are not empty.
 func (s Scorer) eachRow(ctx context.Context, visit func(i int, scores []float64)) error {
+	decode := func(dst, codes linalg.Matrix) error { return s.decode(ctx, dst, codes) }
 	return s.x.EachBlock(func(first int, b data.Block) error {
-		return s.weights.EachOutput(ctx, s.codes.RowRange(first, first+b.Rows), func(offset int, block linalg.Matrix) {
+		return measure.EachOutput(ctx, decode, s.codes.RowRange(first, first+b.Rows), b.Columns, func(offset int, block linalg.Matrix) {
 			for i := range block.Rows {
 				scores := block.Row(i)
 				kernel.Axpy(scores[:len(s.mean)], 1, s.mean, scores)

@@ -2,6 +2,7 @@ package measure
 
 import (
 	"context"
+	"errors"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -39,7 +40,7 @@ func Project(ctx context.Context, s *batch.Source, v linalg.Matrix) (f Factors, 
 	f = Factors{Weights: Projection(v)}
 	var estimate float64
 	for range 3 {
-		codeGram, captured, err := moments(ctx, s, f.Weights)
+		codeGram, captured, err := moments(ctx, s, f.Weights, v)
 		if err != nil {
 			return f, err
 		}
@@ -53,22 +54,23 @@ func Project(ctx context.Context, s *batch.Source, v linalg.Matrix) (f Factors, 
 		}
 	}
 	v.ScaleColumns(linalg.Signs(v))
-	f.Error, err = refine(ctx, s, f.Weights, estimate)
+	f.Error, err = refine(ctx, s, f.Weights, v, estimate)
 	return f, err
 }
 
-// Standardize mixes the hidden units so that the decoder's rows are orthonormal and the codes
-// uncorrelated, in order of size, and keeps the first rank. The mixing leaves the network's output
-// as it was. Units behind a ReLU cannot be mixed, so those are only scaled and ordered.
-func Standardize(ctx context.Context, s *batch.Source, w Weights, rank int) (Factors, error) {
+// Standardize returns the weights of a network n whose last weights are w.Basis in standard form,
+// without their error, and keeps the first rank units. If the units may be mixed, the decoder's rows
+// become orthonormal and the codes uncorrelated; otherwise they are only scaled and ordered, which a
+// ReLU on the codes allows. Neither changes the network's output.
+func Standardize(ctx context.Context, s *batch.Source, n Network, w Weights, mix bool, rank int) (Factors, error) {
 	basis := Orthonormal(w.Basis)
 	mixing := kernel.Cross(w.Basis, basis) // decoder = mixing basis'
-	codeGram, _, err := moments(ctx, s, w)
+	codeGram, _, err := moments(ctx, s, n, w.Basis)
 	if err != nil {
 		return Factors{}, err
 	}
 	values, axes := principalAxes(s, kernel.Cross(mixing, kernel.Mul(codeGram, mixing)), rank)
-	if w.ClipCodes {
+	if !mix {
 		w.Encoder, w.Basis = orderUnits(w, linalg.Diagonal(codeGram), rank)
 	} else {
 		w.Encoder, w.Basis = kernel.Mul(w.Encoder, kernel.Mul(mixing, axes)), kernel.Mul(basis, axes)
@@ -76,10 +78,41 @@ func Standardize(ctx context.Context, s *batch.Source, w Weights, rank int) (Fac
 		w.Encoder.ScaleColumns(signs)
 		w.Basis.ScaleColumns(signs)
 	}
-	f := Factors{Weights: w, SingularValues: values}
-	f.Error, err = Error(ctx, s, w)
-	return f, err
+	return Factors{Weights: w, SingularValues: values}, nil
 }
+
+// Linearize describes any network by the Basis with which the codes times Basis' come nearest to its
+// output, and by the singular values of that product. The result has no Encoder and no error.
+func Linearize(ctx context.Context, s *batch.Source, n Network, rank int) (Factors, error) {
+	codeGram, products := kernel.NewDense[float64](rank, rank), kernel.NewDense[float64](s.Cols, rank)
+	basis, linear := n.LastLayer()
+	err := EachCodes(ctx, s, n, func(_ int, _ *batch.Batch[float64], codes linalg.Matrix) error {
+		if kernel.AddScaled(codeGram, 1, kernel.Gram(codes), codeGram); linear {
+			return nil
+		}
+		return EachOutput(ctx, n.Decode, codes, s.Cols, func(first int, output linalg.Matrix) {
+			kernel.Gemm(products, 1, output, codes.RowRange(first, first+output.Rows), kernel.TransposeA|kernel.Accumulate)
+		})
+	})
+	if err != nil {
+		return Factors{}, err
+	}
+	if !kernel.Finite(codeGram.Data) || !kernel.Finite(products.Data) {
+		return Factors{}, ErrNotFinite
+	}
+	whitening, _ := linalg.Whiten(codeGram)
+	if linear {
+		basis, products = basis.Clone(), kernel.Mul(basis, codeGram)
+	}
+	if kernel.MulInPlace(products, whitening); !linear {
+		basis = kernel.Mul(products, whitening.Transposed())
+	}
+	values, _ := principalAxes(s, kernel.Gram(products), rank)
+	return Factors{Weights: Weights{Basis: basis}, SingularValues: values}, nil
+}
+
+// ErrNotFinite is a network whose codes or output overflow.
+var ErrNotFinite = errors.New("the network's output is not finite")
 
 // principalAxes returns the largest singular values of the codes with that Gram matrix, and their axes.
 func principalAxes(s *batch.Source, gram linalg.Matrix, count int) (values []float64, axes linalg.Matrix) {

@@ -26,6 +26,14 @@ func (a Amount) Reported() float64 {
 	return a.Value
 }
 
+// FromReported is the Amount behind a reported error of the source, with as much doubt as any that Error reports.
+func FromReported(s *batch.Source, reported float64) Amount {
+	if math.IsNaN(reported) {
+		return Amount{0, normRounding * s.Bulk()}
+	}
+	return Amount{reported, min(reported/100, normRounding*s.Bulk())}
+}
+
 // Plus adds squares that are known to the last digits.
 func (a Amount) Plus(squares float64) Amount {
 	return Amount{a.Value + squares, a.Doubt + normRounding*squares}
@@ -35,43 +43,44 @@ func (a Amount) Plus(squares float64) Amount {
 const normRounding = 1e-14
 
 // Error returns the sum of squared differences between the source and its reconstruction.
-func Error(ctx context.Context, s *batch.Source, w Weights) (Amount, error) {
-	if w.ClipOutput {
-		return cellByCell(ctx, s, w)
+func Error(ctx context.Context, s *batch.Source, n Network) (Amount, error) {
+	basis, linear := n.LastLayer()
+	if !linear {
+		return cellByCell(ctx, s, n)
 	}
-	codeGram, agreement, err := moments(ctx, s, w)
+	codeGram, agreement, err := moments(ctx, s, n, basis)
 	if err != nil {
 		return Amount{}, err
 	}
-	return refine(ctx, s, w, s.Norm-2*agreement+kernel.Inner(codeGram, kernel.Gram(w.Basis)))
+	return refine(ctx, s, n, basis, s.Norm-2*agreement+kernel.Inner(codeGram, kernel.Gram(basis)))
 }
 
-// moments returns H'H and <H, X Basis> for the codes H.
-func moments(ctx context.Context, s *batch.Source, w Weights) (codeGram linalg.Matrix, agreement float64, err error) {
-	codeGram = kernel.NewDense[float64](w.Basis.Cols, w.Basis.Cols)
-	err = s.Each(ctx, func(_ int, x *batch.Batch[float64]) {
-		codes := w.Encode(x)
+// moments returns H'H and <H, X basis> for the codes H.
+func moments(ctx context.Context, s *batch.Source, n Network, basis linalg.Matrix) (codeGram linalg.Matrix, agreement float64, err error) {
+	codeGram = kernel.NewDense[float64](basis.Cols, basis.Cols)
+	err = EachCodes(ctx, s, n, func(_ int, x *batch.Batch[float64], codes linalg.Matrix) error {
 		gram := kernel.Gram(codes)
 		kernel.AddScaled(codeGram, 1, gram, codeGram)
-		if w.tied() && !w.ClipCodes {
+		if w, plain := n.(Weights); plain && w.tied() {
 			agreement += floats.Sum(linalg.Diagonal(gram))
 		} else {
-			agreement += kernel.Inner(codes, Projection(w.Basis).Encode(x))
+			agreement += kernel.Inner(codes, project(x, basis))
 		}
+		return nil
 	})
 	return codeGram, agreement, err
 }
 
 // refine measures again an error that, as a difference of norms, has lost too many digits: cell by
 // cell where that takes no more than seconds, and otherwise so in the heaviest columns.
-func refine(ctx context.Context, s *batch.Source, w Weights, estimate float64) (Amount, error) {
-	rank := w.Basis.Cols
+func refine(ctx context.Context, s *batch.Source, n Network, basis linalg.Matrix, estimate float64) (Amount, error) {
+	rank := basis.Cols
 	if estimate < 1e-5*s.Bulk() {
 		if float64(s.Rows)*float64(s.Cols)*float64(rank+50) < 1e11 {
-			return cellByCell(ctx, s, w)
+			return cellByCell(ctx, s, n)
 		}
 		if heavy := heavyColumns(s, min(2*rank, 32)); len(heavy) > 0 {
-			return byColumns(ctx, s, w, heavy)
+			return byColumns(ctx, s, n, basis, heavy)
 		}
 	}
 	return settle(s, rank, estimate, normRounding*s.Bulk()), nil
@@ -89,11 +98,12 @@ func settle(s *batch.Source, rank int, value, doubt float64) Amount {
 // cellByCell sums the dense residual. A cell's rounding is as likely to lower its residual as to
 // raise it, so their products add up as a random walk does. The size of a cell, as a share of the
 // norm, is judged by its row or by its column, whichever shows the residual to lie in lighter cells.
-func cellByCell(ctx context.Context, s *batch.Source, w Weights) (Amount, error) {
+func cellByCell(ctx context.Context, s *batch.Source, n Network) (Amount, error) {
 	var total, byRow, byColumn float64
-	err := s.Each(ctx, func(_ int, x *batch.Batch[float64]) {
-		// Each reports a cancelled context.
-		_ = w.EachOutput(ctx, w.Encode(x), func(first int, residual linalg.Matrix) {
+	var rank int
+	err := EachCodes(ctx, s, n, func(_ int, x *batch.Batch[float64], codes linalg.Matrix) error {
+		rank = codes.Cols
+		return EachOutput(ctx, n.Decode, codes, s.Cols, func(first int, residual linalg.Matrix) {
 			products := make([]float64, residual.Rows)
 			residual.EachRange(func(from, to int) {
 				for i := from; i < to; i++ {
@@ -109,7 +119,6 @@ func cellByCell(ctx context.Context, s *batch.Source, w Weights) (Amount, error)
 			}
 		})
 	})
-	rank := w.Basis.Cols
 	return settle(s, rank, total, 10*normRounding*total+2*s.Noise(rank)*math.Sqrt(min(byRow, byColumn))), err
 }
 
@@ -131,8 +140,8 @@ func heavyColumns(s *batch.Source, most int) []int {
 }
 
 // byColumns takes the heavy columns cell by cell, and the light ones by a difference of their own norms.
-func byColumns(ctx context.Context, s *batch.Source, w Weights, heavy []int) (Amount, error) {
-	light, picker := w.Basis.Clone(), kernel.NewDense[float64](s.Cols, len(heavy))
+func byColumns(ctx context.Context, s *batch.Source, n Network, basis linalg.Matrix, heavy []int) (Amount, error) {
+	light, picker := basis.Clone(), kernel.NewDense[float64](s.Cols, len(heavy))
 	heavyBasis, isHeavy := kernel.NewDense[float64](len(heavy), light.Cols), make([]bool, s.Cols)
 	for place, j := range heavy {
 		copy(heavyBasis.Row(place), light.Row(j))
@@ -146,10 +155,11 @@ func byColumns(ctx context.Context, s *batch.Source, w Weights, heavy []int) (Am
 		}
 	}
 	lightGram := kernel.Gram(light)
-	err := s.Each(ctx, func(_ int, x *batch.Batch[float64]) {
-		codes, residual := w.Encode(x), Projection(picker).Encode(x)
+	err := EachCodes(ctx, s, n, func(_ int, x *batch.Batch[float64], codes linalg.Matrix) error {
+		residual := project(x, picker)
 		kernel.Gemm(residual, -1, codes, heavyBasis, kernel.TransposeB|kernel.Accumulate)
-		total += kernel.Inner(residual, residual) - 2*kernel.Inner(codes, Projection(light).Encode(x)) + kernel.Inner(kernel.Gram(codes), lightGram)
+		total += kernel.Inner(residual, residual) - 2*kernel.Inner(codes, project(x, light)) + kernel.Inner(kernel.Gram(codes), lightGram)
+		return nil
 	})
 	// These norms are plain sums, of as many terms as there are columns.
 	return settle(s, light.Cols, total, 100*normRounding*max(bulk, total)), err

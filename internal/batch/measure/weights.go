@@ -13,18 +13,24 @@ import (
 	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
 )
 
-// Weights is a network X Encoder Basis'. Both are columns x rank: Basis is the decoder transposed.
-type Weights struct {
-	Encoder, Basis        linalg.Matrix
-	ClipCodes, ClipOutput bool
+// Network is any finished network.
+type Network interface {
+	// Encode returns the codes of a batch. They hold until the next call.
+	Encode(x *batch.Batch[float64]) (linalg.Matrix, error)
+	Decode(dst, codes linalg.Matrix) error
+	// LastLayer returns W if the output is the codes times W'.
+	LastLayer() (w linalg.Matrix, linear bool)
 }
 
+// Weights is the linear Network X Encoder Basis', without a graph. Both are columns x rank.
+type Weights struct{ Encoder, Basis linalg.Matrix }
+
 // Projection is the linear network that projects on the orthonormal columns of basis.
-func Projection(basis linalg.Matrix) Weights { return Weights{Encoder: basis, Basis: basis} }
+func Projection(basis linalg.Matrix) Weights { return Weights{basis, basis} }
 
 // FromGonum views an encoder, columns x rank, and copies a decoder, rank x columns.
-func FromGonum(encoder, decoder *mat.Dense, clipCodes, clipOutput bool) Weights {
-	w := Weights{kernel.FromGonum(encoder), kernel.FromGonum(decoder).Transposed(), clipCodes, clipOutput}
+func FromGonum(encoder, decoder *mat.Dense) Weights {
+	w := Weights{kernel.FromGonum(encoder), kernel.FromGonum(decoder).Transposed()}
 	if w.Encoder.Stride == w.Basis.Stride && slices.Equal(w.Encoder.Data, w.Basis.Data) {
 		w.Basis = w.Encoder
 	}
@@ -34,26 +40,46 @@ func FromGonum(encoder, decoder *mat.Dense, clipCodes, clipOutput bool) Weights 
 // tied reports whether the decoder is the encoder transposed, which saves a product.
 func (w Weights) tied() bool { return &w.Encoder.Data[0] == &w.Basis.Data[0] }
 
-// Encode returns the codes of a batch.
-func (w Weights) Encode(x *batch.Batch[float64]) linalg.Matrix {
-	codes := kernel.NewDense[float64](x.Rows, w.Encoder.Cols)
-	x.Mul(codes, w.Encoder)
-	if w.ClipCodes {
-		codes.Rectify()
-	}
-	return codes
+// Encode returns X Encoder.
+func (w Weights) Encode(x *batch.Batch[float64]) (linalg.Matrix, error) {
+	return project(x, w.Encoder), nil
 }
 
-// EachOutput decodes the codes a few rows at a time, so that the dense result is never whole.
-// visit may overwrite the rows, which start at number first.
-func (w Weights) EachOutput(ctx context.Context, codes linalg.Matrix, visit func(first int, rows linalg.Matrix)) error {
-	const blockCells = 1 << 21
-	block := kernel.NewDense[float64](min(codes.Rows, max(6, blockCells/w.Basis.Rows)), w.Basis.Rows)
+// Decode sets dst to the codes times Basis'.
+func (w Weights) Decode(dst, codes linalg.Matrix) error {
+	kernel.Gemm(dst, 1, codes, w.Basis, kernel.TransposeB)
+	return nil
+}
+
+// LastLayer returns Basis.
+func (w Weights) LastLayer() (linalg.Matrix, bool) { return w.Basis, true }
+
+func project(x *batch.Batch[float64], w linalg.Matrix) linalg.Matrix {
+	product := kernel.NewDense[float64](x.Rows, w.Cols)
+	x.Mul(product, w)
+	return product
+}
+
+// EachCodes visits all rows in order, in batches, with their codes.
+func EachCodes(ctx context.Context, s *batch.Source, n Network, visit func(first int, x *batch.Batch[float64], codes linalg.Matrix) error) error {
+	return s.Each(ctx, func(first int, x *batch.Batch[float64]) error {
+		codes, err := n.Encode(x)
+		if err != nil {
+			return err
+		}
+		return visit(first, x, codes)
+	})
+}
+
+// EachOutput decodes the codes a few rows at a time, so that the dense result, of that many
+// columns, is never whole. visit may overwrite the rows, which start at number first.
+func EachOutput(ctx context.Context, decode func(dst, codes linalg.Matrix) error, codes linalg.Matrix, columns int, visit func(first int, rows linalg.Matrix)) error {
+	const blockCells = 1 << 20
+	block := kernel.NewDense[float64](min(codes.Rows, max(6, blockCells/columns)), columns)
 	for first := 0; first < codes.Rows && ctx.Err() == nil; first += block.Rows {
 		rows := block.RowRange(0, min(block.Rows, codes.Rows-first))
-		kernel.Gemm(rows, 1, codes.RowRange(first, first+rows.Rows), w.Basis, kernel.TransposeB)
-		if w.ClipOutput {
-			rows.Rectify()
+		if err := decode(rows, codes.RowRange(first, first+rows.Rows)); err != nil {
+			return err
 		}
 		visit(first, rows)
 	}

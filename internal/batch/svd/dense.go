@@ -31,10 +31,9 @@ func dense(ctx context.Context, s *batch.Source, axes int, _ Options) (Result, e
 		return Result{}, fmt.Errorf("%w; use Grid.Solver=krylov", err)
 	}
 	cells := kernel.NewDense[float64](s.Rows, s.Cols)
-	err := s.Each(ctx, func(first int, x *batch.Batch[float64]) {
-		for i := range x.Rows {
-			x.AddRow(cells.Row(first+i), 1, i)
-		}
+	err := s.Each(ctx, func(first int, x *batch.Batch[float64]) error {
+		x.Expand(cells.RowRange(first, first+x.Rows))
+		return nil
 	})
 	if err != nil {
 		return Result{}, err

@@ -189,10 +189,7 @@ func put[T kernel.Float](f *File, name string, values []T, shape ...uint64) {
 
 // PutMatrix stores d, without copying it if it is contiguous.
 func PutMatrix[T kernel.Float](f *File, name string, d kernel.Dense[T]) {
-	if d.Stride != d.Cols {
-		d = d.Clone()
-	}
-	put(f, name, d.Data[:d.Rows*d.Cols], uint64(d.Rows), uint64(d.Cols))
+	put(f, name, d.Contiguous().Data[:d.Rows*d.Cols], uint64(d.Rows), uint64(d.Cols))
 }
 
 // PutVector stores values, unless there are none.

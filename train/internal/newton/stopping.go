@@ -1,4 +1,4 @@
-package train
+package newton
 
 import (
 	"math"
@@ -7,6 +7,12 @@ import (
 
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/model"
+	"github.com/lowrank-go/lowrank/train/internal/stage"
+)
+
+const (
+	slowest   = 0.995 // the most that an epoch's gain is taken to be of the last one's
+	stillStep = 1e-26 // the squared step of codes that only float64's rounding moves
 )
 
 // judge decides, without the SVD, whether newton is done. epoch counts from the start of the present units.
@@ -14,20 +20,18 @@ import (
 // A unit with energy λ whose codes moved by d has gained about λ d² in this epoch. Gains shrink
 // geometrically, so their sum and its ratio to the last epoch's give what is still to gain. Being
 // made of small steps, this stays accurate far below the rounding of the error itself.
-func (n *newton[T]) judge(epoch int) (status, error) {
+func (n *optimizer[T]) judge(epoch int) (stage.Status, error) {
 	const (
-		slowest     = 0.995
-		margin      = 2     // the ratio creeps up as the fast directions die out
-		angleGoal   = 1e-7  // a squared sine: a fifth of the 0.1 degrees that equivalence allows
-		stillStep   = 1e-26 // the squared step of codes that only float64's rounding moves
-		patience    = 4     // epochs in which steps that may be rounding have to shrink
-		singleShare = 1e-4  // the least share of error that float32 resolves
+		margin      = 2    // the ratio creeps up as the fast directions die out
+		angleGoal   = 1e-7 // a squared sine: a fifth of the 0.1 degrees that equivalence allows
+		patience    = 4    // epochs in which steps that may be rounding have to shrink
+		singleShare = 1e-4 // the least share of error that float32 resolves
 	)
-	p, state, epsilon := n.run.plan, &n.state, kernel.Epsilon[T]()
-	if n.run.warmingUp() {
+	p, state, epsilon := n.run.Plan, &n.state, kernel.Epsilon[T]()
+	if n.run.WarmingUp() {
 		p.Tolerance, p.WatchAngle = 1e-6, false
 	}
-	norm := n.run.source.Norm * n.scale * n.scale
+	norm := n.run.Source.Norm * n.scale * n.scale
 	remaining := floats.Sum(state.Energies[p.Rank:])
 	if rest := norm - floats.Sum(state.Energies); rest > 100*epsilon*norm {
 		remaining += rest
@@ -46,27 +50,28 @@ func (n *newton[T]) judge(epoch int) (status, error) {
 	}
 	excess := margin * stillToGain(ratio)
 	ratio = max(ratio, math.Pow(state.Relaxation[p.Rank-1]-1, 2)) // over-relaxation allows no less for long
-	excess = max(excess, stillToGain(ratio), n.hiddenGain(motion))
+	overtaking := n.overtaking(epoch)
+	excess = max(excess, stillToGain(ratio), n.hiddenGain(motion)) + overtaking
 	if state.Idle++; epoch < 2 || gain < 0.9*state.LeastGain {
 		state.Idle, state.LeastGain = 0, gain
 	}
 	state.LastGain = gain
 
-	s := status{error: remaining / (n.scale * n.scale)}
+	s := stage.Status{Loss: remaining / (n.scale * n.scale)}
 	converged := excess <= p.Tolerance*remaining && (!p.WatchAngle || n.angle(floats.Max(motion), ratio) <= angleGoal)
 	// Steps that have stopped shrinking, at the size of rounding, will gain no more.
-	stalled := epoch > 1 && (gain == 0 || state.Idle >= patience && n.atRounding(motion))
+	stalled := epoch > 1 && overtaking <= p.Tolerance*remaining && (gain == 0 || state.Idle >= patience && n.atRounding(motion))
 	switch {
 	case kernel.SizeOf[T]() == 4 && (stalled && !converged || epoch > 0 && remaining < singleShare*norm):
-		return s, errNeedsDouble
+		return s, stage.ErrNeedsDouble
 	case converged, stalled && gain <= p.Tolerance*remaining:
-		s.stop = model.Converged
+		s.Stop = model.Converged
 	case stalled:
-		s.stop = model.Stalled
+		s.Stop = model.Stalled
 	default:
-		s.epochsLeft = 15
-		if left := math.Log(p.Tolerance*remaining/excess) / math.Log(min(ratio, 0.9)); epoch > 1 && left < defaultNewtonEpochs {
-			s.epochsLeft = max(1, int(math.Ceil(left)))
+		s.EpochsLeft = 15
+		if left := math.Log(p.Tolerance*remaining/excess) / math.Log(min(ratio, 0.9)); epoch > 1 && left < stage.NewtonEpochs {
+			s.EpochsLeft = max(1, int(math.Ceil(left)))
 		}
 	}
 	return s, nil
@@ -74,7 +79,7 @@ func (n *newton[T]) judge(epoch int) (status, error) {
 
 // hiddenGain is what units may still gain in directions so slow that the last epochs' ratio does
 // not show them yet. A unit sheds a direction at a rate that follows their gap, and moves by no more than that gap.
-func (n *newton[T]) hiddenGain(motion []float64) (total float64) {
+func (n *optimizer[T]) hiddenGain(motion []float64) (total float64) {
 	for i, squaredStep := range motion {
 		relaxation := n.state.Relaxation[i]
 		rate := 2 * max(n.gap(i)*min(4, relaxation/(2-relaxation)), math.Sqrt(squaredStep))
@@ -86,8 +91,8 @@ func (n *newton[T]) hiddenGain(motion []float64) (total float64) {
 }
 
 // atRounding reports whether every unit's step may be no more than the rounding of the products.
-func (n *newton[T]) atRounding(motion []float64) bool {
-	noise := math.Pow(30*kernel.Epsilon[T]()*n.scale, 2) * n.run.source.Bulk()
+func (n *optimizer[T]) atRounding(motion []float64) bool {
+	noise := math.Pow(30*kernel.Epsilon[T]()*n.scale, 2) * n.run.Source.Bulk()
 	for i, squaredStep := range motion {
 		if n.state.Energies[i]*squaredStep > noise {
 			return false
@@ -98,9 +103,9 @@ func (n *newton[T]) atRounding(motion []float64) bool {
 
 // angle estimates the squared sine of the largest angle to the final subspace, from the largest
 // squared step. Where the last unit kept and the first dropped are close, their errors also mix them.
-func (n *newton[T]) angle(step, ratio float64) float64 {
+func (n *optimizer[T]) angle(step, ratio float64) float64 {
 	outward := step * ratio / math.Pow(1-math.Sqrt(ratio), 2)
-	energies, rank := n.state.Energies, n.run.plan.Rank
+	energies, rank := n.state.Energies, n.run.Plan.Rank
 	if rank == len(energies) || energies[rank] == 0 {
 		return outward
 	}
@@ -111,11 +116,11 @@ func (n *newton[T]) angle(step, ratio float64) float64 {
 // relax sets how far each unit overshoots in the next epoch. A unit converges slowly, and gains
 // from overshooting, as far as its energy is near that of the directions left outside all units.
 // The weakest unit stands in for those.
-func (n *newton[T]) relax() {
+func (n *optimizer[T]) relax() {
 	energies := n.state.Energies
 	for i := range energies {
 		n.state.Relaxation[i] = 1
-		if own := energies[min(i, n.run.plan.Rank-1)]; own > 0 {
+		if own := energies[min(i, n.run.Plan.Rank-1)]; own > 0 {
 			n.state.Relaxation[i] += 0.85 * math.Pow(energies[len(energies)-1]/own, 1.25)
 		}
 	}

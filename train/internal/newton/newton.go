@@ -1,40 +1,39 @@
-package train
+// Package newton trains the linear network under the squared error, with no learning rate. It is
+// alternating least squares, made incremental, over-relaxed and given extra units; flow.Newton has
+// its step and its letters.
+package newton
 
 import (
 	"context"
-	"errors"
 	"math"
 	"math/rand/v2"
 	"slices"
 
 	"github.com/lowrank-go/lowrank/internal/batch"
+	"github.com/lowrank-go/lowrank/internal/batch/flow"
 	"github.com/lowrank-go/lowrank/internal/batch/measure"
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
 	"github.com/lowrank-go/lowrank/internal/kernel/tensorfile"
-	"github.com/lowrank-go/lowrank/model/graph"
+	"github.com/lowrank-go/lowrank/train/internal/stage"
 )
 
-// errNeedsDouble ends a single-precision stage on a matrix whose spectrum it cannot hold.
-var errNeedsDouble = errors.New("float32 is not enough")
-
-// newton is the aggregated-gradient optimiser; graph.Newton explains its step and its letters.
-// Units that the matrix has no direction for are zero throughout.
-type newton[T kernel.Float] struct {
-	run   *run
+// optimizer keeps a code for every row. Units that the matrix has no direction for are zero throughout.
+type optimizer[T kernel.Float] struct {
+	run   *stage.Run
 	set   *batch.Set[T]
 	scale float64 // of the batches
-	graph *graph.Newton[T]
+	graph *flow.Newton[T]
 	track bool // whether T'T is updated from each batch or computed anew
 
 	codes             kernel.Dense[T] // H, in the order of the batches, padded to whole batches
 	sums              kernel.Dense[T] // T = M'H
 	codeGram, sumGram linalg.Matrix   // S = H'H and T'T
-	state             newtonState
+	state             state
 }
 
-// newtonState is the optimiser's state beside its matrices.
-type newtonState struct {
+// state is the optimiser's state beside its matrices.
+type state struct {
 	// Energies are the squared singular values that the units had when last aligned, descending.
 	Energies []float64
 	// Motion has each unit's squared steps in this epoch.
@@ -47,78 +46,84 @@ type newtonState struct {
 	// LeastGain is the gain at which it last fell clearly, Idle epochs ago.
 	LeastGain float64
 	Idle      int
+	// RivalGain is LastGain for the first extra unit of a warm start.
+	RivalGain float64
 	// Started is the first epoch that had all the present units.
 	Started int
 }
 
-func (r *run) firstNewtonStage() string {
-	s, width := r.source, r.plan.width()
+// FirstStage chooses the precision to start in.
+func FirstStage(r *stage.Run) string {
+	s, width := r.Source, r.Plan.Width()
 	small := (s.Matrix.NonZeros()+(s.Rows+s.Cols)*width)*width < 1<<21
-	if small || r.blind() || r.plan.Tolerance < defaultTolerance/10 || s.RawNorm > 100*s.Norm && !s.Dense() {
-		return newtonDouble
+	if small || blind(r) || r.Plan.Tolerance < stage.DefaultTolerance/10 || s.RawNorm > 100*s.Norm && !s.Dense() {
+		return stage.NewtonDouble
 	}
-	return newtonSingle
+	return stage.NewtonSingle
 }
 
-// newtonBatchSize gives a few batches an epoch: more would save an epoch or two, but each step
+// BatchSize gives a few batches an epoch: more would save an epoch or two, but each step
 // has a fixed cost that only some thousand rows make up for.
-func newtonBatchSize(rows int) int {
+func BatchSize(rows int) int {
 	const least, worthAStep, most = 256, 1500, 1 << 14
 	batches := max(2, min(4, rows/worthAStep), (rows+most-1)/most)
 	return max(least, (rows+batches-1)/batches)
 }
 
 // blind reports whether no unit shows the gap that sets newton's rate.
-func (r *run) blind() bool {
-	return r.plan.ExtraUnits == 0 && r.plan.Rank < min(r.source.Rows, r.source.Cols)
+func blind(r *stage.Run) bool {
+	return r.Plan.ExtraUnits == 0 && r.Plan.Rank < min(r.Source.Rows, r.Source.Cols)
 }
 
-func newtonNeed[T kernel.Float](r *run, width int) batch.Need {
-	s, row := r.source, float64(width*kernel.SizeOf[T]())
-	return r.need(kernel.SizeOf[T](), row*float64(s.Rows+2*s.Cols)+8*float64(width)*float64(3*s.Cols+12*width), 7*row)
+func need[T kernel.Float](r *stage.Run, width int) batch.Need {
+	s, row := r.Source, float64(width*kernel.SizeOf[T]())
+	return r.Need(kernel.SizeOf[T](), row*float64(s.Rows+2*s.Cols)+8*float64(width)*float64(3*s.Cols+12*width), 7*row)
 }
 
-func newNewton[T kernel.Float](ctx context.Context, r *run, saved *tensorfile.File) (optimizer, error) {
-	s, width := r.source, r.plan.width()+r.at.AddedUnits
-	size, err := r.batchSize(newtonBatchSize(s.Rows), newtonNeed[T](r, width))
+// New starts from the checkpoint, or else from the run's starting weights, or else at random.
+func New[T kernel.Float](ctx context.Context, r *stage.Run, saved *tensorfile.File) (stage.Optimizer, error) {
+	s, width := r.Source, r.Plan.Width()+r.At.AddedUnits
+	size, err := r.BatchSize(BatchSize(s.Rows), need[T](r, width))
 	if err != nil {
 		return nil, err
 	}
-	n := &newton[T]{run: r, scale: s.UnitScale()}
-	if n.set, err = batch.NewSet[T](ctx, s, size, n.scale, r.random(dealingStream)); err != nil {
+	n := &optimizer[T]{run: r, scale: s.UnitScale()}
+	if n.set, err = batch.NewSet[T](ctx, s, size, n.scale, r.Random(stage.DealingStream)); err != nil {
 		return nil, err
 	}
 	n.build(width)
 	if saved != nil {
 		err = n.restore(saved)
 	} else {
-		err = n.start(ctx, r.random(weightStream), 0)
+		err = n.start(ctx, r.Random(stage.WeightStream), 0)
 	}
 	if err != nil {
-		n.close()
+		n.Close()
 		return nil, err
 	}
 	return n, nil
 }
 
 // build makes the graph for that many units.
-func (n *newton[T]) build(width int) {
-	s, size := n.run.source, n.set.Size
+func (n *optimizer[T]) build(width int) {
+	s, size := n.run.Source, n.set.Size
 	// In multiply-adds of Gemm for each unit; a sparse one costs about five.
 	entries := float64(s.Matrix.NonZeros()) / float64(n.set.Len())
 	n.track = 5*entries+float64(size*width) < float64(s.Cols*width)/2
 	n.sums = kernel.NewDense[T](s.Cols, width)
-	n.graph = graph.NewNewton(n.sums, size, n.track)
+	n.graph = flow.NewNewton(n.sums, n.track)
 }
 
 // start gives the rows random codes in the units that have none yet, and fits the decoder to them.
-func (n *newton[T]) start(ctx context.Context, rng *rand.Rand, epoch int) error {
+func (n *optimizer[T]) start(ctx context.Context, rng *rand.Rand, epoch int) error {
 	rows, width, kept := n.set.Len()*n.set.Size, n.sums.Cols, n.codes
-	n.state = newtonState{Relaxation: slices.Repeat([]float64{1}, width), Motion: make([]float64, width), Started: epoch}
+	n.state = state{Relaxation: slices.Repeat([]float64{1}, width), Motion: make([]float64, width), Started: epoch}
 	n.codes = linalg.Uniform[T](rows, width, rng)
-	n.codes.RowRange(n.run.source.Rows, rows).Zero()
+	n.codes.RowRange(n.run.Source.Rows, rows).Zero()
 	if kept.Cols > 0 {
 		n.codes.ColRange(0, kept.Cols).CopyFrom(kept)
+	} else if err := n.warm(ctx, rng); err != nil {
+		return err
 	}
 	if err := n.refit(ctx); err != nil {
 		return err
@@ -126,11 +131,11 @@ func (n *newton[T]) start(ctx context.Context, rng *rand.Rand, epoch int) error 
 	return n.align(ctx)
 }
 
-func (n *newton[T]) batches() int { return n.set.Len() }
+func (n *optimizer[T]) Batches() int { return n.set.Len() }
 
-func (n *newton[T]) close() { n.set.Close() }
+func (n *optimizer[T]) Close() { n.set.Close() }
 
-func (n *newton[T]) step(ctx context.Context, _, i int) error {
+func (n *optimizer[T]) Step(ctx context.Context, _, i int) error {
 	inverseRoot, weakest := linalg.Whiten(n.sumGram)
 	if weakest < math.Sqrt(kernel.Epsilon[T]()) {
 		// The units have grown too alike to solve for.
@@ -152,7 +157,7 @@ func (n *newton[T]) step(ctx context.Context, _, i int) error {
 	remembered = remembered.RowRange(0, x.Rows)
 	kernel.AddScaled(remembered, 1, move.Step, remembered)
 	kernel.Axpy(n.state.Motion, 1, move.Motion, n.state.Motion)
-	linalg.AddSymmetrised(n.codeGram, -2, move.ByGram)
+	linalg.AddSymmetrised(n.codeGram, 2, move.HalfCodeGramChange)
 	if n.track {
 		linalg.AddSymmetrised(n.sumGram, 1, move.SumGramChange)
 	} else {
@@ -161,37 +166,37 @@ func (n *newton[T]) step(ctx context.Context, _, i int) error {
 	return nil
 }
 
-func (n *newton[T]) endEpoch(ctx context.Context, epoch int) (status, error) {
+func (n *optimizer[T]) EndEpoch(ctx context.Context, epoch int) (stage.Status, error) {
 	if err := n.align(ctx); err != nil {
-		return status{}, err
+		return stage.Status{}, err
 	}
 	s, err := n.judge(epoch - n.state.Started)
 	clear(n.state.Motion)
 	n.relax()
-	if err == nil && s.stop == "" {
+	if err == nil && s.Stop == "" {
 		err = n.widen(ctx, epoch+1, s)
 	}
 	return s, err
 }
 
-func (n *newton[T]) factors(ctx context.Context) (measure.Factors, error) {
+func (n *optimizer[T]) Fitted(ctx context.Context) (stage.Fitted, error) {
 	// Extra units that nearly tie with the last one kept are told apart in float64.
-	energies, rank := n.state.Energies, n.run.plan.Rank
+	energies, rank := n.state.Energies, n.run.Plan.Rank
 	units := rank
 	for units < len(energies) && (energies[units] > 0.995*energies[rank-1] || n.delicate()) {
 		units++
 	}
-	f, err := measure.Project(ctx, n.run.source, kernel.Convert[float64](n.sums.ColRange(0, units)))
+	f, err := measure.Project(ctx, n.run.Source, kernel.Convert[float64](n.sums.ColRange(0, units)))
 	if err != nil {
-		return f, err
+		return stage.Fitted{}, err
 	}
-	if f = f.Truncate(rank); n.run.warmingUp() {
-		return f, nil
+	if f = f.Truncate(rank); !n.run.WarmingUp() {
+		f = f.Shrink(n.run.Plan.L2)
 	}
-	return f.Shrink(n.run.plan.L2), nil
+	return stage.Fitted{Factors: f}, nil
 }
 
-func (n *newton[T]) save(f *tensorfile.File) {
+func (n *optimizer[T]) Save(f *tensorfile.File) {
 	tensorfile.PutMatrix(f, "codes", n.codes)
 	tensorfile.PutMatrix(f, "sums", n.sums)
 	tensorfile.PutMatrix(f, "code_gram", n.codeGram)
@@ -199,12 +204,12 @@ func (n *newton[T]) save(f *tensorfile.File) {
 	tensorfile.PutJSON(f, "newton", n.state)
 }
 
-func (n *newton[T]) restore(f *tensorfile.File) error {
+func (n *optimizer[T]) restore(f *tensorfile.File) error {
 	width := n.sums.Cols
 	n.codes = tensorfile.GetMatrix[T](f, "codes") // not copied: it is most of the memory
 	n.codeGram, n.sumGram = kernel.NewDense[float64](width, width), kernel.NewDense[float64](width, width)
 	tensorfile.GetJSON(f, "newton", &n.state)
-	return n.run.damaged(f, n.codes.Rows == n.set.Len()*n.set.Size && n.codes.Cols == width &&
+	return stage.Intact(f, n.codes.Rows == n.set.Len()*n.set.Size && n.codes.Cols == width &&
 		len(n.state.Motion) == width && len(n.state.Energies) == width && len(n.state.Relaxation) == width &&
-		restore(f, "sums", n.sums) && restore(f, "code_gram", n.codeGram) && restore(f, "sum_gram", n.sumGram))
+		stage.Restore(f, "sums", n.sums) && stage.Restore(f, "code_gram", n.codeGram) && stage.Restore(f, "sum_gram", n.sumGram))
 }

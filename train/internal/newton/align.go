@@ -1,4 +1,4 @@
-package train
+package newton
 
 import (
 	"context"
@@ -10,10 +10,11 @@ import (
 	"github.com/lowrank-go/lowrank/internal/batch"
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
+	"github.com/lowrank-go/lowrank/train/internal/stage"
 )
 
 // refit computes T = M'H and both Gram matrices anew, which clears their rounding.
-func (n *newton[T]) refit(ctx context.Context) error {
+func (n *optimizer[T]) refit(ctx context.Context) error {
 	n.sums.Zero()
 	err := n.set.Each(ctx, func(first int, x *batch.Batch[T]) {
 		x.AddTransposed(n.sums, n.codes.RowRange(first, first+x.Rows))
@@ -25,7 +26,7 @@ func (n *newton[T]) refit(ctx context.Context) error {
 // align mixes the units so that their codes are orthonormal and lie along the principal axes,
 // largest first. That leaves the network's output as it was, and keeps large and small directions
 // in separate units, where rounding in one cannot swamp another.
-func (n *newton[T]) align(ctx context.Context) error {
+func (n *optimizer[T]) align(ctx context.Context) error {
 	const (
 		attempts = 4
 		maxDrift = 30
@@ -46,21 +47,21 @@ func (n *newton[T]) align(ctx context.Context) error {
 		}
 	}
 	if last := n.state.Energies[n.sums.Cols-1]; kernel.SizeOf[T]() == 4 && !(last > 1e-7*n.state.Energies[0]) {
-		return errNeedsDouble
+		return stage.ErrNeedsDouble
 	}
 	return nil
 }
 
 // delicate reports whether the weaker units are so far below the matrix's norm that a few roundings of T matter even in float64.
-func (n *newton[T]) delicate() bool {
+func (n *optimizer[T]) delicate() bool {
 	energies := n.state.Energies
-	next := energies[min(n.run.plan.Rank, len(energies)-1)]
-	return kernel.SizeOf[T]() == 8 && next > 0 && next < 1e-12*n.run.source.Bulk()*n.scale*n.scale
+	next := energies[min(n.run.Plan.Rank, len(energies)-1)]
+	return kernel.SizeOf[T]() == 8 && next > 0 && next < 1e-12*n.run.Source.Bulk()*n.scale*n.scale
 }
 
 // principalAxes returns the rotation that aligns the units, and the most by which it magnifies
 // their rounding. It sets the energies.
-func (n *newton[T]) principalAxes() (rotation linalg.Matrix, cancellation float64) {
+func (n *optimizer[T]) principalAxes() (rotation linalg.Matrix, cancellation float64) {
 	whitening, _ := linalg.Whiten(n.codeGram)
 	energies, axes := linalg.Eigen(kernel.Cross(whitening, kernel.Mul(n.sumGram, whitening)), whitening.Rows)
 	rotation, cancellation = kernel.Mul(whitening, axes), 1
@@ -82,8 +83,8 @@ func (n *newton[T]) principalAxes() (rotation linalg.Matrix, cancellation float6
 }
 
 // dropEmptyUnits zeroes the units that hold only rounding, as those past the matrix's rank do.
-func (n *newton[T]) dropEmptyUnits() {
-	sizes, source := linalg.Diagonal(n.sumGram), n.run.source
+func (n *optimizer[T]) dropEmptyUnits() {
+	sizes, source := linalg.Diagonal(n.sumGram), n.run.Source
 	rounding := math.Pow(32*kernel.Epsilon[T](), 2) * floats.Sum(sizes)
 	if !source.Dense() {
 		rounding *= source.RawNorm / source.Norm

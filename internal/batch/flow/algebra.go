@@ -1,0 +1,114 @@
+package flow
+
+import (
+	"fmt"
+
+	"gorgonia.org/gorgonia"
+
+	"github.com/lowrank-go/lowrank/internal/kernel"
+)
+
+// Project is X w. Its gradient is X'g.
+func (g *builder[T]) Project(w Node) Node {
+	rows, cols := g.dims(w)
+	if g.reads++; rows != g.shape.Columns {
+		panic(fmt.Errorf("a batch of %d columns cannot be multiplied by %d x %d", g.shape.Columns, rows, cols))
+	}
+	product := g.compute("X", g.shape.Rows, cols, gorgonia.Nodes{w}, func(out kernel.Dense[T], in []kernel.Dense[T]) { g.x.Mul(out, in[0]) })
+	return differentiable(product, func(gradient Node) gorgonia.Nodes {
+		return gorgonia.Nodes{g.compute("X'", rows, cols, gorgonia.Nodes{gradient}, func(out kernel.Dense[T], in []kernel.Dense[T]) {
+			out.Zero()
+			g.x.AddTransposed(out, in[0])
+		})}
+	})
+}
+
+// Mul is a b, or a b' under kernel.TransposeB.
+func (g *builder[T]) Mul(a, b Node, form kernel.Form) Node {
+	product := g.mul(1, a, b, form)
+	if form == kernel.TransposeB {
+		g.factors[product] = [2]Node{a, b}
+	}
+	return differentiable(product, func(gradient Node) gorgonia.Nodes {
+		if form == kernel.TransposeB {
+			return gorgonia.Nodes{g.mul(1, gradient, b, 0), g.cross(gradient, a)}
+		}
+		return gorgonia.Nodes{g.mul(1, gradient, b, kernel.TransposeB), g.cross(a, gradient)}
+	})
+}
+
+func (g *builder[T]) mul(alpha T, a, b Node, form kernel.Form) Node {
+	rows, depth := g.dims(a)
+	inner, cols := g.dims(b)
+	if form == kernel.TransposeB {
+		inner, cols = cols, inner
+	}
+	if depth != inner {
+		panic(fmt.Errorf("%d x %d cannot be multiplied by %d x %d", rows, depth, inner, cols))
+	}
+	return g.compute("mul", rows, cols, gorgonia.Nodes{a, b}, func(out kernel.Dense[T], in []kernel.Dense[T]) {
+		kernel.Gemm(out, alpha, in[0], in[1], form)
+	})
+}
+
+// cross is a'b.
+func (g *builder[T]) cross(a, b Node) Node {
+	return g.compute("cross", a.Shape()[1], b.Shape()[1], gorgonia.Nodes{a, b}, func(out kernel.Dense[T], in []kernel.Dense[T]) {
+		kernel.CrossInto(out, in[0], in[1])
+	})
+}
+
+// gram is a'a. Its rule holds for a symmetric gradient, which an inner product with another gram gives.
+func (g *builder[T]) gram(a Node) Node {
+	product := g.compute("gram", a.Shape()[1], a.Shape()[1], gorgonia.Nodes{a}, func(out kernel.Dense[T], in []kernel.Dense[T]) {
+		kernel.ConvertInto(out, kernel.Gram(in[0]))
+	})
+	return differentiable(product, func(gradient Node) gorgonia.Nodes { return gorgonia.Nodes{g.mul(2, a, gradient, 0)} })
+}
+
+// addScaled is alpha a + b.
+func (g *builder[T]) addScaled(alpha T, a, b Node) Node {
+	return g.compute("axpy", a.Shape()[0], a.Shape()[1], gorgonia.Nodes{a, b}, func(out kernel.Dense[T], in []kernel.Dense[T]) {
+		kernel.AddScaled(out, alpha, in[0], in[1])
+	})
+}
+
+// AddRow adds a matrix of one row to every row of a.
+func (g *builder[T]) AddRow(a, row Node) Node {
+	rows, cols := g.dims(a)
+	sum := g.compute("add row", rows, cols, gorgonia.Nodes{a, row}, func(out kernel.Dense[T], in []kernel.Dense[T]) {
+		out.EachRange(func(from, to int) {
+			for i := from; i < to; i++ {
+				kernel.Axpy(out.Row(i), 1, in[0].Row(i), in[1].Data)
+			}
+		})
+	})
+	return differentiable(sum, func(gradient Node) gorgonia.Nodes {
+		// The first is a copy, because gorgonia sums gradients in place.
+		return gorgonia.Nodes{
+			g.compute("copy", rows, cols, gorgonia.Nodes{gradient}, func(out kernel.Dense[T], in []kernel.Dense[T]) { out.CopyFrom(in[0]) }),
+			g.compute("column sums", 1, cols, gorgonia.Nodes{gradient}, func(out kernel.Dense[T], in []kernel.Dense[T]) {
+				kernel.ConvertInto(out, kernel.Shape(in[0].ColumnSums(), 1, cols))
+			}),
+		}
+	})
+}
+
+// Rectify is max(0, a).
+func (g *builder[T]) Rectify(a Node) Node {
+	rows, cols := g.dims(a)
+	clipped := g.compute("relu", rows, cols, gorgonia.Nodes{a}, func(out kernel.Dense[T], in []kernel.Dense[T]) {
+		out.CopyFrom(in[0])
+		out.Rectify()
+	})
+	g.unclipped[clipped] = a
+	return differentiable(clipped, func(gradient Node) gorgonia.Nodes {
+		return gorgonia.Nodes{g.compute("relu'", rows, cols, gorgonia.Nodes{a, gradient}, func(out kernel.Dense[T], in []kernel.Dense[T]) {
+			for i, v := range in[0].Data {
+				if out.Data[i] = 0; v > 0 {
+					out.Data[i] = in[1].Data[i]
+				}
+			}
+		})}
+	})
+}

@@ -1,0 +1,81 @@
+package flow
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"gorgonia.org/gorgonia"
+	"gorgonia.org/tensor"
+
+	"github.com/lowrank-go/lowrank/internal/batch"
+	"github.com/lowrank-go/lowrank/internal/kernel"
+)
+
+// Graph is graph.Graph, which this package cannot name.
+type Graph interface{ ~struct{ builder Builder } }
+
+// check panics unless n is a matrix with that many columns for each row of the batch.
+func check(h *Handle, what string, n Node, cols int) Node {
+	if want := (tensor.Shape{h.builder.Shape().Rows, cols}); n == nil || !slices.Equal(n.Shape(), want) || n.Dtype() != h.builder.Dtype() {
+		panic(fmt.Errorf("its %s must be a matrix of %v with %d columns and a row for each of the batch", what, h.builder.Dtype(), cols))
+	}
+	return n
+}
+
+// decodeOnly builds a decoder, and panics if that reads the batch: no output could then be had from codes alone.
+func decodeOnly(h *Handle, build func() Node) Node {
+	before := h.builder.batchReads()
+	output := build()
+	if h.builder.batchReads() > before {
+		panic(errors.New("its decoder reads the batch, and may use only the codes"))
+	}
+	return check(h, "output", output, h.builder.Shape().Columns)
+}
+
+// Forward runs a network's definition on finished weights, in float64. It is a measure.Network.
+type Forward struct {
+	encoder, decoder *Program[float64]
+	lastLayer        kernel.Dense[float64]
+}
+
+// NewForward takes the two halves of a graph.Network.
+func NewForward[G Graph](encode func(*G) Node, decode func(*G, Node) Node, columns, rank int, weights Weights[float64]) (*Forward, error) {
+	f := &Forward{}
+	f.encoder = newProgram(columns, rank, weights, func(g *builder[float64]) gorgonia.Nodes {
+		return gorgonia.Nodes{check(&Handle{g}, "codes", encode(&G{g}), rank)}
+	})
+	f.decoder = newProgram(columns, rank, weights, func(g *builder[float64]) gorgonia.Nodes {
+		codes := g.Given("codes", g.shape.Rows, rank)
+		output := decodeOnly(&Handle{g}, func() Node { return decode(&G{g}, codes) })
+		if i := slices.Index(g.trained, g.factors[output][1]); i >= 0 && g.factors[output][0] == codes {
+			f.lastLayer = weights[g.specs[i].Name]
+		}
+		return gorgonia.Nodes{output}
+	})
+	_, err := f.decoder.graphFor(2)
+	return f, err
+}
+
+// Encode returns the codes of a batch. They hold until the next call.
+func (f *Forward) Encode(x *batch.Batch[float64]) (kernel.Dense[float64], error) {
+	values, err := f.encoder.run(x.Rows, x, nil)
+	if err != nil {
+		return kernel.Dense[float64]{}, err
+	}
+	return kernel.Shape(cells[float64](values[0]), x.Rows, f.encoder.rank), nil
+}
+
+// Decode sets dst to the output for those codes.
+func (f *Forward) Decode(dst, codes kernel.Dense[float64]) error {
+	values, err := f.decoder.run(codes.Rows, nil, Weights[float64]{"codes": codes.Clone()})
+	if err == nil {
+		dst.CopyFrom(kernel.Shape(cells[float64](values[0]), dst.Rows, dst.Cols))
+	}
+	return err
+}
+
+// LastLayer returns W if the output is the codes times W'.
+func (f *Forward) LastLayer() (w kernel.Dense[float64], linear bool) {
+	return f.lastLayer, f.lastLayer.Rows > 0
+}

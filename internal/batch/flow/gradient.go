@@ -1,0 +1,89 @@
+package flow
+
+import (
+	"errors"
+	"slices"
+
+	"gorgonia.org/gorgonia"
+	"gorgonia.org/tensor"
+
+	"github.com/lowrank-go/lowrank/internal/batch"
+	"github.com/lowrank-go/lowrank/internal/kernel"
+)
+
+// Objective defines a batch's loss, as a float64 scalar.
+type Objective func(h *Handle) Node
+
+// NewObjective joins the halves of a graph.Network and a graph.LossFunc, and adds any penalty on the
+// squared weights, at that rate for each row.
+func NewObjective[G Graph](encode func(*G) Node, decode func(*G, Node) Node, loss func(*G, Node, Node) Node, penalty float64) Objective {
+	return func(h *Handle) Node {
+		g := &G{h.builder}
+		codes := check(h, "codes", encode(g), h.builder.Shape().Rank)
+		total := h.builder.Sum(loss(g, codes, decodeOnly(h, func() Node { return decode(g, codes) })))
+		if penalty == 0 {
+			return total
+		}
+		return gorgonia.Must(gorgonia.Add(total, h.builder.Penalty(penalty)))
+	}
+}
+
+// Outline is what an Objective needs.
+type Outline struct {
+	Weights []Spec
+	// RowCells counts the numbers that the forward pass holds for each row of a batch.
+	RowCells int
+}
+
+// Outline builds the objective once, without running it.
+func (o Objective) Outline(columns, rank int) (outline Outline, err error) {
+	const rows = 1_000_003 // a height that no weights have by chance
+	p := newProgram(columns, rank, nil, func(g *builder[float32]) gorgonia.Nodes { return gorgonia.Nodes{o(&Handle{g})} })
+	_, err = p.build(rows, func(g *builder[float32], loss gorgonia.Nodes) {
+		if outline.Weights = g.specs; len(g.specs) == 0 {
+			panic(errors.New("it has no weights"))
+		}
+		for _, n := range g.graph.ExactSubgraphRoots(loss...).AllNodes() {
+			if shape := n.Shape(); len(shape) > 0 && shape[0] == rows {
+				outline.RowCells += shape.TotalSize() / rows
+			}
+		}
+	})
+	return outline, err
+}
+
+// Gradient runs an objective and gorgonia's derivative of it.
+type Gradient[T kernel.Float] struct {
+	program *Program[T]
+	specs   []Spec
+}
+
+// NewGradient shares the memory of the weights.
+func NewGradient[T kernel.Float](o Objective, columns, rank int, weights Weights[T]) *Gradient[T] {
+	d := &Gradient[T]{}
+	d.program = newProgram(columns, rank, weights, func(g *builder[T]) gorgonia.Nodes {
+		loss := o(&Handle{g})
+		if d.specs != nil && !slices.Equal(d.specs, g.specs) {
+			panic(errors.New("its weights differ from batch to batch"))
+		}
+		// gorgonia.Grad would seed with a constant named "1", and merge that with the float32 one in a stock op's rule.
+		seed := gorgonia.NewScalar(g.graph, tensor.Float64, gorgonia.WithName("seed"), gorgonia.WithValue(1.0))
+		gradients, err := gorgonia.Backpropagate(gorgonia.Nodes{loss}, gorgonia.Nodes{seed}, g.trained)
+		d.specs = g.specs
+		must(err)
+		return append(gradients, loss)
+	})
+	return d
+}
+
+// Run returns the loss of a batch and its gradients, in the order of the outline. They hold until the next run.
+func (d *Gradient[T]) Run(x *batch.Batch[T]) (loss float64, gradients []kernel.Dense[T], err error) {
+	values, err := d.program.run(x.Rows, x, nil)
+	if err != nil {
+		return 0, nil, err
+	}
+	for i, spec := range d.specs {
+		gradients = append(gradients, kernel.Shape(cells[T](values[i]), spec.Rows, spec.Cols))
+	}
+	return values[len(d.specs)].Data().(float64), gradients, nil
+}

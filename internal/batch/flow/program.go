@@ -1,0 +1,112 @@
+package flow
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"sync"
+
+	"gorgonia.org/gorgonia"
+	"gorgonia.org/tensor"
+
+	"github.com/lowrank-go/lowrank/internal/batch"
+	"github.com/lowrank-go/lowrank/internal/kernel"
+	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
+)
+
+// building is held while a graph is built and compiled, which gorgonia cannot do concurrently.
+var building sync.Mutex
+
+// Weights are matrices by name. Each is contiguous.
+type Weights[T kernel.Float] map[string]kernel.Dense[T]
+
+// Program is one definition, run on batches of any height. A graph's shapes are fixed, so it
+// builds one for each height; all share the weights and the buffers. It is for one goroutine.
+type Program[T kernel.Float] struct {
+	columns, rank int
+	weights       Weights[T]
+	define        func(g *builder[T]) gorgonia.Nodes // the results
+
+	graphs  []*builder[T]
+	buffers map[int][]T // by the number of the op that fills them
+	x       *batch.Batch[T]
+}
+
+func newProgram[T kernel.Float](columns, rank int, weights Weights[T], define func(*builder[T]) gorgonia.Nodes) *Program[T] {
+	return &Program[T]{columns: columns, rank: rank, weights: weights, define: define, buffers: map[int][]T{}}
+}
+
+func (p *Program[T]) buffer(slot, rows, cols int) kernel.Dense[T] {
+	if len(p.buffers[slot]) < rows*cols {
+		p.buffers[slot] = kernel.NewDense[T](rows, cols).Data
+	}
+	return kernel.Shape(p.buffers[slot], rows, cols)
+}
+
+// build makes the graph for batches of that height, and lets finish go on under the same lock.
+func (p *Program[T]) build(rows int, finish func(g *builder[T], results gorgonia.Nodes)) (g *builder[T], err error) {
+	building.Lock()
+	defer building.Unlock()
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fault.Settingf("the network or its loss cannot be built: %v", cause)
+		}
+	}()
+	g = &builder[T]{
+		Program: p, shape: Shape{rows, p.columns, p.rank}, graph: gorgonia.NewGraph(),
+		given: map[string]Node{}, factors: map[Node][2]Node{}, unclipped: map[Node]Node{},
+	}
+	finish(g, p.define(g))
+	return g, nil
+}
+
+// compile prepares a machine that computes the results and nothing else. One last op takes them
+// all, which keeps gorgonia from overwriting one on the way to another.
+func (g *builder[T]) compile(results gorgonia.Nodes) {
+	for i, spec := range g.specs {
+		w, found := g.weights[spec.Name]
+		if !found || w.Rows != spec.Rows || w.Cols != spec.Cols {
+			panic(fmt.Errorf("there are no weights %q of %d x %d", spec.Name, spec.Rows, spec.Cols))
+		}
+		must(gorgonia.Let(g.trained[i], Tensor(w)))
+	}
+	last := g.apply(&op{name: "results", shape: tensor.ScalarShape(), forward: func(values []gorgonia.Value) gorgonia.Value {
+		g.results = values
+		return gorgonia.NewF64(0)
+	}}, tensor.Float64, results...)
+	g.machine = gorgonia.NewTapeMachine(g.graph.ExactSubgraphRoots(last))
+}
+
+func (p *Program[T]) graphFor(rows int) (*builder[T], error) {
+	const kept = 3 // streamed rows come in blocks of every height
+	if i := slices.IndexFunc(p.graphs, func(g *builder[T]) bool { return g.shape.Rows == rows }); i >= 0 {
+		return p.graphs[i], nil
+	}
+	g, err := p.build(rows, (*builder[T]).compile)
+	if err == nil {
+		p.graphs = append(p.graphs[max(0, len(p.graphs)+1-kept):], g)
+	}
+	return g, err
+}
+
+// run returns the results for x, which has that many rows, or is nil if the graph needs no batch.
+// They hold until the next run.
+func (p *Program[T]) run(rows int, x *batch.Batch[T], given Weights[T]) ([]gorgonia.Value, error) {
+	g, err := p.graphFor(rows)
+	if err != nil {
+		return nil, err
+	}
+	if p.x = x; g.target != nil {
+		target := p.buffer(-1, rows, p.columns)
+		x.Expand(target)
+		err = gorgonia.Let(g.target, Tensor(target))
+	}
+	for name, n := range g.given {
+		err = cmp.Or(err, gorgonia.Let(n, Tensor(given[name])))
+	}
+	g.machine.Reset()
+	if err == nil {
+		err = g.machine.RunAll()
+	}
+	return g.results, err
+}

@@ -1,0 +1,88 @@
+// Package graph is where networks and losses are defined, as gorgonia graphs. The built-in ones are
+// written with it, and so are a program's own: in stock gorgonia ops, beside the methods of [Graph].
+//
+// A definition is called several times: for each height of batch, in float32 to train, and in
+// float64 to encode and judge. It may panic, as gorgonia.Must does; that becomes an error.
+package graph
+
+import (
+	"fmt"
+
+	"gorgonia.org/gorgonia"
+	"gorgonia.org/tensor"
+
+	"github.com/lowrank-go/lowrank/internal/batch/flow"
+	"github.com/lowrank-go/lowrank/internal/kernel"
+)
+
+// Network defines an autoencoder.
+type Network struct {
+	// Encode returns the codes of the batch, Rows x Rank.
+	Encode func(g *Graph) *gorgonia.Node
+	// Decode returns the output for those codes, Rows x Columns. It may not read the batch.
+	Decode func(g *Graph, codes *gorgonia.Node) *gorgonia.Node
+}
+
+// LossFunc defines what training minimises for one batch. The cells of the result, which may have
+// any shape, are added up.
+type LossFunc func(g *Graph, codes, output *gorgonia.Node) *gorgonia.Node
+
+// SquaredError is the default loss: the sum of squared differences between the batch and the output.
+// If the output comes straight from MulTransposed, no dense batch is ever made.
+func SquaredError(g *Graph, _, output *gorgonia.Node) *gorgonia.Node {
+	return g.builder().SquaredError(output)
+}
+
+// Graph is the graph of one batch of weighted and centred rows, while it is being built.
+type Graph flow.Handle
+
+func (g *Graph) builder() flow.Builder { return flow.Of((*flow.Handle)(g)) }
+
+// Rows is the height of the batch.
+func (g *Graph) Rows() int { return g.builder().Shape().Rows }
+
+// Columns is the width of the batch.
+func (g *Graph) Columns() int { return g.builder().Shape().Columns }
+
+// Rank is the number of units in a code.
+func (g *Graph) Rank() int { return g.builder().Shape().Rank }
+
+// Constant returns a scalar in the graph's precision.
+func (g *Graph) Constant(value float64) *gorgonia.Node {
+	if g.builder().Dtype() == tensor.Float32 {
+		// gorgonia merges constants by name, whatever their types.
+		return gorgonia.NewConstant(float32(value), gorgonia.WithName(fmt.Sprint("float32 ", value)))
+	}
+	return gorgonia.NewConstant(value)
+}
+
+// Weights returns a matrix that is trained, the same one for the same name. It starts at random,
+// within one over the root of its longer side.
+func (g *Graph) Weights(name string, rows, columns int) *gorgonia.Node {
+	return g.builder().Weight(flow.Spec{Name: name, Rows: rows, Cols: columns})
+}
+
+// AddBias adds a trained row of that name to every row of a. It starts at zero, and no L2 penalty applies to it.
+func (g *Graph) AddBias(name string, a *gorgonia.Node) *gorgonia.Node {
+	return g.builder().AddRow(a, g.builder().Weight(flow.Spec{Name: name, Rows: 1, Cols: a.Shape()[1], Bias: true}))
+}
+
+// Project returns the batch times w, which has Columns rows. A sparse batch stays sparse.
+func (g *Graph) Project(w *gorgonia.Node) *gorgonia.Node { return g.builder().Project(w) }
+
+// Batch returns the batch as a dense matrix, which is the target of a loss.
+func (g *Graph) Batch() *gorgonia.Node { return g.builder().Target() }
+
+// Mul returns a b, as gorgonia.Mul does but on lowrank's kernels.
+func (g *Graph) Mul(a, b *gorgonia.Node) *gorgonia.Node { return g.builder().Mul(a, b, 0) }
+
+// MulTransposed returns a b'.
+func (g *Graph) MulTransposed(a, b *gorgonia.Node) *gorgonia.Node {
+	return g.builder().Mul(a, b, kernel.TransposeB)
+}
+
+// ReLU returns max(0, a).
+func (g *Graph) ReLU(a *gorgonia.Node) *gorgonia.Node { return g.builder().Rectify(a) }
+
+// Sum adds up the cells of a. Like SquaredError it gives a float64 scalar in every graph, so the two can be added.
+func (g *Graph) Sum(a *gorgonia.Node) *gorgonia.Node { return g.builder().Sum(a) }

@@ -1,0 +1,218 @@
+// Package descent trains any network under any loss, by gorgonia's gradients and a solver, in float32.
+package descent
+
+import (
+	"context"
+	"math"
+
+	"gorgonia.org/gorgonia"
+
+	"github.com/lowrank-go/lowrank/internal/batch"
+	"github.com/lowrank-go/lowrank/internal/batch/flow"
+	"github.com/lowrank-go/lowrank/internal/kernel"
+	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
+	"github.com/lowrank-go/lowrank/internal/kernel/tensorfile"
+	"github.com/lowrank-go/lowrank/model"
+	"github.com/lowrank-go/lowrank/model/graph"
+	"github.com/lowrank-go/lowrank/train/internal/stage"
+)
+
+// BatchSize is the default.
+const BatchSize = 256
+
+// Parts are what is trained, for what, and how.
+type Parts struct {
+	Network *graph.Network
+	Loss    graph.LossFunc
+	// Solver takes the steps, or if it is nil Rule does, at a rate that falls along a cosine.
+	Solver gorgonia.Solver
+	Rule   Rule
+}
+
+// Outline builds the parts once, to check them and to learn their weights.
+func (p Parts) Outline(columns, width int) (flow.Outline, error) {
+	return p.objective(0).Outline(columns, width)
+}
+
+func (p Parts) objective(penalty float64) flow.Objective {
+	return flow.NewObjective(p.Network.Encode, p.Network.Decode, p.Loss, penalty)
+}
+
+type optimizer struct {
+	Parts
+	run   *stage.Run
+	width int
+	set   *batch.Set[float32]
+	scale float64 // of the batches
+	order []int
+
+	gradient   *flow.Gradient[float32]
+	weights    store
+	parameters []gorgonia.ValueGrad
+	rule       ruleSolver
+	start      kernel.Dense[float32] // the weights that it was given, if it may go back to them
+	state      state
+}
+
+// state is the optimiser's state beside its matrices.
+type state struct {
+	Loss, LastLoss float64 // summed over the batches of this epoch, and of the last
+	Calm           int     // epochs in a row at whose pace all the rest would change the loss by less than the tolerance
+	StartLoss      float64 // of start, or 0 without one
+	Retreats       int     // how often training went back to that, with a lower rate
+	Skipped        int     // the steps before it last did
+}
+
+// New starts from the checkpoint, or else from the run's starting weights, or else at random.
+func New(ctx context.Context, r *stage.Run, parts Parts, saved *tensorfile.File) (stage.Optimizer, error) {
+	s, d := r.Source, &optimizer{Parts: parts, run: r, width: r.Plan.Width(), scale: 1}
+	if r.Plan.Activation != model.Linear {
+		d.width = r.Plan.Rank // extra units serve only the linear start
+	}
+	if d.plain() && d.Solver == nil { // a program's own parts see the rows as they are
+		d.scale = s.UnitScale()
+	}
+	outline, err := parts.Outline(s.Cols, d.width)
+	if err != nil {
+		return nil, err
+	}
+	// For each weight: seven float32 while training, and its float64 copies at the end. For each cell of a row: it and its gradient.
+	size, err := r.BatchSize(BatchSize, r.Need(4, 48*float64(weightCount(outline.Weights)), 8*float64(outline.RowCells+2*d.width)))
+	if err != nil {
+		return nil, err
+	}
+	if d.set, err = batch.NewSet[float32](ctx, s, size, d.scale, r.Random(stage.DealingStream)); err != nil {
+		return nil, err
+	}
+	d.build(outline.Weights)
+	err = d.set.Each(ctx, func(_ int, x *batch.Batch[float32]) {
+		d.rule.pace.Heaviest = max(d.rule.pace.Heaviest, x.SquaredNorm())
+	})
+	if err == nil && saved != nil {
+		err = d.restore(saved)
+	} else if err == nil {
+		err = d.initialize(ctx, outline.Weights)
+	}
+	if err != nil {
+		d.Close()
+		return nil, err
+	}
+	return d, nil
+}
+
+// plain reports whether a built-in network is trained for the squared error, which no scale of the rows changes.
+func (d *optimizer) plain() bool {
+	return d.run.Plan.Activation != model.Custom && d.run.Plan.Loss == ""
+}
+
+func (d *optimizer) build(specs []flow.Spec) {
+	d.weights, d.rule.Rule = newStore(specs), d.Rule
+	for range d.Rule.Moments {
+		d.rule.moments = append(d.rule.moments, newStore(specs))
+	}
+	for _, spec := range specs {
+		d.parameters = append(d.parameters, &parameter{name: spec.Name, weights: d.weights.byName[spec.Name]})
+	}
+	penalty := d.run.Plan.L2 * d.scale * d.scale / float64(d.run.Source.Rows)
+	d.gradient = flow.NewGradient(d.objective(penalty), d.run.Source.Cols, d.width, d.weights.byName)
+}
+
+func (d *optimizer) initialize(ctx context.Context, specs []flow.Spec) error {
+	rng := d.run.Random(stage.WeightStream)
+	for _, spec := range specs {
+		w := d.weights.byName[spec.Name]
+		if !spec.Bias {
+			kernel.AddScaled(w, float32(1/math.Sqrt(float64(max(w.Rows, w.Cols)))), linalg.Uniform[float32](w.Rows, w.Cols, rng), w)
+		}
+		if given, found := d.run.Start[spec.Name]; found {
+			units := min(given.Cols, w.Cols)
+			kernel.ConvertInto(w.ColRange(0, units), given.ColRange(0, units))
+		}
+	}
+	if d.run.Start == nil || !d.plain() {
+		return nil
+	}
+	return d.markStart(ctx)
+}
+
+func (d *optimizer) Batches() int { return d.set.Len() }
+
+func (d *optimizer) Close() { d.set.Close() }
+
+func (d *optimizer) Step(_ context.Context, epoch, i int) error {
+	if i == 0 || d.order == nil {
+		d.order = d.run.Random(stage.FirstEpochStream + epoch).Perm(d.set.Len())
+	}
+	x, err := d.set.At(d.order[i])
+	if err != nil {
+		return err
+	}
+	loss, gradients, err := d.gradient.Run(x)
+	if err != nil {
+		return err
+	}
+	pace := &d.rule.pace
+	if !(math.Abs(loss) < d.bound(pace.Heaviest+d.run.Plan.L2*d.scale*d.scale*float64(d.width))) {
+		return stage.ErrDiverged
+	}
+	d.state.Loss += loss
+	for k, p := range d.parameters {
+		p.(*parameter).gradient = gradients[k]
+	}
+	done := float64(epoch*d.set.Len() + i)
+	pace.Rate = d.rate() * (1 + math.Cos(math.Pi*done/(float64(d.run.Plan.Epochs)*float64(d.set.Len())))) / 2
+	pace.Done = done - float64(d.state.Skipped)
+	if d.Solver != nil {
+		return d.Solver.Step(d.parameters)
+	}
+	return d.rule.Step(d.parameters)
+}
+
+// bound is the value past which a quantity of that usual size has diverged. For a program's own parts no size is usual.
+func (d *optimizer) bound(usual float64) float64 {
+	if !d.plain() {
+		return math.Inf(1)
+	}
+	return 1e8 * usual
+}
+
+func (d *optimizer) EndEpoch(_ context.Context, epoch int) (stage.Status, error) {
+	const calmEpochs = 3
+	if !(kernel.Inner(d.weights.Dense, d.weights.Dense) < d.bound(float64(d.width))) {
+		return stage.Status{}, stage.ErrDiverged
+	}
+	state, left := &d.state, d.run.Plan.Epochs-epoch
+	if state.Calm++; math.Abs(state.Loss-state.LastLoss)*float64(max(calmEpochs, left)) > d.run.Plan.Tolerance*math.Abs(state.Loss) {
+		state.Calm = 0
+	}
+	state.LastLoss, state.Loss = state.Loss, 0
+	d.retreat(epoch)
+	if state.Calm >= calmEpochs {
+		return stage.Status{Loss: state.LastLoss / (d.scale * d.scale), Stop: model.Stalled}, nil
+	}
+	return stage.Status{Loss: state.LastLoss / (d.scale * d.scale), EpochsLeft: left - 1}, nil
+}
+
+func (d *optimizer) Save(f *tensorfile.File) {
+	tensorfile.PutMatrix(f, "weights", d.weights.Dense)
+	for i, name := range d.Rule.Moments {
+		tensorfile.PutMatrix(f, name, d.rule.moments[i].Dense)
+	}
+	if d.state.StartLoss > 0 {
+		tensorfile.PutMatrix(f, "start", d.start)
+	}
+	tensorfile.PutJSON(f, "descent", d.state)
+}
+
+func (d *optimizer) restore(f *tensorfile.File) error {
+	tensorfile.GetJSON(f, "descent", &d.state)
+	fits := stage.Restore(f, "weights", d.weights.Dense)
+	for i, name := range d.Rule.Moments {
+		fits = fits && stage.Restore(f, name, d.rule.moments[i].Dense)
+	}
+	if d.state.StartLoss > 0 {
+		d.start = d.weights.Clone()
+		fits = fits && stage.Restore(f, "start", d.start)
+	}
+	return stage.Intact(f, fits)
+}

@@ -1,0 +1,86 @@
+package descent
+
+import (
+	"slices"
+
+	"gorgonia.org/gorgonia"
+
+	"github.com/lowrank-go/lowrank/internal/batch/flow"
+	"github.com/lowrank-go/lowrank/internal/kernel"
+)
+
+// Rule is a built-in way to turn gradients into a step.
+type Rule struct {
+	// Moments names the arrays that it keeps, each the size of the weights and zero at first.
+	Moments []string
+	// Rate is the default learning rate. tuning is true for weights that start near a solution.
+	Rate func(columns int, tuning bool) float64
+	// Update moves one matrix of weights. moments has that matrix's part of each array.
+	Update func(p Pace, weights, gradient kernel.Dense[float32], moments []kernel.Dense[float32])
+}
+
+// Pace is where a step stands in its run.
+type Pace struct {
+	Rate float64 // on its way down a cosine
+	Done float64 // the steps before this one
+	// Heaviest is the largest squared norm of a batch. Gradients are taken relative to it, so that
+	// one learning rate suits matrices of any scale.
+	Heaviest float64
+}
+
+// ruleSolver is a Rule as a gorgonia.Solver, with a state that can be saved.
+type ruleSolver struct {
+	Rule
+	pace    Pace
+	moments []store
+}
+
+func (s *ruleSolver) Step(parameters []gorgonia.ValueGrad) error {
+	for _, p := range parameters {
+		p := p.(*parameter)
+		moments := make([]kernel.Dense[float32], len(s.moments))
+		for i, moment := range s.moments {
+			moments[i] = moment.byName[p.name]
+		}
+		s.Update(s.pace, p.weights, p.gradient, moments)
+	}
+	return nil
+}
+
+// parameter is one matrix of weights and its gradient, as a solver takes them.
+type parameter struct {
+	name              string
+	weights, gradient kernel.Dense[float32]
+}
+
+func (p *parameter) Name() string          { return p.name }
+func (p *parameter) Value() gorgonia.Value { return flow.Tensor(p.weights) }
+
+// Grad is a copy, because gorgonia's solvers overwrite it, and two weights may share one.
+func (p *parameter) Grad() (gorgonia.Value, error) { return flow.Tensor(p.gradient.Clone()), nil }
+
+// store holds one number for each weight of a network, in one block of memory.
+type store struct {
+	kernel.Dense[float32] // all matrices stacked, if they are equally wide, and otherwise one column
+	byName                flow.Weights[float32]
+}
+
+func newStore(specs []flow.Spec) store {
+	cells, width := weightCount(specs), specs[0].Cols
+	if slices.ContainsFunc(specs, func(s flow.Spec) bool { return s.Cols != width }) {
+		width = 1
+	}
+	s := store{kernel.NewDense[float32](cells/width, width), flow.Weights[float32]{}}
+	rest := s.Data
+	for _, spec := range specs {
+		s.byName[spec.Name], rest = kernel.Shape(rest, spec.Rows, spec.Cols), rest[spec.Rows*spec.Cols:]
+	}
+	return s
+}
+
+func weightCount(specs []flow.Spec) (cells int) {
+	for _, spec := range specs {
+		cells += spec.Rows * spec.Cols
+	}
+	return cells
+}

@@ -1,0 +1,99 @@
+package newton
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"math/rand/v2"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/lowrank-go/lowrank/internal/batch"
+	"github.com/lowrank-go/lowrank/internal/batch/measure"
+	"github.com/lowrank-go/lowrank/internal/kernel"
+	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
+	"github.com/lowrank-go/lowrank/model/graph"
+)
+
+// warm gives the first units the codes that the run's starting decoder gives the rows. The others are random.
+func (n *optimizer[T]) warm(ctx context.Context, rng *rand.Rand) error {
+	basis, found := n.run.Start[graph.DecoderWeights]
+	if !found {
+		return nil
+	}
+	units, codes := min(basis.Cols, n.run.Plan.Rank), n.codes.RowRange(0, n.run.Source.Rows)
+	start, known := kernel.Convert[T](measure.Orthonormal(basis.ColRange(0, units))), codes.ColRange(0, units)
+	if err := n.set.Each(ctx, func(first int, x *batch.Batch[T]) { x.Mul(known.RowRange(first, first+x.Rows), start) }); err != nil {
+		return err
+	}
+	weakest := floats.Min(known.ColumnSquares())
+	whiten(known)
+	if units < codes.Cols {
+		if err := n.sharpen(ctx, codes.ColRange(units, codes.Cols), known, weakest); err != nil {
+			return err
+		}
+	}
+	// A little noise keeps a unit alive that the start gave nothing new. A start may also lie exactly
+	// in lesser directions, and with no extra units to find the greater, only much noise moves it.
+	noise := 1e-5
+	if blind(n.run) {
+		noise = 1
+	}
+	for first := 0; first < codes.Rows; first += n.set.Size {
+		part := codes.RowRange(first, min(first+n.set.Size, codes.Rows))
+		kernel.AddScaled(part, T(noise*math.Sqrt(3/float64(codes.Rows))), linalg.Uniform[T](part.Rows, part.Cols, rng), part)
+	}
+	return nil
+}
+
+// sharpen turns random codes towards the strongest directions that the known ones leave. It is these,
+// just past the rank, that new rows mix into the known units, and a direction that new rows have
+// brought is among them. The filter is a Chebyshev polynomial of M M' that damps all well below the
+// weakest known energy; on so few units its passes together cost two or three epochs.
+func (n *optimizer[T]) sharpen(ctx context.Context, codes, known kernel.Dense[T], weakest float64) error {
+	const passes, damped = 8, 0.8
+	sums, image := n.sums.ColRange(0, codes.Cols), kernel.NewDense[T](n.set.Size, codes.Cols)
+	for pass := 0; ; pass++ {
+		kernel.Gemm(codes, -1, known, kernel.Convert[T](kernel.Cross(known, codes)), kernel.Accumulate)
+		if whiten(codes); pass == passes {
+			return nil
+		}
+		root := damped * weakest * (1 + math.Cos(math.Pi*(float64(3*pass%passes)+0.5)/passes)) / 2
+		sums.Zero()
+		err := n.set.Each(ctx, func(first int, x *batch.Batch[T]) { x.AddTransposed(sums, codes.RowRange(first, first+x.Rows)) })
+		err = cmp.Or(err, n.set.Each(ctx, func(first int, x *batch.Batch[T]) {
+			part, product := codes.RowRange(first, first+x.Rows), image.RowRange(0, x.Rows)
+			x.Mul(product, sums)
+			kernel.AddScaled(part, T(-root), part, product)
+		}))
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// whiten makes the columns orthonormal, or zero where they depend on those before.
+func whiten[T kernel.Float](codes kernel.Dense[T]) {
+	k, _ := linalg.Whiten(kernel.Gram(codes))
+	kernel.MulInPlace(codes, kernel.Convert[T](k))
+}
+
+// overtaking is by how much the first extra unit may yet pass the last one kept. After a random
+// start all units settle together, but after a warm one the first may be still from the outset,
+// while the extra ones are on their way to a direction that the new rows have brought.
+func (n *optimizer[T]) overtaking(epoch int) float64 {
+	const margin = 3
+	state, rank := &n.state, n.run.Plan.Rank
+	if !n.run.Plan.WarmStart || rank == len(state.Energies) {
+		return 0
+	}
+	gain, ratio := state.Energies[rank]*state.Motion[rank]/state.Relaxation[rank], slowest
+	if epoch > 1 {
+		ratio = min(slowest, gain/(state.RivalGain+math.SmallestNonzeroFloat64))
+	}
+	if state.Motion[rank] < stillStep {
+		gain = 0
+	}
+	state.RivalGain = gain
+	return max(0, state.Energies[rank]+margin*gain*ratio/(1-ratio)-state.Energies[rank-1])
+}

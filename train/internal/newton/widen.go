@@ -1,0 +1,41 @@
+package newton
+
+import (
+	"context"
+
+	"github.com/lowrank-go/lowrank/train/internal/stage"
+)
+
+// crowdedGap is the gap under which newton needs some fifty epochs, and a try at twice the units is worth its cost.
+const crowdedGap = 0.05
+
+// gap is by how much the weakest unit's energy falls short of that of unit i, as a share of it.
+// The weakest stands in for the directions left outside all units, which unit i has to shake off.
+func (n *optimizer[T]) gap(i int) float64 {
+	energies := n.state.Energies
+	if energies[i] == 0 || len(energies) == min(n.run.Source.Rows, n.run.Source.Cols) {
+		return 1
+	}
+	return 1 - energies[len(energies)-1]/energies[i]
+}
+
+// widen doubles the units before that epoch if they all lie among nearly equal singular values,
+// as far as the plan and the memory allow.
+func (n *optimizer[T]) widen(ctx context.Context, epoch int, s stage.Status) error {
+	const mostUnits, worthwhileEpochs = 512, 4
+	r, width := n.run, n.sums.Cols
+	gap := n.gap(r.Plan.Rank - 1)
+	r.Crowded = gap < crowdedGap
+	// Each try that finds no end to the crowd makes it likelier that the spectrum is flat, where units gain little.
+	worthATry := gap < crowdedGap*max(0.25, float64(r.Plan.Width())/float64(width))
+	wider := min(2*width, max(mostUnits, 2*r.Plan.Width()), r.Source.Rows, r.Source.Cols)
+	if !worthATry || !r.Plan.Widen || wider <= width || epoch-n.state.Started < 2 || min(s.EpochsLeft, r.Plan.Epochs-epoch) < worthwhileEpochs {
+		return nil
+	}
+	if r.Source.CheckBatch(need[T](r, wider+width), n.set.Size) != nil { // the old codes are copied
+		return nil //nolint:nilerr // the run goes on with the units that it has
+	}
+	r.At.AddedUnits = wider - r.Plan.Width()
+	n.build(wider)
+	return n.start(ctx, r.Random(stage.WideningStream+wider), epoch)
+}

@@ -1,0 +1,137 @@
+package train
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
+	"github.com/lowrank-go/lowrank/model"
+	"github.com/lowrank-go/lowrank/train/internal/stage"
+)
+
+// Progress describes a run after an epoch.
+type Progress struct {
+	Epoch int
+	// Expected is how many epochs the run is likely to take, or 0 if that is not known.
+	Expected int
+	// Loss is the error as a share of the matrix's squared norm, or any other loss as its mean
+	// for a row, or that of word vectors.
+	Loss float64
+}
+
+// Monitor is called after each epoch. Any error ends the run with that error, except ErrStop.
+// Its time does not count as training. If newton has to start again in float64, so do the epochs.
+type Monitor func(e *Epoch) error
+
+// ErrStop, from a Monitor, ends the run well: Fit returns the network of this epoch, or the one last kept.
+var ErrStop = errors.New("the monitor stopped the run")
+
+// Epoch is a run between two epochs. It is valid until the Monitor returns.
+type Epoch struct {
+	Progress
+
+	ctx       context.Context
+	run       *run
+	optimizer stage.Optimizer
+	status    stage.Status
+	fitted    *stage.Fitted
+}
+
+func (e *Epoch) measured() (*stage.Fitted, error) {
+	if e.fitted != nil {
+		return e.fitted, nil
+	}
+	f, err := e.optimizer.Fitted(e.ctx)
+	if err == nil {
+		e.fitted = &f
+	}
+	return &f, err
+}
+
+// Network returns the network as it stands, which costs a pass over the matrix. Later epochs do not change it.
+func (e *Epoch) Network() (*model.Autoencoder, error) {
+	f, err := e.measured()
+	if err != nil {
+		return nil, err
+	}
+	p := e.run.outcome()
+	p.History, p.HistorySeconds = slices.Clone(p.History), slices.Clone(p.HistorySeconds)
+	return e.run.network(*f, p), nil
+}
+
+// Keep makes this epoch's network the result of the run, unless a later one is kept.
+func (e *Epoch) Keep() (err error) {
+	if e.run.settings.Checkpoint.Path != "" {
+		return fault.Errorf(model.ErrCannotSave, "a checkpoint cannot hold the network that a Monitor keeps; leave it out")
+	}
+	e.run.kept, err = e.measured()
+	e.run.keptEpoch = e.Epoch
+	return err
+}
+
+// StopOnHeldOut returns a Monitor that keeps the network with the least squared error on those rows,
+// and stops once that has not fallen for patience epochs. It serves one run at a time.
+func StopOnHeldOut(rows mat.Matrix, patience int) Monitor {
+	var least float64
+	var best int
+	return func(e *Epoch) error {
+		network, err := e.Network()
+		if err != nil {
+			return err
+		}
+		squaredError, err := network.SquaredError(e.ctx, rows)
+		switch {
+		case err != nil:
+			return err
+		case best == 0 || e.Epoch == 1 || squaredError < least:
+			least, best = squaredError, e.Epoch
+			return e.Keep()
+		case e.Epoch-best >= patience:
+			return ErrStop
+		}
+		return nil
+	}
+}
+
+// recordHistory is the Monitor that comes first.
+func recordHistory(e *Epoch) error {
+	r, loss := e.run, e.status.Loss
+	r.historySeconds = append(r.historySeconds, r.seconds())
+	if r.settings.ExactHistory && (e.status.Stop == "" || r.Plan.Loss != "") {
+		f, err := e.measured()
+		if err != nil {
+			return err
+		}
+		loss = f.Error.Reported()
+	}
+	r.At.History, e.Loss = append(r.At.History, loss), loss/r.Source.Norm
+	if r.Plan.Loss != "" {
+		e.Loss = e.status.Loss / float64(r.Source.Rows)
+	}
+	return nil
+}
+
+func reportProgress(e *Epoch) error {
+	e.run.report(e.Progress)
+	return nil
+}
+
+// watch shows an epoch to the monitors, and returns why the stage ends, if it does.
+func (r *run) watch(e *Epoch) (model.Stop, error) {
+	defer r.pause()()
+	for _, monitor := range []Monitor{recordHistory, reportProgress, r.settings.Monitor} {
+		if monitor == nil {
+			continue
+		}
+		if err := monitor(e); errors.Is(err, ErrStop) {
+			return cmp.Or(e.status.Stop, model.ByMonitor), nil
+		} else if err != nil {
+			return "", err
+		}
+	}
+	return e.status.Stop, nil
+}

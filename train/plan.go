@@ -1,0 +1,49 @@
+package train
+
+import (
+	"cmp"
+
+	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/model"
+	"github.com/lowrank-go/lowrank/train/internal/stage"
+)
+
+const descentEpochs = 100
+
+// newPlan fills in every default but the batch size, which depends on memory.
+func (s *Settings) newPlan(rank, rows, columns int) stage.Plan {
+	p := stage.Plan{
+		Rank: rank, Activation: cmp.Or(s.Activation, model.Linear), WatchAngle: s.Tolerance <= stage.DefaultTolerance,
+		AskedBatchSize: s.BatchSize, AskedRate: s.LearningRate,
+	}
+	p.Training = model.Training{
+		Method: string(cmp.Or(s.Method, Autoencoder)), Preparation: s.Preparation,
+		Tolerance: s.Tolerance, L2: s.L2, Seed: s.Seed, WarmStart: s.Init != nil,
+	}
+	p.Preparation.Weighting = cmp.Or(s.Preparation.Weighting, data.Raw)
+	if s.Method == SVD {
+		return p
+	}
+	if s.Network != nil {
+		p.Activation = model.Custom
+	}
+	if !s.squared() {
+		p.Loss = cmp.Or(string(s.Loss), own)
+	}
+	p.Tolerance, p.ExtraUnits = cmp.Or(s.Tolerance, stage.DefaultTolerance), max(s.ExtraUnits, 0)
+	switch {
+	case s.Solver != nil:
+		p.Optimizer, p.Epochs = own, cmp.Or(s.Epochs, descentEpochs)
+	case s.UsesLearningRate():
+		p.Optimizer, p.Epochs = string(s.rule()), cmp.Or(s.Epochs, descentEpochs)
+		p.LearningRate = cmp.Or(s.LearningRate, rules[s.rule()].Rate(columns, s.usesNewton() || s.Init != nil))
+	default:
+		p.Optimizer, p.Epochs = string(Newton), cmp.Or(s.Epochs, stage.NewtonEpochs)
+	}
+	if s.ExtraUnits == 0 && s.usesNewton() {
+		// A quarter more, rounded up to whole cache lines of float32, which cost no more than part lines.
+		p.ExtraUnits, p.Widen = (rank+max(8, rank/4)+15)&^15-rank, s.linear()
+	}
+	p.ExtraUnits = min(p.ExtraUnits, min(rows, columns)-rank)
+	return p
+}

@@ -1,0 +1,129 @@
+package train
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/internal/batch/flow"
+	"github.com/lowrank-go/lowrank/internal/batch/measure"
+	"github.com/lowrank-go/lowrank/internal/kernel"
+	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
+	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
+	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
+	"github.com/lowrank-go/lowrank/model"
+	"github.com/lowrank-go/lowrank/model/graph"
+)
+
+// startsTrained reports whether Init already is a network with this ReLU, and needs no linear start.
+func (r *run) startsTrained() bool {
+	init := r.settings.Init
+	return init != nil && !r.settings.linear() && init.Activation == r.Plan.Activation && init.Rank() == r.Plan.Rank
+}
+
+// warmStart returns the weights of Init on the matrix's columns. New columns start at zero.
+func (r *run) warmStart() (flow.Weights[float64], error) {
+	init := r.settings.Init
+	if init == nil {
+		return nil, nil
+	}
+	if err := init.Validate(); err != nil {
+		return nil, fault.Settingf("the model to start from: %w", err)
+	}
+	places, err := r.placesIn(init)
+	if err != nil {
+		return nil, err
+	}
+	weights := flow.Weights[float64]{}
+	for name, w := range init.Weights {
+		weights[name] = kernel.FromGonum(w)
+	}
+	if init.Encoder != nil || r.settings.Network == nil {
+		basis := kernel.FromGonum(init.Decoder).Transposed()
+		weights = flow.Weights[float64]{graph.EncoderWeights: basis, graph.DecoderWeights: basis}
+		if init.Activation == r.Plan.Activation || init.Activation == model.Linear {
+			weights[graph.EncoderWeights] = kernel.FromGonum(init.Encoder)
+		} else { // another network's encoder means nothing here, but its decoder's span does
+			basis = measure.Orthonormal(basis)
+			weights[graph.EncoderWeights], weights[graph.DecoderWeights] = basis, basis
+		}
+	}
+	if r.settings.Network != nil {
+		_, columns := init.Decoder.Dims()
+		return r.ownStart(weights, columns, places)
+	}
+	for name, w := range weights {
+		weights[name] = pickRows(w, places)
+	}
+	return weights, nil
+}
+
+// placesIn returns where the model has each column of the matrix, or -1.
+func (r *run) placesIn(init *model.Autoencoder) ([]int, error) {
+	_, known := init.Decoder.Dims()
+	_, labels := r.Source.Matrix.Labels()
+	places := indices.Find(indices.Range(0, known), indices.Range(0, r.Source.Cols))
+	switch {
+	case labels != nil && init.ColumnLabels != nil && !slices.Equal(labels, init.ColumnLabels):
+		if places = indices.Find(init.ColumnLabels, labels); slices.Max(places) < 0 {
+			return nil, fault.Errorf(data.ErrMismatch, "none of the matrix's columns (such as %q) is among those of the model to start from (such as %q)", labels[0], init.ColumnLabels[0])
+		}
+	case known > r.Source.Cols:
+		return nil, fault.Errorf(data.ErrMismatch, "the model to start from has %d columns and the matrix only %d, and they cannot be matched by label", known, r.Source.Cols)
+	case known < r.Source.Cols:
+		r.notice(fmt.Sprintf("with no labels to match by, the first %d of the %d columns are taken for those of the model to start from", known, r.Source.Cols))
+	}
+	return places, nil
+}
+
+// ownStart picks the weights that a program's own network has too. A side of a matrix stands for the
+// columns if it grows when they do.
+func (r *run) ownStart(given flow.Weights[float64], columns int, places []int) (flow.Weights[float64], error) {
+	then, err := r.settings.parts().Outline(columns, r.Plan.Rank)
+	if err != nil {
+		return nil, err
+	}
+	now, err := r.settings.parts().Outline(r.Source.Cols, r.Plan.Rank)
+	if err != nil {
+		return nil, err
+	}
+	wider := now
+	if columns == r.Source.Cols && !slices.Equal(places, indices.Range(0, columns)) {
+		if wider, err = r.settings.parts().Outline(columns+1, r.Plan.Rank); err != nil {
+			return nil, err
+		}
+	}
+	weights := flow.Weights[float64]{}
+	for i, spec := range then.Weights[:min(len(then.Weights), len(now.Weights), len(wider.Weights))] {
+		w, found := given[spec.Name]
+		if !found {
+			continue
+		}
+		fits := w.Rows == spec.Rows && w.Cols == spec.Cols
+		if fits && w.Rows == columns && wider.Weights[i].Rows != columns {
+			w = pickRows(w, places)
+		}
+		if fits && w.Cols == columns && wider.Weights[i].Cols != columns {
+			w = pickRows(w.Transposed(), places).Transposed()
+		}
+		if want := now.Weights[i]; !fits || want.Name != spec.Name || w.Rows != want.Rows || w.Cols != want.Cols {
+			return nil, fault.Errorf(data.ErrMismatch, "the weights %q of the model to start from do not have the shape that the Network asks for", spec.Name)
+		}
+		weights[spec.Name] = w
+	}
+	if len(weights) == 0 {
+		return nil, fault.Errorf(data.ErrMismatch, "the Network has no weights named as in the model to start from: %q", slices.Sorted(maps.Keys(given)))
+	}
+	return weights, nil
+}
+
+func pickRows(w linalg.Matrix, places []int) linalg.Matrix {
+	out := kernel.NewDense[float64](len(places), w.Cols)
+	for i, place := range places {
+		if place >= 0 {
+			copy(out.Row(i), w.Row(place))
+		}
+	}
+	return out
+}

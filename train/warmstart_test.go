@@ -1,0 +1,72 @@
+package train_test
+
+import (
+	"errors"
+	"math"
+	"slices"
+	"strconv"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
+	. "github.com/lowrank-go/lowrank/internal/testkit"
+	"github.com/lowrank-go/lowrank/train"
+)
+
+// labelled keeps the first rows of x and the given columns, named by their numbers.
+func labelled(x mat.Matrix, rows int, columns []int) *data.Matrix {
+	labels := make([]string, len(columns))
+	for j, column := range columns {
+		labels[j] = strconv.Itoa(column)
+	}
+	return Must(Stored(Cells(rows, len(columns), func(i, j int) float64 { return x.At(i, columns[j]) }), 0).WithLabels(nil, labels))
+}
+
+func TestAWarmStartMatchesColumnsByLabelAndSavesEpochs(t *testing.T) {
+	all := Counts(Seeded(1), 1000, 400, 25)
+	before, after := labelled(all, 980, indices.Range(8, 400)), labelled(all, 1000, Seeded(2).Perm(400))
+	for name, s := range map[string]train.Settings{
+		"newton": {Epochs: 1}, "adam": {Optimizer: train.Adam, Epochs: 1}, "own": {Network: tanhNetwork, Epochs: 1},
+	} {
+		trained := s
+		trained.Epochs = 40
+		cold := Must(train.Fit(t.Context(), after, 10, &s)).Training.Error
+		best := Must(train.Fit(t.Context(), after, 10, &trained)).Training.Error
+		s.Init = Must(train.Fit(t.Context(), before, 10, &trained))
+		if warm := Must(train.Fit(t.Context(), after, 10, &s)).Training.Error; warm-best > (cold-best)/2 {
+			t.Errorf("%s: after one epoch the error is %g warm and %g cold, and at the end %g", name, warm, cold, best)
+		}
+	}
+	for _, rank := range []int{4, 10, 15} {
+		network, result := judge(t, after, 10, &train.Settings{Init: Must(train.Fit(t.Context(), before, rank, nil))})
+		requireEquivalent(t, network, result)
+	}
+	_, err := train.Fit(t.Context(), labelled(all, 100, indices.Range(0, 8)), 2, &train.Settings{Init: Must(train.Fit(t.Context(), before, 2, nil))})
+	if !errors.Is(err, data.ErrMismatch) {
+		t.Errorf("no column in common gave %v", err)
+	}
+}
+
+// The new rows share no column with the old, so the start is a stationary point that is no longer the best.
+func TestAWarmStartLeavesAStationaryPoint(t *testing.T) {
+	for seed := range uint64(6) {
+		old := WithSpectrum(Seeded(seed), 600, 300, slices.Concat([]float64{9, 8, 7, 6}, floats.Span(make([]float64, 250), 5.5, 2)))
+		height := 6 * (1 + 0.3/math.Pow(2, float64(seed)))
+		x := Cells(601, 301, func(i, j int) float64 {
+			if i < 600 && j < 300 {
+				return old.At(i, j)
+			}
+			return height * Indicator(i == 600 && j == 300)
+		})
+		init := Must(train.Fit(t.Context(), old, 4, &train.Settings{Method: train.SVD}))
+		for _, extra := range []int{0, train.NoExtraUnits} {
+			network, result := judge(t, x, 4, &train.Settings{Init: init, Tolerance: 1e-6, ExtraUnits: extra})
+			if network.Training.Converged && *result.ExcessError > 1e-5 || !network.Training.Converged && extra == 0 {
+				t.Errorf("seed %d, extra %d: %s after %d epochs at an excess of %g", seed, extra, network.Training.Stop, network.Training.Epochs, *result.ExcessError)
+			}
+		}
+	}
+}
