@@ -27,7 +27,7 @@ type Progress struct {
 // Its time does not count as training. If newton has to start again in float64, so do the epochs.
 type Monitor func(e *Epoch) error
 
-// ErrStop, from a Monitor, ends the run well: Fit returns the network of this epoch, or the one last kept.
+// ErrStop is what a Monitor returns to end the run well: Fit returns the network of this epoch, or the one last kept.
 var ErrStop = errors.New("the monitor stopped the run")
 
 // Epoch is a run between two epochs. It is valid until the Monitor returns.
