@@ -20,7 +20,7 @@ type Block struct {
 	Values        []float64
 }
 
-// Row returns the stored columns and values of row i. Only a dense block stores zeros.
+// Row returns the stored columns and values of row i. Only a dense block, or one of a partial matrix, stores zeros.
 func (b Block) Row(i int) (columns []int32, values []float64) {
 	if b.Start == nil {
 		return b.Index, b.Values[i*b.Columns:][:b.Columns]
@@ -47,9 +47,12 @@ func (b Block) slice(from, to int) Block {
 	return b
 }
 
+// absent reports whether a value stands for no entry.
+func absent(v float64, partial bool) bool { return v == 0 && !partial || partial && math.IsNaN(v) }
+
 // edited returns a copy of the given rows after edit, which may be nil, has seen each.
-// It keeps b's storage form, and drops zeros from a sparse one.
-func (b Block) edited(rows []int, edit func(i int, columns []int32, values []float64)) Block {
+// It keeps b's storage form, and drops absent entries from a sparse one.
+func (b Block) edited(rows []int, edit func(i int, columns []int32, values []float64), partial bool) Block {
 	entries := 0
 	for _, i := range rows {
 		_, values := b.Row(i)
@@ -70,7 +73,7 @@ func (b Block) edited(rows []int, edit func(i int, columns []int32, values []flo
 			continue
 		}
 		for p, v := range out.Values[used:] {
-			if v != 0 {
+			if !absent(v, partial) {
 				out.Index, out.Values[used] = append(out.Index, columns[p]), v
 				used++
 			}
@@ -80,34 +83,34 @@ func (b Block) edited(rows []int, edit func(i int, columns []int32, values []flo
 	return out
 }
 
-// mapped is edited for all rows. Unless an entry becomes zero, the result shares b's offsets and columns.
-func (b Block) mapped(edit func(i int, columns []int32, values []float64)) Block {
+// mapped is edited for all rows. Unless an entry goes, the result shares b's offsets and columns.
+func (b Block) mapped(edit func(i int, columns []int32, values []float64), partial bool) Block {
 	b.Values = append(memory.Make[float64](len(b.Values))[:0], b.Values...)
-	zeros := 0
+	gone := 0
 	for i := range b.Rows {
 		columns, values := b.Row(i)
 		edit(i, columns, values)
 		for _, v := range values {
-			if v == 0 {
-				zeros++
+			if absent(v, partial) {
+				gone++
 			}
 		}
 	}
-	if b.Start == nil || zeros == 0 {
+	if b.Start == nil || gone == 0 {
 		return b
 	}
-	kept := b.Start[b.Rows] - b.Start[0] - zeros
+	kept := b.Start[b.Rows] - b.Start[0] - gone
 	out := Block{b.Rows, b.Columns, make([]int, 1, b.Rows+1), make([]int32, 0, kept), b.Values[:0]}
 	for i := range b.Rows {
 		columns, values := b.Row(i)
 		for p, v := range values {
-			if v != 0 {
+			if !absent(v, partial) {
 				out.Index, out.Values = append(out.Index, columns[p]), append(out.Values, v)
 			}
 		}
 		out.Start = append(out.Start, len(out.Values))
 	}
-	if zeros > kept/8 {
+	if gone > kept/8 {
 		out.Values = slices.Clone(out.Values)
 	}
 	return out

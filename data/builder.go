@@ -9,7 +9,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/plumbing/parallel"
 )
 
-// Builder makes a Matrix from entries that come in any order. Entries of one cell are summed.
+// Builder makes a Matrix from entries that come in any order. Entries of one cell are merged.
 // A Builder is used once.
 type Builder struct {
 	rows, columns []int32
@@ -21,6 +21,8 @@ type Builder struct {
 	unordered             bool
 	rowPlaces, colPlaces  []int32
 	repeats               int
+	partial               bool
+	merge                 Merge
 	err                   error
 }
 
@@ -33,6 +35,30 @@ func NewBuilder(memoryLimit int64) *Builder {
 	}
 	return b
 }
+
+// Merge says what several entries of one cell become.
+type Merge string
+
+// The merges.
+const (
+	Sum  Merge = "sum"
+	Mean Merge = "mean"
+	Last Merge = "last"
+)
+
+// MergeBy replaces the default, Sum. It is called before Add.
+func (b *Builder) MergeBy(merge Merge) {
+	if b.merge = merge; !slices.Contains([]Merge{"", Sum, Mean, Last}, merge) {
+		b.err = fault.Settingf("unknown merge %q; use sum, mean or last", merge)
+	}
+}
+
+// MakePartial makes the matrix one with unknown cells; see Matrix.Partial. It is called before Add,
+// which then keeps a zero, and passes over NaN.
+func (b *Builder) MakePartial() { b.partial = true }
+
+// keepsZeros reports whether an entry of zero counts, at least until the repeats are merged.
+func (b *Builder) keepsZeros() bool { return b.partial || b.merge == Mean || b.merge == Last }
 
 // Grow makes room for that many more entries.
 func (b *Builder) Grow(entries int) {
@@ -55,7 +81,7 @@ func grow[E int32 | float64](s []E, more int) []E {
 // Add adds value to the cell at row i and column j, counted from 0. Build reports any fault.
 func (b *Builder) Add(i, j int, value float64) {
 	switch {
-	case value == 0 || b.err != nil:
+	case value == 0 && !b.keepsZeros(), b.partial && math.IsNaN(value), b.err != nil:
 		return
 	case uint(i) >= math.MaxInt32 || uint(j) >= math.MaxInt32:
 		b.err = fault.Errorf(ErrInvalid, "row %d, column %d is outside the limits of 1 to %d", i+1, j+1, math.MaxInt32)
@@ -65,7 +91,7 @@ func (b *Builder) Add(i, j int, value float64) {
 		return
 	}
 	cell := int64(i)<<32 | int64(j)
-	b.unordered, b.last = b.unordered || cell <= b.last, cell
+	b.unordered, b.last = b.unordered || cell <= b.last || value == 0 && !b.partial, cell
 	b.rowCount, b.columnCount = max(b.rowCount, i+1), max(b.columnCount, j+1)
 	if b.spool != nil {
 		b.err = b.spool.add(entry{int32(i), int32(j), value})
@@ -119,6 +145,10 @@ func (b *Builder) Build(rows, columns int) (*Matrix, error) {
 	}
 	block := b.compress(rows, columns)
 	b.rows, b.columns, b.values = nil, nil, nil
+	if b.partial {
+		_, err := block.validate()
+		return &Matrix{block: block, nonzeros: len(block.Values), partial: true}, err
+	}
 	if len(block.Values) == rows*columns {
 		block.Start = nil
 	}
@@ -173,7 +203,7 @@ func (b *Builder) compress(rows, columns int) Block {
 		}
 	}
 	sortRows(out)
-	b.repeats += mergeRepeats(&out)
+	b.repeats += b.mergeRepeats(&out)
 	return out
 }
 
@@ -199,23 +229,28 @@ func sortRows(b Block) {
 	})
 }
 
-// mergeRepeats sums neighbours of one column in place, and drops sums of zero.
-func mergeRepeats(b *Block) (repeats int) {
+// mergeRepeats merges neighbours of one column in place, and drops any zeros that the matrix does not keep.
+func (b *Builder) mergeRepeats(block *Block) (repeats int) {
 	used, p := 0, 0
-	for i := range b.Rows {
-		for end := b.Start[i+1]; p < end; {
-			column, sum := b.Index[p], b.Values[p]
-			for p++; p < end && b.Index[p] == column; p++ {
-				sum += b.Values[p]
-				repeats++
+	for i := range block.Rows {
+		for end := block.Start[i+1]; p < end; {
+			first, column, value := p, block.Index[p], block.Values[p]
+			for p++; p < end && block.Index[p] == column; p++ {
+				value += block.Values[p]
 			}
-			if sum != 0 {
-				b.Index[used], b.Values[used] = column, sum
+			switch repeats += p - first - 1; b.merge {
+			case Mean:
+				value /= float64(p - first)
+			case Last:
+				value = block.Values[p-1]
+			}
+			if value != 0 || b.partial {
+				block.Index[used], block.Values[used] = column, value
 				used++
 			}
 		}
-		b.Start[i+1] = used
+		block.Start[i+1] = used
 	}
-	b.Index, b.Values = b.Index[:used], b.Values[:used]
+	block.Index, block.Values = block.Index[:used], block.Values[:used]
 	return repeats
 }

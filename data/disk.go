@@ -30,7 +30,7 @@ type disk struct {
 }
 
 // view serves the given rows of d, changed by edit if that is not nil.
-func (d *disk) view(selected []int, edit func(i int, columns []int32, values []float64)) *disk {
+func (d *disk) view(selected []int, edit func(i int, columns []int32, values []float64), partial bool) *disk {
 	return &disk{d.file, d.limit, func(rows []int) (Block, error) {
 		source := make([]int, len(rows))
 		for i, row := range rows {
@@ -42,7 +42,7 @@ func (d *disk) view(selected []int, edit func(i int, columns []int32, values []f
 		}
 		return b.edited(indices.Range(0, b.Rows), func(i int, columns []int32, values []float64) {
 			edit(source[i], columns, values)
-		}), nil
+		}, partial), nil
 	}}
 }
 
@@ -114,6 +114,7 @@ func (b *Builder) buildOnDisk(rows, columns int) (*Matrix, error) {
 		block:    Block{Rows: rows, Columns: columns, Start: start},
 		disk:     &disk{file, b.spool.limit, gather},
 		nonzeros: start[rows],
+		partial:  b.partial,
 	}, nil
 }
 
@@ -222,7 +223,7 @@ func (b *Builder) deal(file *scratch.File, start, bounds []int) error {
 
 func (b *Builder) sortBand(file *scratch.File, start []int, first, columns int) (Block, error) {
 	rows := len(start) - 1
-	band := Builder{unordered: true}
+	band := Builder{unordered: true, partial: b.partial, merge: b.merge}
 	band.Grow(start[rows] - start[0])
 	err := readEntries(file, start[0], start[rows], make([]entry, bufferEntries), func(entries []entry) error {
 		for _, e := range entries {

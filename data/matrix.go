@@ -26,6 +26,7 @@ type Matrix struct {
 	block                   Block // of a matrix on disk, only the shape and Start
 	disk                    *disk
 	nonzeros                int
+	partial                 bool
 	rowLabels, columnLabels []string
 }
 
@@ -45,7 +46,7 @@ func New(b Block) (*Matrix, error) {
 		return nil, err
 	}
 	if b.Start != nil && nonzeros < b.Start[b.Rows]-b.Start[0] {
-		b = b.edited(indices.Range(0, b.Rows), nil)
+		b = b.edited(indices.Range(0, b.Rows), nil, false)
 	}
 	return &Matrix{block: b, nonzeros: nonzeros}, nil
 }
@@ -84,7 +85,7 @@ func From(x mat.Matrix) (*Matrix, error) {
 }
 
 func (m *Matrix) transposed() (*Matrix, error) {
-	builder := NewBuilder(0)
+	builder := m.newBuilder(0)
 	err := m.EachRow(func(i int, columns []int32, values []float64) {
 		for p, j := range columns {
 			builder.Add(int(j), i, values[p])
@@ -134,7 +135,7 @@ func (m *Matrix) At(i, j int) float64 {
 // T returns the transpose, without copying.
 func (m *Matrix) T() mat.Matrix { return mat.Transpose{Matrix: m} }
 
-// NonZeros counts the cells that are not zero.
+// NonZeros counts the cells that are not zero or, in a partial matrix, those that are known.
 func (m *Matrix) NonZeros() int { return m.nonzeros }
 
 // Labels returns the row and column labels. Either is nil if there are none.
@@ -179,7 +180,7 @@ func (m *Matrix) Gather(rows []int) (Block, error) {
 	if len(rows) > 0 && consecutive(rows) == len(rows) {
 		return m.block.slice(rows[0], rows[0]+len(rows)), nil
 	}
-	return m.block.edited(rows, nil), nil
+	return m.block.edited(rows, nil, m.partial), nil
 }
 
 func (m *Matrix) checkRows(rows []int) error {
@@ -251,7 +252,7 @@ func (m *Matrix) SelectRows(rows []int) (*Matrix, error) {
 }
 
 // Map returns the matrix whose rows edit has changed. It may change values but not columns, and
-// may see a row more than once.
+// may see a row more than once. In a partial matrix, NaN makes a cell unknown.
 func (m *Matrix) Map(edit func(i int, columns []int32, values []float64)) (*Matrix, error) {
 	return m.derive(indices.Range(0, m.block.Rows), edit)
 }
@@ -268,20 +269,20 @@ func (m *Matrix) derive(rows []int, edit func(i int, columns []int32, values []f
 			return nil, err
 		}
 		if len(rows) == m.block.Rows && consecutive(rows) == len(rows) && edit != nil {
-			out.block = m.block.mapped(edit)
+			out.block = m.block.mapped(edit, m.partial)
 		} else {
-			out.block = m.block.edited(rows, edit)
+			out.block = m.block.edited(rows, edit, m.partial)
 		}
-		out.nonzeros, err = out.block.validate()
+		out.nonzeros, err = m.count(out.block)
 		return &out, err
 	}
 	out.block.Rows, out.block.Start, out.nonzeros = len(rows), make([]int, len(rows)+1), 0
 	for i, row := range rows {
 		out.block.Start[i+1] = out.block.Start[i] + m.block.Start[row+1] - m.block.Start[row]
 	}
-	out.disk = m.disk.view(rows, edit)
+	out.disk = m.disk.view(rows, edit, m.partial)
 	return &out, cmp.Or(checkShape(out.Dims()), out.EachBlock(func(first int, b Block) error {
-		nonzeros, err := b.validate()
+		nonzeros, err := m.count(b)
 		if out.nonzeros += nonzeros; err != nil && first > 0 {
 			return fmt.Errorf("counting from row %d: %w", first+1, err)
 		}

@@ -71,7 +71,8 @@ func (t Transform) Prepare(x mat.Matrix, columnLabels []string) (*Prepared, erro
 }
 
 func (t Transform) equal(other Transform) bool {
-	return cmp.Or(t.Weighting, Raw) == cmp.Or(other.Weighting, Raw) && slices.Equal(t.ColumnWeights, other.ColumnWeights) && slices.Equal(t.Mean, other.Mean)
+	return cmp.Or(t.Weighting, Raw) == cmp.Or(other.Weighting, Raw) && slices.Equal(t.ColumnWeights, other.ColumnWeights) && slices.Equal(t.Mean, other.Mean) &&
+		t.RowPower == other.RowPower && slices.Equal(t.ColumnDivisors, other.ColumnDivisors)
 }
 
 func (p *Prepared) shared() *Prepared {
@@ -108,7 +109,7 @@ func (m *Matrix) Align(columnLabels []string) (aligned *Matrix, unknown []string
 	if len(unknown) == len(places) {
 		return nil, nil, fault.Errorf(ErrMismatch, "none of the matrix's columns (such as %q) is among the model's (such as %q)", unknown[0], columnLabels[0])
 	}
-	builder := NewBuilder(m.MemoryLimit())
+	builder := m.newBuilder(m.MemoryLimit())
 	defer builder.Discard()
 	err = m.EachRow(func(i int, columns []int32, values []float64) {
 		for p, j := range columns {

@@ -2,7 +2,9 @@ package data
 
 import (
 	"cmp"
+	"fmt"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -28,6 +30,10 @@ type Preparation struct {
 	Smoothing float64 `json:"smoothing,omitempty"`
 	// Center subtracts each column's mean, after weighting.
 	Center bool `json:"center"`
+	// RowPower and ColumnPower divide each weighted entry by the numbers of entries in its row and
+	// in its column, to these powers. Reconstructions and scores undo that.
+	RowPower    float64 `json:"row_power,omitempty"`
+	ColumnPower float64 `json:"column_power,omitempty"`
 }
 
 // Transform is a Preparation fitted to a matrix, so that new rows are treated like the old.
@@ -36,29 +42,38 @@ type Transform struct {
 	// ColumnWeights holds TFIDF's inverse document frequencies, or one over PPMI's column shares.
 	ColumnWeights []float64
 	// Mean holds the means of the weighted columns, or is nil without centring.
-	Mean []float64
+	Mean     []float64
+	RowPower float64
+	// ColumnDivisors holds each column's number of entries to the ColumnPower, or is nil without one.
+	ColumnDivisors []float64
 }
 
 // Describe names the weighting, and any centring.
 func (p Preparation) Describe() string {
 	text := string(cmp.Or(p.Weighting, Raw)) + " weighting"
+	if p.RowPower != 0 || p.ColumnPower != 0 {
+		text += fmt.Sprintf(", powers %g and %g", p.RowPower, p.ColumnPower)
+	}
 	if p.Center {
 		text += ", centred"
 	}
 	return text
 }
 
-// Validate reports a smoothing that is out of range, or that the weighting would ignore.
+// Validate reports a power or smoothing that is out of range, or that the weighting would ignore.
 func (p Preparation) Validate() error {
 	if p.Smoothing != 0 && (p.Weighting != PPMI || !(p.Smoothing > 0 && p.Smoothing <= 1)) {
 		return fault.Settingf("smoothing is a power from 0 to 1, and applies only to the ppmi weighting")
+	}
+	if !(min(p.RowPower, p.ColumnPower) >= -1 && max(p.RowPower, p.ColumnPower) <= 2) {
+		return fault.Settingf("the row and column powers must be from -1 to 2")
 	}
 	return nil
 }
 
 // Fit learns the transform from m. It also returns m weighted, as Transform.Weigh would.
 func (p Preparation) Fit(m *Matrix) (Transform, *Matrix, error) {
-	t := Transform{Weighting: cmp.Or(p.Weighting, Raw)}
+	t := Transform{Weighting: cmp.Or(p.Weighting, Raw), RowPower: p.RowPower}
 	rows, _ := m.Dims()
 	err := p.Validate()
 	if err != nil {
@@ -74,6 +89,12 @@ func (p Preparation) Fit(m *Matrix) (Transform, *Matrix, error) {
 		t.ColumnWeights, err = columnSums(m, math.Abs)
 		invertShares(t.ColumnWeights, cmp.Or(p.Smoothing, 0.75))
 	}
+	if err == nil && p.ColumnPower != 0 {
+		t.ColumnDivisors, err = m.ColumnEntries()
+		for j, count := range t.ColumnDivisors {
+			t.ColumnDivisors[j] = math.Pow(max(count, 1), p.ColumnPower)
+		}
+	}
 	if err != nil {
 		return t, nil, err
 	}
@@ -87,6 +108,9 @@ func (p Preparation) Fit(m *Matrix) (Transform, *Matrix, error) {
 	}
 	return t, weighted, err
 }
+
+// ColumnEntries counts each column's entries that are not zero.
+func (m *Matrix) ColumnEntries() ([]float64, error) { return columnSums(m, present) }
 
 func present(x float64) float64 {
 	if x == 0 {
@@ -123,28 +147,59 @@ func invertShares(sums []float64, power float64) {
 // Weigh returns m weighted. It does not subtract Mean, which would fill a sparse matrix:
 // products with the result do that implicitly.
 func (t Transform) Weigh(m *Matrix) (*Matrix, error) {
-	var weigh func(i int, columns []int32, values []float64)
-	switch t.Weighting {
-	case Raw, "":
-		return m, nil
-	case Binary:
-		return m.Map(eachValue(present))
-	case Log:
-		weigh = eachValue(math.Log1p)
-	case TFIDF:
-		weigh = t.tfidf
-	case PPMI:
-		weigh = t.ppmi
-	default:
+	if !slices.Contains([]Weighting{"", Raw, Binary, Log, TFIDF, PPMI}, t.Weighting) {
 		return nil, fault.Settingf("unknown weighting %q; use raw, binary, log, tfidf or ppmi", t.Weighting)
 	}
-	if t.Weighting != Log && len(t.ColumnWeights) != m.block.Columns {
-		return nil, fault.Errorf(ErrMismatch, "the weighting was fitted to %d columns, and the matrix has %d", len(t.ColumnWeights), m.block.Columns)
+	if (t.Weighting == TFIDF || t.Weighting == PPMI) && len(t.ColumnWeights) != m.block.Columns || t.ColumnDivisors != nil && len(t.ColumnDivisors) != m.block.Columns {
+		return nil, fault.Errorf(ErrMismatch, "the weighting was fitted to %d columns, and the matrix has %d", max(len(t.ColumnWeights), len(t.ColumnDivisors)), m.block.Columns)
 	}
-	if err := t.refuseNegatives(m); err != nil {
-		return nil, err
+	if cmp.Or(t.Weighting, Raw) == Raw && !t.HasPowers() {
+		return m, nil
 	}
-	return m.Map(weigh)
+	if t.Weighting.NeedsCounts() {
+		if err := t.refuseNegatives(m); err != nil {
+			return nil, err
+		}
+	}
+	return m.Map(func(_ int, columns []int32, values []float64) { t.WeighRow(columns, values) })
+}
+
+// NeedsCounts reports whether the weighting refuses negative entries.
+func (w Weighting) NeedsCounts() bool { return w == Log || w == TFIDF || w == PPMI }
+
+// HasPowers reports whether entries are divided by their rows' or columns' numbers of entries.
+func (t Transform) HasPowers() bool { return t.RowPower != 0 || t.ColumnDivisors != nil }
+
+// RowDivisor is what the row power divides a row by, given its unweighted values.
+func (t Transform) RowDivisor(values []float64) float64 {
+	if t.RowPower == 0 {
+		return 1
+	}
+	return math.Pow(max(1, float64(floats.Count(func(v float64) bool { return v != 0 }, values))), t.RowPower)
+}
+
+// WeighRow weights one row in place, with none of Weigh's checks, and returns its RowDivisor.
+func (t Transform) WeighRow(columns []int32, values []float64) float64 {
+	divisor := t.RowDivisor(values)
+	switch t.Weighting {
+	case Binary:
+		apply(values, present)
+	case Log:
+		apply(values, math.Log1p)
+	case TFIDF:
+		t.tfidf(columns, values)
+	case PPMI:
+		t.ppmi(columns, values)
+	}
+	if divisor != 1 {
+		floats.Scale(1/divisor, values)
+	}
+	if t.ColumnDivisors != nil {
+		for p, j := range columns {
+			values[p] /= t.ColumnDivisors[j]
+		}
+	}
+	return divisor
 }
 
 func (t Transform) refuseNegatives(m *Matrix) error {
@@ -162,15 +217,13 @@ func (t Transform) refuseNegatives(m *Matrix) error {
 	})
 }
 
-func eachValue(f func(float64) float64) func(int, []int32, []float64) {
-	return func(_ int, _ []int32, values []float64) {
-		for p, v := range values {
-			values[p] = f(v)
-		}
+func apply(values []float64, f func(float64) float64) {
+	for p, v := range values {
+		values[p] = f(v)
 	}
 }
 
-func (t Transform) tfidf(_ int, columns []int32, values []float64) {
+func (t Transform) tfidf(columns []int32, values []float64) {
 	for p, j := range columns {
 		values[p] *= t.ColumnWeights[j]
 	}
@@ -179,7 +232,7 @@ func (t Transform) tfidf(_ int, columns []int32, values []float64) {
 	}
 }
 
-func (t Transform) ppmi(_ int, columns []int32, values []float64) {
+func (t Transform) ppmi(columns []int32, values []float64) {
 	total := floats.Sum(values)
 	for p, j := range columns {
 		if ratio := values[p] / total * t.ColumnWeights[j]; ratio > 1 {

@@ -56,7 +56,7 @@ func (p *parser) dictionary(text io.Reader) error {
 		}
 		started = true
 		word := []rune(string(entry[1]))
-		frequency, err := plainNumber(entry[2])
+		frequency, err := plainNumber(entry[2], false)
 		switch {
 		case err != nil || len(word) != 2:
 		case frequency < p.MinCount:

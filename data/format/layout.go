@@ -32,7 +32,7 @@ func (p *parser) delimited(sample []byte, text io.Reader) error {
 		return err
 	}
 	l := &layout{delimiter: s.delimiter, width: s.width, body: p.skipTitles(s)}
-	l.numbers = numbers{mark: p.Decimal, trustPoint: s.delimiter != ";", trustComma: s.delimiter == ","}
+	l.numbers = numbers{mark: p.Decimal, partial: p.Partial, trustPoint: s.delimiter != ";", trustComma: s.delimiter == ","}
 	if len(l.body) > 0 && p.hasHeader(l) {
 		l.header, l.body = l.body[0].cells, l.body[1:]
 		l.header[0] = strings.TrimPrefix(l.header[0], "# ") // as NumPy writes it

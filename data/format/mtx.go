@@ -109,6 +109,7 @@ func (m *mtxReader) banner(line []byte) error {
 	if len(words) < 4 {
 		return errors.New("the banner must read like: %%MatrixMarket matrix coordinate real general")
 	}
+	m.pairs = words[2] == "pattern"
 	mirror, known := map[string]float64{"general": 0, "symmetric": 1, "hermitian": 1, "skew-symmetric": -1}[words[3]]
 	m.array, m.pattern, m.mirror, m.next = words[1] == "array", words[2] == "pattern", mirror, m.size
 	switch {
@@ -184,7 +185,7 @@ func (m *mtxReader) coordinate(line []byte) (cell, error) {
 		var field []byte
 		var err error
 		field, rest = textfile.Field(rest)
-		if value, err = plainNumber(field); err != nil {
+		if value, err = plainNumber(field, m.Partial); err != nil {
 			return cell{}, cellError(i-1, j-1, err)
 		}
 	}
@@ -197,7 +198,7 @@ func (m *mtxReader) coordinate(line []byte) (cell, error) {
 // arrayValues reads down the columns; a symmetric array holds only its lower triangle.
 func (m *mtxReader) arrayValues(line []byte) error {
 	for field, rest := textfile.Field(line); len(field) > 0 && field[0] != '%'; field, rest = textfile.Field(rest) {
-		value, err := plainNumber(field)
+		value, err := plainNumber(field, m.Partial)
 		if err != nil {
 			return cellError(m.i, m.j, err)
 		}

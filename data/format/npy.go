@@ -140,9 +140,9 @@ func (p *parser) npy(r *bufio.Reader) error {
 			return err
 		}
 		for _, value := range a.chunk {
-			if value != 0 && a.fortran {
+			if stored := value != 0 || p.Partial; stored && a.fortran {
 				p.add(minor, major, value)
-			} else if value != 0 {
+			} else if stored {
 				p.add(major, minor, value)
 			}
 			if minor++; minor == inner {

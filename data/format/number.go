@@ -3,6 +3,7 @@ package format
 import (
 	"errors"
 	"fmt"
+	"math"
 	"regexp"
 	"strconv"
 	"strings"
@@ -51,7 +52,16 @@ func isNumber(cell string) bool {
 
 func isMissing(cell string) bool {
 	switch strings.ToLower(strings.TrimLeft(cell, "+-#")) {
-	case "na", "n/a", "nan", "null", "inf", "infinity", "div/0!", "value!":
+	case "na", "n/a", "nan", "null", "<na>", "?", "inf", "infinity", "div/0!", "value!":
+		return true
+	}
+	return false
+}
+
+// isUnknown reports whether a cell says that its value is not known.
+func isUnknown(cell string) bool {
+	switch strings.ToLower(strings.TrimPrefix(cell, "#")) {
+	case "", "na", "n/a", "nan", "-nan", "null", "none", "<na>", "?", ".", "-":
 		return true
 	}
 	return false
@@ -65,6 +75,7 @@ type numbers struct {
 	trustPoint bool
 	// trustComma takes 1,234 for a thousand, as in a quoted field of a comma-separated file.
 	trustComma bool
+	partial    bool   // reads an unknown cell as NaN
 	guessed    string // the value for which it did
 }
 
@@ -82,6 +93,9 @@ func (n *numbers) observe(cell string) {
 }
 
 func (n *numbers) read(cell string) (float64, error) {
+	if n.partial && isUnknown(cell) {
+		return math.NaN(), nil
+	}
 	n.observe(cell)
 	mark := n.mark
 	if mark == 0 {
@@ -107,6 +121,9 @@ func (n *numbers) read(cell string) (float64, error) {
 func notANumber(cell string) error {
 	if cell == "" {
 		return errors.New("the value is missing")
+	}
+	if isUnknown(cell) {
+		return fmt.Errorf("%s is not a finite number; replace it with one, or take such cells for unknown with Options.Partial", quote(cell))
 	}
 	return fmt.Errorf("%s is not a finite number; replace it with one", quote(cell))
 }
@@ -137,8 +154,8 @@ func wholeNumber(field []byte) int {
 	return n
 }
 
-// plainNumber reads a finite number as programs write it.
-func plainNumber(field []byte) (float64, error) {
+// plainNumber reads a finite number as programs write it, or in a partial matrix NaN.
+func plainNumber(field []byte, partial bool) (float64, error) {
 	if n := wholeNumber(field); n >= 0 {
 		return float64(n), nil
 	}
@@ -146,7 +163,7 @@ func plainNumber(field []byte) (float64, error) {
 	if err != nil { // Fortran writes 1.5D+03
 		value, err = strconv.ParseFloat(strings.NewReplacer("D", "e", "d", "e").Replace(string(field)), 64)
 	}
-	if err != nil || value-value != 0 {
+	if err != nil || math.IsInf(value, 0) || math.IsNaN(value) && !partial {
 		return 0, notANumber(string(field))
 	}
 	return value, nil

@@ -50,6 +50,11 @@ type Options struct {
 	// MemoryLimit, if positive, keeps the entries on disk; see data.NewBuilder.
 	MemoryLimit int64
 
+	// Partial takes absent, empty and NA cells for unknown, and a stored zero for known; see data.Matrix.Partial.
+	Partial bool
+	// Repeats says what several entries of one cell become: by default their sum, or with Partial their mean.
+	Repeats data.Merge
+
 	// The rest is for tables and triplets.
 
 	Delimiter string // one character, "::", or " " for runs of blanks
@@ -81,11 +86,21 @@ func Read(path string, options *Options) (m *data.Matrix, info Info, err error) 
 
 // Parse is Read for a stream.
 func Parse(r io.Reader, options *Options) (*data.Matrix, Info, error) {
-	p := &parser{}
-	if options != nil {
-		p.Options = *options
-	}
+	return newParser(options).read(r)
+}
+
+func newParser(options *Options) *parser {
+	p := &parser{Options: *cmp.Or(options, &Options{})}
 	p.builder, p.info.Format = data.NewBuilder(p.MemoryLimit), p.Format
+	if p.Partial {
+		p.builder.MakePartial()
+		p.Repeats = cmp.Or(p.Repeats, data.Mean)
+	}
+	p.builder.MergeBy(p.Repeats)
+	return p
+}
+
+func (p *parser) read(r io.Reader) (*data.Matrix, Info, error) {
 	defer p.builder.Discard()
 	if file, ok := r.(*os.File); ok {
 		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
@@ -115,6 +130,8 @@ type parser struct {
 	rowLabels, columnLabels []string
 	rowPlaces, columnPlaces []int32
 	labelBytes, nextCheck   float64
+	pairs                   bool                          // whether the file names cells and has no values
+	onEntry                 func(i, j int, value float64) // if not nil, takes the entries instead of the builder
 }
 
 func (p *parser) parse(from io.Reader) error {
@@ -201,6 +218,10 @@ func (p *parser) add(i, j int, value float64) {
 	if p.Transpose {
 		i, j = j, i
 	}
+	if p.onEntry != nil {
+		p.onEntry(i, j, value)
+		return
+	}
 	p.builder.Add(i, j, value)
 }
 
@@ -216,18 +237,12 @@ func (p *parser) build() (*data.Matrix, error) {
 		return nil, err
 	}
 	if repeats := p.builder.Repeats(); repeats > 0 {
-		p.note("repeated cells were summed (%d extra entries)", repeats)
+		p.note("repeated cells %s (%d extra entries)", map[data.Merge]string{data.Sum: "were summed", data.Mean: "were averaged", data.Last: "kept their last value"}[cmp.Or(p.Repeats, data.Sum)], repeats)
 	}
 	out, err := m.WithLabels(p.rowLabels, p.columnLabels)
 	if err == nil && p.MinCount > 0 && p.info.Format != Dictionary {
 		whole := out
-		out, err = whole.Map(func(_ int, _ []int32, values []float64) {
-			for i, v := range values {
-				if v < p.MinCount {
-					values[i] = 0
-				}
-			}
-		})
+		out, err = whole.Filter(func(_, _ int, value float64) bool { return value >= p.MinCount })
 		if err == nil && out.NonZeros() < whole.NonZeros() {
 			p.info.Unfiltered = whole
 		}

@@ -39,7 +39,7 @@ func (p *parser) table(l *layout, text io.Reader) error {
 		}
 		for j, column := range c.values {
 			var err error
-			if cell := r.cells[column]; cell == "" {
+			if cell := r.cells[column]; cell == "" && !p.Partial {
 				row[j], empty = 0, empty+1
 			} else if row[j], err = l.numbers.read(cell); err != nil && column == 0 && isText(cell) {
 				return cellError(p.rows, j, fmt.Errorf("%w, or use Options.RowLabels=yes", err))

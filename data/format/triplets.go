@@ -126,7 +126,7 @@ func fieldsByName(header []string) (fields tripletFields, ok bool) {
 
 func (p *parser) triplets(l *layout, fields tripletFields, text io.Reader) error {
 	p.info.Format = Triplets
-	if fields.value < 0 {
+	if p.pairs = fields.value < 0; p.pairs && p.onEntry == nil {
 		p.note("no column holds values, so each pair counts as 1")
 	} else if _, named := fieldsByName(l.header); l.body[0].filled() > 3 && !named {
 		p.note("read as row, column and value; the further columns were ignored")
@@ -149,7 +149,7 @@ func (p *parser) triplets(l *layout, fields tripletFields, text io.Reader) error
 				return fmt.Errorf("row %s, column %s: %w", quote(row), quote(column), err)
 			}
 		}
-		if value == 0 {
+		if value == 0 && !p.Partial {
 			zeros++
 		}
 		knownRows, knownColumns := len(rows.labels), len(columns.labels)

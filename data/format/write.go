@@ -86,6 +86,9 @@ func Encode(w io.Writer, x mat.Matrix, format Format) error {
 	if err != nil {
 		return err
 	}
+	if m.Partial() && format != MatrixMarket && format != Table {
+		return fault.Settingf("a matrix with unknown cells is written as mtx or as a table, not as %s", format)
+	}
 	buffered := bufio.NewWriter(w)
 	return cmp.Or(write(buffered, m), buffered.Flush())
 }
@@ -116,7 +119,7 @@ func writeMatrixMarket(w io.Writer, m *data.Matrix) error {
 		for i := range b.Rows {
 			index, values := b.Row(i)
 			for p, v := range values {
-				if v != 0 {
+				if v != 0 || m.Partial() {
 					text = append(strconv.AppendInt(text, int64(first+i+1), 10), ' ')
 					text = append(strconv.AppendInt(text, int64(index[p])+1, 10), ' ')
 					text = append(appendNumber(text, v), '\n')
@@ -147,7 +150,7 @@ func writeTable(w io.Writer, m *data.Matrix, tabs bool) error {
 	_ = table.Write(cells) // table.Error reports any fault
 	err := m.EachRow(func(i int, index []int32, values []float64) {
 		cells = append(cells[:0], name(rowLabels, i))
-		cells = append(cells, slices.Repeat([]string{"0"}, columns)...)
+		cells = append(cells, slices.Repeat([]string{map[bool]string{false: "0", true: "NA"}[m.Partial()]}, columns)...)
 		for p, j := range index {
 			cells[1+j] = string(appendNumber(nil, values[p]))
 		}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/lowrank-go/lowrank/internal/kernel"
+	"github.com/lowrank-go/lowrank/internal/plumbing/parallel"
 )
 
 // Batch is some rows X of a Source. Dense rows have their mean subtracted already;
@@ -23,6 +24,22 @@ func (x *Batch[T]) Entries() int {
 		return x.byRow.Entries()
 	}
 	return len(x.dense.Data)
+}
+
+// Row returns the stored columns and values of row i of a sparse batch.
+func (x *Batch[T]) Row(i int) ([]int32, []T) {
+	from, to := x.byRow.Start[i], x.byRow.Start[i+1]
+	return x.byRow.Index[from:to], x.byRow.Values[from:to]
+}
+
+// EachColumn visits the columns that a sparse batch of a Set has entries in, on all cores.
+func (x *Batch[T]) EachColumn(visit func(j int, rows []int32, values []T)) {
+	c := x.byColumn
+	parallel.Ranges(len(c.Targets), 64, func(from, to int) {
+		for t := from; t < to; t++ {
+			visit(int(c.Targets[t]), c.Index[c.Start[t]:c.Start[t+1]], c.Values[c.Start[t]:c.Start[t+1]])
+		}
+	})
 }
 
 // Mul sets dst = X w.

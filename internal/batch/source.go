@@ -48,7 +48,9 @@ func Prepare(x mat.Matrix, preparation data.Preparation) (*Source, data.Transfor
 // CheckSignal refuses a source that has no direction to find.
 func (s *Source) CheckSignal() error {
 	switch {
-	case s.Matrix.NonZeros() == 0:
+	case s.Matrix.NonZeros() == 0 && s.Matrix.Partial():
+		return fault.Errorf(data.ErrValues, "no cell is known, so there is nothing to learn")
+	case s.Matrix.NonZeros() == 0, s.lightest > math.MaxFloat64 && s.Matrix.Partial():
 		return fault.Errorf(data.ErrValues, "the matrix is all zeros, as read or after weighting, so there is nothing to learn")
 	case s.RawNorm < 1e-280:
 		return fault.Errorf(data.ErrValues, "the entries are too small to square in float64; scale the matrix up")
@@ -136,7 +138,7 @@ func (s *Source) UnitScale() float64 {
 
 // Dense reports whether Gemm on all cells beats the sparse product on the stored ones.
 func (s *Source) Dense() bool {
-	return float64(s.Matrix.NonZeros()) > 0.4*float64(s.Rows)*float64(s.Cols)
+	return !s.Matrix.Partial() && float64(s.Matrix.NonZeros()) > 0.4*float64(s.Rows)*float64(s.Cols)
 }
 
 // Each visits all rows in order, in batches that cannot be multiplied transposed.

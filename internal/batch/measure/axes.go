@@ -111,6 +111,13 @@ func Linearize(ctx context.Context, s *batch.Source, n Network, rank int) (Facto
 	return Factors{Weights: Weights{Basis: basis}, SingularValues: values}, nil
 }
 
+// ProductValues returns the singular values of H basis', given H'H.
+func ProductValues(s *batch.Source, codeGram, basis linalg.Matrix) []float64 {
+	mixing := kernel.Cross(basis, Orthonormal(basis))
+	values, _ := principalAxes(s, kernel.Cross(mixing, kernel.Mul(codeGram, mixing)), basis.Cols)
+	return values
+}
+
 // ErrNotFinite is a network whose codes or output overflow.
 var ErrNotFinite = errors.New("the network's output is not finite")
 

@@ -54,3 +54,15 @@ func Figure(value float64, digits int) string {
 	}
 	return strconv.FormatFloat(value, 'g', digits, 64)
 }
+
+// All returns the labels, or without any the numbers from 1 to count.
+func All(labels []string, count int) []string {
+	if labels != nil {
+		return labels
+	}
+	numbers := make([]string, count)
+	for i := range numbers {
+		numbers[i] = At(nil, i)
+	}
+	return numbers
+}
