@@ -3,6 +3,7 @@ package experiments
 import (
 	"context"
 	"errors"
+	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -19,12 +20,16 @@ func HideEntries(x *data.Matrix, share float64, seed uint64) (visible, hidden *d
 	if !(share > 0 && share < 1) {
 		return nil, nil, fault.Settingf("the holdout must be a share between 0 and 1, not %g", share)
 	}
+	blank := 0.0
+	if x.Partial() {
+		blank = math.NaN()
+	}
 	keep := func(side bool) (*data.Matrix, error) {
 		return x.Map(func(i int, _ []int32, values []float64) {
 			rng := rand.New(rand.NewPCG(seed, uint64(i)*0x9e3779b97f4a7c15)) // the same draws each time a row is seen
 			for p, v := range values {
-				if v != 0 && (rng.Float64() < share) != side {
-					values[p] = 0
+				if (v != 0 || x.Partial()) && (rng.Float64() < share) != side {
+					values[p] = blank
 				}
 			}
 		})

@@ -10,10 +10,11 @@ const (
 	Linear     Activation = "linear"      // X C D
 	ReLU       Activation = "relu"        // max(0, X C D)
 	HiddenReLU Activation = "hidden-relu" // max(0, X C) D
+	Observed   Activation = "observed"    // of the observed loss: a least-squares solve for the encoder, and biases
 	Custom     Activation = "custom"      // a graph.Network of the program's own
 )
 
-// Network returns the definition that trains and runs a built-in network, or nil for any other.
+// Network returns the definition that trains and runs a network of three layers, or nil for any other.
 func (a Activation) Network() *graph.Network {
 	switch a {
 	case Linear:

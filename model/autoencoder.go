@@ -3,8 +3,6 @@
 package model
 
 import (
-	"cmp"
-
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lowrank-go/lowrank/data"
@@ -33,6 +31,10 @@ type Autoencoder struct {
 	// the matrix with which the training rows' codes come nearest to their output.
 	Network *graph.Network
 	Weights map[string]*mat.Dense
+	// Posterior is set for the Observed network alone, whose Encoder is nil too.
+	Posterior *Posterior
+	// ColumnEntries counts the training rows' entries in each column, for recommending to a row that has none. It may be nil.
+	ColumnEntries []float64
 }
 
 // Rank is the number of hidden units.
@@ -52,8 +54,15 @@ func (a *Autoencoder) Align(x mat.Matrix) (aligned *data.Matrix, unknown []strin
 
 // matchable returns x as a matrix whose columns have labels, or are as many as the network's.
 func (a *Autoencoder) matchable(x mat.Matrix) (*data.Matrix, error) {
-	m, err := data.From(x)
-	if err = cmp.Or(err, a.Validate()); err != nil {
+	if err := a.Validate(); err != nil {
+		return nil, err
+	}
+	convert := data.From
+	if a.Activation == Observed {
+		convert = data.NewPartial
+	}
+	m, err := convert(x)
+	if err != nil {
 		return nil, err
 	}
 	_, columns := m.Dims()
@@ -70,7 +79,7 @@ func (a *Autoencoder) Prepare(x mat.Matrix) (*data.Prepared, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, done := x.(*data.Prepared); !done {
+	if p, done := x.(*data.Prepared); !done || p.Matrix != m {
 		x = m
 	}
 	return a.Transform.Prepare(x, a.ColumnLabels)

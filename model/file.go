@@ -5,13 +5,15 @@ import (
 	"fmt"
 	"io"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/kernel/tensorfile"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 )
 
-var fileFormat = tensorfile.Format{Kind: "model", Version: 1}
+var fileFormat = tensorfile.Format{Kind: "model", Version: 2}
 
 // The kinds of error about a saved model or checkpoint, for errors.Is.
 var (
@@ -50,8 +52,21 @@ func (a *Autoencoder) file() (*tensorfile.File, error) {
 	case a.Training.Stop == Diverged:
 		return nil, fault.Errorf(ErrCannotSave, "its training diverged, so it has learned nothing")
 	}
-	f := tensorfile.New(fileFormat)
-	tensorfile.PutMatrix(f, "encoder", kernel.FromGonum(a.Encoder))
+	format := fileFormat
+	if a.Posterior == nil && !a.Transform.HasPowers() && a.Training.Denoising == nil {
+		format.Version = 1 // which every release reads
+	}
+	f := tensorfile.New(format)
+	if a.Posterior != nil {
+		a.Posterior.put(f)
+	} else {
+		tensorfile.PutMatrix(f, "encoder", kernel.FromGonum(a.Encoder))
+	}
+	if a.Transform.RowPower != 0 {
+		tensorfile.PutVector(f, "row_power", []float64{a.Transform.RowPower})
+	}
+	tensorfile.PutVector(f, "column_divisors", a.Transform.ColumnDivisors)
+	tensorfile.PutVector(f, "column_entries", a.ColumnEntries)
 	tensorfile.PutMatrix(f, "decoder", kernel.FromGonum(a.Decoder))
 	tensorfile.PutVector(f, "singular_values", a.SingularValues)
 	tensorfile.PutVector(f, "column_weights", a.Transform.ColumnWeights)
@@ -87,12 +102,14 @@ func Read(r io.Reader) (*Autoencoder, error) {
 
 func fromFile(f *tensorfile.File, name string) (_ *Autoencoder, err error) {
 	a := &Autoencoder{
-		Encoder:        kernel.ToGonum(tensorfile.GetMatrix[float64](f, "encoder")),
+		ColumnEntries:  tensorfile.GetVector(f, "column_entries"),
 		Decoder:        kernel.ToGonum(tensorfile.GetMatrix[float64](f, "decoder")),
 		SingularValues: tensorfile.GetVector(f, "singular_values"),
 		Transform: data.Transform{
-			ColumnWeights: tensorfile.GetVector(f, "column_weights"),
-			Mean:          tensorfile.GetVector(f, "mean"),
+			ColumnWeights:  tensorfile.GetVector(f, "column_weights"),
+			Mean:           tensorfile.GetVector(f, "mean"),
+			RowPower:       floats.Sum(tensorfile.GetVector(f, "row_power")),
+			ColumnDivisors: tensorfile.GetVector(f, "column_divisors"),
 		},
 	}
 	tensorfile.GetJSON(f, "activation", &a.Activation)
@@ -100,6 +117,11 @@ func fromFile(f *tensorfile.File, name string) (_ *Autoencoder, err error) {
 	tensorfile.GetJSON(f, "training", &a.Training)
 	tensorfile.GetJSON(f, "column_labels", &a.ColumnLabels)
 	tensorfile.GetJSON(f, "row_labels", &a.RowLabels)
+	if a.Activation == Observed {
+		a.Posterior = getPosterior(f)
+	} else {
+		a.Encoder = kernel.ToGonum(tensorfile.GetMatrix[float64](f, "encoder"))
+	}
 	if f.Has("codes") {
 		a.Codes = kernel.ToGonum(tensorfile.GetMatrix[float64](f, "codes"))
 	}
@@ -114,7 +136,7 @@ func fromFile(f *tensorfile.File, name string) (_ *Autoencoder, err error) {
 
 // Validate reports parts that are missing or do not fit together, as in a network made by hand.
 func (a *Autoencoder) Validate() error {
-	if a == nil || a.Encoder == nil && a.Activation != Custom || a.Decoder == nil || a.Rank() == 0 {
+	if a == nil || a.Encoder == nil && a.Activation != Custom && a.Activation != Observed || a.Decoder == nil || a.Rank() == 0 {
 		return errors.New("the encoder or the decoder is missing")
 	}
 	rank, columns := a.Decoder.Dims()
@@ -123,10 +145,10 @@ func (a *Autoencoder) Validate() error {
 		r, c := a.Encoder.Dims()
 		fits = fits && r == columns && c == rank
 	}
-	if !fits {
+	if !fits || (a.Activation == Observed) != a.Posterior.fits(rank, columns) {
 		return errors.New("the encoder, decoder and singular values differ in shape")
 	}
-	for _, n := range []int{len(a.ColumnLabels), len(a.Transform.Mean), len(a.Transform.ColumnWeights)} {
+	for _, n := range []int{len(a.ColumnLabels), len(a.Transform.Mean), len(a.Transform.ColumnWeights), len(a.Transform.ColumnDivisors), len(a.ColumnEntries)} {
 		if n != 0 && n != columns {
 			return errors.New("the column labels, weights or means do not match the encoder")
 		}
@@ -136,7 +158,7 @@ func (a *Autoencoder) Validate() error {
 			return errors.New("the codes do not match the row labels")
 		}
 	}
-	if a.Activation.Network() == nil && (a.Activation != Custom || a.Network == nil) {
+	if a.Activation.Network() == nil && a.Activation != Observed && (a.Activation != Custom || a.Network == nil) {
 		return fmt.Errorf("unknown activation %q", a.Activation)
 	}
 	return nil

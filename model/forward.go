@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lowrank-go/lowrank/data"
@@ -20,6 +21,9 @@ import (
 
 // forward runs the network's definition. The linear one is two products, which need no graph.
 func (a *Autoencoder) forward() (measure.Network, error) {
+	if a.Activation == Observed {
+		return a.solved(), nil
+	}
 	definition, weights := a.Network, flow.Weights[float64]{}
 	for name, w := range a.Weights {
 		weights[name] = kernel.FromGonum(w).Contiguous()
@@ -55,40 +59,50 @@ func (a *Autoencoder) with(x mat.Matrix, use func(n measure.Network, s *batch.So
 
 // Encode returns the codes of the rows of x, rows x rank. x is not weighted: Encode does that.
 func (a *Autoencoder) Encode(ctx context.Context, x mat.Matrix) (*mat.Dense, error) {
-	var all linalg.Matrix
-	err := a.with(x, func(n measure.Network, s *batch.Source) error {
+	codes, err := a.encode(ctx, x)
+	if err != nil {
+		return nil, err
+	}
+	return kernel.ToGonum(codes.ColRange(0, a.Rank()).Contiguous()), nil
+}
+
+// encode keeps the row's bias, where the network has one, as a last unit.
+func (a *Autoencoder) encode(ctx context.Context, x mat.Matrix) (all linalg.Matrix, err error) {
+	err = a.with(x, func(n measure.Network, s *batch.Source) error {
 		if err := memory.Check(fmt.Sprintf("the codes of %d rows", s.Rows), 8*float64(s.Rows)*float64(a.Rank())); err != nil {
 			return err
 		}
-		all = kernel.NewDense[float64](s.Rows, a.Rank())
 		return measure.EachCodes(ctx, s, n, func(first int, _ *batch.Batch[float64], codes linalg.Matrix) error {
+			if first == 0 {
+				all = kernel.NewDense[float64](s.Rows, codes.Cols)
+			}
 			all.RowRange(first, first+codes.Rows).CopyFrom(codes)
 			return nil
 		})
 	})
-	if err != nil {
-		return nil, err
-	}
-	return kernel.ToGonum(all), nil
+	return all, err
 }
 
-// Decode returns the network's output for those codes, rows x rank, with any mean added back.
-// It is in weighted units, and dense.
+// Decode returns the network's output for those codes, rows x rank, with any mean added back. It is in
+// weighted units, and dense. What a code does not hold is left out: the powers, and a row's bias.
 func (a *Autoencoder) Decode(ctx context.Context, codes *mat.Dense) (*mat.Dense, error) {
 	if err := a.Validate(); err != nil {
 		return nil, err
 	}
-	rows, units := codes.Dims()
-	rank, columns := a.Decoder.Dims()
-	if units != rank {
-		return nil, fault.Errorf(data.ErrMismatch, "the model has %d units and the codes %d", rank, units)
+	if _, units := codes.Dims(); units != a.Rank() {
+		return nil, fault.Errorf(data.ErrMismatch, "the model has %d units and the codes %d", a.Rank(), units)
 	}
+	return a.decode(ctx, kernel.FromGonum(codes))
+}
+
+func (a *Autoencoder) decode(ctx context.Context, codes linalg.Matrix) (*mat.Dense, error) {
+	_, columns := a.Decoder.Dims()
 	n, err := a.forward()
-	if err = cmp.Or(err, memory.Check(fmt.Sprintf("a dense %d x %d reconstruction", rows, columns), 8*float64(rows)*float64(columns))); err != nil {
+	if err = cmp.Or(err, memory.Check(fmt.Sprintf("a dense %d x %d reconstruction", codes.Rows, columns), 8*float64(codes.Rows)*float64(columns))); err != nil {
 		return nil, err
 	}
-	out := kernel.NewDense[float64](rows, columns)
-	err = measure.EachOutput(ctx, n.Decode, kernel.FromGonum(codes), columns, func(first int, block linalg.Matrix) {
+	out := kernel.NewDense[float64](codes.Rows, columns)
+	err = measure.EachOutput(ctx, n.Decode, codes, columns, func(first int, block linalg.Matrix) {
 		for i := range block.Rows {
 			row := out.Row(first + i)
 			copy(row, a.Transform.Mean)
@@ -98,13 +112,28 @@ func (a *Autoencoder) Decode(ctx context.Context, codes *mat.Dense) (*mat.Dense,
 	return kernel.ToGonum(out), err
 }
 
-// Reconstruct is Encode and then Decode.
+// Reconstruct returns the network's output for the rows of x, with any mean added back and any
+// powers undone. It is in weighted units, and dense.
 func (a *Autoencoder) Reconstruct(ctx context.Context, x mat.Matrix) (*mat.Dense, error) {
-	codes, err := a.Encode(ctx, x)
+	p, err := a.Prepare(x)
 	if err != nil {
 		return nil, err
 	}
-	return a.Decode(ctx, codes)
+	defer p.Close()
+	codes, err := a.encode(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	out, err := a.decode(ctx, codes)
+	if err != nil || !a.Transform.HasPowers() {
+		return out, err
+	}
+	if divisors := a.Transform.ColumnDivisors; divisors != nil {
+		kernel.FromGonum(out).ScaleColumns(divisors)
+	}
+	return out, p.EachRow(func(i int, _ []int32, values []float64) {
+		floats.Scale(a.Transform.RowDivisor(values), out.RawRowView(i))
+	})
 }
 
 // SquaredError returns the sum of squared differences between x, weighted and centred, and the

@@ -14,6 +14,14 @@ const (
 	Diverged   Stop = "diverged"
 )
 
+// Denoising tunes the loss that predicts each cell from the others of its row.
+type Denoising struct {
+	// Dropout is the share of cells that the network is taken to lose, from 0 to below 1. It acts in expectation: nothing is sampled.
+	Dropout float64 `json:"dropout"`
+	// Penalty weighs the squares of encoder times decoder, as a multiple of the columns' mean squared norm.
+	Penalty float64 `json:"penalty"`
+}
+
 // Training records how a network was fitted, with every default filled in.
 type Training struct {
 	Method      string           `json:"method"`
@@ -27,6 +35,8 @@ type Training struct {
 	L2           float64 `json:"l2,omitempty"`
 	Tolerance    float64 `json:"tolerance,omitempty"`
 	Seed         uint64  `json:"seed"`
+	// Denoising is set for that loss.
+	Denoising *Denoising `json:"denoising,omitempty"`
 	// WarmStart marks a run that started from another model.
 	WarmStart bool `json:"warm_start,omitempty"`
 	// Tokens says how text was cut into the columns, for a network made straight from text.
@@ -41,7 +51,7 @@ type Training struct {
 	// Crowded marks a run that did not converge and had too few units to tell nearly equal singular values apart.
 	Crowded bool `json:"crowded,omitempty"`
 	// Error is the sum of squared differences over all cells of the weighted, centred matrix, or NaN
-	// where rounding hides it. SquaredNorm is the sum of their squares.
+	// where rounding hides it. SquaredNorm is the sum of their squares. Under the observed loss, both are over the known cells.
 	Error       float64 `json:"error"`
 	SquaredNorm float64 `json:"squared_norm"`
 	// History has the error after each epoch.

@@ -17,7 +17,7 @@ import (
 	"github.com/lowrank-go/lowrank/train/internal/stage"
 )
 
-var checkpointFormat = tensorfile.Format{Kind: "checkpoint", Version: 1}
+var checkpointFormat = tensorfile.Format{Kind: "checkpoint", Version: 2}
 
 // checkpointer times a run's checkpoints.
 type checkpointer struct {
@@ -28,22 +28,24 @@ type checkpointer struct {
 
 // identity is the settings that a checkpoint must share with the run that resumes it.
 type identity struct {
-	Weighting, Optimizer, Activation       string
-	Center, WatchAngle                     bool
-	Rank, ExtraUnits, BatchSize, Epochs    int
-	Smoothing, Tolerance, LearningRate, L2 float64
-	Seed                                   uint64
-	MemoryLimit                            int64
-	Loss                                   string `json:",omitempty"`
-	Init                                   string `json:",omitempty"` // a hash of the model to start from
+	Weighting, Optimizer, Activation        string
+	Center, WatchAngle                      bool
+	Rank, ExtraUnits, BatchSize, Epochs     int
+	Smoothing, Tolerance, LearningRate, L2  float64
+	Seed                                    uint64
+	MemoryLimit                             int64
+	Loss                                    string  `json:",omitempty"`
+	Init                                    string  `json:",omitempty"` // a hash of the model to start from
+	RowPower, ColumnPower, Dropout, Penalty float64 `json:",omitempty"`
 }
 
 func (r *run) identity() identity {
-	p := r.Plan
+	p, d := r.Plan, cmp.Or(r.Plan.Denoising, &model.Denoising{})
 	return identity{
 		string(p.Preparation.Weighting), string(cmp.Or(r.settings.Optimizer, Newton)), string(p.Activation), p.Preparation.Center, p.WatchAngle,
 		p.Rank, p.ExtraUnits, r.settings.BatchSize, p.Epochs, p.Preparation.Smoothing, p.Tolerance, p.LearningRate, p.L2,
 		p.Seed, r.Source.Matrix.MemoryLimit(), p.Loss, hashOf(r.settings.Init),
+		p.Preparation.RowPower, p.Preparation.ColumnPower, d.Dropout, d.Penalty,
 	}
 }
 
@@ -84,7 +86,11 @@ func (r *run) checkpoint(ctx context.Context, o stage.Optimizer) error {
 	if err != nil {
 		return err
 	}
-	f := tensorfile.New(checkpointFormat)
+	format := checkpointFormat
+	if id := r.identity(); id.Loss == "" && id.RowPower == 0 && id.ColumnPower == 0 {
+		format.Version = 1
+	}
+	f := tensorfile.New(format)
 	tensorfile.PutJSON(f, "data", fingerprint)
 	tensorfile.PutJSON(f, "settings", r.identity())
 	tensorfile.PutJSON(f, "position", r.At)

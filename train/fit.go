@@ -31,7 +31,11 @@ func Fit(ctx context.Context, x mat.Matrix, rank int, settings *Settings) (*mode
 	if err != nil {
 		return nil, err
 	}
-	return j.network(factors, p), nil
+	network := j.network(factors, p)
+	if j.settings.Loss == Denoising {
+		network.ColumnEntries, err = j.source.Matrix.ColumnEntries()
+	}
+	return network, err
 }
 
 // FitEnergy is Fit at the least rank that keeps the given share of the matrix's squared norm.
@@ -43,8 +47,8 @@ func FitEnergy(ctx context.Context, x mat.Matrix, energy float64, settings *Sett
 		return nil, err
 	case !(energy > 0 && energy <= 1):
 		return nil, fault.Settingf("the energy must be above 0 and at most 1, not %g", energy)
-	case j.settings.UsesLearningRate() || j.settings.L2 != 0 || j.settings.Checkpoint.Path != "" || j.settings.Monitor != nil:
-		return nil, fault.Settingf("choosing the rank by energy needs newton or svd, with no relu, L2 penalty, monitor or checkpoint")
+	case j.settings.UsesLearningRate() || j.settings.alternates() || j.settings.L2 != 0 || j.settings.Checkpoint.Path != "" || j.settings.Monitor != nil:
+		return nil, fault.Settingf("choosing the rank by energy needs newton or svd, with no other loss, relu, L2 penalty, monitor or checkpoint")
 	}
 	largest, goal := min(j.source.Rows, j.source.Cols), (energy-1e-12)*j.source.Norm
 	for rank := DefaultRank(largest, largest); ; rank = min(2*rank, largest) {
@@ -82,6 +86,11 @@ func newJob(x mat.Matrix, settings *Settings) (*job, error) {
 		return nil, err
 	}
 	var err error
+	if j.settings.Loss == Observed {
+		if x, err = data.NewPartial(x); err != nil {
+			return nil, err
+		}
+	}
 	j.source, j.transform, err = batch.Prepare(x, j.settings.Preparation)
 	return j, err
 }
@@ -135,9 +144,10 @@ func (j *job) network(f stage.Fitted, p stage.Plan) *model.Autoencoder {
 		Decoder: kernel.ToGonum(f.Basis.Transposed()), SingularValues: f.SingularValues,
 		Activation: p.Activation, Transform: j.transform, Training: p.Training,
 	}
-	if f.Own == nil {
+	if a.Posterior = f.Posterior; f.Encoder.Rows > 0 {
 		a.Encoder = kernel.ToGonum(f.Encoder)
-	} else {
+	}
+	if f.Own != nil {
 		a.Network, a.Weights = j.settings.Network, map[string]*mat.Dense{}
 		for name, w := range f.Own {
 			a.Weights[name] = kernel.ToGonum(w)

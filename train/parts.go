@@ -2,19 +2,25 @@ package train
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"slices"
 
+	"github.com/lowrank-go/lowrank/internal/kernel/tensorfile"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/model/graph"
+	"github.com/lowrank-go/lowrank/train/internal/denoising"
 	"github.com/lowrank-go/lowrank/train/internal/descent"
+	"github.com/lowrank-go/lowrank/train/internal/observed"
+	"github.com/lowrank-go/lowrank/train/internal/stage"
 )
 
 // Optimizer names a built-in way to train the autoencoder.
 type Optimizer string
 
 // The optimisers. Newton trains only the linear network under the squared error. For a ReLU it finds
-// the start, and Adam trains from there; Adam also stands in for it with any other network or loss.
+// the start, and Adam trains from there; Adam also stands in for it with a program's own network or loss.
+// Denoising and Observed have their own optimiser, and take none of these.
 const (
 	Newton Optimizer = "newton" // over-relaxed, incremental alternating least squares; no learning rate
 	Adam   Optimizer = "adam"
@@ -24,8 +30,23 @@ const (
 // Loss names a built-in loss.
 type Loss string
 
-// Squared is the sum of squared differences over all cells.
-const Squared Loss = "squared"
+// The losses.
+const (
+	// Squared is the sum of squared differences over all cells, whose optimum is the SVD.
+	Squared Loss = "squared"
+	// Denoising predicts each cell from the others of its row, which ranks empty cells far better.
+	Denoising Loss = "denoising"
+	// Observed is the squared error of the known cells alone, with biases; see data.NewPartial.
+	Observed Loss = "observed"
+)
+
+// lossKind is a loss as a graph for gradient descent, or else with an optimiser of its own.
+type lossKind struct {
+	graph     graph.LossFunc
+	optimizer func(ctx context.Context, r *stage.Run, saved *tensorfile.File) (stage.Optimizer, error)
+	epochs    int
+	tolerance float64
+}
 
 // A built-in part is one line here. The checks, the checkpoints and the command's flags follow from it.
 var (
@@ -33,8 +54,10 @@ var (
 		Adam: descent.Adam,
 		SGD:  descent.SGD,
 	}
-	losses = map[Loss]graph.LossFunc{
-		Squared: graph.SquaredError,
+	losses = map[Loss]lossKind{
+		Squared:   {graph: graph.SquaredError},
+		Denoising: {optimizer: denoising.New, epochs: denoising.Epochs, tolerance: denoising.Tolerance},
+		Observed:  {optimizer: observed.New, epochs: observed.Epochs, tolerance: observed.Tolerance},
 	}
 )
 
@@ -47,6 +70,9 @@ func Optimizers() []Optimizer { return append([]Optimizer{Newton}, slices.Sorted
 // Losses lists the built-in losses.
 func Losses() []Loss { return slices.Sorted(maps.Keys(losses)) }
 
+// alternates reports whether the loss has an optimiser of its own.
+func (s *Settings) alternates() bool { return losses[s.Loss].optimizer != nil }
+
 // rule is the optimiser that takes the gradient steps, unless a Solver does.
 func (s *Settings) rule() Optimizer {
 	if _, found := rules[s.Optimizer]; found {
@@ -58,7 +84,7 @@ func (s *Settings) rule() Optimizer {
 func (s *Settings) parts() descent.Parts {
 	parts := descent.Parts{Network: cmp.Or(s.Network, cmp.Or(s.Activation, model.Linear).Network()), Loss: s.LossFunc, Solver: s.Solver}
 	if parts.Loss == nil {
-		parts.Loss = losses[cmp.Or(s.Loss, Squared)]
+		parts.Loss = losses[cmp.Or(s.Loss, Squared)].graph
 	}
 	if parts.Solver == nil {
 		parts.Rule = rules[s.rule()]

@@ -24,14 +24,21 @@ func (s *Settings) newPlan(rank, rows, columns int) stage.Plan {
 	if s.Method == SVD {
 		return p
 	}
-	if s.Network != nil {
+	switch {
+	case s.Network != nil:
 		p.Activation = model.Custom
+	case s.Loss == Observed:
+		p.Activation = model.Observed
+	case s.Loss == Denoising:
+		p.Denoising = new(*cmp.Or(s.Denoising, new(DefaultDenoising())))
 	}
 	if !s.squared() {
 		p.Loss = cmp.Or(string(s.Loss), own)
 	}
-	p.Tolerance, p.ExtraUnits = cmp.Or(s.Tolerance, stage.DefaultTolerance), max(s.ExtraUnits, 0)
+	p.Tolerance, p.ExtraUnits = cmp.Or(s.Tolerance, losses[s.Loss].tolerance, stage.DefaultTolerance), max(s.ExtraUnits, 0)
 	switch {
+	case s.alternates():
+		p.Optimizer, p.Epochs = stage.Alternating, cmp.Or(s.Epochs, losses[s.Loss].epochs)
 	case s.Solver != nil:
 		p.Optimizer, p.Epochs = own, cmp.Or(s.Epochs, descentEpochs)
 	case s.UsesLearningRate():

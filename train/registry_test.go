@@ -17,9 +17,9 @@ import (
 
 // The two parts here are all that a new built-in loss or optimiser takes.
 func TestOneLineRegistersALossOrAnOptimizer(t *testing.T) {
-	losses["absolute"] = func(g *graph.Graph, _, output *gorgonia.Node) *gorgonia.Node {
+	losses["absolute"] = lossKind{graph: func(g *graph.Graph, _, output *gorgonia.Node) *gorgonia.Node {
 		return Must(gorgonia.Abs(Must(gorgonia.Sub(output, g.Batch()))))
-	}
+	}}
 	rules["sign"] = descent.Rule{
 		Rate: func(int, bool) float64 { return 0.02 },
 		Update: func(p descent.Pace, weights, gradient kernel.Dense[float32], _ []kernel.Dense[float32]) {

@@ -40,7 +40,9 @@ func (r *run) train(ctx context.Context) (f stage.Fitted, err error) {
 		return f, err
 	}
 	r.At.Stage = stage.Descending
-	if r.settings.usesNewton() && !r.startsTrained() {
+	if r.settings.alternates() {
+		r.At.Stage = stage.Alternating
+	} else if r.settings.usesNewton() && !r.startsTrained() {
 		r.At.Stage = newton.FirstStage(&r.Run)
 	}
 	saved, err := r.resume()
@@ -81,12 +83,15 @@ func (r *run) explain(err error) error {
 }
 
 func (r *run) optimizer(ctx context.Context, saved *tensorfile.File) (stage.Optimizer, error) {
-	switch r.At.Stage {
-	case stage.NewtonSingle:
+	switch name, alternates := r.At.Stage, r.settings.alternates(); {
+	case alternates != (name == stage.Alternating):
+	case alternates:
+		return losses[r.settings.Loss].optimizer(ctx, &r.Run, saved)
+	case name == stage.NewtonSingle:
 		return newton.New[float32](ctx, &r.Run, saved)
-	case stage.NewtonDouble:
+	case name == stage.NewtonDouble:
 		return newton.New[float64](ctx, &r.Run, saved)
-	case stage.Descending:
+	case name == stage.Descending:
 		return descent.New(ctx, &r.Run, r.settings.parts(), saved)
 	}
 	return nil, stage.ErrDamaged

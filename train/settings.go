@@ -26,13 +26,16 @@ const (
 // NoExtraUnits is the Settings.ExtraUnits that trains exactly as many hidden units as the rank.
 const NoExtraUnits = -1
 
+// DefaultDenoising is a dropout of 0.75 and a penalty of 20. Package recommend chooses better ones for a matrix.
+func DefaultDenoising() model.Denoising { return model.Denoising{Dropout: 0.75, Penalty: 20} }
+
 // Settings tune Fit. A zero field means its default.
 type Settings struct {
 	// Preparation is by default none or, for a *data.Prepared, the one that it has.
 	Preparation data.Preparation
 	Method      Method // default Autoencoder
 	// Tolerance is the excess error to stop at, as estimated without the SVD.
-	// The default is tight enough to be judged equivalent.
+	// The default is tight enough to be judged equivalent. Under Denoising and Observed it is the change in an epoch to stop at.
 	Tolerance float64
 	// L2 adds that multiple of the squared weights to the error.
 	L2   float64
@@ -40,9 +43,11 @@ type Settings struct {
 
 	// The rest is for the Autoencoder method only.
 
-	Optimizer    Optimizer        // default Newton
-	Activation   model.Activation // default linear
-	Loss         Loss             // default Squared
+	Optimizer  Optimizer        // default Newton
+	Activation model.Activation // default linear
+	Loss       Loss             // default Squared
+	// Denoising tunes that loss; nil means DefaultDenoising.
+	Denoising    *model.Denoising
 	BatchSize    int
 	Epochs       int // an upper bound
 	LearningRate float64
@@ -93,7 +98,7 @@ func (s *Settings) Validate() error {
 			return fault.Settingf("the %s must be finite and not negative", name)
 		}
 	}
-	return cmp.Or(s.checkNames(), s.checkCombination(), s.Preparation.Validate())
+	return cmp.Or(s.checkNames(), s.checkCombination(), s.checkLoss(), s.Preparation.Validate())
 }
 
 func (s *Settings) checkNames() error {
@@ -114,9 +119,11 @@ func (s *Settings) checkNames() error {
 
 func (s *Settings) checkCombination() error {
 	switch {
-	case s.Method == SVD && (s.Optimizer != "" || s.UsesLearningRate() || s.BatchSize != 0 || s.Epochs != 0 ||
+	case s.Method == SVD && (s.Optimizer != "" || s.UsesLearningRate() || s.alternates() || s.BatchSize != 0 || s.Epochs != 0 ||
 		s.LearningRate != 0 || s.ExtraUnits != 0 || s.Checkpoint.Path != "" || s.Init != nil || s.Monitor != nil):
 		return fault.Settingf("the svd method has no optimizer, activation, loss, batches, epochs, extra units, start, monitor or checkpoints")
+	case s.alternates() && (s.Optimizer != "" || s.Solver != nil || s.LearningRate != 0 || !s.linear() || s.ExtraUnits != 0):
+		return fault.Settingf("the %s loss has its own network and optimiser, and takes no optimizer, learning rate, activation or extra units", s.Loss)
 	case s.LearningRate != 0 && !s.UsesLearningRate():
 		return fault.Settingf("newton needs no learning rate; leave it out, or choose the optimizer adam or sgd")
 	case s.Activation == model.ReLU && s.Preparation.Center:
@@ -137,9 +144,24 @@ func (s *Settings) checkCombination() error {
 	return nil
 }
 
+func (s *Settings) checkLoss() error {
+	p, d := s.Preparation, s.Denoising
+	switch {
+	case d != nil && s.Loss != Denoising:
+		return fault.Settingf("dropout applies only to Settings.Loss=denoising")
+	case d != nil && !(d.Dropout >= 0 && d.Dropout < 1 && d.Penalty >= 0 && d.Penalty < 1e12):
+		return fault.Settingf("the dropout must be from 0 to below 1, and the penalty from 0 to 1e12")
+	case s.L2 != 0 && s.alternates():
+		return fault.Settingf("the %s loss has its own penalty, and takes no L2", s.Loss)
+	case s.Loss == Observed && (cmp.Or(p.Weighting, data.Raw) != data.Raw || p.Center || p.RowPower != 0 || p.ColumnPower != 0):
+		return fault.Settingf("the observed loss takes the values as they are, with no weighting, centring or powers")
+	}
+	return nil
+}
+
 // UsesLearningRate reports whether gradient descent takes part in the run.
 func (s *Settings) UsesLearningRate() bool {
-	return !s.linear() || !s.squared() || s.Solver != nil || cmp.Or(s.Optimizer, Newton) != Newton
+	return !s.alternates() && (!s.linear() || !s.squared() || s.Solver != nil || cmp.Or(s.Optimizer, Newton) != Newton)
 }
 
 func (s *Settings) linear() bool {
@@ -150,5 +172,5 @@ func (s *Settings) squared() bool { return s.LossFunc == nil && cmp.Or(s.Loss, S
 
 // usesNewton reports whether newton trains the network, or finds its start.
 func (s *Settings) usesNewton() bool {
-	return !s.UsesLearningRate() || !s.linear() && s.Network == nil && s.squared()
+	return s.squared() && (!s.UsesLearningRate() || !s.linear() && s.Network == nil)
 }

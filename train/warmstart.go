@@ -39,12 +39,15 @@ func (r *run) warmStart() (flow.Weights[float64], error) {
 	for name, w := range init.Weights {
 		weights[name] = kernel.FromGonum(w)
 	}
+	if (r.Plan.Activation == model.Observed) != (init.Activation == model.Observed) {
+		return nil, fault.Settingf("a run and the model to start from must both have the observed loss, or neither")
+	}
 	if init.Encoder != nil || r.settings.Network == nil {
 		basis := kernel.FromGonum(init.Decoder).Transposed()
 		weights = flow.Weights[float64]{graph.EncoderWeights: basis, graph.DecoderWeights: basis}
-		if init.Activation == r.Plan.Activation || init.Activation == model.Linear {
+		if alike := init.Activation == r.Plan.Activation || init.Activation == model.Linear; alike && init.Encoder != nil {
 			weights[graph.EncoderWeights] = kernel.FromGonum(init.Encoder)
-		} else { // another network's encoder means nothing here, but its decoder's span does
+		} else if !alike { // another network's encoder means nothing here, but its decoder's span does
 			basis = measure.Orthonormal(basis)
 			weights[graph.EncoderWeights], weights[graph.DecoderWeights] = basis, basis
 		}

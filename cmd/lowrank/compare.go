@@ -18,6 +18,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/plumbing/output"
 	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
 	"github.com/lowrank-go/lowrank/model"
+	"github.com/lowrank-go/lowrank/train"
 )
 
 type compareCommand struct {
@@ -68,6 +69,7 @@ func (c *compareCommand) run(ctx context.Context, arguments []string) error {
 	if err := cmp.Or(c.checkFlags(), checkOutputs([]string{name, c.model, c.initial}, c.report, c.csv, c.chart)); err != nil {
 		return err
 	}
+	c.Partial = c.Loss == train.Observed
 	m, _, err := c.read(ctx, c.input, name)
 	if err != nil {
 		return err

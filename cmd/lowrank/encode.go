@@ -70,6 +70,7 @@ func (c *encodeCommand) run(ctx context.Context, arguments []string) error {
 	if err != nil {
 		return err
 	}
+	c.Partial = network.Activation == model.Observed
 	m, _, err := c.read(ctx, c.input, arguments[1])
 	if err != nil {
 		return err

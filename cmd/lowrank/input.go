@@ -47,6 +47,7 @@ func (in *input) register(flags *pflag.FlagSet) {
 	flags.Var(oneOf(&in.Header, format.Yes, format.No), "header", "whether the first line names the columns: yes or no")
 	flags.Var(oneOf(&in.RowLabels, format.Yes, format.No), "row-labels", "whether a table's first column labels the rows: yes or no")
 	flags.BoolVar(&in.Transpose, "transpose", false, "swap rows and columns")
+	flags.Var(oneOf(&in.Repeats, data.Sum, data.Mean, data.Last), "repeats", "what several entries of one cell become: sum, mean or last (default sum; mean in predict)")
 	flags.Var(positive(&in.MinCount), "min-count", "drop entries below this")
 }
 
@@ -54,13 +55,27 @@ func (in *input) registerMemory(flags *pflag.FlagSet) {
 	flags.Var(byteSize(&in.MemoryLimit), "max-memory", "stream the rows from disk and keep within this much memory, such as 1GiB")
 }
 
-// read loads a built-in matrix or a file. The caller closes the matrix.
-func (a *app) read(ctx context.Context, in input, name string) (*data.Matrix, format.Info, error) {
+func (in input) options() format.Options {
 	options := in.Options
 	options.Decimal = map[string]rune{"point": '.', "comma": ','}[in.decimal]
 	if character, named := map[string]string{"tab": "\t", `\t`: "\t", "space": " "}[options.Delimiter]; named {
 		options.Delimiter = character
 	}
+	return options
+}
+
+// forTest returns how a test file is read. One beside triplets is triplets too; any other is told by its contents.
+func (in input) forTest(read format.Info) input {
+	if read.Format != format.Triplets {
+		return input{Options: format.Options{Encoding: in.Encoding, Transpose: in.Transpose, MinCount: in.MinCount, Partial: in.Partial}}
+	}
+	in.Format = format.Triplets
+	return in
+}
+
+// read loads a built-in matrix or a file. The caller closes the matrix.
+func (a *app) read(ctx context.Context, in input, name string) (*data.Matrix, format.Info, error) {
+	options := in.options()
 	if options.MemoryLimit > 0 {
 		debug.SetMemoryLimit(memory.HeapTarget(options.MemoryLimit) + ballastBytes)
 	}
@@ -112,8 +127,9 @@ func (a *app) align(network *model.Autoencoder, m *data.Matrix, name string) (al
 	}
 	places := indices.Find(given, network.ColumnLabels)
 	if first := slices.Index(places, -1); first >= 0 && given != nil {
-		a.notice("%s lacks %d of the model's %d columns, such as %q; they count as zero", textfile.Name(name),
-			len(slices.DeleteFunc(places, func(place int) bool { return place >= 0 })), len(network.ColumnLabels), network.ColumnLabels[first])
+		a.notice("%s lacks %d of the model's %d columns, such as %q; they count as %s", textfile.Name(name),
+			len(slices.DeleteFunc(places, func(place int) bool { return place >= 0 })), len(network.ColumnLabels), network.ColumnLabels[first],
+			map[bool]string{false: "zero", true: "unknown"}[aligned.Partial()])
 	}
 	return aligned, len(labels), nil
 }

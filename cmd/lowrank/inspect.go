@@ -139,7 +139,7 @@ func (c *inspectCommand) model(path string) error {
 	if err != nil {
 		return err
 	}
-	columns, rank := network.Encoder.Dims()
+	rank, columns := network.Decoder.Dims()
 	var text facts
 	text.add("format", "model")
 	text.add("columns", "%d, %s", columns, map[bool]string{true: "labelled", false: "not labelled"}[network.ColumnLabels != nil])

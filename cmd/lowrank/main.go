@@ -99,7 +99,7 @@ reaches the truncated SVD, and puts the factors to work.
 INPUT is a matrix file with a sample in each row, - for standard input, or one of
 the built-in matrices of Chinese words, jieba and jieba-small.`,
 		Example: `  lowrank compare
-  lowrank derive ratings.csv --weight binary --row 42
+  lowrank recommend ratings.csv --output top.csv
   lowrank embed texts/ --output words.vec && lowrank similar words.vec river`,
 		Version:       version(),
 		SilenceErrors: true,
@@ -111,7 +111,7 @@ the built-in matrices of Chinese words, jieba and jieba-small.`,
 	flags.Uint64Var(&a.seed, "seed", 1, "seed of all random choices")
 	flags.Var(atLeast(1, &a.threads), "threads", "number of threads (default all cores)")
 	cobra.EnableCommandSorting = false
-	root.AddCommand(a.compare(), a.train(), a.inspect(), a.encode(), a.export(), a.derive(), a.cocluster(),
+	root.AddCommand(a.compare(), a.train(), a.inspect(), a.encode(), a.export(), a.recommend(), a.predict(), a.derive(), a.cocluster(),
 		a.count(), a.embed(), a.similar(), a.score())
 	return root
 }

@@ -1,11 +1,17 @@
 package main
 
 import (
+	"cmp"
+	"encoding/csv"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
+	"strings"
 
+	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 	"github.com/lowrank-go/lowrank/internal/plumbing/output"
 	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
 )
@@ -56,4 +62,19 @@ func saveOrRescue(path string, save func(path string) error) error {
 		return err
 	}
 	return fmt.Errorf("%w; the result was saved as %s instead", err, rescued)
+}
+
+// writeCells streams a CSV of row, column and a value of that name, or with .tsv the same with tabs.
+func writeCells(path, value string, each func(write func(row, column string, value float64) error) error) error {
+	return output.Write(path, func(w io.Writer) error {
+		table := csv.NewWriter(w)
+		if strings.EqualFold(filepath.Ext(path), ".tsv") {
+			table.Comma = '\t'
+		}
+		err := cmp.Or(table.Write([]string{"row", "column", value}), each(func(row, column string, value float64) error {
+			return table.Write([]string{label.Protect(row), label.Protect(column), strconv.FormatFloat(value, 'g', -1, 64)})
+		}))
+		table.Flush()
+		return cmp.Or(err, table.Error())
+	})
 }

@@ -79,6 +79,7 @@ func (c *trainCommand) run(ctx context.Context, arguments []string) error {
 			c.notice("starting again and replacing %s; --resume would go on from it", c.Checkpoint.Path)
 		}
 	}
+	c.Partial = c.Loss == train.Observed
 	m, _, err := c.read(ctx, c.input, name)
 	if err != nil {
 		return err
@@ -118,7 +119,7 @@ func (c *trainCommand) checkFlags() error {
 		return usagef("a model is a safetensors file, not %s; `lowrank export` writes its parts in other formats", c.output)
 	case c.Checkpoint.Every < 0:
 		return usagef("--checkpoint-every must not be negative")
-	case c.energy > 0 && c.UsesLearningRate():
+	case c.energy > 0 && (c.UsesLearningRate() || cmp.Or(c.Loss, train.Squared) != train.Squared):
 		return usagef("--energy needs the linear network, by newton or svd")
 	case c.energy > 0:
 		return c.refuse("with --energy, which tries several ranks", "rank", "l2", "resume", "checkpoint-every")

@@ -15,8 +15,8 @@ import (
 )
 
 var (
-	preparationFlags = []string{"weight", "smoothing", "center"}
-	networkFlags     = []string{"optimizer", "activation", "batch-size", "epochs", "learning-rate", "extra-units", "loss", "init"}
+	preparationFlags = []string{"weight", "smoothing", "center", "row-power", "column-power"}
+	networkFlags     = []string{"optimizer", "activation", "batch-size", "epochs", "learning-rate", "extra-units", "loss", "dropout", "init"}
 	// fitFlags are all that a saved model has settled already.
 	fitFlags = slices.Concat(preparationFlags, networkFlags, []string{"method", "rank", "tol", "l2", "holdout"})
 )
@@ -26,6 +26,8 @@ type training struct {
 	train.Settings
 	rank    int
 	initial string // the file of Init
+	dropout float64
+	ranks   *[]int // if not nil, --rank takes a list
 }
 
 func registerWeighting(flags *pflag.FlagSet, p *data.Preparation) {
@@ -46,22 +48,29 @@ func (t *training) register(flags *pflag.FlagSet, grid *experiments.Grid) {
 	optimizer := oneOf(&t.Optimizer, train.Optimizers()...)
 	activation := oneOf(&t.Activation, model.Linear, model.ReLU, model.HiddenReLU)
 
-	add("rank", "k", rank, listOf(rank, &lists.Ranks), "hidden units (default 32, or as many as the matrix allows)")
+	var ranks pflag.Value = rank
+	if t.ranks != nil {
+		ranks = listOf(rank, t.ranks)
+	}
+	add("rank", "k", ranks, listOf(rank, &lists.Ranks), "hidden units (default 32, or as many as the matrix allows)")
 	if grid == nil {
 		flags.Var(oneOf(&t.Method, train.Autoencoder, train.SVD), "method", "autoencoder or svd (default autoencoder)")
 	}
 	registerWeighting(flags, &t.Preparation)
+	flags.Var(power(&t.Preparation.RowPower), "row-power", "divide each entry by its row's number of entries to this power")
+	flags.Var(power(&t.Preparation.ColumnPower), "column-power", "likewise for its column's")
 	flags.BoolVar(&t.Preparation.Center, "center", false, "subtract each column's mean, which gives PCA")
 	add("optimizer", "", optimizer, listOf(optimizer, &lists.Optimizers), alternatives(train.Optimizers())+" (default newton)")
 	flags.Var(oneOf(&t.Loss, train.Losses()...), "loss", "what is minimised: "+alternatives(train.Losses())+" (default squared)")
+	flags.Var(number(&t.dropout, "from 0 to below 1", func(x float64) bool { return x >= 0 && x < 1 }), "dropout", "of the denoising loss (default 0.75)")
 	add("activation", "", activation, listOf(activation, &lists.Activations), "linear, relu (on the output) or hidden-relu (default linear)")
 	add("batch-size", "", size, listOf(size, &lists.BatchSizes), "rows in a batch (default a quarter to a half of them, from 256 to 16384; 256 for adam and sgd)")
 	flags.Var(atLeast(1, &t.Epochs), "epochs", "most passes over the rows (default 500; 100 for adam, sgd and a relu)")
 	flags.Var(positive(&t.Tolerance), "tol", "estimated excess error to stop at (default 1e-10)")
 	add("learning-rate", "", rate, listOf(rate, &lists.LearningRates), "of adam and sgd (default to suit the matrix)")
-	flags.Var(notNegative(&t.L2), "l2", "penalty on the squared weights")
+	flags.Var(notNegative(&t.L2), "l2", "penalty on the squared weights (default none; 20 for the denoising loss, in mean squared norms of a column)")
 	flags.Var(atLeast(0, &t.ExtraUnits), "extra-units", "units trained beside the rank, then dropped (default for newton: a quarter more, and more where values crowd)")
-	flags.StringVar(&t.initial, "init", "", "start from the model in this `file`, and by default keep its rank, weighting and activation")
+	flags.StringVar(&t.initial, "init", "", "start from the model in this `file`, and by default keep its rank, weighting, loss and activation")
 }
 
 // settle completes the settings from the global flags and from any model to start from.
@@ -70,21 +79,53 @@ func (a *app) settle(t *training) (err error) {
 	if a.flags.Changed("extra-units") && t.ExtraUnits == 0 {
 		t.ExtraUnits = train.NoExtraUnits
 	}
-	if t.initial == "" {
-		return nil
+	if t.initial != "" {
+		if err := a.inherit(t); err != nil {
+			return err
+		}
 	}
+	if t.Loss != train.Denoising {
+		return a.refuse("without --loss denoising", "dropout")
+	}
+	t.Denoising = cmp.Or(t.Denoising, new(train.DefaultDenoising()))
+	if a.flags.Changed("dropout") {
+		t.Denoising.Dropout = t.dropout
+	}
+	if a.flags.Changed("l2") {
+		t.Denoising.Penalty, t.L2 = t.L2, 0
+	}
+	return nil
+}
+
+// inherit loads the model to start from, and takes from it the settings that no flag gives.
+func (a *app) inherit(t *training) (err error) {
 	if t.Init, err = model.Load(t.initial); err != nil {
 		return err
 	}
-	if a.flags.Changed("holdout") {
+	if a.flags.Changed("holdout") || a.flags.Changed("test") {
 		a.notice("if %s was fitted to what is held out here, the held-out figures flatter it", t.initial)
 	}
-	t.rank, t.Activation = cmp.Or(t.rank, t.Init.Rank()), cmp.Or(t.Activation, t.Init.Activation)
-	if had := t.Init.Training.Preparation; !a.flags.Changed("weight") {
-		t.Preparation.Weighting, t.Preparation.Smoothing = had.Weighting, cmp.Or(t.Preparation.Smoothing, had.Smoothing)
+	had, p := t.Init.Training, &t.Preparation
+	if t.rank = cmp.Or(t.rank, t.Init.Rank()); t.Loss == "" && slices.Contains(train.Losses(), train.Loss(had.Loss)) {
+		t.Loss = train.Loss(had.Loss)
 	}
-	if !a.flags.Changed("center") {
-		t.Preparation.Center = t.Init.Training.Preparation.Center
+	if t.Loss == train.Denoising && had.Denoising != nil {
+		t.Denoising = new(*had.Denoising)
+	}
+	for flag, take := range map[string]func(){
+		"weight": func() {
+			p.Weighting, p.Smoothing = had.Preparation.Weighting, cmp.Or(p.Smoothing, had.Preparation.Smoothing)
+		},
+		"center":       func() { p.Center = had.Preparation.Center },
+		"row-power":    func() { p.RowPower = had.Preparation.RowPower },
+		"column-power": func() { p.ColumnPower = had.Preparation.ColumnPower },
+	} {
+		if !a.flags.Changed(flag) {
+			take()
+		}
+	}
+	if t.Activation == "" && t.Init.Encoder != nil {
+		t.Activation = t.Init.Activation
 	}
 	return nil
 }
@@ -127,6 +168,9 @@ func describe(f *facts, network *model.Autoencoder) {
 	f.add("method", "%s, rank %d, %s, %s", t.Method, network.Rank(), network.Activation, t.Preparation.Describe())
 	if t.Optimizer != "" {
 		f.add("training", "%s, batches of %d, %d extra units, %d epochs, %s", t.Optimizer, t.BatchSize, t.ExtraUnits, t.Epochs, t.Ending())
+	}
+	if d := t.Denoising; d != nil {
+		f.add("loss", "denoising, dropout %g, penalty %g", d.Dropout, d.Penalty)
 	}
 	if t.L2 > 0 {
 		f.add("L2 penalty", "%g", t.L2)

@@ -107,6 +107,10 @@ func notNegative(target *float64) value[float64] {
 	return number(target, "of 0 or more", func(x float64) bool { return x >= 0 })
 }
 
+func power(target *float64) value[float64] {
+	return number(target, "from -1 to 2, such as 0.5", func(x float64) bool { return x >= -1 && x <= 2 })
+}
+
 func fraction(target *float64) value[float64] {
 	return number(target, "between 0 and 1, such as 0.2", func(x float64) bool { return x > 0 && x < 1 })
 }

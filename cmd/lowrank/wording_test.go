@@ -24,7 +24,7 @@ func TestTheLibraryNamesSettingsAndEachHasAFlag(t *testing.T) {
 			if found := flag.FindString(message); strings.HasPrefix(found, "--") || strings.HasPrefix(found, "`") {
 				t.Errorf("%s speaks of the command line: %s", path, message)
 			}
-			for _, setting := range settingName.FindAllString(message, -1) {
+			for _, setting := range settingName.FindAllString(commandNames.Replace(message), -1) {
 				name := strings.Trim(inFlags(setting), "- ")
 				if named++; !slices.ContainsFunc(commands, func(c *cobra.Command) bool { return c.Flags().Lookup(name) != nil }) {
 					t.Errorf("%s names %s, and there is no flag --%s", path, setting, name)

@@ -8,82 +8,125 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/batch/measure"
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
+	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
 	"github.com/lowrank-go/lowrank/model"
 )
 
 // maxCells bounds the memory of an unlimited list.
 const maxCells = 20_000_000
 
-// Scorer gives each cell of a matrix the value decode(codes) + mean.
+// Scorer gives each cell of a matrix a value.
 type Scorer struct {
-	x      *data.Matrix
-	codes  linalg.Matrix
-	decode func(ctx context.Context, dst, codes linalg.Matrix) error
-	mean   []float64
+	x *data.Matrix
+	// fill sets dst to the values of the rows from first on.
+	fill func(ctx context.Context, dst linalg.Matrix, first int) error
 }
 
-// product decodes by the codes times basis'.
-func product(basis linalg.Matrix) func(context.Context, linalg.Matrix, linalg.Matrix) error {
-	return func(_ context.Context, dst, codes linalg.Matrix) error {
-		return measure.Projection(basis).Decode(dst, codes)
+// byProduct scores by codes basis'.
+func byProduct(x *data.Matrix, codes, basis linalg.Matrix) Scorer {
+	return Scorer{x, func(_ context.Context, dst linalg.Matrix, first int) error {
+		return measure.Projection(basis).Decode(dst, codes.RowRange(first, first+dst.Rows))
+	}}
+}
+
+// Basis returns what a three-layer network's scores are linear in: its decoder transposed, then any mean
+// as one more unit, whose code is 1, with the column power undone. It leaves out a ReLU on the output, whose zeros would all tie.
+func Basis(network *model.Autoencoder) linalg.Matrix {
+	basis, t := kernel.FromGonum(network.Decoder).Transposed(), network.Transform
+	if t.Mean != nil {
+		basis = beside(basis, t.Mean)
 	}
+	for j, divisor := range t.ColumnDivisors {
+		floats.Scale(divisor, basis.Row(j))
+	}
+	return basis
+}
+
+func beside(m linalg.Matrix, column []float64) linalg.Matrix {
+	wider := kernel.NewDense[float64](m.Rows, m.Cols+1)
+	wider.ColRange(0, m.Cols).CopyFrom(m)
+	wider.ColRange(m.Cols, m.Cols+1).CopyFrom(kernel.Shape(column, m.Rows, 1))
+	return wider
 }
 
 // ByNetwork scores the rows of x. known has their filled cells, in the network's columns.
 func ByNetwork(ctx context.Context, x, known *data.Matrix, network *model.Autoencoder) (Scorer, error) {
-	codes, err := network.Encode(ctx, x)
+	if network.Encoder == nil {
+		return Scorer{known, func(ctx context.Context, dst linalg.Matrix, first int) error {
+			rows, err := x.SelectRows(indices.Range(first, first+dst.Rows))
+			if err != nil {
+				return err
+			}
+			output, err := network.Reconstruct(ctx, rows)
+			if err == nil {
+				dst.CopyFrom(kernel.FromGonum(output))
+			}
+			return err
+		}}, nil
+	}
+	p, err := network.Prepare(x)
 	if err != nil {
 		return Scorer{}, err
 	}
-	if network.Activation != model.Custom { // without any ReLU on the output, whose zeros would all tie
-		return Scorer{known, kernel.FromGonum(codes), product(kernel.FromGonum(network.Decoder).Transposed()), network.Transform.Mean}, nil
+	defer p.Close()
+	encoded, err := network.Encode(ctx, p)
+	if err != nil {
+		return Scorer{}, err
 	}
-	return Scorer{known, kernel.FromGonum(codes), func(ctx context.Context, dst, codes linalg.Matrix) error {
-		output, err := network.Decode(ctx, kernel.ToGonum(codes))
-		if err == nil {
-			dst.CopyFrom(kernel.FromGonum(output))
-		}
-		return err
-	}, nil}, nil
+	codes := kernel.FromGonum(encoded)
+	if network.Transform.Mean != nil {
+		codes = beside(codes, slices.Repeat([]float64{1}, codes.Rows))
+	}
+	err = p.EachRow(func(i int, _ []int32, values []float64) {
+		floats.Scale(network.Transform.RowDivisor(values), codes.Row(i))
+	})
+	return byProduct(known, codes, Basis(network)), err
 }
 
 // ByPopularity is the baseline that needs no model: the row's entries times the column's.
 func ByPopularity(x *data.Matrix) (Scorer, error) {
 	rows, columns := x.Dims()
-	counts := kernel.NewDense[float64](columns, 1)
-	s := Scorer{x: x, codes: kernel.NewDense[float64](rows, 1), decode: product(counts)}
-	return s, x.EachRow(func(i int, columns []int32, values []float64) {
+	codes, counts := kernel.NewDense[float64](rows, 1), kernel.NewDense[float64](columns, 1)
+	return byProduct(x, codes, counts), x.EachRow(func(i int, columns []int32, values []float64) {
 		for p, j := range columns {
 			if values[p] != 0 {
-				s.codes.Data[i]++
+				codes.Data[i]++
 				counts.Data[j]++
 			}
 		}
-		s.codes.Data[i] = max(s.codes.Data[i], 0.5) // an empty row still prefers popular columns
+		codes.Data[i] = max(codes.Data[i], 0.5) // an empty row still prefers popular columns
 	})
 }
 
 // eachRow visits every row's scores, with -Inf in the cells that are not empty.
 func (s Scorer) eachRow(ctx context.Context, visit func(i int, scores []float64)) error {
-	decode := func(dst, codes linalg.Matrix) error { return s.decode(ctx, dst, codes) }
+	const blockCells = 1 << 21
+	rows, columns := s.x.Dims()
+	block := kernel.NewDense[float64](min(rows, max(6, blockCells/columns)), columns)
 	return s.x.EachBlock(func(first int, b data.Block) error {
-		return measure.EachOutput(ctx, decode, s.codes.RowRange(first, first+b.Rows), b.Columns, func(offset int, block linalg.Matrix) {
-			for i := range block.Rows {
-				scores := block.Row(i)
-				kernel.Axpy(scores[:len(s.mean)], 1, s.mean, scores)
-				columns, values := b.Row(offset + i)
+		for from := 0; from < b.Rows; from += block.Rows {
+			part := block.RowRange(0, min(block.Rows, b.Rows-from))
+			if err := cmp.Or(ctx.Err(), s.fill(ctx, part, first+from)); err != nil {
+				return err
+			}
+			for i := range part.Rows {
+				scores := part.Row(i)
+				columns, values := b.Row(from + i)
 				for p, j := range columns {
-					if values[p] != 0 {
+					if values[p] != 0 || s.x.Partial() {
 						scores[j] = math.Inf(-1)
 					}
 				}
-				visit(first+offset+i, scores)
+				visit(first+from+i, scores)
 			}
-		})
+		}
+		return ctx.Err()
 	})
 }
 

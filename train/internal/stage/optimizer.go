@@ -40,6 +40,8 @@ type Fitted struct {
 	measure.Factors
 	// Own has the weights of a program's own network, of which Factors is only a description.
 	Own flow.Weights[float64]
+	// Posterior is set under the observed loss. Factors then has no Encoder.
+	Posterior *model.Posterior
 }
 
 // The ends of a stage that the loop answers.

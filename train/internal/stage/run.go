@@ -15,6 +15,7 @@ const (
 	NewtonSingle = "newton32"
 	NewtonDouble = "newton64"
 	Descending   = "descent"
+	Alternating  = "alternating" // the own optimiser of a loss that has one
 )
 
 // The independent streams of random numbers that one seed gives.
@@ -80,7 +81,9 @@ func (r *Run) Random(stream int) *rand.Rand {
 }
 
 // WarmingUp reports whether this stage only finds the linear start of another network.
-func (r *Run) WarmingUp() bool { return r.At.Stage != Descending && r.Plan.Activation != model.Linear }
+func (r *Run) WarmingUp() bool {
+	return (r.At.Stage == NewtonSingle || r.At.Stage == NewtonDouble) && r.Plan.Activation != model.Linear
+}
 
 // BatchSize returns the size asked for, or the default, reduced to fit the memory limit. A resumed
 // stage keeps the size that it had.

@@ -1,0 +1,274 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/data/format"
+	"github.com/lowrank-go/lowrank/experiments"
+	"github.com/lowrank-go/lowrank/experiments/predict"
+	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
+	"github.com/lowrank-go/lowrank/model"
+	"github.com/lowrank-go/lowrank/train"
+)
+
+// shownCells is how many predictions are printed when no file takes them.
+const shownCells = 20
+
+type predictCommand struct {
+	*app
+	input
+	training
+	test, output, model, save string
+	holdout                   float64
+	fill                      bool
+}
+
+type predictResult struct {
+	Matrix         experiments.Shape `json:"matrix"`
+	Rank           int               `json:"rank"`
+	Epochs         int               `json:"epochs"`
+	Seconds        float64           `json:"seconds"`
+	UnknownRows    int               `json:"unknown_rows"`
+	UnknownColumns int               `json:"unknown_columns"`
+	Scores         *predict.Scores   `json:"scores,omitempty"`
+	// Predictions has those of --test that no file took.
+	Predictions []prediction `json:"predictions,omitempty"`
+	Output      string       `json:"output,omitempty"`
+}
+
+type prediction struct {
+	Row        string  `json:"row"`
+	Column     string  `json:"column"`
+	Prediction float64 `json:"prediction"`
+}
+
+func (a *app) predict() *cobra.Command {
+	c := &predictCommand{app: a}
+	c.Partial, c.Loss = true, train.Observed
+	command := a.command(&cobra.Command{
+		Use:   "predict INPUT",
+		Short: "Predict ratings, or fill the holes of a table",
+		Long: `Predict the values of unknown cells, by an autoencoder with the observed loss.
+Absent, empty and NA cells are unknown, and a stored 0 is known. Nothing needs tuning.`,
+		Example: `  lowrank predict ratings.csv --holdout 0.2
+  lowrank predict train.csv --test test.csv --output predictions.csv
+  lowrank predict survey.csv --fill --output filled.csv`,
+		Args: operands(1, 1),
+	}, c.run)
+	flags := command.Flags()
+	flags.StringVar(&c.test, "test", "", "predict the cells that this `file` names, and score them if it has values")
+	flags.Var(fraction(&c.holdout), "holdout", "predict and score this share of INPUT's known cells instead")
+	flags.BoolVar(&c.fill, "fill", false, "write the whole table, with its holes filled")
+	flags.StringVarP(&c.output, "output", "o", "", "the `file` to write: a CSV of row,column,prediction, or with --fill a matrix")
+	flags.StringVar(&c.model, "model", "", "use the model saved in this `file` instead of training")
+	flags.StringVar(&c.save, "save", "", "save the model in this `file`")
+	flags.VarP(atLeast(1, &c.rank), "rank", "k", "hidden units; those that the data do not bear out fade (default 16)")
+	flags.Var(atLeast(1, &c.Epochs), "epochs", "most passes over the rows (default 100)")
+	flags.Var(positive(&c.Tolerance), "tol", "change in the noise of an epoch to stop at (default 0.002)")
+	flags.Var(atLeast(1, &c.BatchSize), "batch-size", "rows in a batch (default 4096)")
+	flags.StringVar(&c.initial, "init", "", "start from the model in this `file`")
+	c.input.register(flags)
+	return command
+}
+
+func (c *predictCommand) checkFlags(name string) error {
+	if c.test == "" && c.holdout == 0 && !c.fill && c.save == "" && c.model == "" && c.output == "" {
+		c.holdout = 0.2
+	}
+	_, notMatrix := format.ForPath(c.output)
+	switch named := c.test != "" || c.holdout > 0; {
+	case c.test != "" && c.holdout > 0:
+		return usagef("--test and --holdout each name the cells to predict; choose one")
+	case c.fill && notMatrix != nil:
+		return usagef("--fill needs an --output that ends in .csv, .tsv, .npy, .npz or .mtx")
+	case !named && !c.fill && (c.output != "" || c.model != ""):
+		return usagef("say what to predict: the cells of a --test file, or with --fill all")
+	case !c.fill && c.output != "" && fileName(new(string), ".csv", ".tsv").Set(c.output) != nil:
+		return usagef("predictions are written as .csv or .tsv, not as %s", c.output)
+	case c.model != "":
+		if err := c.refuse("to a saved --model", append(fitFlags, "save")...); err != nil {
+			return err
+		}
+	}
+	return cmp.Or(c.check(&c.training), checkOutputs([]string{name, c.test, c.model}, c.output, c.save))
+}
+
+func (c *predictCommand) run(ctx context.Context, arguments []string) error {
+	name := arguments[0]
+	if err := c.checkFlags(name); err != nil {
+		return err
+	}
+	m, info, err := c.read(ctx, c.input, name)
+	if err != nil {
+		return err
+	}
+	visible, cells, err := c.cells(m, info)
+	if err != nil {
+		return err
+	}
+	network, err := c.network(ctx, visible, name)
+	if err != nil {
+		return err
+	}
+	rows, columns := m.Dims()
+	result := predictResult{
+		Matrix: experiments.Shape{Rows: rows, Columns: columns, NonZeros: m.NonZeros()},
+		Rank:   network.Rank(), Epochs: network.Training.Epochs, Seconds: network.Training.Seconds, Output: c.output,
+	}
+	if cells != nil {
+		if err := c.predictCells(ctx, network, visible, cells, &result); err != nil {
+			return err
+		}
+	}
+	if visible != m && (c.fill || c.save != "") { // what is kept has seen all of INPUT
+		if network, err = c.network(ctx, m, name); err != nil {
+			return err
+		}
+	}
+	if err := c.keep(ctx, network, m); err != nil {
+		return err
+	}
+	return show(c.app, result, c.text(name, result)...)
+}
+
+// cells returns the cells to predict, if any are named, and the matrix to predict them from.
+func (c *predictCommand) cells(m *data.Matrix, info format.Info) (visible *data.Matrix, cells []format.Cell, err error) {
+	switch {
+	case c.holdout > 0:
+		visible, hidden, err := experiments.HideEntries(m, c.holdout, c.seed)
+		if err == nil {
+			cells, err = predict.Known(hidden)
+		}
+		if err == nil && cells == nil {
+			err = errors.New("no cell was held out; raise --holdout")
+		}
+		return visible, cells, err
+	case c.test == "":
+		return m, nil, nil
+	}
+	options := c.forTest(info).options()
+	cells, read, err := format.ReadCells(c.test, &options)
+	// Two or three columns beside a wider table name cells, whatever they would be alone.
+	if _, columns := m.Dims(); options.Format == "" && (errors.Is(err, format.ErrAmbiguous) || err == nil && read.Format == format.Table && columnCount(cells) <= 3 && columns > 3) {
+		options.Format = format.Triplets
+		cells, read, err = format.ReadCells(c.test, &options)
+	}
+	for _, note := range read.Notes {
+		c.notice("%s: %s", textfile.Name(c.test), note)
+	}
+	if err == nil && cells == nil {
+		err = fmt.Errorf("%s names no cell", textfile.Name(c.test))
+	}
+	return m, cells, err
+}
+
+func columnCount(cells []format.Cell) int {
+	columns := map[string]bool{}
+	for _, cell := range cells {
+		columns[cell.Column] = true
+	}
+	return len(columns)
+}
+
+func (c *predictCommand) network(ctx context.Context, m *data.Matrix, name string) (*model.Autoencoder, error) {
+	if c.model == "" {
+		c.rank = cmp.Or(c.rank, predict.DefaultRank(m.Dims()))
+		network, err := c.fit(ctx, &c.training, m)
+		return network, about(name, err)
+	}
+	network, err := model.Load(c.model)
+	if err == nil && network.Activation != model.Observed {
+		return nil, fmt.Errorf("%s takes absent cells for zero; `lowrank predict --save` makes a model that predicts them", c.model)
+	}
+	if err == nil {
+		_, _, err = c.align(network, m, name)
+	}
+	return network, err
+}
+
+func (c *predictCommand) predictCells(ctx context.Context, network *model.Autoencoder, m *data.Matrix, cells []format.Cell, result *predictResult) error {
+	p, err := predict.Cells(ctx, network, m, cells)
+	if err != nil {
+		return err
+	}
+	if result.UnknownRows, result.UnknownColumns = p.UnknownRows, p.UnknownColumns; p.UnknownRows+p.UnknownColumns > 0 {
+		c.notice("of %d cells, %d are in a row and %d in a column that is not known; they are predicted from the other side", len(cells), p.UnknownRows, p.UnknownColumns)
+	}
+	if slices.ContainsFunc(cells, func(cell format.Cell) bool { return !math.IsNaN(cell.Value) }) {
+		c.progress(-1, "scoring")
+		scores, err := predict.Score(ctx, network, m, cells, p.Values)
+		if result.Scores = &scores; err != nil {
+			return err
+		}
+	}
+	each := func(write func(row, column string, value float64) error) (err error) {
+		for i := 0; i < len(cells) && err == nil; i++ {
+			err = write(cells[i].Row, cells[i].Column, p.Values[i])
+		}
+		return err
+	}
+	if c.output != "" && !c.fill {
+		return writeCells(c.output, "prediction", each)
+	}
+	if result.Scores != nil {
+		return nil
+	}
+	return each(func(row, column string, value float64) error {
+		result.Predictions = append(result.Predictions, prediction{row, column, value})
+		return nil
+	})
+}
+
+// keep writes the model and the filled table, if they are asked for.
+func (c *predictCommand) keep(ctx context.Context, network *model.Autoencoder, m *data.Matrix) error {
+	if c.save != "" {
+		if err := saveOrRescue(c.save, network.Save); err != nil {
+			return err
+		}
+	}
+	if !c.fill {
+		return nil
+	}
+	filled, err := predict.Fill(ctx, network, m)
+	if err != nil {
+		return err
+	}
+	return c.write(ctx, c.output, filled)
+}
+
+func (c *predictCommand) text(name string, r predictResult) []string {
+	var head, tail facts
+	head.add("matrix", "%s, %d x %d with %s known cells", textfile.Name(name), r.Matrix.Rows, r.Matrix.Columns, grouped(r.Matrix.NonZeros))
+	head.add("network", "rank %d, observed loss, %d epochs", r.Rank, r.Epochs)
+	var cells, scores [][]string
+	if r.Predictions != nil {
+		cells = [][]string{{"row", "column", "prediction"}}
+	}
+	for _, p := range first(r.Predictions, shownCells) {
+		cells = append(cells, []string{p.Row, p.Column, fmt.Sprintf("%.4g", p.Prediction)})
+	}
+	if len(r.Predictions) > shownCells {
+		tail.add("listed", "%d of %s cells; --output writes all", shownCells, grouped(len(r.Predictions)))
+	}
+	if s := r.Scores; s != nil {
+		scores = [][]string{{"on " + grouped(s.Cells) + " cells", "RMSE", "MAE"}}
+		names := []string{"autoencoder", "biases", "mean", "SVD, unknown as the column's mean", "SVD, unknown as 0"}
+		for i, e := range []predict.Errors{s.Autoencoder, s.Biases, s.Mean, s.CenteredSVD, s.SVD} {
+			scores = append(scores, []string{names[i], fmt.Sprintf("%#.4g", e.RMSE), fmt.Sprintf("%#.4g", e.MAE)})
+		}
+	}
+	for _, path := range []string{c.output, c.save} {
+		if path != "" {
+			tail.add("saved", "%s", path)
+		}
+	}
+	return []string{head.String(), table(cells), table(scores), tail.String()}
+}

@@ -1,0 +1,117 @@
+// Package predict gives the values of unknown cells by a network of the observed loss, and scores
+// them beside simple baselines.
+package predict
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/data/format"
+	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
+	"github.com/lowrank-go/lowrank/internal/plumbing/label"
+	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
+	"github.com/lowrank-go/lowrank/model"
+)
+
+// DefaultRank suits ratings and tables. Units that the data do not bear out fade by themselves.
+func DefaultRank(rows, columns int) int { return min(16, rows, columns) }
+
+// Predictions are the values of some cells, in their order.
+type Predictions struct {
+	Values []float64
+	// UnknownRows counts the cells whose row the matrix lacks, and UnknownColumns those whose column the
+	// network lacks. They are predicted from what is known of their other side.
+	UnknownRows, UnknownColumns int
+}
+
+// locate returns the indices of cells among those labels, with -1 for one that is not.
+func locate(cells []format.Cell, rowLabels, columnLabels []string) [][2]int {
+	rows, columns := make([]string, len(cells)), make([]string, len(cells))
+	for p, cell := range cells {
+		rows[p], columns[p] = cell.Row, cell.Column
+	}
+	places := make([][2]int, len(cells))
+	for side, found := range [2][]int{indices.Find(rowLabels, rows), indices.Find(columnLabels, columns)} {
+		for p, place := range found {
+			places[p][side] = place
+		}
+	}
+	return places
+}
+
+func labelsOf(x *data.Matrix) (rowLabels, columnLabels []string) {
+	rows, columns := x.Dims()
+	rowLabels, columnLabels = x.Labels()
+	return label.All(rowLabels, rows), label.All(columnLabels, columns)
+}
+
+// Cells predicts the named cells from the known ones in x. Their own values are not read.
+func Cells(ctx context.Context, network *model.Autoencoder, x *data.Matrix, cells []format.Cell) (p Predictions, err error) {
+	prepared, err := network.Prepare(x)
+	if err != nil {
+		return p, err
+	}
+	defer prepared.Close()
+	rowLabels, columnLabels := labelsOf(prepared.Matrix)
+	if network.ColumnLabels != nil {
+		columnLabels = network.ColumnLabels
+	}
+	places := locate(cells, rowLabels, columnLabels)
+	for _, place := range places {
+		p.UnknownRows, p.UnknownColumns = p.UnknownRows-min(0, place[0]), p.UnknownColumns-min(0, place[1])
+	}
+	p.Values, err = network.Predict(ctx, prepared, places)
+	return p, err
+}
+
+// Fill returns x, dense, with its known cells as they are and the others predicted.
+func Fill(ctx context.Context, network *model.Autoencoder, x *data.Matrix) (*data.Matrix, error) {
+	x, err := data.NewPartial(x)
+	if err != nil {
+		return nil, err
+	}
+	rows, columns := x.Dims()
+	const cellBytes = 8 + 16 + 8
+	if err := memory.Check(fmt.Sprintf("filling a %d x %d table", rows, columns), cellBytes*float64(rows)*float64(columns)); err != nil {
+		return nil, err
+	}
+	rowLabels, columnLabels := x.Labels()
+	known := indices.Range(0, columns)
+	if columnLabels != nil && network.ColumnLabels != nil && !slices.Equal(columnLabels, network.ColumnLabels) {
+		known = indices.Find(network.ColumnLabels, columnLabels)
+	}
+	places := make([][2]int, rows*columns)
+	for p := range places {
+		places[p] = [2]int{p / columns, known[p%columns]}
+	}
+	values, err := network.Predict(ctx, x, places)
+	if err != nil {
+		return nil, err
+	}
+	err = x.EachRow(func(i int, index []int32, given []float64) {
+		for p, j := range index {
+			values[i*columns+int(j)] = given[p]
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	filled, err := data.New(data.Block{Rows: rows, Columns: columns, Values: values})
+	if err != nil {
+		return nil, err
+	}
+	return filled.WithLabels(rowLabels, columnLabels)
+}
+
+// Known lists the known cells of a partial matrix, row by row.
+func Known(x *data.Matrix) (cells []format.Cell, err error) {
+	rowLabels, columnLabels := labelsOf(x)
+	err = x.EachRow(func(i int, index []int32, values []float64) {
+		for p, j := range index {
+			cells = append(cells, format.Cell{Row: rowLabels[i], Column: columnLabels[j], Value: values[p]})
+		}
+	})
+	return cells, err
+}

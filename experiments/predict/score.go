@@ -1,0 +1,110 @@
+package predict
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/data/format"
+	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
+	"github.com/lowrank-go/lowrank/model"
+	"github.com/lowrank-go/lowrank/train"
+)
+
+// Errors are the root mean square and the mean absolute error.
+type Errors struct {
+	RMSE float64 `json:"rmse"`
+	MAE  float64 `json:"mae"`
+}
+
+// Scores compare predictions with baselines that are fitted to the same known cells.
+type Scores struct {
+	Cells       int    `json:"cells"`
+	Autoencoder Errors `json:"autoencoder"`
+	// Biases is the mean plus a bias for each row and column, each shrunk as far as the data suggest.
+	Biases Errors `json:"biases"`
+	Mean   Errors `json:"mean"`
+	// SVD has the network's rank, and takes unknown cells for zero. CenteredSVD takes them for their column's mean.
+	SVD         Errors `json:"svd"`
+	CenteredSVD Errors `json:"centered_svd"`
+}
+
+// Score judges the predictions of those cells that have a value. The baselines get the network's rank and bounds.
+func Score(ctx context.Context, network *model.Autoencoder, x *data.Matrix, cells []format.Cell, predictions []float64) (s Scores, err error) {
+	if network.Posterior == nil || len(cells) != len(predictions) {
+		return s, fault.Settingf("scoring needs a model of the observed loss, and its prediction for each cell")
+	}
+	if s.Cells = len(slices.DeleteFunc(slices.Clone(cells), func(c format.Cell) bool { return math.IsNaN(c.Value) })); s.Cells == 0 {
+		return s, fault.Errorf(data.ErrValues, "no cell has a value to score against")
+	}
+	if x, err = data.NewPartial(x); err != nil {
+		return s, err
+	}
+	rowLabels, columnLabels := labelsOf(x)
+	places := locate(cells, rowLabels, columnLabels)
+	errorsOf := func(predict func(p, i, j int) float64) (e Errors) {
+		for p, cell := range cells {
+			if !math.IsNaN(cell.Value) {
+				miss := min(network.Posterior.High, max(network.Posterior.Low, predict(p, places[p][0], places[p][1]))) - cell.Value
+				e.RMSE, e.MAE = e.RMSE+miss*miss, e.MAE+math.Abs(miss)
+			}
+		}
+		return Errors{math.Sqrt(e.RMSE / float64(s.Cells)), e.MAE / float64(s.Cells)}
+	}
+	b, err := fitBiases(x)
+	if err != nil {
+		return s, err
+	}
+	s.Autoencoder = errorsOf(func(p, _, _ int) float64 { return predictions[p] })
+	s.Mean = errorsOf(func(_, _, _ int) float64 { return b.mean })
+	s.Biases = errorsOf(func(_, i, j int) float64 { return b.mean + at(b.sides[0], i, 0) + at(b.sides[1], j, 0) })
+	plain, err := bySVD(ctx, x, network.Rank(), nil, 0)
+	if err != nil {
+		return s, err
+	}
+	centered, err := bySVD(ctx, x, network.Rank(), b.columnMeans, b.mean)
+	if err != nil {
+		return s, err
+	}
+	s.SVD, s.CenteredSVD = errorsOf(plain), errorsOf(centered)
+	return s, nil
+}
+
+// at is values[i], or the fallback for an index that they lack.
+func at(values []float64, i int, fallback float64) float64 {
+	if i < 0 || i >= len(values) {
+		return fallback
+	}
+	return values[i]
+}
+
+// bySVD predicts by the SVD of the known cells less their columns' offsets, with zeros in the others.
+func bySVD(ctx context.Context, x *data.Matrix, rank int, offsets []float64, fallback float64) (func(p, i, j int) float64, error) {
+	rest, err := x.Map(func(_ int, index []int32, values []float64) {
+		for p, j := range index {
+			values[p] -= at(offsets, int(j), fallback)
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	rows, columns := x.Dims()
+	svd, err := train.Fit(ctx, rest, min(rank, rows, columns), &train.Settings{Method: train.SVD, Tolerance: 1e-6})
+	if errors.Is(err, data.ErrValues) { // nothing is left
+		return func(_, _, j int) float64 { return at(offsets, j, fallback) }, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	codes, err := svd.Encode(ctx, rest)
+	return func(_, i, j int) float64 {
+		if i < 0 || j < 0 {
+			return at(offsets, j, fallback)
+		}
+		return at(offsets, j, fallback) + floats.Dot(codes.RawRowView(i), svd.Encoder.RawRowView(j))
+	}, err
+}

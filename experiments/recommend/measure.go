@@ -1,0 +1,77 @@
+package recommend
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
+	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
+	"github.com/lowrank-go/lowrank/internal/plumbing/label"
+)
+
+// Score says how well lists of one length find a test's entries, as means over the test's rows that have any.
+type Score struct {
+	At int `json:"at"`
+	// Recall is the hits over all of the row's test entries.
+	Recall float64 `json:"recall"`
+	// NDCG gives a hit in place p the worth 1/log2(p+1), over that of the best possible list.
+	NDCG float64 `json:"ndcg"`
+}
+
+// Measure scores the lists of each length in at. The test's rows and columns are matched by label. A row
+// that is not among the given ones gets the popular columns, and an entry in an unknown column is never found.
+func (r *Recommender) Measure(ctx context.Context, rows Rows, test *data.Matrix, at []int) ([]Score, error) {
+	if len(at) == 0 || slices.Min(at) < 1 {
+		return nil, fault.Settingf("lists must have a length of at least 1")
+	}
+	testRows, testColumns := test.Labels()
+	_, width := test.Dims()
+	places := indices.Find(r.labels, label.All(testColumns, width))
+	var labels []string
+	var wanted [][]int
+	err := test.EachRow(func(i int, index []int32, values []float64) {
+		var columns []int
+		for p, j := range index {
+			if values[p] != 0 {
+				columns = append(columns, places[j])
+			}
+		}
+		if slices.Sort(columns); columns != nil {
+			labels, wanted = append(labels, label.At(testRows, i)), append(wanted, columns)
+		}
+	})
+	if err == nil && wanted == nil {
+		err = fault.Errorf(data.ErrValues, "the test has no entries")
+	}
+	if err != nil {
+		return nil, err
+	}
+	if rows, _, err = rows.Select(labels); err != nil {
+		return nil, err
+	}
+	scores := make([]Score, len(at))
+	return scores, r.Each(ctx, rows, slices.Max(at), func(i int, top []Item) error {
+		for k, length := range at {
+			recall, ndcg := judge(top[:min(length, len(top))], wanted[i], length)
+			scores[k] = Score{length, scores[k].Recall + recall/float64(len(wanted)), scores[k].NDCG + ndcg/float64(len(wanted))}
+		}
+		return nil
+	})
+}
+
+// judge scores one list against the wanted columns, which ascend.
+func judge(top []Item, wanted []int, length int) (recall, ndcg float64) {
+	worth := func(place int) float64 { return 1 / math.Log2(float64(place+2)) }
+	var hits, gain, ideal float64
+	for place, item := range top {
+		if _, found := slices.BinarySearch(wanted, int(item.column)); found {
+			hits, gain = hits+1, gain+worth(place)
+		}
+	}
+	for place := range min(length, len(wanted)) {
+		ideal += worth(place)
+	}
+	return hits / float64(len(wanted)), gain / ideal
+}
