@@ -73,6 +73,9 @@ func (a *Autoencoder) encode(ctx context.Context, x mat.Matrix) (all linalg.Matr
 			return err
 		}
 		return measure.EachCodes(ctx, s, n, func(first int, _ *batch.Batch[float64], codes linalg.Matrix) error {
+			if !kernel.Finite(codes.Data) {
+				return fault.Mark(data.ErrValues, measure.ErrNotFinite)
+			}
 			if first == 0 {
 				all = kernel.NewDense[float64](s.Rows, codes.Cols)
 			}
@@ -109,6 +112,9 @@ func (a *Autoencoder) decode(ctx context.Context, codes linalg.Matrix) (*mat.Den
 			kernel.Axpy(row, 1, block.Row(i), row)
 		}
 	})
+	if err == nil && a.Activation == Custom && !kernel.Finite(out.Data) {
+		return nil, fault.Mark(data.ErrValues, measure.ErrNotFinite)
+	}
 	return kernel.ToGonum(out), err
 }
 

@@ -4,6 +4,7 @@
 package train
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -79,8 +80,12 @@ func newJob(x mat.Matrix, settings *Settings) (*job, error) {
 	if settings != nil {
 		j.settings = *settings
 	}
-	if p, ok := x.(*data.Prepared); ok && p.Preparation != nil && j.settings.Preparation == (data.Preparation{}) {
-		j.settings.Preparation = *p.Preparation
+	if p, ok := x.(*data.Prepared); ok && j.settings.Preparation == (data.Preparation{}) {
+		if t := p.Transform; p.Preparation != nil {
+			j.settings.Preparation = *p.Preparation
+		} else if cmp.Or(t.Weighting, data.Raw) != data.Raw || t.Mean != nil || t.HasPowers() {
+			return nil, fault.Settingf("the matrix was prepared by the weighting of other rows; say which to fit to these, such as the model's Training.Preparation")
+		}
 	}
 	if err := j.settings.Validate(); err != nil {
 		return nil, err

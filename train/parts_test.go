@@ -171,3 +171,12 @@ func TestHeldOutStoppingKeepsTheBestEpoch(t *testing.T) {
 	Near(t, "held-out error", Must(network.SquaredError(t.Context(), heldOut)), slices.Min(errs), 0)
 	Near(t, "epochs", float64(network.Training.Epochs), float64(slices.Index(errs, slices.Min(errs))+1+3), 0)
 }
+
+func TestAWeightedPenaltyShrinksTheOutput(t *testing.T) {
+	x := WithSpectrum(Seeded(1), 40, 6, []float64{5, 1})
+	summed := func(g *graph.Graph, codes, output *gorgonia.Node) *gorgonia.Node {
+		return Must(gorgonia.Add(g.Scale(2, graph.SquaredError(g, codes, output)), g.Scale(2, g.Sum(Must(gorgonia.Square(output))))))
+	}
+	// 2 (y - x)² + 2 y² is least at y = x/2.
+	Near(t, "singular value", Must(train.Fit(t.Context(), x, 1, &train.Settings{LossFunc: summed, Epochs: 300})).SingularValues[0], 2.5, 0.01)
+}

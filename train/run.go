@@ -108,7 +108,7 @@ func (r *run) finish(ctx context.Context, saved *tensorfile.File) (stage.Fitted,
 		return stage.Fitted{}, err
 	}
 	if r.kept != nil {
-		if r.keptEpoch != r.At.Epoch {
+		if r.keptEpoch != r.At.Epoch && r.Stop == model.Converged { // which is true of another network
 			r.Stop = model.ByMonitor
 		}
 		return *r.kept, nil

@@ -60,7 +60,7 @@ type Settings struct {
 	Checkpoint   Checkpoint
 
 	// Init, if not nil, is a model to start from. Its columns are matched by label, or else by
-	// place, and the matrix may have new ones. Its rank and its rows need not be the run's.
+	// place, and the matrix may have new ones. Its rows need not be the run's, nor for a built-in network its rank.
 	Init *model.Autoencoder
 
 	// A program's own parts take the places of Activation, Loss and Optimizer. They see the weighted

@@ -3,7 +3,10 @@ package train
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/batch/flow"
@@ -14,6 +17,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/model/graph"
+	"github.com/lowrank-go/lowrank/train/internal/stage"
 )
 
 // startsTrained reports whether Init already is a network with this ReLU, and needs no linear start.
@@ -22,7 +26,8 @@ func (r *run) startsTrained() bool {
 	return init != nil && !r.settings.linear() && init.Activation == r.Plan.Activation && init.Rank() == r.Plan.Rank
 }
 
-// warmStart returns the weights of Init on the matrix's columns. New columns start at zero.
+// warmStart returns the weights of Init on the matrix's columns. New columns start small and
+// random: at zero, those that only new rows have would get no gradient.
 func (r *run) warmStart() (flow.Weights[float64], error) {
 	init := r.settings.Init
 	if init == nil {
@@ -57,7 +62,7 @@ func (r *run) warmStart() (flow.Weights[float64], error) {
 		return r.ownStart(weights, columns, places)
 	}
 	for name, w := range weights {
-		weights[name] = pickRows(w, places)
+		weights[name] = r.pickRows(w, places)
 	}
 	return weights, nil
 }
@@ -104,11 +109,14 @@ func (r *run) ownStart(given flow.Weights[float64], columns int, places []int) (
 			continue
 		}
 		fits := w.Rows == spec.Rows && w.Cols == spec.Cols
+		if grown := wider.Weights[i]; grown.Rows != spec.Rows && spec.Rows != columns || grown.Cols != spec.Cols && spec.Cols != columns {
+			return nil, fault.Errorf(data.ErrMismatch, "the weights %q follow the columns in a way that cannot be matched; give the matrix the columns of the model to start from, in its order", spec.Name)
+		}
 		if fits && w.Rows == columns && wider.Weights[i].Rows != columns {
-			w = pickRows(w, places)
+			w = r.pickRows(w, places)
 		}
 		if fits && w.Cols == columns && wider.Weights[i].Cols != columns {
-			w = pickRows(w.Transposed(), places).Transposed()
+			w = r.pickRows(w.Transposed(), places).Transposed()
 		}
 		if want := now.Weights[i]; !fits || want.Name != spec.Name || w.Rows != want.Rows || w.Cols != want.Cols {
 			return nil, fault.Errorf(data.ErrMismatch, "the weights %q of the model to start from do not have the shape that the Network asks for", spec.Name)
@@ -121,8 +129,9 @@ func (r *run) ownStart(given flow.Weights[float64], columns int, places []int) (
 	return weights, nil
 }
 
-func pickRows(w linalg.Matrix, places []int) linalg.Matrix {
-	out := kernel.NewDense[float64](len(places), w.Cols)
+func (r *run) pickRows(w linalg.Matrix, places []int) linalg.Matrix {
+	out := linalg.Uniform[float64](len(places), w.Cols, r.Random(stage.NewColumnStream))
+	floats.Scale(0.1/math.Sqrt(float64(len(places))), out.Data)
 	for i, place := range places {
 		if place >= 0 {
 			copy(out.Row(i), w.Row(place))

@@ -9,10 +9,12 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+	"gorgonia.org/gorgonia"
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
 	. "github.com/lowrank-go/lowrank/internal/testkit"
+	"github.com/lowrank-go/lowrank/model/graph"
 	"github.com/lowrank-go/lowrank/train"
 )
 
@@ -69,4 +71,28 @@ func TestAWarmStartLeavesAStationaryPoint(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestDescentLearnsAColumnThatOnlyNewRowsHave(t *testing.T) {
+	init := Must(train.Fit(t.Context(), Rows([]float64{2, 0}, []float64{0, 1}), 1, nil))
+	x := Rows([]float64{2, 0, 0}, []float64{0, 1, 0}, []float64{0, 0, 9})
+	Near(t, "error", Must(train.Fit(t.Context(), x, 1, &train.Settings{Optimizer: train.Adam, Init: init})).Training.Error, 5, 0.05)
+}
+
+func TestWeightsThatCannotBeMatchedAreRefused(t *testing.T) {
+	doubled := &graph.Network{Decode: tanhNetwork.Decode, Encode: func(g *graph.Graph) *gorgonia.Node {
+		return g.Mul(Must(gorgonia.Concat(1, g.Batch(), g.Batch())), g.Weights("w", 2*g.Columns(), g.Rank()))
+	}}
+	x, s := Random(Seeded(1), 20, 3, 1), &train.Settings{Network: doubled, Epochs: 1}
+	s.Init = Must(train.Fit(t.Context(), labelled(x, 20, []int{0, 1, 2}), 2, s))
+	Must(train.Fit(t.Context(), labelled(x, 20, []int{0, 1, 2}), 2, s))
+	_, err := train.Fit(t.Context(), labelled(x, 20, []int{2, 1, 0}), 2, s)
+	Fails(t, err, `"w" follow the columns`)
+}
+
+func TestAMatrixPreparedByOtherRowsIsNotTakenForRaw(t *testing.T) {
+	x := Counts(Seeded(1), 30, 10, 3)
+	network := Must(train.Fit(t.Context(), Must(data.Preparation{Weighting: data.TFIDF}.Prepare(x)), 2, nil))
+	_, err := train.Fit(t.Context(), Must(network.Prepare(x)), 2, nil)
+	Fails(t, err, "other rows")
 }

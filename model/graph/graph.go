@@ -48,12 +48,20 @@ func (g *Graph) Columns() int { return g.builder().Shape().Columns }
 func (g *Graph) Rank() int { return g.builder().Shape().Rank }
 
 // Constant returns a scalar in the graph's precision.
-func (g *Graph) Constant(value float64) *gorgonia.Node {
-	if g.builder().Dtype() == tensor.Float32 {
-		// gorgonia merges constants by name, whatever their types.
-		return gorgonia.NewConstant(float32(value), gorgonia.WithName(fmt.Sprint("float32 ", value)))
+func (g *Graph) Constant(value float64) *gorgonia.Node { return constant(g.builder().Dtype(), value) }
+
+// Scale returns a times a number. a may be a matrix, or a sum.
+func (g *Graph) Scale(factor float64, a *gorgonia.Node) *gorgonia.Node {
+	return gorgonia.Must(gorgonia.Mul(constant(a.Dtype(), factor), a))
+}
+
+// constant has its type in its name, because gorgonia merges constants by name alone.
+func constant(dtype tensor.Dtype, value float64) *gorgonia.Node {
+	name := gorgonia.WithName(fmt.Sprint(dtype, " ", value))
+	if dtype == tensor.Float32 {
+		return gorgonia.NewConstant(float32(value), name)
 	}
-	return gorgonia.NewConstant(value)
+	return gorgonia.NewConstant(value, name)
 }
 
 // Weights returns a matrix that is trained, the same one for the same name. It starts at random,

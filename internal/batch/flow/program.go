@@ -106,7 +106,7 @@ func (p *Program[T]) run(rows int, x *batch.Batch[T], given Weights[T]) ([]gorgo
 	}
 	g.machine.Reset()
 	if err == nil {
-		err = g.machine.RunAll()
+		err = fault.Mark(fault.ErrSettings, g.machine.RunAll()) // only a stock op can fail
 	}
 	return g.results, err
 }

@@ -119,7 +119,7 @@ func ProductValues(s *batch.Source, codeGram, basis linalg.Matrix) []float64 {
 }
 
 // ErrNotFinite is a network whose codes or output overflow.
-var ErrNotFinite = errors.New("the network's output is not finite")
+var ErrNotFinite = errors.New("the network's codes or output are not finite")
 
 // principalAxes returns the largest singular values of the codes with that Gram matrix, and their axes.
 func principalAxes(s *batch.Source, gram linalg.Matrix, count int) (values []float64, axes linalg.Matrix) {

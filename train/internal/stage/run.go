@@ -23,7 +23,8 @@ const (
 	DealingStream = iota + 2
 	WeightStream
 	FirstEpochStream
-	WideningStream = -1 << 32 // plus the number of units
+	WideningStream  = -1 << 32 // plus the number of units
+	NewColumnStream = -1
 )
 
 // The defaults that the loop and the optimisers share.
