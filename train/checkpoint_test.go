@@ -56,7 +56,7 @@ func TestAResumedRunEndsWithTheSameBytes(t *testing.T) {
 			want := saved(t, Must(train.Fit(t.Context(), m, rank, &s)))
 			s.Checkpoint.Path = filepath.Join(t.TempDir(), "checkpoint")
 			for breaks := 0; ; breaks++ {
-				network, err := interrupted(t, m, rank, s, int64(29+breaks))
+				network, err := interrupted(t, m, rank, s, int64(29+2*breaks))
 				_, missing := os.Stat(s.Checkpoint.Path)
 				if s.Checkpoint.Resume = missing == nil; errors.Is(err, context.Canceled) && breaks < 50 {
 					continue

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -13,35 +12,27 @@ import (
 	"github.com/lowrank-go/lowrank/experiments"
 	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
 	"github.com/lowrank-go/lowrank/model"
+	"github.com/lowrank-go/lowrank/train"
 )
 
-// wordRank, with binary weighting, is the default for a dictionary: which characters combine says
-// more about new words than how often, and a low rank generalises.
-const wordRank = 8
+// The defaults for a dictionary, with binary weighting: which characters combine says more about new
+// words than how often, and under the squared error a low rank generalises. Those of the denoising loss were chosen by how well the words of
+// frequency 170 or 250 and more find the others of frequency 100 and more.
+const (
+	wordRank           = 8
+	denoisingWordRank  = 96
+	denoisingWordPower = -0.25
+)
 
 type deriveCommand struct {
 	*app
 	input
 	training
-	options experiments.DeriveOptions
-	rows    []string
-	model   string
-	holdout float64
-}
-
-type deriveResult struct {
-	Method    string                 `json:"method"`
-	Weight    data.Weighting         `json:"weight"`
-	Rank      int                    `json:"rank"`
-	Cells     []derivedCell          `json:"cells"`
-	Holdout   *experiments.Recall    `json:"holdout,omitempty"`
-	RealWords *experiments.RealWords `json:"real_words,omitempty"`
-}
-
-type derivedCell struct {
-	experiments.Cell
-	Word string `json:"word,omitempty"`
-	Real *bool  `json:"real,omitempty"`
+	options       experiments.DeriveOptions
+	rows          []string
+	model, output string
+	rankList      []int
+	holdout       float64
 }
 
 func (a *app) derive() *cobra.Command {
@@ -51,11 +42,12 @@ func (a *app) derive() *cobra.Command {
 		Short: "List empty cells that the factors fill: new words, recommendations",
 		Long: `List the cells that are empty in the input and largest in its reconstruction:
 new words for a dictionary, recommendations for ratings. An absent cell counts as zero,
-not as unknown. INPUT defaults to jieba. A dictionary defaults to --weight binary --rank 8.`,
+not as unknown. INPUT defaults to jieba. A dictionary defaults to --weight binary --rank 8,
+and with --loss denoising to rank 96 and powers of -0.25.`,
 		Example: `  lowrank derive
+  lowrank derive --loss denoising --top 1000 --output words.csv
   lowrank derive --row 龙
-  lowrank derive ratings.csv --weight binary --rank 16 --row 42 --top 10
-  lowrank derive ratings.csv --weight binary --rank 16 --holdout 0.2`,
+  lowrank derive ratings.csv --weight binary --rank 4,16,64 --holdout 0.2`,
 		Args: operands(0, 1),
 	}, c.run)
 	flags := command.Flags()
@@ -64,38 +56,49 @@ not as unknown. INPUT defaults to jieba. A dictionary defaults to --weight binar
 	flags.StringArrayVar(&c.rows, "row", nil, "list only the row with this `label`; may be repeated, for --top cells of each")
 	flags.Var(fraction(&c.holdout), "holdout", "hide this share of the entries, and measure how well they are found")
 	flags.StringVar(&c.model, "model", "", "use the model saved in this `file` instead of training")
+	flags.VarP(fileName(&c.output, ".csv", ".tsv"), "output", "o", "write the cells to this CSV `file`, as row,column,score")
+	c.ranks = &c.rankList
 	c.training.register(flags, nil)
+	flags.Lookup("rank").Usage += "; with --holdout, a list to compare"
 	c.input.register(flags)
 	return command
 }
 
-func (c *deriveCommand) run(ctx context.Context, arguments []string) error {
-	name := append(arguments, "jieba")[0]
+func (c *deriveCommand) checkFlags(name string) error {
+	if len(c.rankList) > 1 && c.holdout == 0 {
+		return usagef("several ranks need --holdout, to be compared by")
+	}
 	if c.model != "" {
 		if err := c.refuse("to a saved --model", fitFlags...); err != nil {
 			return err
 		}
 	}
-	if err := c.check(&c.training); err != nil {
+	return cmp.Or(c.check(&c.training), checkOutputs([]string{name, c.model}, c.output))
+}
+
+func (c *deriveCommand) run(ctx context.Context, arguments []string) (err error) {
+	name := append(arguments, "jieba")[0]
+	if err := c.checkFlags(name); err != nil {
 		return err
 	}
+	var network *model.Autoencoder
+	if c.model != "" {
+		if network, err = model.Load(c.model); err != nil {
+			return err
+		}
+	}
+	c.Partial = c.Loss == train.Observed || network != nil && network.Activation == model.Observed
 	m, info, err := c.read(ctx, c.input, name)
 	if err != nil {
 		return err
 	}
-	if rows, columns := m.Dims(); info.Format == format.Dictionary {
-		c.Preparation.Weighting, c.rank = cmp.Or(c.Preparation.Weighting, data.Binary), cmp.Or(c.rank, min(wordRank, rows, columns))
-	}
 	var result deriveResult
-	var network *model.Autoencoder
-	if c.model == "" {
-		network, result.Holdout, err = c.fitVisible(ctx, m)
-		err = about(name, err)
-	} else if network, err = model.Load(c.model); err == nil {
-		m, _, err = c.align(network, m, name)
-	}
-	if err != nil {
-		return err
+	if network != nil {
+		if m, _, err = c.align(network, m, name); err != nil {
+			return err
+		}
+	} else if network, err = c.fitRanks(ctx, m, info, &result); err != nil {
+		return about(name, err)
 	}
 	if err := c.list(ctx, m, info, network, &result); err != nil {
 		return about(name, err)
@@ -103,29 +106,94 @@ func (c *deriveCommand) run(ctx context.Context, arguments []string) error {
 	var head facts
 	rows, columns := m.Dims()
 	head.add("matrix", "%s, %s", textfile.Name(name), shape(rows, columns, m.NonZeros()))
-	head.add("settings", "--method %s --weight %s --rank %d", result.Method, result.Weight, result.Rank)
+	if s := settingsOf(network); s.Loss == train.Squared && !network.Transform.HasPowers() {
+		head.add("settings", "--method %s --weight %s --rank %d", result.Method, result.Weight, result.Rank)
+	} else {
+		head.add("settings", "%s", s.flags())
+	}
+	if c.output != "" {
+		if err := writeCells(c.output, "score", result.eachCell); err != nil {
+			return err
+		}
+		head.add("saved", "%s, %s cells", c.output, grouped(len(result.Cells)))
+		return show(c.app, result, head.String(), result.rankTable(), result.measures())
+	}
 	if c.json {
 		return show(c.app, result)
 	}
-	return show(c.app, result, head.String(), result.cellTable(), result.measures())
+	return show(c.app, result, head.String(), result.cellTable(), result.rankTable(), result.measures())
 }
 
-// fitVisible trains on the entries that the holdout leaves, and measures the recall of the rest.
-func (c *deriveCommand) fitVisible(ctx context.Context, m *data.Matrix) (*model.Autoencoder, *experiments.Recall, error) {
+// settleForWords gives a dictionary its defaults.
+func (c *deriveCommand) settleForWords(m *data.Matrix) {
+	rows, columns := m.Dims()
+	rank, p := wordRank, &c.Preparation
+	if c.Loss == train.Denoising && c.Init == nil {
+		rank = denoisingWordRank
+		for flag, power := range map[string]*float64{"row-power": &p.RowPower, "column-power": &p.ColumnPower} {
+			if !c.flags.Changed(flag) {
+				*power = denoisingWordPower
+			}
+		}
+	}
+	if c.rank = cmp.Or(c.rank, min(rank, rows, columns)); c.Loss != train.Observed {
+		p.Weighting = cmp.Or(p.Weighting, data.Binary)
+	}
+}
+
+// fitRanks trains each rank on the entries that the holdout leaves, and returns the one that finds the rest best.
+func (c *deriveCommand) fitRanks(ctx context.Context, m *data.Matrix, info format.Info, result *deriveResult) (best *model.Autoencoder, err error) {
+	if info.Format == format.Dictionary {
+		c.settleForWords(m)
+	}
 	if c.holdout == 0 {
-		network, err := c.fit(ctx, &c.training, m)
-		return network, nil, err
+		return c.fit(ctx, &c.training, m)
 	}
 	visible, hidden, err := experiments.HideEntries(m, c.holdout, c.seed)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	network, err := c.fit(ctx, &c.training, visible)
+	ranks := c.rankList
+	if len(ranks) == 0 {
+		ranks = []int{c.rank}
+	}
+	for _, c.rank = range ranks {
+		network, err := c.fit(ctx, &c.training, visible)
+		if err != nil {
+			return nil, err
+		}
+		recall, err := experiments.MeasureRecall(ctx, visible, hidden, network)
+		if err != nil {
+			return nil, err
+		}
+		if len(ranks) > 1 {
+			result.Ranks = append(result.Ranks, rankRecall{network.Rank(), recall})
+		}
+		if best == nil || recall.NDCG > result.Holdout.NDCG {
+			best, result.Holdout = network, &recall
+		}
+	}
+	return best, nil
+}
+
+// realWords sets the share of real words beside that of the plain SVD, if the network has another loss.
+// The SVD has the rank that it would have in a run of its own.
+func (c *deriveCommand) realWords(ctx context.Context, m *data.Matrix, network *model.Autoencoder, isReal func(experiments.Cell) bool) (w *realWords, err error) {
+	w = &realWords{}
+	if w.RealWords, err = experiments.MeasureRealWords(ctx, m, network, isReal); err != nil || network.Training.Loss == "" {
+		return w, err
+	}
+	rows, columns := m.Dims()
+	if w.SVDRank = min(wordRank, rows, columns); len(c.rankList) > 0 {
+		w.SVDRank = network.Rank()
+	}
+	svd, err := train.Fit(ctx, m, w.SVDRank, &train.Settings{Method: train.SVD, Tolerance: 1e-9, Preparation: data.Preparation{Weighting: network.Transform.Weighting}})
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	recall, err := experiments.MeasureRecall(ctx, visible, hidden, network)
-	return network, &recall, err
+	plain, err := experiments.MeasureRealWords(ctx, m, svd, isReal)
+	w.SVDTop100, w.SVDTop1000 = &plain.Top100, &plain.Top1000
+	return w, err
 }
 
 func (c *deriveCommand) list(ctx context.Context, m *data.Matrix, info format.Info, network *model.Autoencoder, result *deriveResult) error {
@@ -140,6 +208,7 @@ func (c *deriveCommand) list(ctx context.Context, m *data.Matrix, info format.In
 	}
 	isReal := func(cell experiments.Cell) bool { return rare[c.word(cell)] }
 	result.Method, result.Weight, result.Rank = network.Training.Method, network.Transform.Weighting, network.Rank()
+	result.Loss = settingsOf(network).Loss
 	result.Cells = make([]derivedCell, len(cells))
 	for i, cell := range cells {
 		if result.Cells[i].Cell = cell; info.Format == format.Dictionary {
@@ -150,8 +219,7 @@ func (c *deriveCommand) list(ctx context.Context, m *data.Matrix, info format.In
 		}
 	}
 	if len(rare) > 0 && len(c.rows) == 0 {
-		result.RealWords = new(experiments.RealWords)
-		*result.RealWords, err = experiments.MeasureRealWords(ctx, m, network, isReal)
+		result.RealWords, err = c.realWords(ctx, m, network, isReal)
 	}
 	return err
 }
@@ -180,45 +248,4 @@ func (c *deriveCommand) word(cell experiments.Cell) string {
 		return cell.Column + cell.Row
 	}
 	return cell.Row + cell.Column
-}
-
-func (r deriveResult) cellTable() string {
-	if len(r.Cells) == 0 {
-		return "No empty cell scores above zero and --min-score. At a lower rank the factors fill in more."
-	}
-	rows := [][]string{{"row", "column", "score"}}
-	if r.Cells[0].Word != "" {
-		rows[0] = []string{"word", "score"}
-	}
-	if r.Cells[0].Real != nil {
-		rows[0] = append(rows[0], "real (in the dictionary, but too rare for the matrix)")
-	}
-	for _, cell := range r.Cells {
-		row := []string{cell.Row, cell.Column, fmt.Sprintf("%.6f", cell.Score)}
-		if cell.Word != "" {
-			row = []string{cell.Word, row[2]}
-		}
-		if cell.Real != nil && *cell.Real {
-			row = append(row, "yes")
-		}
-		rows = append(rows, row)
-	}
-	return table(rows)
-}
-
-func (r deriveResult) measures() string {
-	rows := [][]string{{"", r.Method, "popularity"}}
-	if w := r.RealWords; w != nil {
-		percent := func(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }
-		rows = append(rows, []string{"real in the top 100", percent(w.Top100), percent(w.PopularityTop100)},
-			[]string{"real in the top 1000", percent(w.Top1000), percent(w.PopularityTop1000)})
-	}
-	if h := r.Holdout; h != nil {
-		rows = append(rows, []string{"held-out recall@20", fmt.Sprintf("%.4f", h.Recall), fmt.Sprintf("%.4f", h.PopularityRecall)},
-			[]string{"held-out NDCG@20", fmt.Sprintf("%.4f", h.NDCG), fmt.Sprintf("%.4f", h.PopularityNDCG)})
-	}
-	if len(rows) == 1 {
-		return ""
-	}
-	return table(rows)
 }

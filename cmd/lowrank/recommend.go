@@ -118,7 +118,7 @@ func (c *recommendCommand) run(ctx context.Context, arguments []string) error {
 	if err != nil {
 		return err
 	}
-	all := recommend.Rows{Matrix: m, Seen: info.Unfiltered}
+	all := recommend.Requests{Matrix: m, Seen: info.Unfiltered}
 	var test *data.Matrix
 	if c.test != "" {
 		if test, err = c.readTest(ctx, m, info); err != nil {
@@ -185,7 +185,7 @@ func lacking(known, wanted []string) (unknown []string) {
 }
 
 // listedRows are those of --row; or all, and any that only the test has; or without a file the first few.
-func (c *recommendCommand) listedRows(all recommend.Rows, test *data.Matrix) (recommend.Rows, error) {
+func (c *recommendCommand) listedRows(all recommend.Requests, test *data.Matrix) (recommend.Requests, error) {
 	labels := allLabels(all.Matrix)[0]
 	switch {
 	case len(c.rows) > 0:
@@ -233,7 +233,7 @@ func (c *recommendCommand) readFilters(m *data.Matrix) error {
 	return nil
 }
 
-func (c *recommendCommand) list(ctx context.Context, network *model.Autoencoder, rows recommend.Rows, result *recommendResult) error {
+func (c *recommendCommand) list(ctx context.Context, network *model.Autoencoder, rows recommend.Requests, result *recommendResult) error {
 	defer func(started time.Time) { result.ListSeconds = time.Since(started).Seconds() }(time.Now())
 	r, err := recommend.New(network, &c.filter)
 	if err != nil {

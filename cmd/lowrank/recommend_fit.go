@@ -93,7 +93,7 @@ func (c *recommendCommand) choose(ctx context.Context, x *data.Matrix, given rec
 }
 
 // network loads or trains the network for all rows, and puts any scores in the result.
-func (c *recommendCommand) network(ctx context.Context, name string, all recommend.Rows, test *data.Matrix, result *recommendResult) (*model.Autoencoder, error) {
+func (c *recommendCommand) network(ctx context.Context, name string, all recommend.Requests, test *data.Matrix, result *recommendResult) (*model.Autoencoder, error) {
 	if c.model != "" {
 		network, err := model.Load(c.model)
 		if err == nil {
@@ -109,10 +109,10 @@ func (c *recommendCommand) network(ctx context.Context, name string, all recomme
 }
 
 // trainAndScore chooses settings without the entries that score them. The network that it returns has seen all of INPUT.
-func (c *recommendCommand) trainAndScore(ctx context.Context, all recommend.Rows, test *data.Matrix, result *recommendResult) (_ *model.Autoencoder, err error) {
+func (c *recommendCommand) trainAndScore(ctx context.Context, all recommend.Requests, test *data.Matrix, result *recommendResult) (_ *model.Autoencoder, err error) {
 	on, scored := "test", all
 	if c.holdout > 0 {
-		on, scored = "holdout", recommend.Rows{}
+		on, scored = "holdout", recommend.Requests{}
 		if scored.Matrix, test, err = experiments.HideEntries(all.Matrix, c.holdout, c.seed); err != nil {
 			return nil, err
 		}
@@ -123,7 +123,7 @@ func (c *recommendCommand) trainAndScore(ctx context.Context, all recommend.Rows
 		return nil, err
 	}
 	if result.Trials = choice.Trials; test == nil && (choice.Trials > 0 || c.flags.Changed("at")) {
-		on, scored = "validation", recommend.Rows{}
+		on, scored = "validation", recommend.Requests{}
 		if scored.Matrix, test, err = recommend.ValidationSplit(all.Matrix, c.seed); err != nil {
 			return nil, err
 		}
@@ -141,7 +141,7 @@ func (c *recommendCommand) trainAndScore(ctx context.Context, all recommend.Rows
 
 // score sets the network beside popularity and the plain SVD. That has the network's weighting, and
 // the rank that was given or else one chosen in the same way.
-func (c *recommendCommand) score(ctx context.Context, on string, network *model.Autoencoder, rows recommend.Rows, chosenOn, test *data.Matrix) (*rankingScores, error) {
+func (c *recommendCommand) score(ctx context.Context, on string, network *model.Autoencoder, rows recommend.Requests, chosenOn, test *data.Matrix) (*rankingScores, error) {
 	plain, err := c.choose(ctx, chosenOn, recommend.Settings{
 		Rank: c.rank, Weighting: network.Transform.Weighting, RowPower: new(0.0), ColumnPower: new(0.0),
 		Training: train.Settings{Method: train.SVD, Seed: c.seed, Tolerance: 1e-4},

@@ -20,14 +20,21 @@ type Choice struct {
 	Trials     int
 }
 
-// ValidationSplit hides a fifth of the entries, in all rows or in some thousand of them.
+// ValidationSplit hides an eighth of the entries, in all rows or in some thousand of them.
 func ValidationSplit(x *data.Matrix, seed uint64) (visible, hidden *data.Matrix, err error) {
-	const share, mostRows = 0.2, 10000
+	return split(x, seed, 0)
+}
+
+const folds = 8
+
+// split hides one of the folds.
+func split(x *data.Matrix, seed uint64, fold int) (visible, hidden *data.Matrix, err error) {
+	const mostRows = 12000
 	rows, _ := x.Dims()
-	draw := func(i, j int) float64 {
-		return rand.New(rand.NewPCG(seed^uint64(i)*0x9e3779b97f4a7c15, uint64(j)*0xbf58476d1ce4e5b9)).Float64()
+	draw := func(i, j int) uint64 {
+		return rand.NewPCG(seed^uint64(i)*0x9e3779b97f4a7c15, uint64(j)*0xbf58476d1ce4e5b9).Uint64()
 	}
-	hides := func(i, j int) bool { return draw(i, -1)*float64(rows) < mostRows && draw(i, j) < share }
+	hides := func(i, j int) bool { return draw(i, -1)%uint64(rows) < mostRows && draw(i, j)%folds == uint64(fold) }
 	if visible, err = x.Filter(func(i, j int, _ float64) bool { return !hides(i, j) }); err != nil {
 		return nil, nil, err
 	}
@@ -35,8 +42,8 @@ func ValidationSplit(x *data.Matrix, seed uint64) (visible, hidden *data.Matrix,
 	return visible, hidden, err
 }
 
-// Choose completes the settings by their NDCG at that length on the ValidationSplit of x. It moves one
-// setting at a time, for as long as that gains, and goes over them again while any has moved.
+// Choose completes the settings by their NDCG at that length on the ValidationSplit of x and, if that is
+// small, on further such splits. It moves one setting at a time, for as long as that gains, and goes over them again while any has moved.
 // onTrial, if not nil, is told of each.
 func Choose(ctx context.Context, x *data.Matrix, given Settings, at int, onTrial func(Settings, Score)) (Choice, error) {
 	s := &search{ctx: ctx, given: given, at: at, onTrial: onTrial, tried: map[string]bool{}}
@@ -51,8 +58,18 @@ func Choose(ctx context.Context, x *data.Matrix, given Settings, at int, onTrial
 	if x, err = x.WithLabels(nil, nil); err != nil {
 		return Choice{}, err
 	}
-	if s.visible, s.hidden, err = ValidationSplit(x, given.Training.Seed); err != nil || min(s.visible.NonZeros(), s.hidden.NonZeros()) == 0 {
-		return Choice{Settings: s.settings(s.position)}, err
+	const enoughEntries = 40000 // hidden, for a score that tells near settings apart
+	for fold, entries := 0, 0; fold < folds && entries < enoughEntries && (fold == 0 || x.NonZeros() < 10*enoughEntries); fold++ {
+		visible, hidden, err := split(x, given.Training.Seed, fold)
+		if err != nil {
+			return Choice{}, err
+		}
+		if entries += hidden.NonZeros(); min(visible.NonZeros(), hidden.NonZeros()) > 0 {
+			s.splits = append(s.splits, [2]*data.Matrix{visible, hidden})
+		}
+	}
+	if s.splits == nil {
+		return Choice{Settings: s.settings(s.position)}, nil
 	}
 	err = s.climb()
 	return Choice{s.settings(s.position), s.best, len(s.tried)}, err
@@ -62,16 +79,14 @@ func Choose(ctx context.Context, x *data.Matrix, given Settings, at int, onTrial
 type ladder struct {
 	steps int
 	set   func(s *Settings, step int)
-	// toll is the share of NDCG that a step up has to gain, and that a step down may lose.
-	toll float64
 }
 
 type search struct {
-	ctx             context.Context
-	given           Settings
-	at              int
-	onTrial         func(Settings, Score)
-	visible, hidden *data.Matrix
+	ctx     context.Context
+	given   Settings
+	at      int
+	onTrial func(Settings, Score)
+	splits  [][2]*data.Matrix // visible and hidden
 
 	ladders  []ladder
 	position []int
@@ -95,7 +110,7 @@ func (s *search) addLadders(x *data.Matrix) error {
 			ranks = append(ranks, min(rank, rows, columns))
 		}
 		first, _ := slices.BinarySearch(ranks, max(1, min(firstRank, min(rows, columns)/4)))
-		s.add(first, ladder{len(ranks), func(s *Settings, step int) { s.Rank = ranks[step] }, 0.002})
+		s.add(first, ladder{len(ranks), func(s *Settings, step int) { s.Rank = ranks[step] }})
 	}
 	for _, d := range dials {
 		if *d.field(&s.given) == nil {
@@ -149,6 +164,7 @@ func (s *search) climb() error {
 
 // walk goes up ladder i while that gains, and then down. The way back is not tried again.
 func (s *search) walk(i int) error {
+	const toll = 0.002 // the share that a step has to gain; less is mostly chance
 	l := s.ladders[i]
 	for _, direction := range []int{1, -1} {
 		for moved := true; moved; {
@@ -157,7 +173,7 @@ func (s *search) walk(i int) error {
 				break
 			}
 			var err error
-			if moved, err = s.try(next, s.best.NDCG*(1+float64(direction)*l.toll)); err != nil {
+			if moved, err = s.try(next, s.best.NDCG*(1+toll)); err != nil {
 				return err
 			}
 		}
@@ -172,25 +188,38 @@ func (s *search) try(position []int, bar float64) (moved bool, err error) {
 		return false, nil
 	}
 	s.tried[key] = true
-	trial := settings
-	trial.Training.Checkpoint, trial.Training.Monitor = train.Checkpoint{}, nil
-	network, err := trial.Fit(s.ctx, s.visible)
-	if err != nil {
-		return false, err
-	}
-	r, err := New(network, nil)
-	if err != nil {
-		return false, err
-	}
-	scores, err := r.Measure(s.ctx, Rows{Matrix: s.visible}, s.hidden, []int{s.at})
+	score, err := s.measure(settings)
 	if err != nil {
 		return false, err
 	}
 	if s.onTrial != nil {
-		s.onTrial(settings, scores[0])
+		s.onTrial(settings, score)
 	}
-	if moved = scores[0].NDCG > bar; moved {
-		s.position, s.best = position, scores[0]
+	if moved = score.NDCG > bar; moved {
+		s.position, s.best = position, score
 	}
 	return moved, nil
+}
+
+// measure is the mean score over the splits.
+func (s *search) measure(settings Settings) (mean Score, err error) {
+	// A model to start from may have seen the hidden entries.
+	settings.Training.Checkpoint, settings.Training.Monitor, settings.Training.Init = train.Checkpoint{}, nil, nil
+	for _, split := range s.splits {
+		network, err := settings.Fit(s.ctx, split[0])
+		if err != nil {
+			return mean, err
+		}
+		r, err := New(network, nil)
+		if err != nil {
+			return mean, err
+		}
+		scores, err := r.Measure(s.ctx, Requests{Matrix: split[0]}, split[1], []int{s.at})
+		if err != nil {
+			return mean, err
+		}
+		count := float64(len(s.splits))
+		mean = Score{s.at, mean.Recall + scores[0].Recall/count, mean.NDCG + scores[0].NDCG/count}
+	}
+	return mean, nil
 }

@@ -22,7 +22,7 @@ type Score struct {
 
 // Measure scores the lists of each length in at. The test's rows and columns are matched by label. A row
 // that is not among the given ones gets the popular columns, and an entry in an unknown column is never found.
-func (r *Recommender) Measure(ctx context.Context, rows Rows, test *data.Matrix, at []int) ([]Score, error) {
+func (r *Recommender) Measure(ctx context.Context, rows Requests, test *data.Matrix, at []int) ([]Score, error) {
 	if len(at) == 0 || slices.Min(at) < 1 {
 		return nil, fault.Settingf("lists must have a length of at least 1")
 	}

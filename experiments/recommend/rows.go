@@ -14,8 +14,8 @@ import (
 	"github.com/lowrank-go/lowrank/internal/plumbing/parallel"
 )
 
-// Rows are the requests of many rows.
-type Rows struct {
+// Requests are many rows to recommend for.
+type Requests struct {
 	// Matrix has their entries. Its columns are matched to the network's by label.
 	Matrix *data.Matrix
 	// Seen, if not nil, has the same rows with all that they have seen, such as entries too low to count as liked.
@@ -24,7 +24,7 @@ type Rows struct {
 
 // Select returns the rows with those labels, which are their numbers from 1 if there are none.
 // A label that no row has gets an empty one, and is listed in unknown.
-func (rows Rows) Select(labels []string) (selected Rows, unknown []string, err error) {
+func (rows Requests) Select(labels []string) (selected Requests, unknown []string, err error) {
 	count, _ := rows.Matrix.Dims()
 	known, _ := rows.Matrix.Labels()
 	places := indices.Find(label.All(known, count), labels)
@@ -73,7 +73,7 @@ func (r *Recommender) align(x *data.Matrix) (*data.Matrix, error) {
 
 // Each visits the n best columns of every row, in the order of the rows, and stops at visit's first error.
 // It holds the lists of some thousand rows at a time.
-func (r *Recommender) Each(ctx context.Context, rows Rows, n int, visit func(i int, top []Item) error) error {
+func (r *Recommender) Each(ctx context.Context, rows Requests, n int, visit func(i int, top []Item) error) error {
 	x, err := r.align(rows.Matrix)
 	if err != nil {
 		return err
