@@ -1,6 +1,7 @@
 package recommend
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -20,29 +21,29 @@ type Choice struct {
 	Trials     int
 }
 
-// ValidationSplit hides an eighth of the entries, in all rows or in some thousand of them.
+// ValidationSplit hides a fifth of the entries. Of a tall matrix, only some thousand rows' are returned to score on.
 func ValidationSplit(x *data.Matrix, seed uint64) (visible, hidden *data.Matrix, err error) {
 	return split(x, seed, 0)
 }
 
-const folds = 8
+const folds = 5
 
-// split hides one of the folds.
+// split hides one of the folds. It thins every row, scored or not, so that the columns lose the share that a test takes.
 func split(x *data.Matrix, seed uint64, fold int) (visible, hidden *data.Matrix, err error) {
-	const mostRows = 12000
+	const mostRows = 15000
 	rows, _ := x.Dims()
 	draw := func(i, j int) uint64 {
 		return rand.NewPCG(seed^uint64(i)*0x9e3779b97f4a7c15, uint64(j)*0xbf58476d1ce4e5b9).Uint64()
 	}
-	hides := func(i, j int) bool { return draw(i, -1)%uint64(rows) < mostRows && draw(i, j)%folds == uint64(fold) }
+	hides := func(i, j int) bool { return draw(i, j)%folds == uint64(fold) }
 	if visible, err = x.Filter(func(i, j int, _ float64) bool { return !hides(i, j) }); err != nil {
 		return nil, nil, err
 	}
-	hidden, err = x.Filter(func(i, j int, _ float64) bool { return hides(i, j) })
+	hidden, err = x.Filter(func(i, j int, _ float64) bool { return hides(i, j) && draw(i, -1)%uint64(rows) < mostRows })
 	return visible, hidden, err
 }
 
-// Choose completes the settings by their NDCG at that length on the ValidationSplit of x and, if that is
+// Choose completes the settings by the geometric mean of recall and NDCG at that length, on the ValidationSplit of x and, if that is
 // small, on further such splits. It moves one setting at a time, for as long as that gains, and goes over them again while any has moved.
 // onTrial, if not nil, is told of each.
 func Choose(ctx context.Context, x *data.Matrix, given Settings, at int, onTrial func(Settings, Score)) (Choice, error) {
@@ -58,8 +59,8 @@ func Choose(ctx context.Context, x *data.Matrix, given Settings, at int, onTrial
 	if x, err = x.WithLabels(nil, nil); err != nil {
 		return Choice{}, err
 	}
-	const enoughEntries = 40000 // hidden, for a score that tells near settings apart
-	for fold, entries := 0, 0; fold < folds && entries < enoughEntries && (fold == 0 || x.NonZeros() < 10*enoughEntries); fold++ {
+	const enoughEntries = 60000 // hidden, for a score that tells near settings apart
+	for fold, entries := 0, 0; fold < folds && entries < enoughEntries && (fold == 0 || x.NonZeros() < folds*enoughEntries); fold++ {
 		visible, hidden, err := split(x, given.Training.Seed, fold)
 		if err != nil {
 			return Choice{}, err
@@ -173,7 +174,7 @@ func (s *search) walk(i int) error {
 				break
 			}
 			var err error
-			if moved, err = s.try(next, s.best.NDCG*(1+toll)); err != nil {
+			if moved, err = s.try(next, s.best.merit()*(1+toll)); err != nil {
 				return err
 			}
 		}
@@ -195,7 +196,7 @@ func (s *search) try(position []int, bar float64) (moved bool, err error) {
 	if s.onTrial != nil {
 		s.onTrial(settings, score)
 	}
-	if moved = score.NDCG > bar; moved {
+	if moved = score.merit() > bar; moved {
 		s.position, s.best = position, score
 	}
 	return moved, nil
@@ -205,6 +206,9 @@ func (s *search) try(position []int, bar float64) (moved bool, err error) {
 func (s *search) measure(settings Settings) (mean Score, err error) {
 	// A model to start from may have seen the hidden entries.
 	settings.Training.Checkpoint, settings.Training.Monitor, settings.Training.Init = train.Checkpoint{}, nil, nil
+	if settings.denoises() { // the lists settle in half the epochs that the loss does
+		settings.Training.Tolerance = cmp.Or(settings.Training.Tolerance, 1e-2)
+	}
 	for _, split := range s.splits {
 		network, err := settings.Fit(s.ctx, split[0])
 		if err != nil {
@@ -223,3 +227,6 @@ func (s *search) measure(settings Settings) (mean Score, err error) {
 	}
 	return mean, nil
 }
+
+// merit weighs both measures, which together depend less on chance than either.
+func (s Score) merit() float64 { return math.Sqrt(s.Recall * s.NDCG) }

@@ -63,7 +63,7 @@ type dial struct {
 
 var (
 	rowPower    = dial{func(s *Settings) **float64 { return &s.RowPower }, []float64{0, 0.25, 0.5, 0.75, 1}, 2}
-	columnPower = dial{func(s *Settings) **float64 { return &s.ColumnPower }, []float64{-0.1, 0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6}, 2}
+	columnPower = dial{func(s *Settings) **float64 { return &s.ColumnPower }, []float64{-0.125, 0, 0.125, 0.25, 0.375, 0.5, 0.625}, 1}
 	dropout     = dial{func(s *Settings) **float64 { return &s.Dropout }, []float64{0, 0.3, 0.5, 0.75, 0.9, 0.97}, 3}
 	penalty     = dial{func(s *Settings) **float64 { return &s.Penalty }, []float64{0.1, 0.3, 1, 3, 10, 30, 100, 300}, 4}
 )
