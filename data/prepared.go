@@ -29,8 +29,13 @@ type Prepared struct {
 // Prepare fits the preparation to x and weights it, unless x has been prepared just so.
 func (p Preparation) Prepare(x mat.Matrix) (*Prepared, error) {
 	p.Weighting = cmp.Or(p.Weighting, Raw)
-	if done, ok := x.(*Prepared); ok && done.Preparation != nil && *done.Preparation == p {
-		return done.shared(), nil
+	if done, ok := x.(*Prepared); ok && done.Preparation != nil {
+		centered := *done.Preparation
+		if centered.Center = true; *done.Preparation == p {
+			return done.shared(), nil
+		} else if centered == p {
+			return done.Centered()
+		}
 	}
 	m, err := From(x)
 	if err != nil {
@@ -55,11 +60,14 @@ func (t Transform) Prepare(x mat.Matrix, columnLabels []string) (*Prepared, erro
 		return nil, err
 	}
 	p.copied = p.Matrix != m
-	if done, ok := x.(*Prepared); ok && !p.copied && t.equal(done.Transform) {
+	done, shares := x.(*Prepared)
+	if shares = shares && !p.copied && t.weighsLike(done.Transform); shares && slices.Equal(t.Mean, done.Transform.Mean) {
 		return done.shared(), nil
 	}
 	if _, columns := p.Dims(); t.Mean != nil && len(t.Mean) != columns {
 		err = fault.Errorf(ErrMismatch, "the centring was fitted to %d columns, and the matrix has %d", len(t.Mean), columns)
+	} else if shares {
+		p.Weighted = done.Weighted
 	} else {
 		p.Weighted, err = t.Weigh(p.Matrix)
 	}
@@ -70,8 +78,21 @@ func (t Transform) Prepare(x mat.Matrix, columnLabels []string) (*Prepared, erro
 	return p, nil
 }
 
-func (t Transform) equal(other Transform) bool {
-	return cmp.Or(t.Weighting, Raw) == cmp.Or(other.Weighting, Raw) && slices.Equal(t.ColumnWeights, other.ColumnWeights) && slices.Equal(t.Mean, other.Mean) &&
+// Centered returns p if it is centred, and otherwise the same centred on its own rows.
+func (p *Prepared) Centered() (centered *Prepared, err error) {
+	if centered = p.shared(); p.Transform.Mean != nil {
+		return centered, nil
+	}
+	if p.Preparation != nil {
+		centered.Preparation = new(*p.Preparation)
+		centered.Preparation.Center = true
+	}
+	centered.Transform.Mean, err = p.Weighted.columnMeans()
+	return centered, err
+}
+
+func (t Transform) weighsLike(other Transform) bool {
+	return cmp.Or(t.Weighting, Raw) == cmp.Or(other.Weighting, Raw) && slices.Equal(t.ColumnWeights, other.ColumnWeights) &&
 		t.RowPower == other.RowPower && slices.Equal(t.ColumnDivisors, other.ColumnDivisors)
 }
 

@@ -34,6 +34,8 @@ type Preparation struct {
 	// in its column, to these powers. Reconstructions and scores undo that.
 	RowPower    float64 `json:"row_power,omitempty"`
 	ColumnPower float64 `json:"column_power,omitempty"`
+	// Scale, with Center, gives each column a variance of one. Reconstructions undo that too.
+	Scale bool `json:"scale,omitempty"`
 }
 
 // Transform is a Preparation fitted to a matrix, so that new rows are treated like the old.
@@ -44,7 +46,8 @@ type Transform struct {
 	// Mean holds the means of the weighted columns, or is nil without centring.
 	Mean     []float64
 	RowPower float64
-	// ColumnDivisors holds each column's number of entries to the ColumnPower, or is nil without one.
+	// ColumnDivisors holds each column's number of entries to the ColumnPower, times with Scale its
+	// standard deviation. It is nil without either.
 	ColumnDivisors []float64
 }
 
@@ -57,6 +60,9 @@ func (p Preparation) Describe() string {
 	if p.Center {
 		text += ", centred"
 	}
+	if p.Scale {
+		text += " and scaled"
+	}
 	return text
 }
 
@@ -64,6 +70,9 @@ func (p Preparation) Describe() string {
 func (p Preparation) Validate() error {
 	if p.Smoothing != 0 && (p.Weighting != PPMI || !(p.Smoothing > 0 && p.Smoothing <= 1)) {
 		return fault.Settingf("smoothing is a power from 0 to 1, and applies only to the ppmi weighting")
+	}
+	if p.Scale && !p.Center {
+		return fault.Settingf("columns of unit variance need Preparation.Center too")
 	}
 	if !(min(p.RowPower, p.ColumnPower) >= -1 && max(p.RowPower, p.ColumnPower) <= 2) {
 		return fault.Settingf("the row and column powers must be from -1 to 2")
@@ -102,11 +111,44 @@ func (p Preparation) Fit(m *Matrix) (Transform, *Matrix, error) {
 	if err != nil || !p.Center {
 		return t, weighted, err
 	}
-	t.Mean, err = columnSums(weighted, nil)
-	for j := range t.Mean {
-		t.Mean[j] /= float64(rows)
+	if t.Mean, err = weighted.columnMeans(); err != nil || !p.Scale {
+		return t, weighted, err
 	}
+	deviations, err := weighted.columnDeviations(t.Mean)
+	if err != nil {
+		return t, nil, err
+	}
+	if floats.Div(t.Mean, deviations); t.ColumnDivisors != nil {
+		floats.Mul(deviations, t.ColumnDivisors)
+	}
+	t.ColumnDivisors = deviations
+	weighted, err = t.Weigh(m)
 	return t, weighted, err
+}
+
+func (m *Matrix) columnMeans() ([]float64, error) {
+	means, err := columnSums(m, nil)
+	for j := range means {
+		means[j] /= float64(m.block.Rows)
+	}
+	return means, err
+}
+
+// columnDeviations is 1 for a column that varies by no more than rounding.
+func (m *Matrix) columnDeviations(means []float64) ([]float64, error) {
+	squares, absent := make([]float64, len(means)), slices.Repeat([]float64{float64(m.block.Rows)}, len(means))
+	err := m.EachRow(func(_ int, columns []int32, values []float64) {
+		for p, j := range columns {
+			squares[j] += (values[p] - means[j]) * (values[p] - means[j])
+			absent[j]--
+		}
+	})
+	for j, mean := range means {
+		if squares[j] = math.Sqrt((squares[j] + absent[j]*mean*mean) / float64(m.block.Rows)); squares[j] <= 1e-11*math.Abs(mean) {
+			squares[j] = 1
+		}
+	}
+	return squares, err
 }
 
 // ColumnEntries counts each column's entries that are not zero.

@@ -11,6 +11,7 @@ import (
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/experiments/evaluate"
 	"github.com/lowrank-go/lowrank/internal/batch"
+	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train"
 )
@@ -23,7 +24,11 @@ type Comparison struct {
 	// Best is the run with the least error. It is one that diverged only if all did, and nil only if there is no run.
 	Best *Best `json:"-"`
 
-	x, heldOut *data.Prepared
+	// Picture is the height and width of a row, for a report to draw the rows as pictures. The caller sets it.
+	Picture [2]int `json:"-"`
+
+	x, heldOut *data.Prepared             // heldOut has the baseline's transform
+	shown      map[int]*model.Autoencoder // by group
 	baseline   *evaluate.Baseline
 }
 
@@ -51,6 +56,13 @@ type Run struct {
 	Activation   model.Activation `json:"activation"`
 	LearningRate float64          `json:"learning_rate,omitempty"`
 	ExtraUnits   int              `json:"extra_units"`
+	model.Architecture
+	L2        float64  `json:"l2"` // or the penalty of the denoising loss
+	InitScale float64  `json:"init_scale,omitempty"`
+	Momentum  *float64 `json:"momentum,omitempty"`
+	Seed      uint64   `json:"seed"`
+	// Group is the same for runs that differ only in their seed.
+	Group int `json:"group"`
 
 	Epochs         int        `json:"epochs"`
 	Converged      bool       `json:"converged"`
@@ -74,6 +86,37 @@ type Run struct {
 	otherRows bool // whether the network was fitted to another matrix
 }
 
+// Linear reports whether the run's network is, but for any biases.
+func (r *Run) Linear() bool { return r.Activation == model.Linear && len(r.Layers) == 0 }
+
+// Groups returns the runs, with those that differ only in their seed together.
+func (c *Comparison) Groups() (groups [][]Run) {
+	for i, r := range c.Runs {
+		if i == 0 || r.Group != c.Runs[i-1].Group || r.Seed == c.Runs[i-1].Seed {
+			groups = append(groups, nil)
+		}
+		groups[len(groups)-1] = append(groups[len(groups)-1], r)
+	}
+	return groups
+}
+
+// Networks returns the network of a group's first finished run, and the SVD of its rank.
+// Both are nil if there is none, or the networks were too large to keep.
+func (c *Comparison) Networks(group int) (network, svd *model.Autoencoder) {
+	if network = c.shown[group]; network != nil {
+		svd, _ = c.baseline.Network(network.Rank(), 0) // the run was judged at that rank
+	}
+	return network, svd
+}
+
+// Samples returns some rows to look at, unweighted: held-out ones, if there are any.
+func (c *Comparison) Samples(count int) (rows *data.Matrix, heldOut bool, err error) {
+	from := cmp.Or(c.heldOut, c.x)
+	all, _ := from.Dims()
+	rows, err = from.SelectRows(indices.Range(0, min(count, all)))
+	return rows, c.heldOut != nil, err
+}
+
 // Diverged reports whether the run's loss grew without bound.
 func (r *Run) Diverged() bool { return r.Failure != "" || r.Result == nil }
 
@@ -95,16 +138,21 @@ func Judge(ctx context.Context, x *data.Matrix, network *model.Autoencoder, solv
 	if err != nil {
 		return nil, err
 	}
-	c, err := newComparison(ctx, prepared, nil, network.Rank(), solver)
+	c, err := newComparison(ctx, prepared, nil, network.Rank(), network.Training.Bias, solver)
 	if err != nil {
 		return nil, err
 	}
-	return c, c.add(ctx, network)
+	return c, c.add(ctx, 0, network)
 }
 
-func newComparison(ctx context.Context, x *data.Prepared, heldOut *data.Matrix, rank int, solver evaluate.Solver) (c *Comparison, err error) {
+func newComparison(ctx context.Context, x *data.Prepared, heldOut *data.Matrix, rank int, center bool, solver evaluate.Solver) (c *Comparison, err error) {
+	if center {
+		if x, err = x.Centered(); err != nil {
+			return nil, err
+		}
+	}
 	rows, columns := x.Dims()
-	c = &Comparison{Matrix: Shape{rows, columns, x.NonZeros()}, x: x}
+	c = &Comparison{Matrix: Shape{rows, columns, x.NonZeros()}, x: x, shown: map[int]*model.Autoencoder{}}
 	if heldOut != nil {
 		if c.heldOut, err = x.Transform.Prepare(heldOut, nil); err != nil {
 			return nil, err
@@ -114,28 +162,34 @@ func newComparison(ctx context.Context, x *data.Prepared, heldOut *data.Matrix, 
 	return c, err
 }
 
-func newRun(rank int, activation model.Activation, t model.Training) Run {
+func newRun(rank, group int, activation model.Activation, t model.Training) Run {
 	return Run{
 		Rank: rank, BatchSize: t.BatchSize, Optimizer: cmp.Or(t.Optimizer, t.Method), Activation: cmp.Or(activation, model.Linear),
-		LearningRate: t.LearningRate, ExtraUnits: t.ExtraUnits, Epochs: t.Epochs, Converged: t.Converged, Seconds: t.Seconds,
+		LearningRate: t.LearningRate, ExtraUnits: t.ExtraUnits, Architecture: t.Architecture, InitScale: t.InitScale, Momentum: t.Momentum,
+		L2: cmp.Or(t.Denoising, &model.Denoising{Penalty: t.L2}).Penalty, Seed: t.Seed, Group: group,
+		Epochs: t.Epochs, Converged: t.Converged, Seconds: t.Seconds,
 		History: append([]float64{}, t.History...), HistorySeconds: t.HistorySeconds, Stop: t.Stop,
 	}
 }
 
 // addDiverged records a run that has no weights to show.
-func (c *Comparison) addDiverged(ctx context.Context, rank int, activation model.Activation, cause *train.DivergedError) error {
+func (c *Comparison) addDiverged(ctx context.Context, p point, cause *train.DivergedError) error {
 	_, labels := c.x.Labels()
 	zeros := &model.Autoencoder{
-		Encoder: mat.NewDense(c.Matrix.Columns, rank, nil), Decoder: mat.NewDense(rank, c.Matrix.Columns, nil), SingularValues: make([]float64, rank),
+		Encoder: mat.NewDense(c.Matrix.Columns, p.rank, nil), Decoder: mat.NewDense(p.rank, c.Matrix.Columns, nil), SingularValues: make([]float64, p.rank),
 		Activation: model.Linear, Transform: c.x.Transform, ColumnLabels: labels, Training: cause.Training,
 	}
-	run := newRun(rank, activation, cause.Training)
+	run := newRun(p.rank, p.group, p.activation(), cause.Training)
 	run.Failure = cause.Error()
 	return c.judge(ctx, run, zeros)
 }
 
-func (c *Comparison) add(ctx context.Context, network *model.Autoencoder) error {
-	return c.judge(ctx, newRun(network.Rank(), network.Activation, network.Training), network)
+func (c *Comparison) add(ctx context.Context, group int, network *model.Autoencoder) error {
+	const shownWeights = 1 << 22 // in the decoders of all groups
+	if (len(c.shown)+1)*network.Rank()*c.Matrix.Columns <= shownWeights && c.shown[group] == nil {
+		c.shown[group] = network
+	}
+	return c.judge(ctx, newRun(network.Rank(), group, network.Activation, network.Training), network)
 }
 
 func (c *Comparison) judge(ctx context.Context, run Run, network *model.Autoencoder) (err error) {
@@ -158,7 +212,7 @@ func (c *Comparison) judge(ctx context.Context, run Run, network *model.Autoenco
 	case run.Diverged():
 	case run.Undecided:
 		run.Advice = "Try Preparation.Center, or scale down the heaviest rows or columns."
-	case !run.Equivalent && !run.otherRows && run.Activation == model.Linear:
+	case !run.Equivalent && !run.otherRows && run.Linear():
 		run.Advice = network.Training.Advice()
 	}
 	rival := slices.IndexFunc(c.Runs, func(r Run) bool { return r.Fastest && r.Rank == run.Rank })

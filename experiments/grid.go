@@ -3,6 +3,7 @@
 package experiments
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -17,15 +18,21 @@ import (
 )
 
 // Grid is a set of training runs: every combination of its lists. An empty list means the value
-// in Settings, or for Ranks the default. Runs that have no learning rate are not repeated for each.
+// in Settings, or for Ranks the default. A run is not repeated for a setting that it does not have.
 type Grid struct {
 	Ranks         []int
 	Activations   []model.Activation
 	Optimizers    []train.Optimizer
 	BatchSizes    []int
 	LearningRates []float64
-	Settings      train.Settings
-	Solver        evaluate.Solver
+	L2s           []float64 // under the denoising loss, its penalties
+	ExtraUnits    []int
+	InitScales    []float64
+	Layers        [][]int
+	// Seeds repeat each run. The held-out rows are those of the first.
+	Seeds    []uint64
+	Settings train.Settings
+	Solver   evaluate.Solver
 	// Holdout is the share of rows kept out of the weighting, the training and the SVD.
 	Holdout float64
 	// OnEpoch, if not nil, is called after each epoch of run number run, from 0, of runs.
@@ -34,8 +41,8 @@ type Grid struct {
 
 // point is one run of a grid.
 type point struct {
-	rank     int
-	settings train.Settings
+	rank, group int
+	settings    train.Settings
 }
 
 func (p point) activation() model.Activation {
@@ -45,52 +52,77 @@ func (p point) activation() model.Activation {
 	return p.settings.Activation
 }
 
-func orElse[V any](list []V, single V) []V {
-	if len(list) == 0 {
-		return []V{single}
+// vary repeats each point that a setting applies to for each of its values.
+func vary[V any](points []point, values []V, applies func(*train.Settings) bool, set func(*point, V)) (varied []point) {
+	for _, p := range points {
+		if len(values) == 0 || applies != nil && !applies(&p.settings) {
+			varied = append(varied, p)
+			continue
+		}
+		for _, value := range values {
+			set(&p, value)
+			varied = append(varied, p)
+		}
+	}
+	return varied
+}
+
+// orSingle is the list, or else the one value if that is set.
+func orSingle(list []float64, single float64) []float64 {
+	if len(list) == 0 && single != 0 {
+		return []float64{single}
 	}
 	return list
 }
 
+// points lists the runs, with those that differ only in their seed side by side.
 func (g *Grid) points(defaultRank int) []point {
-	var points []point
-	for _, rank := range orElse(g.Ranks, defaultRank) {
-		for _, activation := range orElse(g.Activations, g.Settings.Activation) {
-			for _, optimizer := range orElse(g.Optimizers, g.Settings.Optimizer) {
-				s := g.Settings
-				s.Activation, s.Optimizer, s.ExactHistory = activation, optimizer, true
-				rates := []float64{0}
-				if s.UsesLearningRate() {
-					rates = orElse(g.LearningRates, g.Settings.LearningRate)
-				}
-				for _, s.BatchSize = range orElse(g.BatchSizes, g.Settings.BatchSize) {
-					for _, s.LearningRate = range rates {
-						points = append(points, point{rank, s})
-					}
-				}
-			}
+	first := point{rank: defaultRank, settings: g.Settings}
+	first.settings.ExactHistory, first.settings.LearningRate, first.settings.InitScale, first.settings.Momentum = true, 0, 0, nil
+	points := vary([]point{first}, g.Ranks, nil, func(p *point, v int) { p.rank = v })
+	points = vary(points, g.Layers, nil, func(p *point, v []int) { p.settings.Architecture.Layers = v })
+	points = vary(points, g.Activations, nil, func(p *point, v model.Activation) { p.settings.Activation = v })
+	points = vary(points, g.Optimizers, nil, func(p *point, v train.Optimizer) { p.settings.Optimizer = v })
+	points = vary(points, g.BatchSizes, nil, func(p *point, v int) { p.settings.BatchSize = v })
+	points = vary(points, orSingle(g.LearningRates, g.Settings.LearningRate), (*train.Settings).UsesLearningRate, func(p *point, v float64) { p.settings.LearningRate = v })
+	points = vary(points, orSingle(g.InitScales, g.Settings.InitScale), (*train.Settings).StartsAtRandom, func(p *point, v float64) { p.settings.InitScale = v })
+	points = vary(points, []*float64{g.Settings.Momentum}, func(s *train.Settings) bool { return s.Optimizer == train.SGD }, func(p *point, v *float64) { p.settings.Momentum = v })
+	points = vary(points, g.ExtraUnits, nil, func(p *point, v int) { p.settings.ExtraUnits = v })
+	points = vary(points, g.L2s, nil, func(p *point, v float64) {
+		if p.settings.Loss != train.Denoising {
+			p.settings.L2 = v
+			return
 		}
+		p.settings.Denoising = &model.Denoising{Dropout: cmp.Or(p.settings.Denoising, new(train.DefaultDenoising())).Dropout, Penalty: v}
+	})
+	for i := range points {
+		points[i].group = i
 	}
-	return points
+	return vary(points, g.Seeds, nil, func(p *point, v uint64) { p.settings.Seed = v })
 }
 
 // Validate reports a setting that is out of range, or that every run would ignore.
 func (g *Grid) Validate() error {
-	if !(g.Holdout >= 0 && g.Holdout < 1) {
+	points := g.points(1)
+	some := func(has func(s *train.Settings) bool) bool {
+		return slices.ContainsFunc(points, func(p point) bool { return has(&p.settings) })
+	}
+	switch {
+	case !(g.Holdout >= 0 && g.Holdout < 1):
 		return fault.Settingf("the holdout must be a share below 1, not %g", g.Holdout)
-	}
-	if g.Settings.Solver != nil && len(g.points(1)) > 1 {
+	case g.Settings.Solver != nil && len(points) > 1:
 		return fault.Settingf("a gorgonia.Solver keeps the state of one run, so a grid with one can have no other")
+	case len(orSingle(g.LearningRates, g.Settings.LearningRate)) > 0 && !some((*train.Settings).UsesLearningRate):
+		return fault.Settingf("newton needs no learning rate; leave it out, or choose the optimizer adam or sgd")
+	case len(orSingle(g.InitScales, g.Settings.InitScale)) > 0 && !some((*train.Settings).StartsAtRandom):
+		return fault.Settingf("no run starts from random weights, so none has a scale for them; choose the optimizer adam or sgd")
+	case g.Settings.Momentum != nil && !some(func(s *train.Settings) bool { return s.Momentum != nil }):
+		return fault.Settingf("momentum is for the optimizer sgd alone")
 	}
-	usesRate := false
-	for _, p := range g.points(1) {
+	for _, p := range points {
 		if err := p.settings.Validate(); err != nil {
 			return err
 		}
-		usesRate = usesRate || p.settings.UsesLearningRate()
-	}
-	if !usesRate && (len(g.LearningRates) > 0 || g.Settings.LearningRate != 0) {
-		return fault.Settingf("newton needs no learning rate; leave it out, or choose the optimizer adam or sgd")
 	}
 	return nil
 }
@@ -101,7 +133,7 @@ func (g *Grid) Run(ctx context.Context, x *data.Matrix) (*Comparison, error) {
 	if err := g.Validate(); err != nil {
 		return nil, err
 	}
-	x, heldOut, err := splitRows(x, g.Holdout, g.Settings.Seed)
+	x, heldOut, err := splitRows(x, g.Holdout, g.points(1)[0].settings.Seed)
 	if err != nil {
 		return nil, err
 	}
@@ -113,7 +145,7 @@ func (g *Grid) Run(ctx context.Context, x *data.Matrix) (*Comparison, error) {
 	if err != nil {
 		return nil, err
 	}
-	c, err := newComparison(ctx, prepared, heldOut, largest, g.Solver)
+	c, err := newComparison(ctx, prepared, heldOut, largest, g.Settings.Architecture.Bias, g.Solver)
 	if err != nil {
 		return nil, err
 	}
@@ -123,9 +155,9 @@ func (g *Grid) Run(ctx context.Context, x *data.Matrix) (*Comparison, error) {
 		}
 		network, err := train.Fit(ctx, prepared, p.rank, &p.settings)
 		if diverged, ok := errors.AsType[*train.DivergedError](err); ok {
-			err = c.addDiverged(ctx, p.rank, p.activation(), diverged)
+			err = c.addDiverged(ctx, p, diverged)
 		} else if err == nil {
-			err = c.add(ctx, network)
+			err = c.add(ctx, p.group, network)
 		}
 		if err != nil {
 			return c, err

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/lowrank-go/lowrank/experiments/evaluate"
-	"github.com/lowrank-go/lowrank/model"
 )
 
 // Verdict says in a sentence or two what the comparison shows.
@@ -23,10 +22,10 @@ func (c *Comparison) Verdict() string {
 			equivalent++
 		case r.Undecided:
 			undecided++
-		case r.Activation != model.Linear && r.AutoencoderError < r.SVDError:
+		case !r.Linear() && r.AutoencoderError < r.SVDError:
 			better++
 		}
-		if r.Activation == model.Linear {
+		if r.Linear() {
 			linear++
 		}
 	}
@@ -55,17 +54,20 @@ func (r *Run) verdict() string {
 		return "Diverged: the loss grew without bound."
 	}
 	target := fmt.Sprintf("the rank-%d SVD", r.Rank)
+	if r.Bias {
+		target = fmt.Sprintf("the centred rank-%d SVD", r.Rank)
+	}
 	if r.Penalized != nil {
 		target = fmt.Sprintf("the rank-%d optimum under this L2 penalty", r.Rank)
 	}
 	excess, defined := r.Excess()
 	switch {
-	case r.Activation != model.Linear && !defined && r.SVDError != 0:
+	case !r.Linear() && !defined && r.SVDError != 0:
 		return "Unknown: rounding hides how the network's error compares with that of " + target + "."
-	case r.Activation != model.Linear && !defined:
+	case !r.Linear() && !defined:
 		return "Nothing to gain: " + target + " already rebuilds the matrix exactly."
-	case r.Activation != model.Linear:
-		return fmt.Sprintf("The %s network has %.3f times the error of %s.", r.Activation, 1+excess, target)
+	case !r.Linear():
+		return fmt.Sprintf("The %s network has %.3f times the error of %s.", r.kind(), 1+excess, target)
 	case r.Equivalent && !r.SubspaceUnique:
 		return "Equivalent: the autoencoder has the error of " + target +
 			". The subspace is not unique, because the last singular value kept ties with the next."
@@ -89,4 +91,11 @@ func (r *Run) verdict() string {
 		fault = "the autoencoder has more error than " + target
 	}
 	return "Not equivalent: " + fault + ". " + r.Advice
+}
+
+func (r *Run) kind() string {
+	if len(r.Layers) > 0 {
+		return "deep"
+	}
+	return string(r.Activation)
 }

@@ -1,28 +1,76 @@
 package model
 
-import "github.com/lowrank-go/lowrank/model/graph"
+import (
+	"cmp"
+	"math"
 
-// Activation names a network.
+	"gorgonia.org/gorgonia"
+
+	"github.com/lowrank-go/lowrank/model/graph"
+)
+
+// Activation names a network's nonlinearity.
 type Activation string
 
 // The activations, for rows X, encoder C and decoder D.
 const (
-	Linear     Activation = "linear"      // X C D
-	ReLU       Activation = "relu"        // max(0, X C D)
-	HiddenReLU Activation = "hidden-relu" // max(0, X C) D
-	Observed   Activation = "observed"    // of the observed loss: a least-squares solve for the encoder, and biases
-	Custom     Activation = "custom"      // a graph.Network of the program's own
+	Linear        Activation = "linear"         // X C D
+	ReLU          Activation = "relu"           // max(0, X C D)
+	HiddenReLU    Activation = "hidden-relu"    // max(0, X C) D
+	Sigmoid       Activation = "sigmoid"        // sigmoid(X C D), spanning the range of the training matrix
+	HiddenSigmoid Activation = "hidden-sigmoid" // sigmoid(X C) D
+	HiddenTanh    Activation = "hidden-tanh"    // tanh(X C) D
+
+	Observed Activation = "observed" // of the observed loss: a least-squares solve for the encoder, and biases
+	Custom   Activation = "custom"   // a graph.Network of the program's own
 )
 
-// Network returns the definition that trains and runs a network of three layers, or nil for any other.
-func (a Activation) Network() *graph.Network {
-	switch a {
-	case Linear:
-		return graph.ThreeLayers(nil, nil)
-	case ReLU:
-		return graph.ThreeLayers(nil, (*graph.Graph).ReLU)
-	case HiddenReLU:
-		return graph.ThreeLayers((*graph.Graph).ReLU, nil)
+// Activations lists those that a run can ask for.
+func Activations() []Activation {
+	return []Activation{Linear, ReLU, HiddenReLU, Sigmoid, HiddenSigmoid, HiddenTanh}
+}
+
+// Architecture is what a built-in network has beside its rank and its activation.
+type Architecture struct {
+	Bias bool `json:"bias,omitempty"` // in every layer
+	Tied bool `json:"tied,omitempty"` // the decoder is the encoder transposed
+	// Layers are the widths of ReLU layers between the input and the code, mirrored in the decoder.
+	Layers []int `json:"layers,omitempty"`
+}
+
+// Scaling fits a network with biases, layers or a sigmoid to its matrix.
+type Scaling struct {
+	// Unit divides the rows on the way in, and multiplies the output. Zero stands for one.
+	Unit float64
+	// Low and High are the ends of an output sigmoid, in such units.
+	Low, High float64
+}
+
+// Plain reports whether the network with that activation is just an encoder and a decoder matrix, which no scale of the rows changes.
+func (r Architecture) Plain(a Activation) bool {
+	return !r.Bias && len(r.Layers) == 0 && (a == Linear || a == ReLU || a == HiddenReLU)
+}
+
+// Network returns the definition that trains and runs the built-in network with that activation.
+func (r Architecture) Network(a Activation, s Scaling) *graph.Network {
+	sigmoid := func(low, high float64) graph.Layer {
+		return func(g *graph.Graph, a *gorgonia.Node) *gorgonia.Node { return g.Sigmoid(a, low, high) }
 	}
-	return nil
+	return graph.Stack{
+		Widths: r.Layers, Bias: r.Bias, Tied: r.Tied, Unit: s.Unit,
+		Hidden: map[Activation]graph.Layer{HiddenReLU: (*graph.Graph).ReLU, HiddenSigmoid: sigmoid(0, 1), HiddenTanh: (*graph.Graph).Tanh}[a],
+		Output: map[Activation]graph.Layer{ReLU: (*graph.Graph).ReLU, Sigmoid: sigmoid(s.Low, s.High)}[a],
+	}.Network()
+}
+
+// IsLinear reports whether the network is linear but for any biases, and so can at best equal the SVD.
+func (a *Autoencoder) IsLinear() bool { return a.Activation == Linear && len(a.Training.Layers) == 0 }
+
+// Explained returns each component's share of the training matrix's squared norm: with centring or biases, of its variance.
+func (a *Autoencoder) Explained() []float64 {
+	shares := make([]float64, a.Rank())
+	for i, sigma := range a.SingularValues {
+		shares[i] = sigma * sigma / cmp.Or(a.Training.SquaredNorm, math.NaN())
+	}
+	return shares
 }

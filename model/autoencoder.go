@@ -27,10 +27,14 @@ type Autoencoder struct {
 	Codes     *mat.Dense
 	RowLabels []string
 
-	// Network and Weights are set for the Custom activation alone. Its Encoder is nil, and its Decoder is
-	// the matrix with which the training rows' codes come nearest to their output.
-	Network *graph.Network
+	// Weights has the matrices of a network that is more than an encoder and a decoder: of one that Training.Architecture
+	// and Scaling define, or for the Custom activation Network. Its Encoder is then nil, and its Decoder is the
+	// matrix with which the training rows' codes come nearest to their output.
 	Weights map[string]*mat.Dense
+	Scaling Scaling
+	Network *graph.Network
+	// TrainedDecoder is the Decoder before gradient descent's units were turned to ordered axes. It is not saved, and may be nil.
+	TrainedDecoder *mat.Dense
 	// Posterior is set for the Observed network alone, whose Encoder is nil too.
 	Posterior *Posterior
 	// ColumnEntries counts the training rows' entries in each column, for recommending to a row that has none. It may be nil.

@@ -1,9 +1,14 @@
 package model
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -14,6 +19,8 @@ import (
 )
 
 var fileFormat = tensorfile.Format{Kind: "model", Version: 2}
+
+const weightsPrefix = "weights."
 
 // The kinds of error about a saved model or checkpoint, for errors.Is.
 var (
@@ -53,14 +60,21 @@ func (a *Autoencoder) file() (*tensorfile.File, error) {
 		return nil, fault.Errorf(ErrCannotSave, "its training diverged, so it has learned nothing")
 	}
 	format := fileFormat
-	if a.Posterior == nil && !a.Transform.HasPowers() && a.Training.Denoising == nil {
+	if a.Encoder != nil && !a.Transform.HasPowers() && a.Training.Denoising == nil {
 		format.Version = 1 // which every release reads
 	}
 	f := tensorfile.New(format)
-	if a.Posterior != nil {
-		a.Posterior.put(f)
-	} else {
+	switch {
+	case a.Encoder != nil:
 		tensorfile.PutMatrix(f, "encoder", kernel.FromGonum(a.Encoder))
+	case a.Posterior != nil:
+		a.Posterior.put(f)
+	default:
+		tensorfile.PutVector(f, "scaling", []float64{cmp.Or(a.Scaling.Unit, 1), a.Scaling.Low, a.Scaling.High})
+		tensorfile.PutJSON(f, "weights", slices.Sorted(maps.Keys(a.Weights)))
+		for name, w := range a.Weights {
+			tensorfile.PutMatrix(f, weightsPrefix+name, kernel.FromGonum(w))
+		}
 	}
 	if a.Transform.RowPower != 0 {
 		tensorfile.PutVector(f, "row_power", []float64{a.Transform.RowPower})
@@ -117,9 +131,17 @@ func fromFile(f *tensorfile.File, name string) (_ *Autoencoder, err error) {
 	tensorfile.GetJSON(f, "training", &a.Training)
 	tensorfile.GetJSON(f, "column_labels", &a.ColumnLabels)
 	tensorfile.GetJSON(f, "row_labels", &a.RowLabels)
-	if a.Activation == Observed {
+	switch scaling := tensorfile.GetVector(f, "scaling"); {
+	case a.Activation == Observed:
 		a.Posterior = getPosterior(f)
-	} else {
+	case len(scaling) == 3:
+		var names []string
+		tensorfile.GetJSON(f, "weights", &names)
+		a.Scaling, a.Weights = Scaling{scaling[0], scaling[1], scaling[2]}, map[string]*mat.Dense{}
+		for _, name := range names {
+			a.Weights[name] = kernel.ToGonum(tensorfile.GetMatrix[float64](f, weightsPrefix+name))
+		}
+	default:
 		a.Encoder = kernel.ToGonum(tensorfile.GetMatrix[float64](f, "encoder"))
 	}
 	if f.Has("codes") {
@@ -136,7 +158,7 @@ func fromFile(f *tensorfile.File, name string) (_ *Autoencoder, err error) {
 
 // Validate reports parts that are missing or do not fit together, as in a network made by hand.
 func (a *Autoencoder) Validate() error {
-	if a == nil || a.Encoder == nil && a.Activation != Custom && a.Activation != Observed || a.Decoder == nil || a.Rank() == 0 {
+	if a == nil || a.Encoder == nil && a.Weights == nil && a.Posterior == nil || a.Decoder == nil || a.Rank() == 0 {
 		return errors.New("the encoder or the decoder is missing")
 	}
 	rank, columns := a.Decoder.Dims()
@@ -144,6 +166,9 @@ func (a *Autoencoder) Validate() error {
 	if a.Encoder != nil {
 		r, c := a.Encoder.Dims()
 		fits = fits && r == columns && c == rank
+	}
+	if a.Encoder != nil && !(Architecture{}).Plain(a.Activation) {
+		return fmt.Errorf("an encoder and a decoder alone cannot have the unknown activation %q", a.Activation)
 	}
 	if !fits || (a.Activation == Observed) != a.Posterior.fits(rank, columns) {
 		return errors.New("the encoder, decoder and singular values differ in shape")
@@ -158,7 +183,7 @@ func (a *Autoencoder) Validate() error {
 			return errors.New("the codes do not match the row labels")
 		}
 	}
-	if a.Activation.Network() == nil && a.Activation != Observed && (a.Activation != Custom || a.Network == nil) {
+	if !slices.Contains(Activations(), a.Activation) && a.Activation != Observed && (a.Activation != Custom || a.Network == nil) {
 		return fmt.Errorf("unknown activation %q", a.Activation)
 	}
 	return nil

@@ -28,12 +28,17 @@ func (a *Autoencoder) forward() (measure.Network, error) {
 	for name, w := range a.Weights {
 		weights[name] = kernel.FromGonum(w).Contiguous()
 	}
-	if a.Activation != Custom {
+	if a.Encoder != nil {
 		w := measure.FromGonum(a.Encoder, a.Decoder)
 		if a.Activation == Linear {
 			return w, nil
 		}
-		definition, weights[graph.EncoderWeights], weights[graph.DecoderWeights] = a.Activation.Network(), w.Encoder.Contiguous(), w.Basis.Contiguous()
+		definition = Architecture{}.Network(a.Activation, Scaling{})
+		weights[graph.EncoderWeights], weights[graph.DecoderWeights] = w.Encoder.Contiguous(), w.Basis.Contiguous()
+	} else if a.Activation != Custom {
+		architecture := a.Training.Architecture
+		architecture.Tied = a.Weights[graph.DecoderWeights] == nil // turning the units to ordered axes unties them
+		definition = architecture.Network(a.Activation, a.Scaling)
 	}
 	rank, columns := a.Decoder.Dims()
 	return flow.NewForward(definition.Encode, definition.Decode, columns, rank, weights)

@@ -35,6 +35,11 @@ type Training struct {
 	L2           float64 `json:"l2,omitempty"`
 	Tolerance    float64 `json:"tolerance,omitempty"`
 	Seed         uint64  `json:"seed"`
+	Architecture
+	InitScale float64  `json:"init_scale,omitempty"`
+	Momentum  *float64 `json:"momentum,omitempty"` // of SGD
+	// RawWeights marks weights that are as trained, and not in the standard form.
+	RawWeights bool `json:"raw_weights,omitempty"`
 	// Denoising is set for that loss.
 	Denoising *Denoising `json:"denoising,omitempty"`
 	// WarmStart marks a run that started from another model.

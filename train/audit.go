@@ -20,11 +20,11 @@ func (r *run) withinTolerance(ctx context.Context, f measure.Factors) bool {
 		best := rival.Error.Plus(rival.Penalty(l2))
 		return own.Value+own.Doubt <= (best.Value-best.Doubt)*(1+share*tolerance)
 	}
-	projection, err := measure.Project(ctx, r.Source, f.Basis.Clone())
+	projection, err := measure.Project(ctx, r.judged, f.Basis.Clone())
 	if err != nil || !near(projection.Shrink(l2), 1) {
 		return false
 	}
-	audit := &job{source: r.Source, settings: Settings{Tolerance: tolerance / 10, L2: l2, Seed: r.Plan.Seed}}
+	audit := &job{source: r.judged, judged: r.judged, settings: Settings{Tolerance: tolerance / 10, L2: l2, Seed: r.Plan.Seed}}
 	reached, p, err := audit.fit(ctx, r.Plan.Rank)
 	return err == nil && p.Stop == model.Converged && near(reached.Factors, 0.9)
 }

@@ -37,6 +37,7 @@ type identity struct {
 	Loss                                    string  `json:",omitempty"`
 	Init                                    string  `json:",omitempty"` // a hash of the model to start from
 	RowPower, ColumnPower, Dropout, Penalty float64 `json:",omitempty"`
+	Network                                 string  `json:",omitempty"` // what it has beyond the plain one
 }
 
 func (r *run) identity() identity {
@@ -45,8 +46,19 @@ func (r *run) identity() identity {
 		string(p.Preparation.Weighting), string(cmp.Or(r.settings.Optimizer, Newton)), string(p.Activation), p.Preparation.Center, p.WatchAngle,
 		p.Rank, p.ExtraUnits, r.settings.BatchSize, p.Epochs, p.Preparation.Smoothing, p.Tolerance, p.LearningRate, p.L2,
 		p.Seed, r.Source.Matrix.MemoryLimit(), p.Loss, hashOf(r.settings.Init),
-		p.Preparation.RowPower, p.Preparation.ColumnPower, d.Dropout, d.Penalty,
+		p.Preparation.RowPower, p.Preparation.ColumnPower, d.Dropout, d.Penalty, r.settings.extras(),
 	}
+}
+
+// extras describes the settings of the network and its descent that are not the plain ones.
+func (s *Settings) extras() string {
+	describe := func(s *Settings) string {
+		return fmt.Sprintf("%+v, scaled columns %v, init scale %g, momentum %g", s.Architecture, s.Preparation.Scale, cmp.Or(s.InitScale, 1), *cmp.Or(s.Momentum, new(defaultMomentum)))
+	}
+	if text := describe(s); text != describe(&Settings{}) || !s.plain() {
+		return text
+	}
+	return ""
 }
 
 func hashOf(network *model.Autoencoder) string {
@@ -87,7 +99,7 @@ func (r *run) checkpoint(ctx context.Context, o stage.Optimizer) error {
 		return err
 	}
 	format := checkpointFormat
-	if id := r.identity(); id.Loss == "" && id.RowPower == 0 && id.ColumnPower == 0 {
+	if id := r.identity(); id.Loss == "" && id.Network == "" && id.RowPower == 0 && id.ColumnPower == 0 {
 		format.Version = 1
 	}
 	f := tensorfile.New(format)

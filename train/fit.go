@@ -71,6 +71,7 @@ func FitEnergy(ctx context.Context, x mat.Matrix, energy float64, settings *Sett
 type job struct {
 	settings  Settings
 	source    *batch.Source
+	judged    *batch.Source // the same or, for a network with biases, centred
 	transform data.Transform
 	started   time.Time // moved on by any time that does not count as training
 }
@@ -96,7 +97,20 @@ func newJob(x mat.Matrix, settings *Settings) (*job, error) {
 			return nil, err
 		}
 	}
-	j.source, j.transform, err = batch.Prepare(x, j.settings.Preparation)
+	if j.settings.Architecture.Bias && !j.settings.UsesLearningRate() {
+		j.settings.Preparation.Center = true
+	}
+	prepared, err := j.settings.Preparation.Prepare(x)
+	if err != nil {
+		return nil, err
+	}
+	if j.source, j.transform, err = batch.Prepare(prepared, j.settings.Preparation); err != nil || !j.settings.Architecture.Bias {
+		j.judged = j.source
+		return j, err
+	}
+	centered := j.settings.Preparation
+	centered.Center = true
+	j.judged, _, err = batch.Prepare(prepared, centered)
 	return j, err
 }
 
@@ -126,6 +140,10 @@ func (j *job) fit(ctx context.Context, rank int) (stage.Fitted, stage.Plan, erro
 	}
 	p := j.settings.newPlan(rank, j.source.Rows, j.source.Cols)
 	if j.settings.Method != SVD {
+		var err error
+		if p.Scaling, err = j.scaling(); err != nil {
+			return stage.Fitted{}, p, err
+		}
 		r := &run{job: j, Run: stage.Run{Source: j.source, Plan: p, Notice: j.notice}}
 		fitted, err := r.train(ctx)
 		return fitted, r.outcome(), err
@@ -149,16 +167,19 @@ func (j *job) network(f stage.Fitted, p stage.Plan) *model.Autoencoder {
 		Decoder: kernel.ToGonum(f.Basis.Transposed()), SingularValues: f.SingularValues,
 		Activation: p.Activation, Transform: j.transform, Training: p.Training,
 	}
-	if a.Posterior = f.Posterior; f.Encoder.Rows > 0 {
+	if a.Posterior = f.Posterior; f.Encoder.Rows > 0 && f.Named == nil {
 		a.Encoder = kernel.ToGonum(f.Encoder)
 	}
-	if f.Own != nil {
-		a.Network, a.Weights = j.settings.Network, map[string]*mat.Dense{}
-		for name, w := range f.Own {
+	if f.Trained.Rows > 0 {
+		a.TrainedDecoder = kernel.ToGonum(f.Trained.Transposed())
+	}
+	if f.Named != nil {
+		a.Network, a.Scaling, a.Weights = j.settings.Network, p.Scaling, map[string]*mat.Dense{}
+		for name, w := range f.Named {
 			a.Weights[name] = kernel.ToGonum(w)
 		}
 	}
 	_, a.ColumnLabels = j.source.Matrix.Labels()
-	a.Training.Error, a.Training.SquaredNorm, a.Training.Seconds = f.Error.Reported(), j.source.Norm, j.seconds()
+	a.Training.Error, a.Training.SquaredNorm, a.Training.Seconds = f.Error.Reported(), j.judged.Norm, j.seconds()
 	return a
 }

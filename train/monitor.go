@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/lowrank-go/lowrank/internal/batch/measure"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train/internal/stage"
@@ -50,6 +51,14 @@ func (e *Epoch) measured() (*stage.Fitted, error) {
 		e.fitted = &f
 	}
 	return &f, err
+}
+
+func (e *Epoch) exactError() (measure.Amount, error) {
+	if quick, ok := e.optimizer.(stage.Measurer); ok {
+		return quick.Error(e.ctx)
+	}
+	f, err := e.measured()
+	return f.Error, err
 }
 
 // Network returns the network as it stands, which costs a pass over the matrix. Later epochs do not change it.
@@ -102,13 +111,13 @@ func recordHistory(e *Epoch) error {
 	r, loss := e.run, e.status.Loss
 	r.historySeconds = append(r.historySeconds, r.seconds())
 	if r.settings.ExactHistory && (e.status.Stop == "" || r.Plan.Loss != "") {
-		f, err := e.measured()
+		amount, err := e.exactError()
 		if err != nil {
 			return err
 		}
-		loss = f.Error.Reported()
+		loss = amount.Reported()
 	}
-	r.At.History, e.Loss = append(r.At.History, loss), loss/r.Source.Norm
+	r.At.History, e.Loss = append(r.At.History, loss), loss/r.judged.Norm
 	if r.Plan.Loss != "" {
 		e.Loss = e.status.Loss / float64(r.Source.Rows)
 	}

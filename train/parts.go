@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/lowrank-go/lowrank/internal/kernel/tensorfile"
-	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/model/graph"
 	"github.com/lowrank-go/lowrank/train/internal/denoising"
 	"github.com/lowrank-go/lowrank/train/internal/descent"
@@ -19,12 +18,12 @@ import (
 type Optimizer string
 
 // The optimisers. Newton trains only the linear network under the squared error. For a ReLU it finds
-// the start, and Adam trains from there; Adam also stands in for it with a program's own network or loss.
+// the start, and Adam trains from there; Adam also stands in for it with any other network or a program's own loss.
 // Denoising and Observed have their own optimiser, and take none of these.
 const (
 	Newton Optimizer = "newton" // over-relaxed, incremental alternating least squares; no learning rate
 	Adam   Optimizer = "adam"
-	SGD    Optimizer = "sgd" // with momentum 0.9
+	SGD    Optimizer = "sgd" // with momentum
 )
 
 // Loss names a built-in loss.
@@ -81,8 +80,10 @@ func (s *Settings) rule() Optimizer {
 	return Adam
 }
 
-func (s *Settings) parts() descent.Parts {
-	parts := descent.Parts{Network: cmp.Or(s.Network, cmp.Or(s.Activation, model.Linear).Network()), Loss: s.LossFunc, Solver: s.Solver}
+func (r *run) parts() descent.Parts {
+	s, inUnits := &r.settings, r.Plan.Scaling
+	inUnits.Unit = 0 // the batches are divided already
+	parts := descent.Parts{Network: cmp.Or(s.Network, r.Plan.Network(r.Plan.Activation, inUnits)), Loss: s.LossFunc, Solver: s.Solver}
 	if parts.Loss == nil {
 		parts.Loss = losses[cmp.Or(s.Loss, Squared)].graph
 	}

@@ -2,13 +2,14 @@ package train
 
 import (
 	"cmp"
+	"math"
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train/internal/stage"
 )
 
-const descentEpochs = 100
+const descentEpochs, defaultMomentum = 100, 0.9
 
 // newPlan fills in every default but the batch size, which depends on memory.
 func (s *Settings) newPlan(rank, rows, columns int) stage.Plan {
@@ -19,6 +20,7 @@ func (s *Settings) newPlan(rank, rows, columns int) stage.Plan {
 	p.Training = model.Training{
 		Method: string(cmp.Or(s.Method, Autoencoder)), Preparation: s.Preparation,
 		Tolerance: s.Tolerance, L2: s.L2, Seed: s.Seed, WarmStart: s.Init != nil,
+		Architecture: s.Architecture, InitScale: s.InitScale, RawWeights: s.RawWeights,
 	}
 	p.Preparation.Weighting = cmp.Or(s.Preparation.Weighting, data.Raw)
 	if s.Method == SVD {
@@ -43,7 +45,10 @@ func (s *Settings) newPlan(rank, rows, columns int) stage.Plan {
 		p.Optimizer, p.Epochs = own, cmp.Or(s.Epochs, descentEpochs)
 	case s.UsesLearningRate():
 		p.Optimizer, p.Epochs = string(s.rule()), cmp.Or(s.Epochs, descentEpochs)
-		p.LearningRate = cmp.Or(s.LearningRate, rules[s.rule()].Rate(columns, s.usesNewton() || s.Init != nil))
+		p.LearningRate = cmp.Or(s.LearningRate, rules[s.rule()].Rate(columns, !s.linear() && s.Network == nil || s.Init != nil))
+		if s.Optimizer == SGD {
+			p.Momentum = new(*cmp.Or(s.Momentum, new(defaultMomentum)))
+		}
 	default:
 		p.Optimizer, p.Epochs = string(Newton), cmp.Or(s.Epochs, stage.NewtonEpochs)
 	}
@@ -53,4 +58,27 @@ func (s *Settings) newPlan(rank, rows, columns int) stage.Plan {
 	}
 	p.ExtraUnits = min(p.ExtraUnits, min(rows, columns)-rank)
 	return p
+}
+
+// scaling suits a built-in network that is not plain to the matrix. Its unit gives a typical row the length
+// at which a random first layer's output is a few tenths, whatever the width.
+func (j *job) scaling() (s model.Scaling, err error) {
+	settings := &j.settings
+	if settings.Network != nil || settings.plain() || !settings.UsesLearningRate() {
+		return s, nil
+	}
+	if init := settings.Init; init != nil && init.Scaling.Unit != 0 && init.Activation == cmp.Or(settings.Activation, model.Linear) {
+		return init.Scaling, nil
+	}
+	if s.Unit = 1; settings.squared() && settings.Solver == nil {
+		s.Unit = math.Exp2(math.Round(math.Log2(3 * math.Sqrt(j.source.Norm/float64(j.source.Rows)/float64(j.source.Cols)))))
+	}
+	if settings.Activation != model.Sigmoid {
+		return s, nil
+	}
+	summary, err := j.source.Matrix.Summarize()
+	if s.Low, s.High = summary.Min/s.Unit, summary.Max/s.Unit; s.Low == s.High {
+		s.Low, s.High = min(0, 2*s.Low), max(0, 2*s.High)
+	}
+	return s, err
 }

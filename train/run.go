@@ -92,7 +92,7 @@ func (r *run) optimizer(ctx context.Context, saved *tensorfile.File) (stage.Opti
 	case name == stage.NewtonDouble:
 		return newton.New[float64](ctx, &r.Run, saved)
 	case name == stage.Descending:
-		return descent.New(ctx, &r.Run, r.settings.parts(), saved)
+		return descent.New(ctx, &r.Run, r.parts(), saved)
 	}
 	return nil, stage.ErrDamaged
 }

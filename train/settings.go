@@ -45,7 +45,14 @@ type Settings struct {
 
 	Optimizer  Optimizer        // default Newton
 	Activation model.Activation // default linear
-	Loss       Loss             // default Squared
+	// Architecture adds biases, tying or layers. With biases the linear network's optimum is PCA, which newton finds by centring.
+	Architecture model.Architecture
+	// InitScale multiplies the random weights that gradient descent starts from; default 1.
+	InitScale float64
+	Momentum  *float64 // of SGD; default 0.9
+	// RawWeights leaves the weights as trained, and not turned to ordered axes. Newton's lie on those already.
+	RawWeights bool
+	Loss       Loss // default Squared
 	// Denoising tunes that loss; nil means DefaultDenoising.
 	Denoising    *model.Denoising
 	BatchSize    int
@@ -91,14 +98,14 @@ type Checkpoint struct {
 // Validate reports a setting that is out of range, or that the chosen method would ignore.
 func (s *Settings) Validate() error {
 	for name, value := range map[string]float64{
-		"tolerance": s.Tolerance, "L2 penalty": s.L2, "learning rate": s.LearningRate,
+		"tolerance": s.Tolerance, "L2 penalty": s.L2, "learning rate": s.LearningRate, "scale of the start": s.InitScale,
 		"batch size": float64(s.BatchSize), "number of epochs": float64(s.Epochs), "number of extra units": float64(s.ExtraUnits + 1),
 	} {
 		if !(value >= 0) || math.IsInf(value, 0) {
 			return fault.Settingf("the %s must be finite and not negative", name)
 		}
 	}
-	return cmp.Or(s.checkNames(), s.checkCombination(), s.checkLoss(), s.Preparation.Validate())
+	return cmp.Or(s.checkNames(), s.checkCombination(), s.checkLoss(), s.checkNetwork(), s.Preparation.Validate())
 }
 
 func (s *Settings) checkNames() error {
@@ -109,8 +116,8 @@ func (s *Settings) checkNames() error {
 		return fault.Settingf("unknown optimizer %q; use one of %s", s.Optimizer, Optimizers())
 	case s.Loss != "" && !slices.Contains(Losses(), s.Loss):
 		return fault.Settingf("unknown loss %q; use one of %s", s.Loss, Losses())
-	case s.Activation != "" && s.Activation.Network() == nil:
-		return fault.Settingf("unknown activation %q; use linear, relu or hidden-relu", s.Activation)
+	case s.Activation != "" && !slices.Contains(model.Activations(), s.Activation):
+		return fault.Settingf("unknown activation %q; use one of %s", s.Activation, model.Activations())
 	case s.Network != nil && (s.Network.Encode == nil || s.Network.Decode == nil):
 		return fault.Settingf("a Network needs both Encode and Decode")
 	}
@@ -126,8 +133,8 @@ func (s *Settings) checkCombination() error {
 		return fault.Settingf("the %s loss has its own network and optimiser, and takes no optimizer, learning rate, activation or extra units", s.Loss)
 	case s.LearningRate != 0 && !s.UsesLearningRate():
 		return fault.Settingf("newton needs no learning rate; leave it out, or choose the optimizer adam or sgd")
-	case s.Activation == model.ReLU && s.Preparation.Center:
-		return fault.Settingf("an output relu cannot rebuild the negative cells of a centred matrix; leave out centring")
+	case (s.Activation == model.ReLU || s.Activation == model.Sigmoid) && s.Preparation.Center:
+		return fault.Settingf("an output %s cannot rebuild a centred matrix; leave out centring", s.Activation)
 	case s.Network != nil && (s.Activation != "" || s.ExtraUnits > 0):
 		return fault.Settingf("a Network takes the place of the activation, and has no extra units")
 	case s.LossFunc != nil && s.Loss != "":
@@ -136,8 +143,8 @@ func (s *Settings) checkCombination() error {
 		return fault.Settingf("extra units can be dropped only under the squared error")
 	case s.Solver != nil && (s.Optimizer != "" || s.LearningRate != 0):
 		return fault.Settingf("a Solver takes the place of the optimizer, and has its own learning rate")
-	case s.Optimizer == Newton && (s.Network != nil || !s.squared()):
-		return fault.Settingf("newton trains only the built-in networks, under the squared error; leave the optimizer out")
+	case s.Optimizer == Newton && !s.usesNewton():
+		return fault.Settingf("newton cannot train this network or loss; leave the optimizer out, or choose adam or sgd")
 	case s.Checkpoint.Path != "" && s.unsavable() != "":
 		return fault.Errorf(model.ErrCannotSave, "a checkpoint cannot hold %s; leave it out, and keep the weights from a Monitor", s.unsavable())
 	}
@@ -159,18 +166,47 @@ func (s *Settings) checkLoss() error {
 	return nil
 }
 
+func (s *Settings) checkNetwork() error {
+	const mostUnits, mostLayers = 1 << 20, 32
+	a := s.Architecture
+	shaped := a.Bias || a.Tied || len(a.Layers) > 0
+	switch {
+	case len(a.Layers) > mostLayers || slices.ContainsFunc(a.Layers, func(units int) bool { return units < 1 || units > mostUnits }):
+		return fault.Settingf("there may be %d layers, each of 1 to %d units", mostLayers, mostUnits)
+	case (shaped || s.RawWeights) && (s.Network != nil || s.alternates() || s.Method == SVD):
+		return fault.Settingf("biases, tying, layers and raw weights are for the built-in network that newton, adam or sgd trains")
+	case s.ExtraUnits > 0 && !s.usesNewton() && (!s.plain() || s.RawWeights):
+		return fault.Settingf("this network's extra units could not be dropped; leave them out")
+	case s.InitScale != 0 && !s.StartsAtRandom():
+		return fault.Settingf("this run does not start from random weights, so it has no scale for them; choose the optimizer adam or sgd")
+	case s.Momentum != nil && (s.Optimizer != SGD || !(*s.Momentum >= 0 && *s.Momentum < 1)):
+		return fault.Settingf("momentum is from 0 to below 1, and for the optimizer sgd alone")
+	}
+	return nil
+}
+
+// StartsAtRandom reports whether gradient descent starts from random weights.
+func (s *Settings) StartsAtRandom() bool {
+	return s.UsesLearningRate() && !s.usesNewton() && s.Init == nil
+}
+
+// plain reports whether the network is just an encoder and a decoder matrix.
+func (s *Settings) plain() bool {
+	return s.Network == nil && s.Architecture.Plain(cmp.Or(s.Activation, model.Linear))
+}
+
 // UsesLearningRate reports whether gradient descent takes part in the run.
 func (s *Settings) UsesLearningRate() bool {
 	return !s.alternates() && (!s.linear() || !s.squared() || s.Solver != nil || cmp.Or(s.Optimizer, Newton) != Newton)
 }
 
 func (s *Settings) linear() bool {
-	return s.Network == nil && cmp.Or(s.Activation, model.Linear) == model.Linear
+	return s.Network == nil && cmp.Or(s.Activation, model.Linear) == model.Linear && len(s.Architecture.Layers) == 0
 }
 
 func (s *Settings) squared() bool { return s.LossFunc == nil && cmp.Or(s.Loss, Squared) == Squared }
 
 // usesNewton reports whether newton trains the network, or finds its start.
 func (s *Settings) usesNewton() bool {
-	return s.squared() && (!s.UsesLearningRate() || !s.linear() && s.Network == nil)
+	return s.squared() && (!s.UsesLearningRate() || !s.linear() && s.plain())
 }

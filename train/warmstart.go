@@ -23,7 +23,7 @@ import (
 // startsTrained reports whether Init already is a network with this ReLU, and needs no linear start.
 func (r *run) startsTrained() bool {
 	init := r.settings.Init
-	return init != nil && !r.settings.linear() && init.Activation == r.Plan.Activation && init.Rank() == r.Plan.Rank
+	return init != nil && !r.settings.linear() && init.Activation == r.Plan.Activation && init.Encoder != nil && init.Rank() == r.Plan.Rank
 }
 
 // warmStart returns the weights of Init on the matrix's columns. New columns start small and
@@ -47,17 +47,18 @@ func (r *run) warmStart() (flow.Weights[float64], error) {
 	if (r.Plan.Activation == model.Observed) != (init.Activation == model.Observed) {
 		return nil, fault.Settingf("a run and the model to start from must both have the observed loss, or neither")
 	}
-	if init.Encoder != nil || r.settings.Network == nil {
+	named := r.settings.Network != nil || r.Plan.Scaling.Unit != 0
+	if init.Encoder != nil || !named {
 		basis := kernel.FromGonum(init.Decoder).Transposed()
 		weights = flow.Weights[float64]{graph.EncoderWeights: basis, graph.DecoderWeights: basis}
 		if alike := init.Activation == r.Plan.Activation || init.Activation == model.Linear; alike && init.Encoder != nil {
 			weights[graph.EncoderWeights] = kernel.FromGonum(init.Encoder)
-		} else if !alike { // another network's encoder means nothing here, but its decoder's span does
+		} else if init.Activation != model.Observed { // another network's encoder means nothing here, but its decoder's span does
 			basis = measure.Orthonormal(basis)
 			weights[graph.EncoderWeights], weights[graph.DecoderWeights] = basis, basis
 		}
 	}
-	if r.settings.Network != nil {
+	if named {
 		_, columns := init.Decoder.Dims()
 		return r.ownStart(weights, columns, places)
 	}
@@ -85,20 +86,20 @@ func (r *run) placesIn(init *model.Autoencoder) ([]int, error) {
 	return places, nil
 }
 
-// ownStart picks the weights that a program's own network has too. A side of a matrix stands for the
+// ownStart picks the weights that a network with named ones has too. A side of a matrix stands for the
 // columns if it grows when they do.
 func (r *run) ownStart(given flow.Weights[float64], columns int, places []int) (flow.Weights[float64], error) {
-	then, err := r.settings.parts().Outline(columns, r.Plan.Rank)
+	then, err := r.parts().Outline(columns, r.Plan.Rank)
 	if err != nil {
 		return nil, err
 	}
-	now, err := r.settings.parts().Outline(r.Source.Cols, r.Plan.Rank)
+	now, err := r.parts().Outline(r.Source.Cols, r.Plan.Rank)
 	if err != nil {
 		return nil, err
 	}
 	wider := now
 	if columns == r.Source.Cols && !slices.Equal(places, indices.Range(0, columns)) {
-		if wider, err = r.settings.parts().Outline(columns+1, r.Plan.Rank); err != nil {
+		if wider, err = r.parts().Outline(columns+1, r.Plan.Rank); err != nil {
 			return nil, err
 		}
 	}
@@ -119,12 +120,12 @@ func (r *run) ownStart(given flow.Weights[float64], columns int, places []int) (
 			w = r.pickRows(w.Transposed(), places).Transposed()
 		}
 		if want := now.Weights[i]; !fits || want.Name != spec.Name || w.Rows != want.Rows || w.Cols != want.Cols {
-			return nil, fault.Errorf(data.ErrMismatch, "the weights %q of the model to start from do not have the shape that the Network asks for", spec.Name)
+			return nil, fault.Errorf(data.ErrMismatch, "the weights %q of the model to start from do not have the shape that the network asks for", spec.Name)
 		}
 		weights[spec.Name] = w
 	}
 	if len(weights) == 0 {
-		return nil, fault.Errorf(data.ErrMismatch, "the Network has no weights named as in the model to start from: %q", slices.Sorted(maps.Keys(given)))
+		return nil, fault.Errorf(data.ErrMismatch, "the network has no weights named as in the model to start from: %q", slices.Sorted(maps.Keys(given)))
 	}
 	return weights, nil
 }

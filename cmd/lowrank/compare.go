@@ -5,8 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -15,7 +15,6 @@ import (
 	"github.com/lowrank-go/lowrank/experiments/evaluate"
 	"github.com/lowrank-go/lowrank/experiments/report"
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
-	"github.com/lowrank-go/lowrank/internal/plumbing/output"
 	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train"
@@ -26,7 +25,8 @@ type compareCommand struct {
 	input
 	training
 	grid                      experiments.Grid
-	model, report, csv, chart string
+	model, report, csv, image string
+	charts                    []string // NAME=FILE, or FILE
 	maxExcess                 float64
 }
 
@@ -40,6 +40,7 @@ Flags that take lists run every combination. INPUT defaults to jieba-small.`,
 		Example: `  lowrank compare
   lowrank compare jieba --rank 8,16,32 --batch-size 64,1024 --report report.html
   lowrank compare ratings.csv --weight binary --rank 4,16,64 --holdout 0.2
+  lowrank compare digits.npy --rank 30 --bias --layers 0,256 --seed 1,2,3 --chart pictures.png
   lowrank compare counts.npz --model model.safetensors`,
 		Args: operands(0, 1),
 	}, c.run)
@@ -49,7 +50,10 @@ Flags that take lists run every combination. INPUT defaults to jieba-small.`,
 	flags.Var(oneOf(&c.grid.Solver, evaluate.Auto, evaluate.Dense, evaluate.Krylov), "svd", "solver of the exact SVD: auto, dense or krylov (default auto)")
 	flags.StringVar(&c.model, "model", "", "judge the model saved in this `file` instead of training")
 	flags.Var(fileName(&c.report, ".html", ".htm"), "report", "write a page of charts to this HTML `file`")
-	flags.Var(fileName(&c.chart, ".svg"), "chart", "write the chart of excess error by epoch to this SVG `file`")
+	flags.StringArrayVar(&c.charts, "chart", nil, "write one chart as `[NAME=]FILE`, .svg or .png; may be repeated. NAME is "+alternatives(report.Charts())+" (default epochs; for the PNG of pictures, pictures)")
+	flags.StringVar(&c.image, "image", "", "draw the rows as pictures of this `size`, height by width, such as 28x28")
+	flags.Var(listOf(value[uint64]{&a.seed, "uint", func(text string) (uint64, error) { return strconv.ParseUint(text, 0, 64) }}, &c.grid.Seeds),
+		"seed", "seeds of all random choices; each repeats the runs (default 1)")
 	flags.StringVar(&c.csv, "csv", "", "write the runs to this CSV `file`")
 	flags.Var(number(&c.maxExcess, "such as 1e-6", func(x float64) bool { return x >= -1 }), "max-excess", "exit with status 1 if a run's excess error is above this")
 	c.input.register(flags)
@@ -62,23 +66,30 @@ func (c *compareCommand) run(ctx context.Context, arguments []string) error {
 	if err := c.settle(&c.training); err != nil {
 		return err
 	}
-	if len(c.grid.Ranks) == 0 && c.rank > 0 {
-		c.grid.Ranks = []int{c.rank}
+	c.settleGrid()
+	charts, err := parseCharts(c.charts)
+	outputs := []string{c.report, c.csv}
+	for _, chart := range charts {
+		outputs = append(outputs, chart.path)
 	}
-	c.grid.Settings, c.grid.OnEpoch = c.Settings, c.onGridEpoch
-	if err := cmp.Or(c.checkFlags(), checkOutputs([]string{name, c.model, c.initial}, c.report, c.csv, c.chart)); err != nil {
+	if err := cmp.Or(err, c.checkFlags(), checkOutputs([]string{name, c.model, c.initial}, outputs...)); err != nil {
 		return err
 	}
 	c.Partial = c.Loss == train.Observed
-	m, _, err := c.read(ctx, c.input, name)
+	m, info, err := c.read(ctx, c.input, name)
 	if err != nil {
 		return err
 	}
 	defer m.Close()
+	picture, err := c.picture(m, info, charts)
+	if err != nil {
+		return err
+	}
 	comparison, interrupted := c.compare(ctx, m, name)
 	if comparison == nil || len(comparison.Runs) == 0 {
 		return interrupted
 	}
+	comparison.Picture = picture
 	for i, r := range comparison.Runs {
 		comparison.Runs[i].Advice, comparison.Runs[i].Failure = inFlags(r.Advice), inFlags(r.Failure)
 		if r.Diverged() { // it is printed without measures
@@ -86,15 +97,27 @@ func (c *compareCommand) run(ctx context.Context, arguments []string) error {
 		}
 	}
 	return cmp.Or(show(c.app, comparison, c.text(comparison, name)...),
-		c.writeFiles(context.WithoutCancel(ctx), comparison, name), interrupted, c.checkResults(comparison))
+		c.writeFiles(context.WithoutCancel(ctx), comparison, name, charts), interrupted, c.checkResults(comparison))
+}
+
+// settleGrid moves the flags' values into the grid.
+func (c *compareCommand) settleGrid() {
+	g := &c.grid
+	if g.Settings, g.OnEpoch = c.Settings, c.onGridEpoch; len(g.Ranks) == 0 && c.rank > 0 {
+		g.Ranks = []int{c.rank}
+	}
+	for i, units := range g.ExtraUnits {
+		g.ExtraUnits[i] = cmp.Or(units, train.NoExtraUnits)
+	}
+	for _, text := range c.layerList {
+		layers, _ := parseSizes(text) // the flag has checked it
+		g.Layers = append(g.Layers, layers)
+	}
 }
 
 func (c *compareCommand) checkFlags() error {
 	if c.model != "" {
 		return c.refuse("to a saved --model", fitFlags...)
-	}
-	if c.chart != "" && len(c.grid.Activations) > 0 && !slices.Contains(c.grid.Activations, model.Linear) {
-		return usagef("--chart draws linear runs only; use --report")
 	}
 	return usage(c.grid.Validate())
 }
@@ -133,9 +156,12 @@ func (c *compareCommand) text(comparison *experiments.Comparison, name string) [
 	if len(comparison.Runs) > 1 {
 		limits := fmt.Sprintf("Excess is error / optimal error - 1. Equivalent means an excess of at most %g and an angle of at most %g°.",
 			evaluate.MaxExcess, evaluate.MaxAngleDegrees)
+		if len(comparison.Groups()) < len(comparison.Runs) {
+			limits += "\nA figure is the mean over the seeds, with its least and greatest."
+		}
 		return []string{head.String(), table(report.Table(comparison)), limits + "\n" + comparison.Verdict()}
 	}
-	head.add("network", "rank %d, %s", r.Rank, r.Activation)
+	head.add("network", "rank %d, %s", r.Rank, networkName(r.Activation, r.Architecture))
 	if r.BatchSize > 0 {
 		took := ""
 		if r.Seconds > 0 {
@@ -170,7 +196,7 @@ func sideBySide(r experiments.Run) [][]string {
 }
 
 func distances(r experiments.Run) (f facts) {
-	if r.Activation != model.Linear {
+	if !r.Linear() {
 		return nil
 	}
 	if p := r.Penalized; p != nil {
@@ -185,22 +211,6 @@ func distances(r experiments.Run) (f facts) {
 	}
 	f.add("largest angle", "%-9s (between the two subspaces; equivalent up to %g°)", fmt.Sprintf("%.2g°", r.MaxAngleDegrees), evaluate.MaxAngleDegrees)
 	return f
-}
-
-func (c *compareCommand) writeFiles(ctx context.Context, comparison *experiments.Comparison, name string) error {
-	if !comparison.Finished() { // every run diverged, which leaves nothing to draw
-		c.report, c.chart = "", ""
-	}
-	write := func(path string, contents func(io.Writer) error) error {
-		if path == "" {
-			return nil
-		}
-		return output.Write(path, contents)
-	}
-	return errors.Join(
-		write(c.csv, func(w io.Writer) error { return report.WriteCSV(w, comparison) }),
-		write(c.report, func(w io.Writer) error { return report.Comparison(ctx, w, comparison, provenance(textfile.Name(name))) }),
-		write(c.chart, func(w io.Writer) error { return report.Convergence(w, comparison) }))
 }
 
 func (c *compareCommand) checkResults(comparison *experiments.Comparison) error {

@@ -48,7 +48,7 @@ func (c *exportCommand) run(ctx context.Context, arguments []string) error {
 	rowLabels, columnLabels := network.ColumnLabels, unitLabels(network, network.ColumnLabels)
 	switch {
 	case c.part == "encoder" && network.Encoder == nil:
-		return fmt.Errorf("%s has no encoder matrix, as each row is a solve of its own; `lowrank encode` computes the codes", arguments[0])
+		return fmt.Errorf("%s has an encoder that is more than one matrix; `lowrank encode` computes the codes", arguments[0])
 	case c.part == "decoder" && model.IsVectorPath(c.output):
 		array = network.Decoder.T()
 	case c.part == "decoder":

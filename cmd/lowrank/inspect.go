@@ -36,6 +36,7 @@ type modelFacts struct {
 	RememberedRows int              `json:"remembered_rows"`
 	SingularValues []float64        `json:"singular_values"`
 	Training       model.Training   `json:"training"`
+	Explained      []float64        `json:"explained"`
 }
 
 type vectorFacts struct {
@@ -146,7 +147,7 @@ func (c *inspectCommand) model(path string) error {
 	text.add("rows remembered", "%d", len(network.RowLabels))
 	describe(&text, network)
 	text.add("seed", "%d", network.Training.Seed)
-	return show(c.app, modelFacts{"model", columns, rank, network.Activation, len(network.RowLabels), network.SingularValues, network.Training}, text.String())
+	return show(c.app, modelFacts{"model", columns, rank, network.Activation, len(network.RowLabels), network.SingularValues, network.Training, network.Explained()}, text.String())
 }
 
 func (c *inspectCommand) vectors(ctx context.Context, path string) error {

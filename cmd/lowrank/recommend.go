@@ -91,6 +91,8 @@ func (c *recommendCommand) checkFlags(name string) error {
 		return usagef("--test and --holdout each give the entries to score on; choose one")
 	case c.Loss == train.Observed:
 		return usagef("the observed loss predicts values, and ranks poorly; use `lowrank predict`")
+	case slices.ContainsFunc([]string{"layers", "bias"}, c.flags.Changed) || !(model.Architecture{}).Plain(cmp.Or(c.Activation, model.Linear)):
+		return usagef("recommend needs a network of three layers, with no biases or sigmoid; `lowrank derive` takes others")
 	case c.model != "":
 		if err := c.refuse("to a saved --model", append(fitFlags, "save")...); err != nil {
 			return err

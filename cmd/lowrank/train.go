@@ -36,6 +36,7 @@ type trainResult struct {
 	SquaredNorm    float64    `json:"squared_norm"`
 	SingularValues []float64  `json:"singular_values"`
 	Stop           model.Stop `json:"stop"`
+	Explained      []float64  `json:"explained"`
 }
 
 func (a *app) train() *cobra.Command {
@@ -110,7 +111,7 @@ func (c *trainCommand) run(ctx context.Context, arguments []string) error {
 		}
 		text.add("saved", "%s", c.output)
 	}
-	return show(c.app, trainResult{network.Rank(), t.Method, t.Epochs, t.Converged, t.Seconds, t.Error, t.SquaredNorm, network.SingularValues, t.Stop}, text.String())
+	return show(c.app, trainResult{network.Rank(), t.Method, t.Epochs, t.Converged, t.Seconds, t.Error, t.SquaredNorm, network.SingularValues, t.Stop, network.Explained()}, text.String())
 }
 
 func (c *trainCommand) checkFlags() error {

@@ -5,18 +5,22 @@ import (
 	"context"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/spf13/pflag"
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/experiments"
+	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train"
 )
 
 var (
-	preparationFlags = []string{"weight", "smoothing", "center", "row-power", "column-power"}
-	networkFlags     = []string{"optimizer", "activation", "batch-size", "epochs", "learning-rate", "extra-units", "loss", "dropout", "init"}
+	preparationFlags = []string{"weight", "smoothing", "center", "scale", "row-power", "column-power"}
+	networkFlags     = []string{"optimizer", "activation", "batch-size", "epochs", "learning-rate", "extra-units", "loss", "dropout", "init",
+		"bias", "tied", "layers", "init-scale", "momentum", "raw-weights"}
 	// fitFlags are all that a saved model has settled already.
 	fitFlags = slices.Concat(preparationFlags, networkFlags, []string{"method", "rank", "tol", "l2", "holdout"})
 )
@@ -24,10 +28,12 @@ var (
 // training is the flags that say how factors are fitted.
 type training struct {
 	train.Settings
-	rank    int
-	initial string // the file of Init
-	dropout float64
-	ranks   *[]int // if not nil, --rank takes a list
+	rank              int
+	initial           string // the file of Init
+	dropout, momentum float64
+	layers            string
+	layerList         []string
+	ranks             *[]int // if not nil, --rank takes a list
 }
 
 func registerWeighting(flags *pflag.FlagSet, p *data.Preparation) {
@@ -35,7 +41,7 @@ func registerWeighting(flags *pflag.FlagSet, p *data.Preparation) {
 	flags.Var(positive(&p.Smoothing), "smoothing", "power of the column sums in ppmi (default 0.75)")
 }
 
-// register adds the flags. With a grid, the five that it has lists for take comma lists.
+// register adds the flags. With a grid, those that it has lists for take comma lists.
 func (t *training) register(flags *pflag.FlagSet, grid *experiments.Grid) {
 	add := func(name, short string, single, several pflag.Value, usage string) {
 		if grid != nil {
@@ -46,7 +52,7 @@ func (t *training) register(flags *pflag.FlagSet, grid *experiments.Grid) {
 	lists := cmp.Or(grid, &experiments.Grid{})
 	rank, size, rate := atLeast(1, &t.rank), atLeast(1, &t.BatchSize), positive(&t.LearningRate)
 	optimizer := oneOf(&t.Optimizer, train.Optimizers()...)
-	activation := oneOf(&t.Activation, model.Linear, model.ReLU, model.HiddenReLU)
+	activation := oneOf(&t.Activation, model.Activations()...)
 
 	var ranks pflag.Value = rank
 	if t.ranks != nil {
@@ -60,17 +66,29 @@ func (t *training) register(flags *pflag.FlagSet, grid *experiments.Grid) {
 	flags.Var(power(&t.Preparation.RowPower), "row-power", "divide each entry by its row's number of entries to this power")
 	flags.Var(power(&t.Preparation.ColumnPower), "column-power", "likewise for its column's")
 	flags.BoolVar(&t.Preparation.Center, "center", false, "subtract each column's mean, which gives PCA")
+	flags.BoolVar(&t.Preparation.Scale, "scale", false, "with --center, give each column a variance of one")
 	add("optimizer", "", optimizer, listOf(optimizer, &lists.Optimizers), alternatives(train.Optimizers())+" (default newton)")
 	flags.Var(oneOf(&t.Loss, train.Losses()...), "loss", "what is minimised: "+alternatives(train.Losses())+" (default squared)")
 	flags.Var(number(&t.dropout, "from 0 to below 1", func(x float64) bool { return x >= 0 && x < 1 }), "dropout", "of the denoising loss (default 0.75)")
-	add("activation", "", activation, listOf(activation, &lists.Activations), "linear, relu (on the output) or hidden-relu (default linear)")
+	add("activation", "", activation, listOf(activation, &lists.Activations), "linear; relu or sigmoid on the output; hidden-relu, hidden-sigmoid or hidden-tanh on the codes (default linear)")
+	flags.BoolVar(&t.Architecture.Bias, "bias", false, "biases in every layer; the baseline is then the centred SVD")
+	flags.BoolVar(&t.Architecture.Tied, "tied", false, "make the decoder the encoder transposed")
+	layers := value[string]{&t.layers, "widths", func(text string) (string, error) {
+		_, err := parseSizes(text)
+		return strings.ToLower(text), err
+	}}
+	add("layers", "", layers, listOf(layers, &t.layerList), "ReLU layers between the input and the code, such as 256 or 512x128; 0 for none")
 	add("batch-size", "", size, listOf(size, &lists.BatchSizes), "rows in a batch (default a quarter to a half of them, from 256 to 16384; 256 for adam and sgd)")
 	flags.Var(atLeast(1, &t.Epochs), "epochs", "most passes over the rows (default 500; 100 for adam, sgd and a relu)")
 	flags.Var(positive(&t.Tolerance), "tol", "estimated excess error to stop at (default 1e-10)")
 	add("learning-rate", "", rate, listOf(rate, &lists.LearningRates), "of adam and sgd (default to suit the matrix)")
-	flags.Var(notNegative(&t.L2), "l2", "penalty on the squared weights (default none; 20 for the denoising loss, in mean squared norms of a column)")
-	flags.Var(atLeast(0, &t.ExtraUnits), "extra-units", "units trained beside the rank, then dropped (default for newton: a quarter more, and more where values crowd)")
-	flags.StringVar(&t.initial, "init", "", "start from the model in this `file`, and by default keep its rank, weighting, loss and activation")
+	flags.Var(number(&t.momentum, "from 0 to below 1", func(x float64) bool { return x >= 0 && x < 1 }), "momentum", "of sgd (default 0.9)")
+	scale, l2, extra := positive(&t.InitScale), notNegative(&t.L2), atLeast(0, &t.ExtraUnits)
+	add("init-scale", "", scale, listOf(scale, &lists.InitScales), "of the random weights that adam and sgd start from (default 1)")
+	add("l2", "", l2, listOf(l2, &lists.L2s), "penalty on the squared weights (default none; 20 for the denoising loss, in mean squared norms of a column)")
+	add("extra-units", "", extra, listOf(extra, &lists.ExtraUnits), "units trained beside the rank, then dropped (default for newton: a quarter more, and more where values crowd)")
+	flags.BoolVar(&t.RawWeights, "raw-weights", false, "keep the weights as trained, not turned to ordered axes")
+	flags.StringVar(&t.initial, "init", "", "start from the model in this `file`, and by default keep its rank, weighting, loss and network")
 }
 
 // settle completes the settings from the global flags and from any model to start from.
@@ -79,6 +97,10 @@ func (a *app) settle(t *training) (err error) {
 	if a.flags.Changed("extra-units") && t.ExtraUnits == 0 {
 		t.ExtraUnits = train.NoExtraUnits
 	}
+	if a.flags.Changed("momentum") {
+		t.Momentum = &t.momentum
+	}
+	t.Architecture.Layers, _ = parseSizes(cmp.Or(t.layers, "0")) // the flag has checked it
 	if t.initial != "" {
 		if err := a.inherit(t); err != nil {
 			return err
@@ -117,6 +139,10 @@ func (a *app) inherit(t *training) (err error) {
 			p.Weighting, p.Smoothing = had.Preparation.Weighting, cmp.Or(p.Smoothing, had.Preparation.Smoothing)
 		},
 		"center":       func() { p.Center = had.Preparation.Center },
+		"scale":        func() { p.Scale = had.Preparation.Scale },
+		"bias":         func() { t.Architecture.Bias = had.Bias },
+		"tied":         func() { t.Architecture.Tied = had.Tied },
+		"layers":       func() { t.Architecture.Layers = had.Layers },
 		"row-power":    func() { p.RowPower = had.Preparation.RowPower },
 		"column-power": func() { p.ColumnPower = had.Preparation.ColumnPower },
 	} {
@@ -124,7 +150,7 @@ func (a *app) inherit(t *training) (err error) {
 			take()
 		}
 	}
-	if t.Activation == "" && t.Init.Encoder != nil {
+	if t.Activation == "" && t.Init.Posterior == nil {
 		t.Activation = t.Init.Activation
 	}
 	return nil
@@ -151,7 +177,7 @@ func (a *app) fit(ctx context.Context, t *training, m *data.Matrix) (*model.Auto
 
 // warnIfShort tells of a fit that did not converge. A network with a ReLU is not expected to.
 func (a *app) warnIfShort(network *model.Autoencoder) {
-	if network != nil && network.Activation == model.Linear && network.Training.Loss == "" {
+	if network != nil && network.IsLinear() && network.Training.Loss == "" {
 		a.warnOf(network.Training)
 	}
 }
@@ -165,7 +191,7 @@ func (a *app) warnOf(t model.Training) {
 // describe lists a network's settings and results.
 func describe(f *facts, network *model.Autoencoder) {
 	t := network.Training
-	f.add("method", "%s, rank %d, %s, %s", t.Method, network.Rank(), network.Activation, t.Preparation.Describe())
+	f.add("method", "%s, rank %d, %s, %s", t.Method, network.Rank(), networkName(network.Activation, t.Architecture), t.Preparation.Describe())
 	if t.Optimizer != "" {
 		f.add("training", "%s, batches of %d, %d extra units, %d epochs, %s", t.Optimizer, t.BatchSize, t.ExtraUnits, t.Epochs, t.Ending())
 	}
@@ -181,4 +207,21 @@ func describe(f *facts, network *model.Autoencoder) {
 		f.add("error", "%.10g (%.7g of the squared norm)", t.Error, t.Error/t.SquaredNorm)
 	}
 	f.add("singular values", "%s", abridged(network.SingularValues))
+	if shares := network.Explained(); t.Loss == "" && network.IsLinear() {
+		f.add("explained", "%s; together %.7g", abridged(shares), floats.Sum(shares))
+	}
+}
+
+func networkName(activation model.Activation, a model.Architecture) string {
+	parts := []string{string(activation)}
+	if len(a.Layers) > 0 {
+		parts[0] = "layers " + label.Sizes(a.Layers) + map[bool]string{true: ", " + parts[0]}[activation != model.Linear]
+	}
+	if a.Bias {
+		parts = append(parts, "biases")
+	}
+	if a.Tied {
+		parts = append(parts, "tied")
+	}
+	return strings.Join(parts, ", ")
 }

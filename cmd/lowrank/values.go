@@ -133,3 +133,18 @@ func byteSize(target *int64) value[int64] {
 		return int64(n), nil
 	}}
 }
+
+// parseSizes reads whole numbers joined by x, or 0 for none.
+func parseSizes(text string) (sizes []int, err error) {
+	if text == "0" {
+		return nil, nil
+	}
+	for part := range strings.SplitSeq(strings.NewReplacer("X", "x", "×", "x").Replace(text), "x") {
+		size, err := strconv.ParseInt(strings.TrimSpace(part), 10, 32)
+		if err != nil || size < 1 {
+			return nil, errors.New("use whole numbers joined by x, such as 28x28")
+		}
+		sizes = append(sizes, int(size))
+	}
+	return sizes, nil
+}

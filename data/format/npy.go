@@ -47,15 +47,21 @@ func openArray(r *bufio.Reader) (a *array, err error) {
 	}
 	description := header.Header.Descr
 	dtype := strings.Trim(description.Type, `'"`)
-	a = &array{r: r, shape: description.Shape, fortran: description.Fortran, dtype: strings.TrimLeft(dtype, "<>|="), left: 1}
+	a = &array{r: r, shape: description.Shape, fortran: description.Fortran, dtype: strings.TrimLeft(dtype, "<>|=")}
 	a.swap = strings.HasPrefix(dtype, ">")
+	return a, a.count()
+}
+
+// count sets the number of elements from the shape.
+func (a *array) count() error {
+	a.left = 1
 	for _, n := range a.shape {
 		if n < 0 || n > 0 && a.left > math.MaxInt/16/n {
-			return nil, fmt.Errorf("the header claims the impossible shape %v", a.shape)
+			return fmt.Errorf("the header claims the impossible shape %v", a.shape)
 		}
 		a.left *= n
 	}
-	return a, nil
+	return nil
 }
 
 // next returns the next element.
@@ -125,10 +131,28 @@ func (p *parser) npy(r *bufio.Reader) error {
 	if err != nil {
 		return err
 	}
-	if len(a.shape) != 2 {
-		return fmt.Errorf("the array has shape %v, and a matrix needs two dimensions; reshape it to rows x columns", a.shape)
+	return p.dense(a)
+}
+
+// dense reads rows x columns, or rows x height x width with any last dimension of one.
+func (p *parser) dense(a *array) error {
+	shape := a.shape
+	if len(shape) == 4 && shape[3] == 1 {
+		shape = shape[:3]
 	}
-	if err := p.claim(a.shape[0], a.shape[1], float64(a.left)); err != nil {
+	if len(shape) != 2 && len(shape) != 3 {
+		return fmt.Errorf("the array has shape %v, and a matrix needs two dimensions, or three for pictures; reshape it to rows x columns", a.shape)
+	}
+	height, width := shape[1], 1
+	if len(shape) == 3 {
+		if width = shape[2]; !p.Transpose {
+			p.info.Picture = [2]int{height, width}
+		}
+	}
+	if height > math.MaxInt32 || width > math.MaxInt32 {
+		return fmt.Errorf("the header claims the impossible shape %v", a.shape)
+	}
+	if err := p.claim(shape[0], height*width, float64(a.left)); err != nil {
 		return err
 	}
 	inner := p.columns
@@ -141,7 +165,7 @@ func (p *parser) npy(r *bufio.Reader) error {
 		}
 		for _, value := range a.chunk {
 			if stored := value != 0 || p.Partial; stored && a.fortran {
-				p.add(minor, major, value)
+				p.add(minor, major%height*width+major/height, value)
 			} else if stored {
 				p.add(major, minor, value)
 			}

@@ -27,6 +27,7 @@ const (
 	NPY          Format = "npy"
 	Table        Format = "table"    // a row a line, with optional labels
 	Triplets     Format = "triplets" // row, column, value
+	IDX          Format = "idx"      // MNIST's
 	SVMLight     Format = "svmlight"
 	Dictionary   Format = "dictionary" // word, frequency: first character by second, for two-character words
 )
@@ -68,6 +69,8 @@ type Info struct {
 	Format Format
 	// Notes tell of each guess, and of anything that was skipped or merged.
 	Notes []string
+	// Picture is the height and width of each row, for an array of pictures.
+	Picture [2]int
 	// RareWords are a dictionary's two-character words below MinCount.
 	RareWords []string
 	// Unfiltered is the matrix with the entries that MinCount dropped, or nil if it dropped none. A dictionary has none.
@@ -151,6 +154,9 @@ func (p *parser) contents(r *bufio.Reader) error {
 	case p.Format == NPZ, p.Format == "" && bytes.HasPrefix(head, []byte("PK\x03\x04")):
 		p.info.Format = NPZ
 		return p.npz(r)
+	case p.Format == IDX, p.Format == "" && looksLikeIDX(head):
+		p.info.Format = IDX
+		return p.idx(r)
 	case tensorfile.Detect(head):
 		return errors.New("this is a saved model, not a matrix")
 	}
@@ -172,7 +178,7 @@ func (p *parser) contents(r *bufio.Reader) error {
 	case Table, Triplets, "":
 		return p.delimited(sample, text)
 	}
-	return fmt.Errorf("unknown format %q; use mtx, npz, npy, table, triplets, svmlight or dictionary", p.Format)
+	return fmt.Errorf("unknown format %q; use mtx, npz, npy, idx, table, triplets, svmlight or dictionary", p.Format)
 }
 
 const sampleBytes = 1 << 20

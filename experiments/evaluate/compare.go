@@ -5,6 +5,7 @@
 package evaluate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,6 +21,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/model"
+	"github.com/lowrank-go/lowrank/model/graph"
 )
 
 // The limits of equivalence.
@@ -59,6 +61,8 @@ type Result struct {
 
 	SingularValues        []float64 `json:"singular_values"`
 	LearnedSingularValues []float64 `json:"learned_singular_values"`
+	// Explained is each component's share of the squared norm, in the SVD.
+	Explained []float64 `json:"explained"`
 
 	Solver     Solver  `json:"svd_solver"`
 	SVDSeconds float64 `json:"svd_seconds"`
@@ -96,13 +100,20 @@ func (r *Result) Excess() (excess float64, defined bool) {
 }
 
 // Compare judges the network on the rows of x, which are given unweighted, as for training.
+// One with biases is held against the centred SVD.
 func Compare(ctx context.Context, x mat.Matrix, network *model.Autoencoder) (*Result, error) {
 	m, err := network.Prepare(x)
 	if err != nil {
 		return nil, err
 	}
 	defer m.Close()
-	baseline, err := NewBaseline(ctx, m, network.Transform, network.Rank(), Auto)
+	judged := m
+	if network.Training.Bias {
+		if judged, err = m.Centered(); err != nil {
+			return nil, err
+		}
+	}
+	baseline, err := NewBaseline(ctx, judged, judged.Transform, network.Rank(), Auto)
 	if err != nil {
 		return nil, err
 	}
@@ -118,6 +129,9 @@ func (b *Baseline) Compare(ctx context.Context, network *model.Autoencoder) (*Re
 	if _, columns := network.Decoder.Dims(); columns != b.source.Cols {
 		return nil, fault.Errorf(data.ErrMismatch, "the network has %d columns and the matrix %d", columns, b.source.Cols)
 	}
+	if network.Training.Bias && b.source.Mean == nil {
+		return nil, fault.Errorf(data.ErrMismatch, "a network with biases needs a centred baseline")
+	}
 	exact, err := b.truncated(rank)
 	if err != nil {
 		return nil, err
@@ -126,12 +140,12 @@ func (b *Baseline) Compare(ctx context.Context, network *model.Autoencoder) (*Re
 	if err != nil {
 		return nil, err
 	}
-	if bounded := network.Activation == model.Linear || network.Activation == model.HiddenReLU; bounded && clearlyBelow(learnedError, exact.Error) {
+	if bounded := network.Encoder != nil && network.Activation != model.ReLU || network.IsLinear(); bounded && clearlyBelow(learnedError, exact.Error) {
 		return nil, fmt.Errorf("a network of rank %d has the error %.10g, below the SVD's %.10g: %w", rank, learnedError.Value, exact.Error.Value, ErrImpossible)
 	}
 	r := b.newResult(exact)
 	r.AutoencoderError, r.LearnedSingularValues = learnedError.Reported(), network.SingularValues
-	if network.Activation == model.ReLU {
+	if network.Activation == model.ReLU && b.source.Mean == nil {
 		if r.ClippedSVDError, err = b.clippedError(ctx, rank); err != nil {
 			return nil, err
 		}
@@ -139,7 +153,7 @@ func (b *Baseline) Compare(ctx context.Context, network *model.Autoencoder) (*Re
 
 	var byError, byAngle finding
 	r.ExcessError, byError = b.judgeError(learnedError, exact.Error)
-	axes, linear := rank, network.Activation == model.Linear
+	axes, linear := rank, network.IsLinear()
 	if l2 := network.Training.L2; l2 > 0 && linear && network.Training.Loss == "" {
 		r.Penalized, axes, byError = b.penalize(exact, learned, learnedError, l2)
 	}
@@ -157,15 +171,22 @@ func (b *Baseline) Compare(ctx context.Context, network *model.Autoencoder) (*Re
 
 // measure returns the network's error, and its decoder as a Basis. Only a linear one has the Encoder too.
 func (b *Baseline) measure(ctx context.Context, network *model.Autoencoder) (measure.Weights, measure.Amount, error) {
-	if network.Activation == model.Linear {
+	if network.IsLinear() && network.Encoder != nil {
 		w := measure.FromGonum(network.Encoder, network.Decoder)
 		amount, err := measure.Error(ctx, b.source, w)
 		return w, amount, err
 	}
 	onBaseline := *network
-	onBaseline.Transform, onBaseline.ColumnLabels = b.prepared.Transform, nil
+	if onBaseline.Transform, onBaseline.ColumnLabels = b.prepared.Transform, nil; network.Transform.Mean == nil {
+		onBaseline.Transform.Mean = nil // its biases stand for that
+	}
 	reported, err := onBaseline.SquaredError(ctx, b.prepared)
-	return measure.Weights{Basis: kernel.FromGonum(network.Decoder).Transposed()}, measure.FromReported(b.source, reported), err
+	w := measure.Weights{Basis: kernel.FromGonum(network.Decoder).Transposed()}
+	if network.IsLinear() {
+		w.Encoder = kernel.FromGonum(network.Weights[graph.EncoderWeights]).Clone()
+		floats.Scale(1/cmp.Or(network.Scaling.Unit, 1), w.Encoder.Data)
+	}
+	return w, measure.FromReported(b.source, reported), err
 }
 
 func (b *Baseline) clippedError(ctx context.Context, rank int) (*float64, error) {
@@ -184,6 +205,7 @@ func (b *Baseline) newResult(exact measure.Factors) *Result {
 		Solver: Solver(b.exact.Solver), SVDSeconds: b.seconds, AnglesDegrees: []float64{}, SubspaceUnique: true,
 	}
 	for i, sigma := range exact.SingularValues {
+		r.Explained = append(r.Explained, sigma*sigma/b.source.Norm)
 		if r.SVDResidual = max(r.SVDResidual, b.exact.Residuals[i]/exact.SingularValues[0]); sigma > 0 {
 			r.SVDOwnResidual = max(r.SVDOwnResidual, b.exact.Residuals[i]/sigma)
 		}

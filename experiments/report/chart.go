@@ -3,9 +3,9 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"html/template"
 	"image/color"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -14,7 +14,6 @@ import (
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
-	"gonum.org/v1/plot/vg/vgsvg"
 )
 
 const chartWidth, chartHeight = 360, 250
@@ -34,6 +33,7 @@ var (
 type series struct {
 	name   string
 	points plotter.XYs
+	ranges [][2]float64   // the least and greatest over the seeds at each point, if there are several
 	line   draw.LineStyle // of no width for marks alone
 	marks  draw.GlyphDrawer
 }
@@ -52,9 +52,7 @@ type chart struct {
 	xName, yName string
 	logX, logY   bool
 	wholeX       bool    // whether x counts something
-	limit        float64 // if positive, where a line marks the limit of equivalence
-	legend       bool
-	legendLow    bool // at the bottom left instead of the top right
+	limit        float64 // if positive, where a dashed line lies
 	series       []series
 }
 
@@ -88,9 +86,10 @@ func (c chart) plot() *plot.Plot {
 	p.X.Label.Text, p.Y.Label.Text = c.xName, c.yName
 	p.Add(&plotter.Grid{Horizontal: draw.LineStyle{Color: faint, Width: 0.6}})
 	for _, s := range c.series {
-		if drawn := c.add(p, s); c.legend && len(drawn) > 0 {
-			p.Legend.Add(s.name, drawn...)
-		}
+		c.addRanges(p, s)
+	}
+	for _, s := range c.series {
+		c.add(p, s)
 	}
 	limit := place(c.limit, c.logY)
 	if c.limit > 0 {
@@ -107,13 +106,40 @@ func (c chart) plot() *plot.Plot {
 			LineStyle: draw.LineStyle{Color: ink, Width: 0.7, Dashes: []vg.Length{3, 3}},
 		})
 	}
-	if c.legendLow {
-		p.Legend.Top, p.Legend.Left, p.Legend.XOffs, p.Legend.YOffs = false, true, 10, 6
-	}
 	return p
 }
 
-func (c chart) add(p *plot.Plot, s series) (drawn []plot.Thumbnailer) {
+// entries names the series that have something to show.
+func (c chart) entries() (entries []legendEntry) {
+	for _, s := range c.series {
+		if s.name != "" && len(s.points) > 0 {
+			entries = append(entries, s.legend())
+		}
+	}
+	return entries
+}
+
+// addRanges draws a band behind a line, and a bar through a mark.
+func (c chart) addRanges(p *plot.Plot, s series) {
+	var lows, highs plotter.XYs
+	for i, r := range s.ranges {
+		if x, low, high := place(s.points[i].X, c.logX), place(r[0], c.logY), place(r[1], c.logY); plotter.CheckFloats(x, low, high) == nil {
+			lows, highs = append(lows, plotter.XY{X: x, Y: low}), append(highs, plotter.XY{X: x, Y: high})
+		}
+	}
+	if s.line.Width > 0 && len(lows) > 1 {
+		shade := color.NRGBAModel.Convert(s.line.Color).(color.NRGBA)
+		shade.A = 0x38
+		slices.Reverse(highs)
+		p.Add(&plotter.Polygon{XYs: []plotter.XYs{slices.Concat(lows, highs)}, Color: shade})
+		return
+	}
+	for i := range lows {
+		p.Add(&plotter.Line{XYs: plotter.XYs{lows[i], highs[i]}, LineStyle: draw.LineStyle{Color: s.line.Color, Width: 1}})
+	}
+}
+
+func (c chart) add(p *plot.Plot, s series) {
 	var points plotter.XYs
 	for _, point := range s.points {
 		if x, y := place(point.X, c.logX), place(point.Y, c.logY); plotter.CheckFloats(x, y) == nil {
@@ -123,7 +149,6 @@ func (c chart) add(p *plot.Plot, s series) (drawn []plot.Thumbnailer) {
 	if s.line.Width > 0 && len(points) > 1 {
 		line := &plotter.Line{XYs: points, LineStyle: s.line}
 		p.Add(line)
-		drawn = append(drawn, line)
 	}
 	if len(points) == 1 && s.marks == nil {
 		s.marks = draw.CircleGlyph{}
@@ -131,9 +156,7 @@ func (c chart) add(p *plot.Plot, s series) (drawn []plot.Thumbnailer) {
 	if s.marks != nil && len(points) > 0 {
 		marks := &plotter.Scatter{XYs: points, GlyphStyle: draw.GlyphStyle{Color: s.line.Color, Radius: 2.6, Shape: s.marks}}
 		p.Add(marks)
-		drawn = append(drawn, marks)
 	}
-	return drawn
 }
 
 // scale gives the axis a range even if it has one point or none: from zero, or in whole decades.
@@ -146,7 +169,34 @@ func scale(axis *plot.Axis, logarithmic bool) {
 		axis.Max, axis.Tick.Marker = max(axis.Min+1, math.Ceil(axis.Max)), plot.TickerFunc(decadeTicks)
 		return
 	}
-	axis.Min, axis.Max = min(axis.Min, 0), cmp.Or(axis.Max, 1)
+	axis.Min, axis.Max, axis.Tick.Marker = min(axis.Min, 0), 1.03*cmp.Or(axis.Max, 1), plot.TickerFunc(roundTicks)
+}
+
+// number writes a value to that many digits, with k, M or G for thousands, and an exponent only where it is extreme.
+func number(value float64, digits int) string {
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(value, 'g', digits, 64), 64) // it was a number
+	size := math.Abs(rounded)
+	if size != 0 && (size < 1e-3 || size >= 1e12) {
+		return strings.NewReplacer("e+0", "e", "e+", "e", "e-0", "e-").Replace(strconv.FormatFloat(rounded, 'e', -1, 64))
+	}
+	for i, suffix := range []string{"G", "M", "k"} {
+		if unit := math.Pow10(9 - 3*i); size >= max(unit, 1e4) {
+			return strconv.FormatFloat(rounded/unit, 'f', -1, 32) + suffix
+		}
+	}
+	return strconv.FormatFloat(rounded, 'f', -1, 64)
+}
+
+// roundTicks are some multiples of 1, 2 or 5 times a power of ten.
+func roundTicks(low, high float64) (ticks []plot.Tick) {
+	step := math.Pow10(int(math.Floor(math.Log10((high - low) / 6))))
+	for i := 0; (high-low)/step > 7; i++ {
+		step *= []float64{2, 2.5, 2}[i%3]
+	}
+	for n := math.Ceil(low / step); n*step <= high; n++ {
+		ticks = append(ticks, plot.Tick{Value: n * step, Label: number(n*step+0, 3)})
+	}
+	return ticks
 }
 
 func decadeTicks(low, high float64) (ticks []plot.Tick) {
@@ -175,19 +225,23 @@ func wholeTicks(_, high float64) (ticks []plot.Tick) {
 	return ticks
 }
 
-// render returns an svg element. paint draws on a white canvas with a small margin.
-func render(width, height vg.Length, paint func(draw.Canvas)) template.HTML {
-	canvas := vgsvg.New(width, height)
-	whole := draw.New(canvas)
-	whole.SetColor(color.White)
-	whole.Fill(whole.Path())
-	paint(draw.Crop(whole, 2, -8, 2, -6))
-	var text strings.Builder
-	_, _ = canvas.WriteTo(&text) // a Builder cannot fail
-	_, element, _ := strings.Cut(text.String(), "<svg")
-	return template.HTML(strings.ReplaceAll("<svg"+element, "<image ", `<image preserveAspectRatio="none" `)) // fill the box
+func (c chart) figure(title, caption string) figure {
+	return figure{title, caption, drawing{chartWidth, chartHeight, c.plot().Draw}}
 }
 
-func (c chart) figure(title, caption string) figure {
-	return figure{title, caption, render(chartWidth, chartHeight, c.plot().Draw)}
+// alone is the chart with its legend beside it.
+func (c chart) alone() drawing {
+	legend, width := newPlot().Legend, vg.Length(0)
+	for _, s := range c.series {
+		if s.name != "" && len(s.points) > 0 {
+			s.line.Width = 2
+			legend.Add(s.name, &plotter.Line{LineStyle: s.line})
+			width = max(width, legend.TextStyle.Width(s.name)+legend.ThumbnailWidth+20)
+		}
+	}
+	legend.Left, legend.XOffs = true, 12
+	return drawing{chartWidth + 40 + width, max(chartHeight, vg.Length(14*len(c.entries()))), func(canvas draw.Canvas) {
+		c.plot().Draw(draw.Crop(canvas, 0, -width, 0, 0))
+		legend.Draw(draw.Crop(canvas, canvas.Size().X-width, 0, 0, 0))
+	}}
 }

@@ -81,12 +81,15 @@ func cornerSection(ctx context.Context, best *experiments.Best) (section, error)
 	if err != nil {
 		return section{}, err
 	}
+	if weighted, err = unpowered(best.Network.Transform, chosen); err != nil {
+		return section{}, err
+	}
 	corner := func(at func(i, column int) float64) *mat.Dense {
 		cells := mat.NewDense(len(rows), len(columns), nil)
 		cells.Apply(func(i, j int, _ float64) float64 { return at(i, columns[j]) }, cells)
 		return cells
 	}
-	original, network, exact := corner(func(i, j int) float64 { return weighted.At(rows[i], j) }), corner(byNetwork.At), corner(bySVD.At)
+	original, network, exact := corner(weighted.At), corner(byNetwork.At), corner(bySVD.At)
 	difference := corner(func(i, j int) float64 { return byNetwork.At(i, j) - bySVD.At(i, j) })
 
 	rowLabels, columnLabels := best.Matrix.Labels()
@@ -111,10 +114,11 @@ func componentSection(ctx context.Context, best *experiments.Best) (section, err
 	network := best.Network
 	rowLabels, _ := best.Matrix.Labels()
 	s := section{
-		Heading: "Components", Class: "prose", Table: [][]string{{"component", "singular value", "strongest labels"}},
+		Heading: "Components", Class: "prose", Table: [][]string{{"component", "singular value", "share", "strongest labels"}},
 		Text: []string{"The columns with the largest weights in each row of the decoder. A minus marks a negative weight."},
 	}
 	var codes *mat.Dense
+	shares := network.Explained()
 	if rowLabels != nil && best.Matrix.MemoryLimit() == 0 {
 		var err error
 		if codes, err = network.Encode(ctx, best.Prepared); err != nil {
@@ -127,7 +131,7 @@ func componentSection(ctx context.Context, best *experiments.Best) (section, err
 		if codes != nil {
 			text = "rows " + signedLabels(mat.Col(nil, k, codes), rowLabels) + "\u2003|\u2003columns " + text
 		}
-		s.Table = append(s.Table, []string{strconv.Itoa(k + 1), strconv.FormatFloat(sigma, 'g', 6, 64), text})
+		s.Table = append(s.Table, []string{strconv.Itoa(k + 1), strconv.FormatFloat(sigma, 'g', 6, 64), fmt.Sprintf("%.2f%%", 100*shares[k]), text})
 	}
 	return s, nil
 }

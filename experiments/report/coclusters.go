@@ -34,7 +34,7 @@ func Coclusters(w io.Writer, c *experiments.Coclusters, source Source) error {
 	reordered.low, reordered.high = valueRange(cells)
 	matching := heatMap{
 		cells: mat.NewDense(len(c.TopRows), len(c.TopColumns), slices.Concat(c.Matching...)),
-		rows:  clusterTicks(len(c.TopRows)), columns: clusterTicks(len(c.TopColumns)),
+		rows:  countTicks(len(c.TopRows), 0), columns: countTicks(len(c.TopColumns), 0),
 	}
 	matching.low, matching.high = valueRange(matching.cells)
 
@@ -51,9 +51,10 @@ func Coclusters(w io.Writer, c *experiments.Coclusters, source Source) error {
 	}, source}.write(w)
 }
 
-func clusterTicks(count int) (ticks []plot.Tick) {
-	for c := 0; c < count; c += 1 + count/25 {
-		ticks = append(ticks, plot.Tick{Value: float64(c) + 0.5, Label: strconv.Itoa(c)})
+// countTicks numbers some of the cells, from first.
+func countTicks(count, first int) (ticks []plot.Tick) {
+	for c := 0; c < count; c += 1 + count/17 {
+		ticks = append(ticks, plot.Tick{Value: float64(c) + 0.5, Label: strconv.Itoa(first + c)})
 	}
 	return ticks
 }

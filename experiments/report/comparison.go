@@ -9,71 +9,85 @@ import (
 
 	"github.com/lowrank-go/lowrank/experiments"
 	"github.com/lowrank-go/lowrank/experiments/evaluate"
-	"github.com/lowrank-go/lowrank/model"
 )
 
 var errNoRun = errors.New("no run finished, so there is nothing to draw")
 
 // Comparison writes the page of a comparison: the verdict and the runs, then charts of all runs,
-// then a close look at the one with the least error.
+// then pictures if the rows are such, or else a close look at the run with the least error.
 func Comparison(ctx context.Context, w io.Writer, c *experiments.Comparison, source Source) error {
 	if !c.Finished() {
 		return errNoRun
 	}
-	best, closest := c.Runs[c.Best.Run], bestLinear(c)
+	groups := groupsOf(c)
+	closeUp, err := closeUpSections(ctx, c, groups)
+	if err != nil {
+		return err
+	}
+	ranks := rankChart(groups)
+	sections := slices.Concat(summarySections(c, groups), trainingSections(groups), []section{{
+		Heading: "Error, singular values and angles", Legend: ranks.entries(),
+		Figures: []figure{
+			ranks.figure("Error by rank", "No linear network can fall below the SVD's line on the rows that it was trained on. Rings are any held-out rows."),
+			valuesChart(groups).figure("Singular values", "Rings are those of each network alone, before any output ReLU."),
+			anglesChart(groups).figure("Principal angles", "Between the decoder's rows and the top singular vectors, drawn no lower than 1e-8. The dashed line is the limit of equivalence."),
+		},
+	}})
+	if axes := axesFigures(c, groups); axes != nil {
+		sections = append(sections, section{Heading: "The same subspace, other axes", Figures: axes, Text: []string{
+			"The size of the cosine between each unit, as trained, and each singular vector. The error depends only on the subspace that the " +
+				"units span, so gradient descent leaves them mixed. Newton turns them to the singular vectors.",
+		}})
+	}
+	return page{"Autoencoder and SVD of " + source.Name, c.Verdict(), append(sections, closeUp...), source}.write(w)
+}
+
+func summarySections(c *experiments.Comparison, groups []group) []section {
+	best, preparation := c.Runs[c.Best.Run], c.Best.Network.Training.Preparation
+	preparation.Center = preparation.Center || best.Bias
+	text := []string{
+		fmt.Sprintf("%d × %d with %d entries, %s. The SVD is by the %s solver, with a residual of %.0e.",
+			c.Matrix.Rows, c.Matrix.Columns, c.Matrix.NonZeros, preparation.Describe(), best.Solver, best.SVDOwnResidual),
+		fmt.Sprintf("An error is the sum of squared differences over all cells, and the excess is error / optimal error − 1. "+
+			"A linear network is equivalent at an excess of at most %g and an angle of at most %g°. "+
+			"Extra units are trained beside the rank and dropped before judging.", evaluate.MaxExcess, evaluate.MaxAngleDegrees),
+	}
+	if len(groups) < len(c.Runs) {
+		text = append(text, "A figure or a line is the mean over the seeds. Brackets, bands and bars show the least and the greatest.")
+	}
+	name := []tableColumn{nameColumn}
+	return []section{
+		{Text: text, Class: "runs verdicts", Table: tabulate(groups, name, []tableColumn{verdictColumn(c)}, distanceColumns, []tableColumn{heldOutRatioColumn})},
+		{Class: "runs", Table: tabulate(groups, name, settingColumns, costColumns)},
+		{Class: "runs", Table: tabulate(groups, name, errorColumns, heldOutColumns)},
+	}
+}
+
+func closeUpSections(ctx context.Context, c *experiments.Comparison, groups []group) ([]section, error) {
+	if hasPictures(c) {
+		pictures, err := pictureSection(ctx, c, groups)
+		return []section{pictures}, err
+	}
 	shown := *c.Best
 	if shown.Prepared == nil { // a Best made by hand
 		prepared, err := shown.Network.Prepare(shown.Matrix)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		defer prepared.Close()
 		shown.Prepared = prepared
 	}
 	corner, err := cornerSection(ctx, &shown)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	corner.Text = append([]string{"From here on the page shows the run with the least error: " + runName(c.Runs, c.Best.Run) + "."}, corner.Text...)
-	components, err := componentSection(ctx, &shown)
-	if err != nil {
-		return err
-	}
-	summary := section{Table: Table(c), Class: "runs", Text: []string{
-		fmt.Sprintf("%d × %d with %d entries, %s. The SVD is by the %s solver, with a residual of %.0e.",
-			c.Matrix.Rows, c.Matrix.Columns, c.Matrix.NonZeros, c.Best.Network.Training.Preparation.Describe(), best.Solver, best.SVDOwnResidual),
-		fmt.Sprintf("An error is the sum of squared differences over all cells, and the excess is error / optimal error − 1. "+
-			"A linear network is equivalent at an excess of at most %g and an angle of at most %g°. "+
-			"Extra units are trained beside the rank and dropped before judging.", evaluate.MaxExcess, evaluate.MaxAngleDegrees),
-	}}
-	sections := slices.Concat([]section{summary}, trainingSections(c.Runs), []section{{
-		Heading: "Error, singular values and angles",
-		Text:    []string{"The singular values and angles are those of this run: " + runName(c.Runs, closest) + "."},
-		Figures: []figure{rankFigure(c.Runs), valuesFigure(c.Runs[closest]), anglesFigure(c.Runs[closest])},
-	}, corner, components})
-	return page{"Autoencoder and SVD of " + source.Name, c.Verdict(), sections, source}.write(w)
-}
-
-// bestLinear is the linear run with the least error, or the best run if none is linear.
-func bestLinear(c *experiments.Comparison) int {
-	best := c.Best.Run
-	for i, r := range c.Runs {
-		if !r.Diverged() && r.Activation == model.Linear && (c.Runs[best].Activation != model.Linear || r.AutoencoderError < c.Runs[best].AutoencoderError) {
-			best = i
+	place := shown.Run
+	for _, g := range groups {
+		if place -= len(g.runs); place < 0 {
+			corner.Text = append([]string{"From here on the page shows the run with the least error: " + g.name + "."}, corner.Text...)
+			break
 		}
 	}
-	return best
-}
-
-// Convergence writes one SVG chart of the linear runs' excess error after each epoch.
-func Convergence(w io.Writer, c *experiments.Comparison) error {
-	byEpoch, _ := trainingCharts(c.Runs, true)
-	if len(byEpoch.series) == 0 {
-		return errors.New("no linear run has epochs to draw")
-	}
-	byEpoch.legend = true
-	p := byEpoch.plot()
-	p.Legend.Top, p.Legend.YOffs = false, 8
-	_, err := io.WriteString(w, string(render(480, 260, p.Draw)))
-	return err
+	components, err := componentSection(ctx, &shown)
+	return []section{corner, components}, err
 }

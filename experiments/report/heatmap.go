@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/mattn/go-runewidth"
+	xdraw "golang.org/x/image/draw"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
@@ -15,7 +16,7 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 )
 
-// heatMap draws a matrix, first row at the top, in blue for positive and orange for negative.
+// heatMap draws a matrix, first row at the top, in grey for positive and violet for negative, which no run has.
 // The shade follows the square root, so that counts show beside far larger ones.
 type heatMap struct {
 	cells         *mat.Dense
@@ -23,6 +24,8 @@ type heatMap struct {
 	rowLines      []float64
 	columnLines   []float64
 	low, high     float64 // the range of the colour bar
+	even          bool    // whether the shade follows the value itself
+	xName, yName  string
 }
 
 // valueRange returns the range of the values, widened to hold zero.
@@ -34,12 +37,15 @@ func valueRange(matrices ...*mat.Dense) (low, high float64) {
 }
 
 func (h heatMap) shade(value float64) color.Color {
-	end, depth := color.RGBA{0x08, 0x3d, 0x77, 0xff}, 0.0
+	end, depth := color.RGBA{0x14, 0x18, 0x20, 0xff}, 0.0
 	if value < 0 {
-		end = colors[1]
+		end = color.RGBA{0x5b, 0x21, 0xb6, 0xff}
 	}
 	if value != 0 {
-		depth = math.Sqrt(min(1, math.Abs(value)/max(h.high, -h.low)))
+		depth = min(1, math.Abs(value)/max(h.high, -h.low))
+	}
+	if !h.even {
+		depth = math.Sqrt(depth)
 	}
 	mix := func(channel uint8) uint8 { return uint8(255 - depth*float64(255-channel)) }
 	return color.RGBA{mix(end.R), mix(end.G), mix(end.B), 0xff}
@@ -54,6 +60,15 @@ func (h heatMap) picture(cells mat.Matrix) image.Image {
 		}
 	}
 	return picture
+}
+
+// enlarged repeats each pixel until the longer side has about that many, since a PNG canvas would blur them.
+func enlarged(small image.Image, pixels int) image.Image {
+	size := small.Bounds().Size()
+	factor := max(1, pixels/max(size.X, size.Y))
+	large := image.NewRGBA(image.Rectangle{Max: size.Mul(factor)})
+	xdraw.NearestNeighbor.Scale(large, large.Bounds(), small, small.Bounds(), xdraw.Src, nil)
+	return large
 }
 
 // labelTicks puts each label at the middle of its cell.
@@ -78,7 +93,8 @@ func (h heatMap) figure(title, caption string) figure {
 	rows, columns := h.cells.Dims()
 	width, top := float64(columns), float64(rows)
 	p := newPlot()
-	p.Add(plotter.NewImage(h.picture(h.cells), 0, 0, width, top))
+	p.X.Label.Text, p.Y.Label.Text = h.xName, h.yName
+	p.Add(plotter.NewImage(enlarged(h.picture(h.cells), 400), 0, 0, width, top))
 	rule := func(x0, y0, x1, y1 float64) {
 		p.Add(&plotter.Line{XYs: plotter.XYs{{X: x0, Y: y0}, {X: x1, Y: y1}}, LineStyle: draw.LineStyle{Color: ink, Width: 0.5}})
 	}
@@ -99,10 +115,10 @@ func (h heatMap) figure(title, caption string) figure {
 	if slices.ContainsFunc(h.columns, func(t plot.Tick) bool { return runewidth.StringWidth(t.Label)*len(h.columns) > 48 }) {
 		p.X.Tick.Label.Rotation, p.X.Tick.Label.XAlign, p.X.Tick.Label.YAlign = math.Pi/2, draw.XRight, draw.YCenter
 	}
-	return figure{title, caption, render(chartWidth, height, func(c draw.Canvas) {
+	return figure{title, caption, drawing{chartWidth, height, func(c draw.Canvas) {
 		p.Draw(draw.Crop(c, 4, -barWidth, 0, 0))
 		h.colorBar().Draw(draw.Crop(c, c.Size().X-barWidth+vg.Length(6), 4, height/4, -height/6))
-	})}
+	}}}
 }
 
 func (h heatMap) colorBar() *plot.Plot {
@@ -114,7 +130,7 @@ func (h heatMap) colorBar() *plot.Plot {
 		values.SetVec(i, h.high-span*(float64(i)+0.5)/steps)
 	}
 	p.Add(plotter.NewImage(h.picture(values), 0, 0, 1, 1))
-	ticks := plot.ConstantTicks{{Value: 0, Label: strconv.FormatFloat(h.low, 'g', 2, 64)}, {Value: 1, Label: strconv.FormatFloat(h.high, 'g', 2, 64)}}
+	ticks := plot.ConstantTicks{{Value: 0, Label: number(h.low, 2)}, {Value: 1, Label: number(h.high, 2)}}
 	if zero := -h.low / span; zero > 0.1 && zero < 0.9 {
 		ticks = append(ticks, plot.Tick{Value: zero, Label: "0"})
 	}

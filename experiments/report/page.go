@@ -29,14 +29,14 @@ type section struct {
 	Legend  []legendEntry
 	Figures []figure
 	Table   [][]string // the first row has the names
-	Class   string     // of the table: "prose" if its last column is running text, "runs" if that is a verdict
+	Class   string     // of the table: "prose" if its last column is running text, "runs" if its first names them
 }
 
 type legendEntry struct{ Name, Color, Dashes string }
 
 type figure struct {
 	Title, Caption string
-	SVG            template.HTML // from gonum/plot, which escapes all text
+	drawing
 }
 
 func (p page) write(w io.Writer) error {

@@ -2,88 +2,66 @@ package report
 
 import (
 	"cmp"
-	"fmt"
+	"math"
 	"slices"
-	"strings"
 
+	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/lowrank-go/lowrank/experiments"
 	"github.com/lowrank-go/lowrank/experiments/evaluate"
-	"github.com/lowrank-go/lowrank/model"
 )
 
-// runName gives the optimiser, and whichever other settings differ between the runs.
-func runName(runs []experiments.Run, i int) string {
-	parts := []string{runs[i].Optimizer}
-	for _, setting := range []func(experiments.Run) string{
-		func(r experiments.Run) string { return string(r.Activation) },
-		func(r experiments.Run) string { return fmt.Sprint("rank ", r.Rank) },
-		func(r experiments.Run) string { return fmt.Sprint("batch ", r.BatchSize) },
-	} {
-		if slices.ContainsFunc(runs, func(r experiments.Run) bool { return setting(r) != setting(runs[i]) }) {
-			parts = append(parts, setting(runs[i]))
-		}
-	}
-	if slices.ContainsFunc(runs, func(r experiments.Run) bool {
-		return r.Optimizer == runs[i].Optimizer && r.Activation == runs[i].Activation && r.LearningRate != runs[i].LearningRate
-	}) {
-		parts = append(parts, fmt.Sprintf("rate %.3g", runs[i].LearningRate))
-	}
-	return strings.Join(parts, ", ")
-}
+var svdStyle = draw.LineStyle{Color: ink, Width: 1.2}
 
-// trainingCharts draws either the linear runs, by their distance from the optimum, or the others,
-// which may pass it, by their ratio to it.
-func trainingCharts(runs []experiments.Run, linear bool) (byEpoch, bySecond chart) {
+// trainingCharts draws linear runs by their distance from the optimum. Others may pass it, so with
+// any of those among the groups, all are drawn by their ratio to it.
+func trainingCharts(groups []group) (byEpoch, bySecond chart) {
 	const rounding = 1e-14
-	byEpoch = chart{xName: "epoch", yName: "error / SVD's error", wholeX: true}
+	linear := !slices.ContainsFunc(groups, func(g group) bool { return !g.runs[0].Linear() })
+	byEpoch = chart{xName: "epoch", yName: "error / SVD's error", wholeX: true, limit: 1}
 	if linear {
 		byEpoch.yName, byEpoch.logY, byEpoch.limit = "excess error", true, evaluate.MaxExcess
 	}
 	bySecond = byEpoch
-	bySecond.xName, bySecond.wholeX, bySecond.logX = "seconds", false, len(runs) > 1
-	for i, r := range runs {
-		if r.Diverged() || len(r.History) == 0 || (r.Activation == model.Linear) != linear {
-			continue
-		}
-		optimum, unit := r.SVDError, cmp.Or(r.SVDError, r.SquaredNorm)
-		if r.Penalized != nil {
+	bySecond.xName, bySecond.wholeX, bySecond.logX = "seconds", false, len(groups) > 1
+	byEpochs := func(r experiments.Run) plotter.XYs {
+		optimum, unit, points := r.SVDError, cmp.Or(r.SVDError, r.SquaredNorm), numbered(r.History)
+		if r.Penalized != nil && linear {
 			optimum, unit = r.Penalized.OptimalError, r.Penalized.OptimalError
 		}
-		epochs := series{name: runName(runs, i), line: lineStyle(len(byEpoch.series))}
-		seconds := epochs
-		for epoch, e := range r.History {
-			y := e / unit
-			if linear {
-				y = max(rounding, (e-optimum)/unit, (optimum-e)/unit)
-			}
-			epochs.points = append(epochs.points, plotter.XY{X: float64(epoch + 1), Y: y})
-			if epoch < len(r.HistorySeconds) {
-				seconds.points = append(seconds.points, plotter.XY{X: r.HistorySeconds[epoch], Y: y})
+		for i, e := range r.History {
+			if points[i].Y = e / unit; linear {
+				points[i].Y = max(rounding, math.Abs(e-optimum)/unit)
 			}
 		}
-		byEpoch.series, bySecond.series = append(byEpoch.series, epochs), append(bySecond.series, seconds)
+		return points
+	}
+	bySeconds := func(r experiments.Run) plotter.XYs {
+		points := byEpochs(r)[:min(len(r.History), len(r.HistorySeconds))]
+		for i := range points {
+			points[i].X = r.HistorySeconds[i]
+		}
+		return points
+	}
+	for _, g := range groups {
+		byEpoch.series, bySecond.series = append(byEpoch.series, g.series(byEpochs)), append(bySecond.series, g.series(bySeconds))
 	}
 	return byEpoch, bySecond
 }
 
-func trainingSections(runs []experiments.Run) (sections []section) {
+func trainingSections(groups []group) (sections []section) {
 	for _, linear := range []bool{true, false} {
-		byEpoch, bySecond := trainingCharts(runs, linear)
-		s, caption := section{Heading: "Training with a ReLU"}, "Each run starts from the linear solution; below 1 it beats the SVD."
+		byEpoch, bySecond := trainingCharts(slices.DeleteFunc(slices.Clone(groups), func(g group) bool { return g.runs[0].Linear() != linear }))
+		s, caption := section{Heading: "Training of the nonlinear networks", Legend: byEpoch.entries()}, "Below the dashed line a run beats the SVD."
 		if linear {
 			s.Heading, caption = "Training", "The dashed line is the limit of equivalence."
-		}
-		for _, line := range byEpoch.series {
-			s.Legend = append(s.Legend, line.legend())
 		}
 		if len(s.Legend) == 0 {
 			continue
 		}
-		s.Figures = []figure{byEpoch.figure("By epoch", caption)}
-		if slices.ContainsFunc(bySecond.series, func(line series) bool { return len(line.points) > 0 }) {
+		if s.Figures = []figure{byEpoch.figure("By epoch", caption)}; len(bySecond.entries()) > 0 {
 			s.Figures = append(s.Figures, bySecond.figure("By time", "Training alone, without the passes that measure the error."))
 		}
 		sections = append(sections, s)
@@ -91,36 +69,33 @@ func trainingSections(runs []experiments.Run) (sections []section) {
 	return sections
 }
 
-func rankFigure(runs []experiments.Run) figure {
-	runs = slices.DeleteFunc(slices.Clone(runs), func(r experiments.Run) bool { return r.Diverged() })
-	widest := slices.MaxFunc(runs, func(a, b experiments.Run) int { return cmp.Compare(a.Rank, b.Rank) })
-	floor := series{name: "SVD", line: draw.LineStyle{Color: ink, Width: 1.2}, points: plotter.XYs{{X: 0, Y: 1}}}
-	for i, sigma := range widest.SingularValues {
-		floor.points = append(floor.points, plotter.XY{X: float64(i + 1), Y: max(0, floor.points[i].Y-sigma*sigma/widest.SquaredNorm)})
-	}
-	c := chart{xName: "rank", yName: "error / squared norm", wholeX: true, legend: true, legendLow: true, series: []series{floor}}
-	var methods []string
-	mark := func(method, suffix string, shape draw.GlyphDrawer, rank int, y float64) {
-		if !slices.Contains(methods, method) {
-			methods = append(methods, method)
-		}
-		i := slices.IndexFunc(c.series, func(s series) bool { return s.name == method+suffix })
-		if i < 0 {
-			style := draw.LineStyle{Color: lineStyle(slices.Index(methods, method)).Color}
-			i, c.series = len(c.series), append(c.series, series{name: method + suffix, line: style, marks: shape})
-		}
-		c.series[i].points = append(c.series[i].points, plotter.XY{X: float64(rank), Y: y})
-	}
-	for _, r := range runs {
-		method := r.Optimizer
-		if r.Activation != model.Linear {
-			method = string(r.Activation)
-		}
-		if mark(method, "", draw.CircleGlyph{}, r.Rank, r.AutoencoderError/r.SquaredNorm); r.HeldOut != nil {
-			mark(method, ", held out", draw.RingGlyph{}, r.Rank, r.HeldOut.AutoencoderError/r.HeldOut.SquaredNorm)
+// widest is a finished run of the greatest rank.
+func widest(groups []group) (run experiments.Run) {
+	for _, g := range groups {
+		if len(g.finished) > 0 && g.finished[0].Rank > run.Rank {
+			run = g.finished[0]
 		}
 	}
-	return c.figure("Error by rank", "No linear network can fall below the SVD's line on the rows that it was trained on.")
+	return run
+}
+
+func rankChart(groups []group) chart {
+	floor := series{name: "SVD", line: svdStyle, points: plotter.XYs{{X: 0, Y: 1}}}
+	for i, share := range widest(groups).Explained {
+		floor.points = append(floor.points, plotter.XY{X: float64(i + 1), Y: max(0, floor.points[i].Y-share)})
+	}
+	c := chart{xName: "rank", yName: "error / squared norm", wholeX: true, series: []series{floor}}
+	for _, g := range groups {
+		trained := g.series(func(r experiments.Run) plotter.XYs {
+			return plotter.XYs{{X: float64(r.Rank), Y: r.AutoencoderError / r.SquaredNorm}}
+		})
+		held := g.series(func(r experiments.Run) plotter.XYs {
+			return plotter.XYs{{X: float64(r.Rank), Y: heldOut(r).AutoencoderError / heldOut(r).SquaredNorm}}
+		})
+		held.name, held.marks = "", draw.RingGlyph{}
+		c.series = append(c.series, trained, held)
+	}
+	return c
 }
 
 func numbered(values []float64) (points plotter.XYs) {
@@ -130,21 +105,48 @@ func numbered(values []float64) (points plotter.XYs) {
 	return points
 }
 
-func valuesFigure(r experiments.Run) figure {
-	values := r.SingularValues
-	return chart{xName: "component", yName: "singular value", wholeX: true, legend: true, logY: values[0] > 30*values[len(values)-1], series: []series{
-		{name: "SVD", points: numbered(values), line: draw.LineStyle{Color: ink, Width: 1.2}},
-		{name: "learned", points: numbered(r.LearnedSingularValues), line: draw.LineStyle{Color: colors[0]}, marks: draw.RingGlyph{}},
-	}}.figure("Singular values", "The learned ones come from the network alone, before any output ReLU.")
+func valuesChart(groups []group) chart {
+	values := widest(groups).SingularValues
+	c := chart{xName: "component", yName: "singular value", wholeX: true, logY: values[0] > 30*values[len(values)-1]}
+	c.series = []series{{name: "SVD", points: numbered(values), line: svdStyle}}
+	for _, g := range groups {
+		s := g.series(func(r experiments.Run) plotter.XYs { return numbered(r.LearnedSingularValues) })
+		s.line.Width, s.marks = 0, draw.RingGlyph{}
+		c.series = append(c.series, s)
+	}
+	return c
 }
 
-func anglesFigure(r experiments.Run) figure {
-	points := numbered(r.AnglesDegrees)
-	for i := range points {
-		points[i].Y = max(points[i].Y, 1e-8)
+func anglesChart(groups []group) chart {
+	c := chart{xName: "principal angle", yName: "degrees", wholeX: true, logY: true, limit: evaluate.MaxAngleDegrees}
+	for _, g := range groups {
+		c.series = append(c.series, g.series(func(r experiments.Run) plotter.XYs {
+			points := numbered(r.AnglesDegrees)
+			for i := range points {
+				points[i].Y = max(points[i].Y, 1e-8)
+			}
+			return points
+		}))
 	}
-	return chart{xName: "principal angle", yName: "degrees", wholeX: true, logY: true, limit: evaluate.MaxAngleDegrees, series: []series{
-		{points: points, line: draw.LineStyle{Color: colors[0]}, marks: draw.CircleGlyph{}},
-	}}.figure("Principal angles", "Between the decoder's rows and the top singular vectors, drawn no lower than 1e-8. "+
-		"The dashed line is the limit of equivalence.")
+	return c
+}
+
+// axesFigures show, for each group's first run, the cosines between its units as trained and the singular vectors.
+func axesFigures(c *experiments.Comparison, groups []group) (figures []figure) {
+	const mostFigures = 12
+	for _, g := range groups {
+		network, svd := c.Networks(g.runs[0].Group)
+		if network == nil || len(figures) == mostFigures {
+			continue
+		}
+		trained, cosines := cmp.Or(network.TrainedDecoder, network.Decoder), &mat.Dense{}
+		cosines.Mul(trained, svd.Decoder.T())
+		cosines.Apply(func(unit, _ int, v float64) float64 {
+			return math.Abs(v) / cmp.Or(mat.Norm(trained.RowView(unit), 2), 1)
+		}, cosines)
+		units, vectors := cosines.Dims()
+		h := heatMap{cells: cosines, rows: countTicks(units, 1), columns: countTicks(vectors, 1), high: 1, even: true, xName: "singular vector", yName: "unit"}
+		figures = append(figures, h.figure(g.name, ""))
+	}
+	return figures
 }

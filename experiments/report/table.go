@@ -3,28 +3,21 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
-	"strconv"
+	"strings"
 
 	"github.com/lowrank-go/lowrank/experiments"
+	"github.com/lowrank-go/lowrank/experiments/evaluate"
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 	"github.com/lowrank-go/lowrank/model"
 )
 
-// tableColumn is shown if some run has a value in it.
+// tableColumn is shown if some group has a value in it.
 type tableColumn struct {
 	name  string
-	value func(r experiments.Run) string
-}
-
-func judged(value func(r experiments.Run) string) func(experiments.Run) string {
-	return func(r experiments.Run) string {
-		if r.Diverged() {
-			return ""
-		}
-		return value(r)
-	}
+	value func(g group) string
 }
 
 func errorText(value float64) string { return label.Figure(value, 8) }
@@ -36,77 +29,137 @@ func when(condition bool, text func() string) string {
 	return text()
 }
 
-var tableColumns = []tableColumn{
-	{"rank", func(r experiments.Run) string { return strconv.Itoa(r.Rank) }},
-	{"activation", func(r experiments.Run) string { return string(r.Activation) }},
-	{"optimizer", func(r experiments.Run) string { return r.Optimizer }},
-	{"batch", func(r experiments.Run) string {
-		return when(r.BatchSize > 0, func() string { return strconv.Itoa(r.BatchSize) })
-	}},
-	{"rate", func(r experiments.Run) string {
-		return when(r.LearningRate > 0, func() string { return fmt.Sprintf("%.3g", r.LearningRate) })
-	}},
-	{"extra units", func(r experiments.Run) string {
-		return when(r.ExtraUnits > 0, func() string { return strconv.Itoa(r.ExtraUnits) })
-	}},
-	{"epochs", func(r experiments.Run) string {
-		return when(r.BatchSize > 0, func() string { return strconv.Itoa(r.Epochs) })
-	}},
-	{"seconds", func(r experiments.Run) string {
-		return when(r.Seconds > 0, func() string { return fmt.Sprintf("%.3f", r.Seconds) })
-	}},
-	{"error", judged(func(r experiments.Run) string { return errorText(r.AutoencoderError) })},
-	{"SVD error", judged(func(r experiments.Run) string { return errorText(r.SVDError) })},
-	{"clipped SVD error", judged(func(r experiments.Run) string {
-		return when(r.ClippedSVDError != nil, func() string { return errorText(*r.ClippedSVDError) })
-	})},
-	{"L2 optimum error", judged(func(r experiments.Run) string {
-		return when(r.Penalized != nil, func() string { return errorText(r.Penalized.OptimalError) })
-	})},
-	{"excess", judged(func(r experiments.Run) string {
-		excess, defined := r.Excess()
-		if math.Abs(excess) > 0.01 {
-			return fmt.Sprintf("%.3g", excess)
-		}
-		return when(defined, func() string { return fmt.Sprintf("%.1e", excess) })
-	})},
-	{"angle°", judged(func(r experiments.Run) string { return fmt.Sprintf("%.2g", r.MaxAngleDegrees) })},
-	{"held-out error", func(r experiments.Run) string {
-		return when(r.HeldOut != nil && !r.Diverged(), func() string { return errorText(r.HeldOut.AutoencoderError) })
-	}},
-	{"held-out SVD error", func(r experiments.Run) string {
-		return when(r.HeldOut != nil && !r.Diverged(), func() string { return errorText(r.HeldOut.SVDError) })
-	}},
+// setting shows what a group's runs share, unless that is zero or the plain choice.
+func setting[V comparable](name string, value func(r experiments.Run) V) tableColumn {
+	return tableColumn{name, func(g group) string {
+		var zero V
+		return when(value(g.runs[0]) != zero, func() string { return fmt.Sprint(value(g.runs[0])) })
+	}}
 }
 
-// Table returns the runs for people to read: a row of names, then a row for each run.
-// Columns that no run has a value in are left out.
+// measured shows a figure of the finished runs that have it: its mean, and over several seeds its range.
+func measured(name string, text func(float64) string, figure func(r experiments.Run) (float64, bool)) tableColumn {
+	return tableColumn{name, func(g group) string {
+		runs := slices.DeleteFunc(slices.Clone(g.finished), func(r experiments.Run) bool { _, has := figure(r); return !has })
+		if len(runs) == 0 {
+			return ""
+		}
+		s := spreadOf(runs, func(r experiments.Run) float64 { value, _ := figure(r); return value })
+		if text(s.low) == text(s.high) {
+			return text(s.low)
+		}
+		return fmt.Sprintf("%s (%s to %s)", text(s.mean), text(s.low), text(s.high))
+	}}
+}
+
+func printed(format string) func(float64) string {
+	return func(value float64) string { return fmt.Sprintf(format, value) }
+}
+
+func excessText(excess float64) string {
+	if math.Abs(excess) > 0.01 {
+		return fmt.Sprintf("%.3g", excess)
+	}
+	return fmt.Sprintf("%.1e", excess)
+}
+
+func pointed(value *float64) (float64, bool) { return *cmp.Or(value, new(0.0)), value != nil }
+
+func heldOut(r experiments.Run) *experiments.HeldOut {
+	return cmp.Or(r.HeldOut, &experiments.HeldOut{})
+}
+
+var (
+	settingColumns = []tableColumn{
+		setting("rank", func(r experiments.Run) int { return r.Rank }),
+		setting("layers", func(r experiments.Run) string { return label.Sizes(r.Layers) }),
+		setting("activation", func(r experiments.Run) model.Activation { return r.Activation }),
+		setting("optimizer", func(r experiments.Run) string { return r.Optimizer }),
+		setting("batch", func(r experiments.Run) int { return r.BatchSize }),
+		setting("rate", func(r experiments.Run) string {
+			return when(r.LearningRate > 0, func() string { return fmt.Sprintf("%.3g", r.LearningRate) })
+		}),
+		setting("start", func(r experiments.Run) float64 { return r.InitScale }),
+		setting("L2", func(r experiments.Run) float64 { return r.L2 }),
+		measured("extra units", printed("%.0f"), func(r experiments.Run) (float64, bool) { return float64(r.ExtraUnits), r.ExtraUnits > 0 }),
+	}
+	costColumns = []tableColumn{
+		measured("epochs", printed("%.0f"), func(r experiments.Run) (float64, bool) { return float64(r.Epochs), r.BatchSize > 0 }),
+		measured("seconds", printed("%.3f"), func(r experiments.Run) (float64, bool) { return r.Seconds, r.Seconds > 0 }),
+	}
+	errorColumns = []tableColumn{
+		measured("error", errorText, func(r experiments.Run) (float64, bool) { return r.AutoencoderError, true }),
+		measured("SVD error", errorText, func(r experiments.Run) (float64, bool) { return r.SVDError, true }),
+		measured("clipped SVD error", errorText, func(r experiments.Run) (float64, bool) { return pointed(r.ClippedSVDError) }),
+		measured("L2 optimum error", errorText, func(r experiments.Run) (float64, bool) {
+			return cmp.Or(r.Penalized, &evaluate.Penalized{}).OptimalError, r.Penalized != nil
+		}),
+	}
+	distanceColumns = []tableColumn{
+		measured("excess", excessText, func(r experiments.Run) (float64, bool) { return r.Excess() }),
+		measured("angle°", printed("%.2g"), func(r experiments.Run) (float64, bool) { return r.MaxAngleDegrees, true }),
+	}
+	heldOutColumns = []tableColumn{
+		measured("held-out error", errorText, func(r experiments.Run) (float64, bool) { return heldOut(r).AutoencoderError, r.HeldOut != nil }),
+		measured("held-out SVD error", errorText, func(r experiments.Run) (float64, bool) { return heldOut(r).SVDError, r.HeldOut != nil }),
+	}
+	nameColumn         = tableColumn{"run", func(g group) string { return g.name }}
+	heldOutRatioColumn = measured("held-out error / SVD's", printed("%.4f"), func(r experiments.Run) (float64, bool) {
+		return heldOut(r).AutoencoderError / heldOut(r).SVDError, heldOut(r).SVDError > 0
+	})
+)
+
+// Table returns the runs for people to read: a row of names, then a row for each run or, where runs differ only in
+// their seed, for all of those. Columns that no run has a value in are left out.
 func Table(c *experiments.Comparison) [][]string {
-	rows := make([][]string, 1+len(c.Runs))
-	for _, column := range append(slices.Clip(tableColumns), tableColumn{"verdict", func(r experiments.Run) string { return shortVerdict(r, len(c.Runs)) }}) {
-		if !slices.ContainsFunc(c.Runs, func(r experiments.Run) bool { return column.value(r) != "" && column.value(r) != string(model.Linear) }) {
+	groups := groupsOf(c)
+	if len(groups) < len(c.Runs) { // the ranges take the room of the errors, which the excess implies
+		return tabulate(groups, settingColumns, costColumns, distanceColumns, []tableColumn{heldOutRatioColumn, verdictColumn(c)})
+	}
+	return tabulate(groups, settingColumns, costColumns, errorColumns, distanceColumns, heldOutColumns, []tableColumn{verdictColumn(c)})
+}
+
+func tabulate(groups []group, columns ...[]tableColumn) [][]string {
+	rows := make([][]string, 1+len(groups))
+	for _, column := range slices.Concat(columns...) {
+		if !slices.ContainsFunc(groups, func(g group) bool { return column.value(g) != "" && column.value(g) != string(model.Linear) }) {
 			continue
 		}
 		rows[0] = append(rows[0], column.name)
-		for i, r := range c.Runs {
-			rows[1+i] = append(rows[1+i], cmp.Or(column.value(r), "-"))
+		for i, g := range groups {
+			rows[1+i] = append(rows[1+i], cmp.Or(column.value(g), "-"))
 		}
 	}
 	return rows
 }
 
-func shortVerdict(r experiments.Run, runs int) string {
+func verdictColumn(c *experiments.Comparison) tableColumn {
+	return tableColumn{"verdict", func(g group) string {
+		if len(g.runs) == 1 {
+			return shortVerdict(g.runs[0]) + when(g.runs[0].Fastest && len(c.Runs) > 1, func() string { return ", fastest" })
+		}
+		counts := map[string]int{}
+		for _, r := range g.runs {
+			counts[shortVerdict(r)]++
+		}
+		var parts []string
+		for _, verdict := range slices.Sorted(maps.Keys(counts)) {
+			parts = append(parts, fmt.Sprintf("%d of %d %s", counts[verdict], len(g.runs), verdict))
+		}
+		return strings.Join(parts, ", ")
+	}}
+}
+
+func shortVerdict(r experiments.Run) string {
 	switch {
 	case r.Diverged():
 		return "diverged"
-	case r.Undecided, r.Activation != model.Linear && math.IsNaN(r.AutoencoderError+r.SVDError):
+	case r.Undecided, !r.Linear() && math.IsNaN(r.AutoencoderError+r.SVDError):
 		return "unknown"
-	case r.Activation != model.Linear && r.AutoencoderError < r.SVDError:
+	case !r.Linear() && r.AutoencoderError < r.SVDError:
 		return "below the SVD"
-	case r.Activation != model.Linear:
+	case !r.Linear():
 		return "not below the SVD"
-	case r.Fastest && runs > 1:
-		return "equivalent, fastest"
 	case r.Equivalent:
 		return "equivalent"
 	}

@@ -92,5 +92,15 @@ func (g *Graph) MulTransposed(a, b *gorgonia.Node) *gorgonia.Node {
 // ReLU returns max(0, a).
 func (g *Graph) ReLU(a *gorgonia.Node) *gorgonia.Node { return g.builder().Rectify(a) }
 
+// Sigmoid returns the logistic function of a, stretched to run from low to high.
+func (g *Graph) Sigmoid(a *gorgonia.Node, low, high float64) *gorgonia.Node {
+	return g.builder().Squash(a, flow.Squashing{Low: low, High: high, Gain: 1})
+}
+
+// Tanh returns the hyperbolic tangent of a.
+func (g *Graph) Tanh(a *gorgonia.Node) *gorgonia.Node {
+	return g.builder().Squash(a, flow.Squashing{Low: -1, High: 1, Gain: 2})
+}
+
 // Sum adds up the cells of a. Like SquaredError it gives a float64 scalar in every graph, so the two can be added.
 func (g *Graph) Sum(a *gorgonia.Node) *gorgonia.Node { return g.builder().Sum(a) }

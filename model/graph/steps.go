@@ -17,13 +17,13 @@ type Layers[T kernel.Float] struct {
 	Penalty float64
 }
 
-// Loss is the graph of SquaredError on ThreeLayers, plus any penalty, and of its gradients.
+// Loss is the graph of SquaredError on three layers, plus any penalty, and of its gradients.
 type Loss[T kernel.Float] struct{ gradient *flow.Gradient[T] }
 
 // NewLoss makes the graph. It takes batches of any size.
 func NewLoss[T kernel.Float](layers Layers[T], _ int) *Loss[T] {
 	clip := map[bool]Layer{true: (*Graph).ReLU}
-	n := ThreeLayers(clip[layers.ClipCodes], clip[layers.ClipOutput])
+	n := Stack{Hidden: clip[layers.ClipCodes], Output: clip[layers.ClipOutput]}.Network()
 	return &Loss[T]{flow.NewGradient(flow.NewObjective(n.Encode, n.Decode, SquaredError, layers.Penalty),
 		layers.Encoder.Rows, layers.Encoder.Cols, flow.Weights[T]{EncoderWeights: layers.Encoder, DecoderWeights: layers.Basis})}
 }

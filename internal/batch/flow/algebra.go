@@ -98,17 +98,16 @@ func (g *builder[T]) AddRow(a, row Node) Node {
 func (g *builder[T]) Rectify(a Node) Node {
 	rows, cols := g.dims(a)
 	clipped := g.compute("relu", rows, cols, gorgonia.Nodes{a}, func(out kernel.Dense[T], in []kernel.Dense[T]) {
-		out.CopyFrom(in[0])
-		out.Rectify()
+		out.EachRange(func(from, to int) {
+			kernel.WherePositive(out.Data[from*cols:to*cols], in[0].Data[from*cols:], in[0].Data[from*cols:])
+		})
 	})
 	g.unclipped[clipped] = a
 	return differentiable(clipped, func(gradient Node) gorgonia.Nodes {
 		return gorgonia.Nodes{g.compute("relu'", rows, cols, gorgonia.Nodes{a, gradient}, func(out kernel.Dense[T], in []kernel.Dense[T]) {
-			for i, v := range in[0].Data {
-				if out.Data[i] = 0; v > 0 {
-					out.Data[i] = in[1].Data[i]
-				}
-			}
+			out.EachRange(func(from, to int) {
+				kernel.WherePositive(out.Data[from*cols:to*cols], in[0].Data[from*cols:], in[1].Data[from*cols:])
+			})
 		})}
 	})
 }

@@ -32,6 +32,7 @@ type Builder interface {
 	Mul(a, b Node, form kernel.Form) Node
 	AddRow(a, row Node) Node
 	Rectify(a Node) Node
+	Squash(a Node, s Squashing) Node
 	Sum(a Node) Node
 	SquaredError(output Node) Node
 	// Penalty is rate times the squares of all weights so far, for each row of the batch.
@@ -72,8 +73,9 @@ type builder[T kernel.Float] struct {
 	results []gorgonia.Value
 
 	// These let a loss see through the last ops, and leave them out.
-	factors   map[Node][2]Node // of H W'
-	unclipped map[Node]Node
+	factors    map[Node][2]Node // of H W'
+	unclipped  map[Node]Node
+	unsquashed map[Node]squashed
 }
 
 func (g *builder[T]) Shape() Shape { return g.shape }

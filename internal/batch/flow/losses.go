@@ -54,6 +54,9 @@ func (g *builder[T]) SquaredError(output Node) Node {
 	if y, clipped := g.unclipped[output]; clipped {
 		return g.cellLoss(y, kernel.ClippedSlope, norm)
 	}
+	if s, found := g.unsquashed[output]; found {
+		return g.cellLoss(s.input, squashedSlope[T](s.Squashing), nothing)
+	}
 	return g.cellLoss(output, func(x, y []T) float64 {
 		kernel.Axpy(x, -1, x, y)
 		squares := kernel.Dot(x, x)

@@ -54,7 +54,7 @@ func (p *Program[T]) build(rows int, finish func(g *builder[T], results gorgonia
 	}()
 	g = &builder[T]{
 		Program: p, shape: Shape{rows, p.columns, p.rank}, graph: gorgonia.NewGraph(),
-		given: map[string]Node{}, factors: map[Node][2]Node{}, unclipped: map[Node]Node{},
+		given: map[string]Node{}, factors: map[Node][2]Node{}, unclipped: map[Node]Node{}, unsquashed: map[Node]squashed{},
 	}
 	finish(g, p.define(g))
 	return g, nil

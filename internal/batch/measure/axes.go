@@ -1,6 +1,7 @@
 package measure
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -63,59 +64,63 @@ func Project(ctx context.Context, s *batch.Source, v linalg.Matrix) (f Factors, 
 // become orthonormal and the codes uncorrelated; otherwise they are only scaled and ordered, which a
 // ReLU on the codes allows. Neither changes the network's output.
 func Standardize(ctx context.Context, s *batch.Source, n Network, w Weights, mix bool, rank int) (Factors, error) {
-	basis := Orthonormal(w.Basis)
-	mixing := kernel.Cross(w.Basis, basis) // decoder = mixing basis'
 	codeGram, _, err := moments(ctx, s, n, w.Basis)
 	if err != nil {
 		return Factors{}, err
 	}
-	values, axes := principalAxes(s, kernel.Cross(mixing, kernel.Mul(codeGram, mixing)), rank)
-	if !mix {
-		w.Encoder, w.Basis = orderUnits(w, linalg.Diagonal(codeGram), rank)
+	turn, basis, values := Axes(s, codeGram, w.Basis, rank)
+	if mix {
+		w.Encoder, w.Basis = kernel.Mul(w.Encoder, turn), basis
 	} else {
-		w.Encoder, w.Basis = kernel.Mul(w.Encoder, kernel.Mul(mixing, axes)), kernel.Mul(basis, axes)
-		signs := linalg.Signs(w.Basis)
-		w.Encoder.ScaleColumns(signs)
-		w.Basis.ScaleColumns(signs)
+		w.Encoder, w.Basis = orderUnits(w, linalg.Diagonal(codeGram), rank)
 	}
 	return Factors{Weights: w, SingularValues: values}, nil
 }
 
+// Axes returns the first singular values and right vectors of H w', given H'H, and the turn with which
+// H turn basis' is that product.
+func Axes(s *batch.Source, codeGram, w linalg.Matrix, rank int) (turn, basis linalg.Matrix, values []float64) {
+	basis = Orthonormal(w)
+	mixing := kernel.Cross(w, basis) // w' = mixing basis'
+	values, axes := principalAxes(s, kernel.Cross(mixing, kernel.Mul(codeGram, mixing)), rank)
+	turn, basis = kernel.Mul(mixing, axes), kernel.Mul(basis, axes)
+	signs := linalg.Signs(basis)
+	turn.ScaleColumns(signs)
+	basis.ScaleColumns(signs)
+	return turn, basis, values
+}
+
 // Linearize describes any network by the Basis with which the codes times Basis' come nearest to its
-// output, and by the singular values of that product. The result has no Encoder and no error.
-func Linearize(ctx context.Context, s *batch.Source, n Network, rank int) (Factors, error) {
-	codeGram, products := kernel.NewDense[float64](rank, rank), kernel.NewDense[float64](s.Cols, rank)
+// output, both less their means if centered. It also returns the Gram matrix of those codes.
+func Linearize(ctx context.Context, s *batch.Source, n Network, rank int, centered bool) (basis, codeGram linalg.Matrix, err error) {
+	codeGram, products, mean := kernel.NewDense[float64](rank, rank), kernel.NewDense[float64](s.Cols, rank), make([]float64, rank)
+	if centered {
+		err = EachCodes(ctx, s, n, func(_ int, _ *batch.Batch[float64], codes linalg.Matrix) error {
+			floats.AddScaled(mean, 1/float64(s.Rows), codes.ColumnSums())
+			return nil
+		})
+	}
 	basis, linear := n.LastLayer()
-	err := EachCodes(ctx, s, n, func(_ int, _ *batch.Batch[float64], codes linalg.Matrix) error {
-		if kernel.AddScaled(codeGram, 1, kernel.Gram(codes), codeGram); linear {
+	err = cmp.Or(err, EachCodes(ctx, s, n, func(_ int, _ *batch.Batch[float64], codes linalg.Matrix) error {
+		shifted := codes.Clone()
+		for i := range shifted.Rows {
+			floats.Sub(shifted.Row(i), mean)
+		}
+		if kernel.AddScaled(codeGram, 1, kernel.Gram(shifted), codeGram); linear {
 			return nil
 		}
 		return EachOutput(ctx, n.Decode, codes, s.Cols, func(first int, output linalg.Matrix) {
-			kernel.Gemm(products, 1, output, codes.RowRange(first, first+output.Rows), kernel.TransposeA|kernel.Accumulate)
+			kernel.Gemm(products, 1, output, shifted.RowRange(first, first+output.Rows), kernel.TransposeA|kernel.Accumulate)
 		})
-	})
-	if err != nil {
-		return Factors{}, err
+	}))
+	if err == nil && (!kernel.Finite(codeGram.Data) || !kernel.Finite(products.Data)) {
+		err = ErrNotFinite
 	}
-	if !kernel.Finite(codeGram.Data) || !kernel.Finite(products.Data) {
-		return Factors{}, ErrNotFinite
+	if err != nil || linear {
+		return basis.Clone(), codeGram, err
 	}
 	whitening, _ := linalg.Whiten(codeGram)
-	if linear {
-		basis, products = basis.Clone(), kernel.Mul(basis, codeGram)
-	}
-	if kernel.MulInPlace(products, whitening); !linear {
-		basis = kernel.Mul(products, whitening.Transposed())
-	}
-	values, _ := principalAxes(s, kernel.Gram(products), rank)
-	return Factors{Weights: Weights{Basis: basis}, SingularValues: values}, nil
-}
-
-// ProductValues returns the singular values of H basis', given H'H.
-func ProductValues(s *batch.Source, codeGram, basis linalg.Matrix) []float64 {
-	mixing := kernel.Cross(basis, Orthonormal(basis))
-	values, _ := principalAxes(s, kernel.Cross(mixing, kernel.Mul(codeGram, mixing)), basis.Cols)
-	return values
+	return kernel.Mul(kernel.Mul(products, whitening), whitening.Transposed()), codeGram, nil
 }
 
 // ErrNotFinite is a network whose codes or output overflow.

@@ -2,6 +2,7 @@
 package label
 
 import (
+	"fmt"
 	"math"
 	"strconv"
 	"strings"
@@ -65,4 +66,9 @@ func All(labels []string, count int) []string {
 		numbers[i] = At(nil, i)
 	}
 	return numbers
+}
+
+// Sizes writes numbers as 512x128.
+func Sizes(sizes []int) string {
+	return strings.ReplaceAll(strings.Trim(fmt.Sprint(sizes), "[]"), " ", "x")
 }

@@ -2,8 +2,10 @@
 package descent
 
 import (
+	"cmp"
 	"context"
 	"math"
+	"slices"
 
 	"gorgonia.org/gorgonia"
 
@@ -22,6 +24,7 @@ const BatchSize = 256
 
 // Parts are what is trained, for what, and how.
 type Parts struct {
+	// Network takes the rows over the plan's unit.
 	Network *graph.Network
 	Loss    graph.LossFunc
 	// Solver takes the steps, or if it is nil Rule does, at a rate that falls along a cosine.
@@ -69,7 +72,9 @@ func New(ctx context.Context, r *stage.Run, parts Parts, saved *tensorfile.File)
 	if r.Plan.Activation != model.Linear {
 		d.width = r.Plan.Rank // extra units serve only the linear start
 	}
-	if d.plain() && d.Solver == nil { // a program's own parts see the rows as they are
+	if unit := r.Plan.Scaling.Unit; unit != 0 {
+		d.scale = 1 / unit
+	} else if d.builtIn() && d.Solver == nil { // a program's own parts see the rows as they are
 		d.scale = s.UnitScale()
 	}
 	outline, err := parts.Outline(s.Cols, d.width)
@@ -100,13 +105,13 @@ func New(ctx context.Context, r *stage.Run, parts Parts, saved *tensorfile.File)
 	return d, nil
 }
 
-// plain reports whether a built-in network is trained for the squared error, which no scale of the rows changes.
-func (d *optimizer) plain() bool {
+// builtIn reports whether a built-in network is trained for the squared error.
+func (d *optimizer) builtIn() bool {
 	return d.run.Plan.Activation != model.Custom && d.run.Plan.Loss == ""
 }
 
 func (d *optimizer) build(specs []flow.Spec) {
-	d.weights, d.rule.Rule = newStore(specs), d.Rule
+	d.weights, d.rule.Rule, d.rule.pace.Momentum = newStore(specs), d.Rule, *cmp.Or(d.run.Plan.Momentum, new(0.0))
 	for range d.Rule.Moments {
 		d.rule.moments = append(d.rule.moments, newStore(specs))
 	}
@@ -122,17 +127,34 @@ func (d *optimizer) initialize(ctx context.Context, specs []flow.Spec) error {
 	for _, spec := range specs {
 		w := d.weights.byName[spec.Name]
 		if !spec.Bias {
-			kernel.AddScaled(w, float32(1/math.Sqrt(float64(max(w.Rows, w.Cols)))), linalg.Uniform[float32](w.Rows, w.Cols, rng), w)
+			kernel.AddScaled(w, float32(cmp.Or(d.run.Plan.InitScale, 1)/math.Sqrt(float64(max(w.Rows, w.Cols)))), linalg.Uniform[float32](w.Rows, w.Cols, rng), w)
 		}
 		if given, found := d.run.Start[spec.Name]; found {
 			units := min(given.Cols, w.Cols)
 			kernel.ConvertInto(w.ColRange(0, units), given.ColRange(0, units))
 		}
 	}
-	if d.run.Start == nil || !d.plain() {
+	if d.run.Start == nil && d.run.Plan.Activation == model.Sigmoid && d.run.Plan.Bias {
+		return d.startAtTheMean(ctx)
+	}
+	if d.run.Start == nil || !d.builtIn() {
 		return nil
 	}
 	return d.markStart(ctx)
+}
+
+// startAtTheMean sets an output sigmoid's bias to give each column's mean. From zero, the first
+// steps would all push towards that, and saturate the layers below.
+func (d *optimizer) startAtTheMean(ctx context.Context) error {
+	const margin = 0.01
+	s, sums := d.run.Plan.Scaling, kernel.NewDense[float32](d.run.Source.Cols, 1)
+	ones := slices.Repeat([]float32{1 / float32(d.run.Source.Rows)}, d.set.Size)
+	err := d.set.Each(ctx, func(_ int, x *batch.Batch[float32]) { x.AddTransposed(sums, kernel.Shape(ones, x.Rows, 1)) })
+	for j, mean := range sums.Data {
+		share := min(1-margin, max(margin, (float64(mean)-s.Low)/(s.High-s.Low)))
+		d.weights.byName[graph.DecoderWeights+".bias"].Data[j] = float32(math.Log(share / (1 - share)))
+	}
+	return err
 }
 
 func (d *optimizer) Batches() int { return d.set.Len() }
@@ -170,7 +192,7 @@ func (d *optimizer) Step(_ context.Context, epoch, i int) error {
 
 // bound is the value past which a quantity of that usual size has diverged. For a program's own parts no size is usual.
 func (d *optimizer) bound(usual float64) float64 {
-	if !d.plain() {
+	if !d.builtIn() {
 		return math.Inf(1)
 	}
 	return 1e8 * usual
@@ -178,7 +200,7 @@ func (d *optimizer) bound(usual float64) float64 {
 
 func (d *optimizer) EndEpoch(_ context.Context, epoch int) (stage.Status, error) {
 	const calmEpochs = 3
-	if !(kernel.Inner(d.weights.Dense, d.weights.Dense) < d.bound(float64(d.width))) {
+	if !(kernel.Inner(d.weights.Dense, d.weights.Dense) < d.bound(float64(d.width)*math.Pow(max(1, d.run.Plan.InitScale), 2))) {
 		return stage.Status{}, stage.ErrDiverged
 	}
 	state, left := &d.state, d.run.Plan.Epochs-epoch

@@ -4,7 +4,6 @@ import (
 	"context"
 	"math"
 
-	"github.com/lowrank-go/lowrank/internal/batch/measure"
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/model"
 )
@@ -18,11 +17,7 @@ const (
 
 // loss is the error plus any penalty, in the units of the batches.
 func (d *optimizer) loss(ctx context.Context) (float64, error) {
-	network, err := d.forward(d.widened(), d.width)
-	if err != nil {
-		return 0, err
-	}
-	amount, err := measure.Error(ctx, d.run.Source, network)
+	amount, err := d.errorOfAll(ctx)
 	return (amount.Value + d.run.Plan.L2*kernel.Inner(d.weights.Dense, d.weights.Dense)) * d.scale * d.scale, err
 }
 

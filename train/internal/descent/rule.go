@@ -26,6 +26,7 @@ type Pace struct {
 	// Heaviest is the largest squared norm of a batch. Gradients are taken relative to it, so that
 	// one learning rate suits matrices of any scale.
 	Heaviest float64
+	Momentum float64
 }
 
 // ruleSolver is a Rule as a gorgonia.Solver, with a state that can be saved.

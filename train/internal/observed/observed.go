@@ -201,7 +201,7 @@ func (o *optimizer) Fitted(ctx context.Context) (f stage.Fitted, err error) {
 		}
 		return nil
 	})
-	f.SingularValues = measure.ProductValues(o.run.Source, codeGram, f.Basis)
+	_, _, f.SingularValues = measure.Axes(o.run.Source, codeGram, f.Basis, k)
 	return f, err
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/batch/flow"
 	"github.com/lowrank-go/lowrank/internal/batch/measure"
 	"github.com/lowrank-go/lowrank/internal/kernel"
+	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
 	"github.com/lowrank-go/lowrank/internal/kernel/tensorfile"
 	"github.com/lowrank-go/lowrank/model"
 )
@@ -28,6 +29,11 @@ type Optimizer interface {
 	Close()
 }
 
+// Measurer is an Optimizer that can give the error of Fitted for less work.
+type Measurer interface {
+	Error(ctx context.Context) (measure.Amount, error)
+}
+
 // Status is what an optimiser knows after an epoch.
 type Status struct {
 	Loss       float64    // estimated, in the matrix's units
@@ -38,8 +44,10 @@ type Status struct {
 // Fitted is a network with its error.
 type Fitted struct {
 	measure.Factors
-	// Own has the weights of a program's own network, of which Factors is only a description.
-	Own flow.Weights[float64]
+	// Named has the weights of a network that is not plain, of which Factors is only a description.
+	Named flow.Weights[float64]
+	// Trained is the Basis before it was put in standard form, if it is kept.
+	Trained linalg.Matrix
 	// Posterior is set under the observed loss. Factors then has no Encoder.
 	Posterior *model.Posterior
 }

@@ -45,8 +45,12 @@ type Plan struct {
 	// AskedBatchSize and AskedRate are 0 where the run may choose.
 	AskedBatchSize int
 	AskedRate      float64
+	Scaling        model.Scaling
 	model.Training
 }
+
+// Linear reports whether the network is, but for any biases.
+func (p Plan) Linear() bool { return p.Activation == model.Linear && len(p.Layers) == 0 }
 
 // Width is the number of units that training starts with.
 func (p Plan) Width() int { return p.Rank + p.ExtraUnits }

@@ -1,0 +1,81 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"path/filepath"
+	"strings"
+
+	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/data/format"
+	"github.com/lowrank-go/lowrank/experiments"
+	"github.com/lowrank-go/lowrank/experiments/report"
+	"github.com/lowrank-go/lowrank/internal/plumbing/output"
+	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
+)
+
+// chartFile is one --chart.
+type chartFile struct {
+	name report.Chart // empty for the default
+	path string
+}
+
+func (f chartFile) extension() string { return strings.ToLower(filepath.Ext(f.path)) }
+
+func parseCharts(flags []string) (charts []chartFile, err error) {
+	for _, text := range flags {
+		chart := chartFile{path: text}
+		if name, path, named := strings.Cut(text, "="); named && !strings.ContainsAny(name, `/\.`) {
+			if chart.path = path; oneOf(&chart.name, report.Charts()...).Set(name) != nil {
+				return nil, usagef("there is no chart %q; use %s", name, alternatives(report.Charts()))
+			}
+		}
+		if chart.extension() != ".svg" && chart.extension() != ".png" {
+			return nil, usagef("--chart %s: end the name in .svg or .png", text)
+		}
+		charts = append(charts, chart)
+	}
+	return charts, nil
+}
+
+// picture returns the height and width of a row, if the rows are pictures, and gives the charts their default names.
+func (c *compareCommand) picture(m *data.Matrix, info format.Info, charts []chartFile) ([2]int, error) {
+	size := info.Picture
+	if c.image != "" {
+		sides, err := parseSizes(c.image)
+		if _, columns := m.Dims(); err != nil || len(sides) != 2 || sides[0]*sides[1] != columns {
+			return size, usagef("--image needs a height and a width, such as 28x28, whose product is the %d columns", columns)
+		}
+		size = [2]int(sides)
+	}
+	for i, chart := range charts {
+		switch drawn := size[0] > 0; {
+		case !drawn && (chart.name == report.Pictures || chart.name == report.Components):
+			return size, usagef("the chart %s needs --image", chart.name)
+		case drawn && chart.extension() == ".png":
+			charts[i].name = cmp.Or(chart.name, report.Pictures)
+		default:
+			charts[i].name = cmp.Or(chart.name, report.ByEpoch)
+		}
+	}
+	return size, nil
+}
+
+func (c *compareCommand) writeFiles(ctx context.Context, comparison *experiments.Comparison, name string, charts []chartFile) error {
+	var failures []error
+	write := func(path string, contents func(io.Writer) error) {
+		if path != "" {
+			failures = append(failures, output.Write(path, contents))
+		}
+	}
+	if write(c.csv, func(w io.Writer) error { return report.WriteCSV(w, comparison) }); !comparison.Finished() { // nothing to draw
+		return errors.Join(failures...)
+	}
+	write(c.report, func(w io.Writer) error { return report.Comparison(ctx, w, comparison, provenance(textfile.Name(name))) })
+	for _, chart := range charts {
+		write(chart.path, func(w io.Writer) error { return report.WriteChart(ctx, w, comparison, chart.name, chart.extension()) })
+	}
+	return errors.Join(failures...)
+}

@@ -1,0 +1,105 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/lowrank-go/lowrank/experiments"
+	"github.com/lowrank-go/lowrank/internal/plumbing/label"
+)
+
+// group is the runs that differ only in their seed. It has one name and one line style on a whole page.
+type group struct {
+	runs     []experiments.Run
+	finished []experiments.Run
+	name     string
+	style    draw.LineStyle
+}
+
+func groupsOf(c *experiments.Comparison) (groups []group) {
+	for i, runs := range c.Groups() {
+		groups = append(groups, group{runs: runs, finished: slices.DeleteFunc(slices.Clone(runs), func(r experiments.Run) bool { return r.Diverged() }), style: lineStyle(i)})
+	}
+	for i := range groups {
+		groups[i].name = groupName(groups, groups[i].runs[0])
+	}
+	for i, g := range slices.Clone(groups) { // settings that were asked to differ may have come out the same
+		if slices.ContainsFunc(groups[:i], func(other group) bool { return other.name == g.name }) {
+			groups[i].name += fmt.Sprintf(" (%d)", i+1)
+		}
+	}
+	return groups
+}
+
+// groupName gives the optimiser, and whichever other settings tell the groups apart. One that
+// merely follows from those before it, as a default batch size does, is left out.
+func groupName(groups []group, run experiments.Run) string {
+	parts, rivals := []string{run.Optimizer}, slices.Clone(groups)
+	for k, setting := range []func(experiments.Run) string{
+		func(r experiments.Run) string { return fmt.Sprint("rank ", r.Rank) },
+		func(r experiments.Run) string {
+			return when(len(r.Layers) > 0, func() string { return "layers " + label.Sizes(r.Layers) })
+		},
+		func(r experiments.Run) string { return string(r.Activation) },
+		func(r experiments.Run) string { return r.Optimizer },
+		func(r experiments.Run) string { return fmt.Sprintf("L2 %g", r.L2) },
+		func(r experiments.Run) string { return fmt.Sprint("batch ", r.BatchSize) },
+		func(r experiments.Run) string { return fmt.Sprintf("rate %.3g", r.LearningRate) },
+		func(r experiments.Run) string { return fmt.Sprintf("start %g", cmp.Or(r.InitScale, 1)) },
+		func(r experiments.Run) string { return fmt.Sprint(r.ExtraUnits, " extra units") },
+	} {
+		const optimizer = 3
+		count := len(rivals)
+		rivals = slices.DeleteFunc(rivals, func(g group) bool { return setting(g.runs[0]) != setting(run) })
+		if len(rivals) < count && k != optimizer && setting(run) != "" {
+			parts = append(parts, setting(run))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// spread is the mean, least and greatest of a figure over some runs.
+type spread struct{ mean, low, high float64 }
+
+func spreadOf(runs []experiments.Run, figure func(r experiments.Run) float64) spread {
+	s := spread{0, math.Inf(1), math.Inf(-1)}
+	for _, r := range runs {
+		v := figure(r)
+		s = spread{s.mean + v/float64(len(runs)), min(s.low, v), max(s.high, v)}
+	}
+	return s
+}
+
+// series draws the mean of a curve over the seeds, and its range. A run that has ended stays at its last point.
+func (g group) series(curve func(r experiments.Run) plotter.XYs) series {
+	s := series{name: g.name, line: g.style}
+	var curves []plotter.XYs
+	for _, r := range g.finished {
+		if points := curve(r); len(points) > 0 {
+			curves = append(curves, points)
+		}
+	}
+	for i := 0; slices.ContainsFunc(curves, func(c plotter.XYs) bool { return i < len(c) }); i++ {
+		var xs, ys []float64
+		for _, c := range curves {
+			if ys = append(ys, c[min(i, len(c)-1)].Y); i < len(c) {
+				xs = append(xs, c[i].X)
+			}
+		}
+		x := floats.Sum(xs) / float64(len(xs))
+		if i > 0 {
+			x = max(x, s.points[i-1].X)
+		}
+		if s.points = append(s.points, plotter.XY{X: x, Y: floats.Sum(ys) / float64(len(ys))}); len(curves) > 1 {
+			s.ranges = append(s.ranges, [2]float64{floats.Min(ys), floats.Max(ys)})
+		}
+	}
+	return s
+}

@@ -1,0 +1,80 @@
+package report
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+
+	"github.com/lowrank-go/lowrank/experiments"
+	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
+)
+
+// Chart names one chart of a comparison's page.
+type Chart string
+
+// The charts. The last two need Comparison.Picture.
+const (
+	ByEpoch    Chart = "epochs"
+	ByTime     Chart = "time"
+	ByRank     Chart = "rank"
+	Values     Chart = "values"
+	Angles     Chart = "angles"
+	Axes       Chart = "axes"
+	Corner     Chart = "corner" // heat maps of one corner of the matrix and its reconstructions
+	Pictures   Chart = "pictures"
+	Components Chart = "components"
+)
+
+// Charts lists them all.
+func Charts() []Chart {
+	return []Chart{ByEpoch, ByTime, ByRank, Values, Angles, Axes, Corner, Pictures, Components}
+}
+
+// WriteChart writes one chart alone, as ".svg" or ".png".
+func WriteChart(ctx context.Context, w io.Writer, c *experiments.Comparison, name Chart, extension string) error {
+	if !c.Finished() {
+		return errNoRun
+	}
+	d, err := drawAlone(ctx, c, name)
+	if err != nil {
+		return err
+	}
+	return d.write(w, extension)
+}
+
+func drawAlone(ctx context.Context, c *experiments.Comparison, name Chart) (drawing, error) {
+	groups := groupsOf(c)
+	byEpoch, bySecond := trainingCharts(groups)
+	switch lines, isLines := map[Chart]chart{ByEpoch: byEpoch, ByTime: bySecond, ByRank: rankChart(groups), Values: valuesChart(groups), Angles: anglesChart(groups)}[name]; {
+	case isLines && len(lines.entries()) == 0:
+		return drawing{}, errors.New("no run has epochs to draw")
+	case isLines:
+		return lines.alone(), nil
+	case name == Axes:
+		if figures := axesFigures(c, groups); figures != nil {
+			return tiled(figures), nil
+		}
+		return drawing{}, errors.New("the networks were too large to keep for this chart")
+	case name == Corner && c.Best.Prepared != nil:
+		corner, err := cornerSection(ctx, c.Best)
+		if err != nil {
+			return drawing{}, err
+		}
+		return tiled(corner.Figures), nil
+	case name == Pictures && hasPictures(c):
+		return reconstructionGallery(ctx, c, groups)
+	case name == Components && hasPictures(c):
+		return componentGallery(c, groups)
+	}
+	return drawing{}, fault.Settingf("this comparison has no chart %q", name)
+}
+
+// Convergence writes one SVG chart of the linear runs' excess error after each epoch.
+func Convergence(w io.Writer, c *experiments.Comparison) error {
+	byEpoch, _ := trainingCharts(slices.DeleteFunc(groupsOf(c), func(g group) bool { return !g.runs[0].Linear() }))
+	if len(byEpoch.entries()) == 0 {
+		return errors.New("no linear run has epochs to draw")
+	}
+	return byEpoch.alone().write(w, ".svg")
+}
