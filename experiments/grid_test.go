@@ -61,3 +61,19 @@ func TestHeldOutRowsTakeNoPartInFitting(t *testing.T) {
 		t.Fatalf("overfitting does not show: %+v", r.HeldOut)
 	}
 }
+
+func TestSeedsRepeatEachRunOfAGrid(t *testing.T) {
+	grid := Grid{Ranks: []int{2}, Optimizers: []train.Optimizer{train.Newton, train.Adam}, InitScales: []float64{0.1, 1}, Seeds: []uint64{4, 5}, Settings: train.Settings{Epochs: 3}}
+	m := Counts(Seeded(1), 100, 30, 8)
+	runs := Must(grid.Run(t.Context(), m)).Runs
+	if len(runs) != 6 { // newton has no random start to scale
+		t.Fatalf("%d runs", len(runs))
+	}
+	for i, r := range runs {
+		alone := train.Settings{Optimizer: train.Optimizer(r.Optimizer), InitScale: r.InitScale, Seed: grid.Seeds[i%2], Epochs: 3}
+		Near(t, "error", r.AutoencoderError, Must(train.Fit(t.Context(), m, 2, &alone)).Training.Error, 1e-9*r.SquaredNorm)
+		if r.Seed != alone.Seed || r.Group != i/2 || r.AutoencoderError == runs[i^1].AutoencoderError {
+			t.Errorf("run %d: %+v", i, r)
+		}
+	}
+}

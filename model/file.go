@@ -167,9 +167,6 @@ func (a *Autoencoder) Validate() error {
 		r, c := a.Encoder.Dims()
 		fits = fits && r == columns && c == rank
 	}
-	if a.Encoder != nil && !(Architecture{}).Plain(a.Activation) {
-		return fmt.Errorf("an encoder and a decoder alone cannot have the unknown activation %q", a.Activation)
-	}
 	if !fits || (a.Activation == Observed) != a.Posterior.fits(rank, columns) {
 		return errors.New("the encoder, decoder and singular values differ in shape")
 	}
@@ -185,6 +182,9 @@ func (a *Autoencoder) Validate() error {
 	}
 	if !slices.Contains(Activations(), a.Activation) && a.Activation != Observed && (a.Activation != Custom || a.Network == nil) {
 		return fmt.Errorf("unknown activation %q", a.Activation)
+	}
+	if a.Encoder != nil && !(Architecture{}).Plain(a.Activation) {
+		return fmt.Errorf("an encoder and a decoder alone cannot have the activation %q", a.Activation)
 	}
 	return nil
 }

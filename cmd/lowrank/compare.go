@@ -152,6 +152,9 @@ func (c *compareCommand) text(comparison *experiments.Comparison, name string) [
 		head.add("held out", "%d more rows, with squared norm %.8g against %.8g", r.HeldOut.Rows, r.HeldOut.SquaredNorm, r.SquaredNorm)
 	}
 	solver := map[evaluate.Solver]string{evaluate.Dense: "dense (gonum)", evaluate.Krylov: "krylov (block Lanczos)"}[r.Solver]
+	if r.Bias && !c.Preparation.Center {
+		solver += " of the centred matrix, as the network has biases"
+	}
 	head.add("exact SVD", "%s, %.2f s, residual %.0e", solver, r.SVDSeconds, r.SVDOwnResidual)
 	if len(comparison.Runs) > 1 {
 		limits := fmt.Sprintf("Excess is error / optimal error - 1. Equivalent means an excess of at most %g and an angle of at most %g°.",

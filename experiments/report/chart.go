@@ -36,6 +36,7 @@ type series struct {
 	ranges [][2]float64   // the least and greatest over the seeds at each point, if there are several
 	line   draw.LineStyle // of no width for marks alone
 	marks  draw.GlyphDrawer
+	larger int // than usual, so that marks in one place all show
 }
 
 func lineStyle(i int) draw.LineStyle {
@@ -154,7 +155,7 @@ func (c chart) add(p *plot.Plot, s series) {
 		s.marks = draw.CircleGlyph{}
 	}
 	if s.marks != nil && len(points) > 0 {
-		marks := &plotter.Scatter{XYs: points, GlyphStyle: draw.GlyphStyle{Color: s.line.Color, Radius: 2.6, Shape: s.marks}}
+		marks := &plotter.Scatter{XYs: points, GlyphStyle: draw.GlyphStyle{Color: s.line.Color, Radius: 2.4 + 1.1*vg.Length(s.larger), Shape: s.marks}}
 		p.Add(marks)
 	}
 }

@@ -28,7 +28,7 @@ func Comparison(ctx context.Context, w io.Writer, c *experiments.Comparison, sou
 	sections := slices.Concat(summarySections(c, groups), trainingSections(groups), []section{{
 		Heading: "Error, singular values and angles", Legend: ranks.entries(),
 		Figures: []figure{
-			ranks.figure("Error by rank", "No linear network can fall below the SVD's line on the rows that it was trained on. Rings are any held-out rows."),
+			ranks.figure("Error by rank", "No linear network can fall below the SVD's line on the rows that it was trained on. Squares are any held-out rows."),
 			valuesChart(groups).figure("Singular values", "Rings are those of each network alone, before any output ReLU."),
 			anglesChart(groups).figure("Principal angles", "Between the decoder's rows and the top singular vectors, drawn no lower than 1e-8. The dashed line is the limit of equivalence."),
 		},

@@ -16,10 +16,15 @@ import (
 func TestEveryCSVColumnHasAValueInSomeRun(t *testing.T) {
 	grid := experiments.Grid{
 		Ranks: []int{2}, Optimizers: []train.Optimizer{train.SGD}, LearningRates: []float64{0.01, 1e9},
-		Activations: []model.Activation{model.Linear, model.ReLU}, Holdout: 0.2, Settings: train.Settings{Epochs: 3, L2: 0.1},
+		Activations: []model.Activation{model.Linear, model.ReLU}, Holdout: 0.2, Layers: [][]int{nil, {4}}, InitScales: []float64{0.5},
+		Settings: train.Settings{Epochs: 3, L2: 0.1},
 	}
+	m := Counts(Seeded(1), 50, 20, 5)
+	c := Must(grid.Run(t.Context(), m))
+	grid.Settings.Architecture = model.Architecture{Bias: true, Tied: true}
+	c.Runs = append(c.Runs, Must(grid.Run(t.Context(), m)).Runs...)
 	var text strings.Builder
-	OK(t, WriteCSV(&text, Must(grid.Run(t.Context(), Counts(Seeded(1), 50, 20, 5)))))
+	OK(t, WriteCSV(&text, c))
 	rows := Must(csv.NewReader(strings.NewReader(text.String())).ReadAll())
 	for i, name := range rows[0] {
 		if !slices.ContainsFunc(rows[1:], func(row []string) bool { return row[i] != "" }) {

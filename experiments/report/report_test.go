@@ -1,8 +1,10 @@
 package report
 
 import (
+	"bytes"
 	"encoding/xml"
 	"errors"
+	"image/png"
 	"io"
 	"regexp"
 	"strings"
@@ -49,9 +51,29 @@ func TestLabelsStayText(t *testing.T) {
 	c := Must(grid.Run(t.Context(), m))
 	var page strings.Builder
 	OK(t, Comparison(t.Context(), &page, c, source))
-	checkPage(t, strings.ReplaceAll(page.String(), "&#43;", "+"), 11, c.Verdict(), "lowrank compare")
+	checkPage(t, strings.ReplaceAll(page.String(), "&#43;", "+"), 15, c.Verdict(), "lowrank compare")
 
 	page.Reset()
 	OK(t, Coclusters(&page, Must(experiments.Cocluster(t.Context(), m, 2, 3, nil)), source))
 	checkPage(t, strings.ReplaceAll(page.String(), "&#43;", "+"), 2, "2 row clusters by 3")
+}
+
+func TestEveryChartCanBeSavedAlone(t *testing.T) {
+	grid := experiments.Grid{Ranks: []int{1, 2}, Optimizers: []train.Optimizer{train.Newton, train.Adam}, Seeds: []uint64{1, 2}, Settings: train.Settings{Epochs: 3}}
+	c := Must(grid.Run(t.Context(), Counts(Seeded(1), 40, 12, 5)))
+	c.Picture = [2]int{3, 4}
+	seen := map[string]Chart{}
+	for _, name := range Charts() {
+		var vector, raster bytes.Buffer
+		OK(t, WriteChart(t.Context(), &vector, c, name, ".svg"))
+		OK(t, xml.Unmarshal(vector.Bytes(), new(struct{})))
+		OK(t, WriteChart(t.Context(), &raster, c, name, ".png"))
+		if other, same := seen[raster.String()]; same {
+			t.Errorf("%s looks like %s", name, other)
+		}
+		seen[raster.String()] = name
+		if size := Must(png.Decode(&raster)).Bounds().Size(); min(size.X, size.Y) < 200 {
+			t.Errorf("%s has the size %v", name, size)
+		}
+	}
 }

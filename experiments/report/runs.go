@@ -85,14 +85,15 @@ func rankChart(groups []group) chart {
 		floor.points = append(floor.points, plotter.XY{X: float64(i + 1), Y: max(0, floor.points[i].Y-share)})
 	}
 	c := chart{xName: "rank", yName: "error / squared norm", wholeX: true, series: []series{floor}}
-	for _, g := range groups {
+	for i, g := range groups {
 		trained := g.series(func(r experiments.Run) plotter.XYs {
 			return plotter.XYs{{X: float64(r.Rank), Y: r.AutoencoderError / r.SquaredNorm}}
 		})
 		held := g.series(func(r experiments.Run) plotter.XYs {
 			return plotter.XYs{{X: float64(r.Rank), Y: heldOut(r).AutoencoderError / heldOut(r).SquaredNorm}}
 		})
-		held.name, held.marks = "", draw.RingGlyph{}
+		trained.marks, trained.larger = draw.RingGlyph{}, i%4
+		held.name, held.marks, held.larger = "", draw.SquareGlyph{}, i%4
 		c.series = append(c.series, trained, held)
 	}
 	return c
@@ -109,9 +110,9 @@ func valuesChart(groups []group) chart {
 	values := widest(groups).SingularValues
 	c := chart{xName: "component", yName: "singular value", wholeX: true, logY: values[0] > 30*values[len(values)-1]}
 	c.series = []series{{name: "SVD", points: numbered(values), line: svdStyle}}
-	for _, g := range groups {
+	for i, g := range groups {
 		s := g.series(func(r experiments.Run) plotter.XYs { return numbered(r.LearnedSingularValues) })
-		s.line.Width, s.marks = 0, draw.RingGlyph{}
+		s.line.Width, s.marks, s.larger = 0, draw.RingGlyph{}, i%4
 		c.series = append(c.series, s)
 	}
 	return c

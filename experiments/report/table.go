@@ -142,6 +142,9 @@ func verdictColumn(c *experiments.Comparison) tableColumn {
 		for _, r := range g.runs {
 			counts[shortVerdict(r)]++
 		}
+		if counts["equivalent"]+counts["not equivalent"] == len(g.runs) {
+			return fmt.Sprintf("%d of %d equivalent", counts["equivalent"], len(g.runs))
+		}
 		var parts []string
 		for _, verdict := range slices.Sorted(maps.Keys(counts)) {
 			parts = append(parts, fmt.Sprintf("%d of %d %s", counts[verdict], len(g.runs), verdict))

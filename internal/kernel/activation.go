@@ -2,6 +2,14 @@ package kernel
 
 import "math"
 
+// logisticConstants are the bounds of a power of two, a number whose last bits round it when it is
+// added, and the series of 2^r, highest term first. The bounds keep even a squared result clear of
+// denormal numbers, which are slow.
+var logisticConstants = [...]float32{
+	28, -28, 3 << 22,
+	1.5403530393e-4, 1.3333558146e-3, 9.6181291076e-3, 5.5504108665e-2, 2.4022650696e-1, math.Ln2, 1,
+}
+
 // Logistic sets dst = 1 / (1 + exp(-gain x)) over the length of dst, to the precision of T.
 func Logistic[T Float](dst []T, gain T, x []T) {
 	x = x[:len(dst)]
@@ -11,35 +19,33 @@ func Logistic[T Float](dst []T, gain T, x []T) {
 		}
 		return
 	}
-	// The result stays clear of denormal numbers, which are slow, even when it is squared.
-	const bound, rounder = 28, 3 << 22
-	scale := float32(-gain * math.Log2E)
-	for i, v := range x {
-		power := scale * float32(v)
-		if power > bound {
-			power = bound
-		}
-		if power < -bound {
-			power = -bound
-		}
-		shifted := float32(power + rounder) // its last bits are the nearest whole number
-		r := (power - (shifted - rounder)) * math.Ln2
-		fraction := 1 + r + r*r*(1.0/2+r*(1.0/6)+r*r*(1.0/24+r*(1.0/120)+r*r*(1.0/720)))
+	c, scale, i := &logisticConstants, float32(-gain*math.Log2E), assembled[T](len(dst), vectorBytes)
+	if i > 0 {
+		logistic32(i, address(dst), address(x), scale, &c[0])
+	}
+	for ; i < len(dst); i++ {
+		power := max(c[1], min(c[0], scale*float32(x[i])))
+		shifted := float32(power + c[2])
+		r := power - (shifted - c[2])
+		fraction := c[9] + r*(c[8]+r*(c[7]+r*(c[6]+r*(c[5]+r*(c[4]+r*c[3])))))
 		dst[i] = T(1 / (1 + fraction*math.Float32frombits((math.Float32bits(shifted)+127)<<23)))
 	}
 }
 
-// WherePositive sets dst to values where x is positive, and to zero elsewhere. It masks bits, since a
-// branch on the signs of a layer would be mispredicted half the time.
+// WherePositive sets dst to values where x is positive, and to zero elsewhere.
 func WherePositive[T Float](dst, x, values []T) {
 	x, values = x[:len(dst)], values[:len(dst)]
-	for i, v := range x {
-		if SizeOf[T]() == 4 {
-			bits := int32(math.Float32bits(float32(v)))
-			dst[i] = T(math.Float32frombits(math.Float32bits(float32(values[i])) & uint32((-bits&^bits)>>31)))
+	i := 0
+	if SizeOf[T]() == 4 {
+		if i = assembled[T](len(dst), vectorBytes); i > 0 {
+			wherePositive32(i, address(dst), address(x), address(values))
+		}
+	}
+	for ; i < len(dst); i++ {
+		if x[i] > 0 {
+			dst[i] = values[i]
 		} else {
-			bits := int64(math.Float64bits(float64(v)))
-			dst[i] = T(math.Float64frombits(math.Float64bits(float64(values[i])) & uint64((-bits&^bits)>>63)))
+			dst[i] = 0
 		}
 	}
 }

@@ -2,7 +2,7 @@
 
 package kernel
 
-var useAssembly = false
+var useAssembly, useWideTiles = false, false
 
 // These stand in for the assembly routines so that their callers compile. None is reached.
 
@@ -24,3 +24,9 @@ func adagradPair32(int, *float32, *float32, *float32, *float32, float32)        
 func prefetch32(int, *float32, int, *int32, int)                                             {}
 func clippedSlope32(int, *byte, *byte) float32                                               { return 0 }
 func scaledDifference32(int, *byte, *byte, *byte, *byte, *byte)                              {}
+func tile32x2(int, *byte, int, int, *byte, int, *byte, int, int)                             {}
+func tile32x4(int, *byte, int, int, *byte, int, *byte, int, int)                             {}
+func tile64x2(int, *byte, int, int, *byte, int, *byte, int, int)                             {}
+func tile64x4(int, *byte, int, int, *byte, int, *byte, int, int)                             {}
+func logistic32(int, *byte, *byte, float32, *float32)                                        {}
+func wherePositive32(int, *byte, *byte, *byte)                                               {}

@@ -177,7 +177,7 @@ func multiply[T Float](dst Dense[T], alpha T, a, b strided[T], depth int, form F
 					}
 					panel, out := buffer[j/width*panelCells:], dst.Data[i*dst.Stride+first+j:]
 					if rows == tileRows && j+width <= cols {
-						tile(deep, left, panel, out, dst.Stride, add)
+						j += width * (tiles(deep, left, panel, panelCells, (cols-j)/width, out, dst.Stride, add) - 1)
 						continue
 					}
 					tile(deep, left, panel, edge, width, false)
@@ -210,13 +210,35 @@ func pack[T Float](panel []T, alpha T, b strided[T], depth, cols, width int) {
 	if cols < width {
 		clear(panel[:depth*width])
 	}
-	for k := range depth {
+	k := 0
+	for ; b.rowGap == 1 && k+4 <= depth; k += 4 { // transposed, so four rows of the panel share each read
+		rows := panel[k*width:][:4*width]
+		for j := range cols {
+			source := b.data[k+j*b.colGap:][:4]
+			rows[j], rows[width+j], rows[2*width+j], rows[3*width+j] = alpha*source[0], alpha*source[1], alpha*source[2], alpha*source[3]
+		}
+	}
+	for ; k < depth; k++ {
 		row, source := panel[k*width:][:cols], b.data[k*b.rowGap:]
 		for j := range row {
 			row[j] = alpha * source[j*b.colGap]
 		}
 	}
 }
+
+// tiles is tile for as many of the whole panels as the CPU takes at once, which it returns. They lie gap cells apart.
+func tiles[T Float](depth int, a strided[T], panels []T, gap, whole int, c []T, cStride int, add bool) int {
+	if !useAssembly || !useWideTiles || whole < 2 {
+		tile(depth, a, panels, c, cStride, add)
+		return 1
+	}
+	size, fours := SizeOf[T](), min(1, whole/4)
+	routine := wideTiles[size/8][fours]
+	routine(depth, address(a.data), a.rowGap*size, a.colGap*size, address(panels), gap*size, address(c), cStride*size, bit(add))
+	return 2 << fours
+}
+
+var wideTiles = [2][2]func(int, *byte, int, int, *byte, int, *byte, int, int){{tile32x2, tile32x4}, {tile64x2, tile64x4}}
 
 // tile multiplies six rows of a by a packed panel into c.
 func tile[T Float](depth int, a strided[T], panel, c []T, cStride int, add bool) {

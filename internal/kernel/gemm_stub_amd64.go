@@ -8,4 +8,16 @@ package kernel
 func tile32(depth int, a *byte, aRow int, aColumn int, panel *byte, c *byte, cRow int, accumulate int)
 
 //go:noescape
+func tile32x2(depth int, a *byte, aRow int, aColumn int, panel *byte, panelGap int, c *byte, cRow int, accumulate int)
+
+//go:noescape
+func tile32x4(depth int, a *byte, aRow int, aColumn int, panel *byte, panelGap int, c *byte, cRow int, accumulate int)
+
+//go:noescape
 func tile64(depth int, a *byte, aRow int, aColumn int, panel *byte, c *byte, cRow int, accumulate int)
+
+//go:noescape
+func tile64x2(depth int, a *byte, aRow int, aColumn int, panel *byte, panelGap int, c *byte, cRow int, accumulate int)
+
+//go:noescape
+func tile64x4(depth int, a *byte, aRow int, aColumn int, panel *byte, panelGap int, c *byte, cRow int, accumulate int)

@@ -260,3 +260,68 @@ step:
 	VZEROUPPER
 	MOVSS        X1, ret+24(FP)
 	RET
+
+// func logistic32(n int, dst *byte, x *byte, scale float32, constants *float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·logistic32(SB), NOSPLIT, $0-40
+	MOVQ         dst+8(FP), AX
+	MOVQ         x+16(FP), CX
+	VBROADCASTSS scale+24(FP), Y0
+	MOVQ         constants+32(FP), DX
+	VBROADCASTSS (DX), Y1
+	VBROADCASTSS 4(DX), Y2
+	VBROADCASTSS 8(DX), Y3
+	VBROADCASTSS 12(DX), Y4
+	VBROADCASTSS 16(DX), Y5
+	VBROADCASTSS 20(DX), Y6
+	VBROADCASTSS 24(DX), Y7
+	VBROADCASTSS 28(DX), Y8
+	VBROADCASTSS 32(DX), Y9
+	VBROADCASTSS 36(DX), Y10
+	MOVQ         n+0(FP), DX
+	XORQ         BX, BX
+
+step:
+	VMULPS      (CX)(BX*4), Y0, Y11
+	VMINPS      Y11, Y1, Y11
+	VMAXPS      Y11, Y2, Y11
+	VADDPS      Y3, Y11, Y12
+	VSUBPS      Y3, Y12, Y13
+	VSUBPS      Y13, Y11, Y11
+	VMOVAPS     Y4, Y13
+	VFMADD213PS Y5, Y11, Y13
+	VFMADD213PS Y6, Y11, Y13
+	VFMADD213PS Y7, Y11, Y13
+	VFMADD213PS Y8, Y11, Y13
+	VFMADD213PS Y9, Y11, Y13
+	VFMADD213PS Y10, Y11, Y13
+	VPSLLD      $0x17, Y12, Y12
+	VPADDD      Y10, Y12, Y12
+	VFMADD213PS Y10, Y12, Y13
+	VDIVPS      Y13, Y10, Y13
+	VMOVUPS     Y13, (AX)(BX*4)
+	ADDQ        $0x00000008, BX
+	CMPQ        BX, DX
+	JL          step
+	VZEROUPPER
+	RET
+
+// func wherePositive32(n int, dst *byte, x *byte, values *byte)
+// Requires: AVX
+TEXT ·wherePositive32(SB), NOSPLIT, $0-32
+	MOVQ   dst+8(FP), AX
+	MOVQ   x+16(FP), CX
+	MOVQ   values+24(FP), DX
+	VXORPS Y0, Y0, Y0
+	MOVQ   n+0(FP), BX
+	XORQ   SI, SI
+
+step:
+	VCMPPS  $0x11, (CX)(SI*4), Y0, Y1
+	VANDPS  (DX)(SI*4), Y1, Y1
+	VMOVUPS Y1, (AX)(SI*4)
+	ADDQ    $0x00000008, SI
+	CMPQ    SI, BX
+	JL      step
+	VZEROUPPER
+	RET

@@ -27,3 +27,9 @@ func scaledDifference32(n int, dst *byte, a *byte, b *byte, scales *byte, square
 
 //go:noescape
 func clippedSlope32(n int, x *byte, y *byte) float32
+
+//go:noescape
+func logistic32(n int, dst *byte, x *byte, scale float32, constants *float32)
+
+//go:noescape
+func wherePositive32(n int, dst *byte, x *byte, values *byte)

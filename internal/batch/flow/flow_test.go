@@ -18,6 +18,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
 	. "github.com/lowrank-go/lowrank/internal/testkit"
+	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/model/graph"
 )
 
@@ -41,29 +42,40 @@ func TestOurOpsAmongStockOnesHaveTheGradientsOfFiniteDifferences(t *testing.T) {
 		return Must(gorgonia.Add(both, g.Sum(Must(gorgonia.Square(codes)))))
 	}
 	objective := flow.NewObjective(encode, decode, loss, 0.1)
+	rapid.Check(t, func(t *rapid.T) { checkGradients(t, objective) })
+}
+
+func TestEveryBuiltInNetworkHasTheGradientsOfFiniteDifferences(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		rng, rows, columns, rank := Rand(t), rapid.IntRange(1, 5).Draw(t, "rows"), rapid.IntRange(1, 6).Draw(t, "columns"), rapid.IntRange(1, 3).Draw(t, "rank")
-		dense := Random(rng, rows, columns, 0.4)
-		dense.Set(0, 0, 1)
-		x, specs, weights := oneBatch(t, dense), Must(objective.Outline(columns, rank)).Weights, flow.Weights[float64]{}
-		for _, spec := range specs {
-			weights[spec.Name] = kernel.FromGonum(Random(rng, spec.Rows, spec.Cols, 1))
-		}
-		gradient := flow.NewGradient(objective, columns, rank, weights)
-		for i, spec := range specs {
-			w := weights[spec.Name].Data
-			start := slices.Clone(w)
-			want := fd.Gradient(nil, func(at []float64) float64 {
-				copy(w, at)
-				value, _, err := gradient.Run(x)
-				return Must(value, err)
-			}, start, &fd.Settings{Formula: fd.Central, Step: 1e-7})
-			copy(w, start)
-			value, got, err := gradient.Run(x)
-			OK(t, err)
-			Same(t, spec.Name, Vector(got[i].Data...), Vector(want...), 1e-6*(1+math.Abs(value)))
-		}
+		network := model.Architecture{
+			Bias: rapid.Bool().Draw(t, "bias"), Tied: rapid.Bool().Draw(t, "tied"), Layers: rapid.SliceOfN(rapid.IntRange(1, 3), 0, 2).Draw(t, "layers"),
+		}.Network(rapid.SampledFrom(model.Activations()).Draw(t, "activation"), model.Scaling{Unit: 2, Low: -0.5, High: 3})
+		checkGradients(t, flow.NewObjective(network.Encode, network.Decode, graph.SquaredError, 0.1))
 	})
+}
+
+func checkGradients(t *rapid.T, objective flow.Objective) {
+	rng, rows, columns, rank := Rand(t), rapid.IntRange(1, 5).Draw(t, "rows"), rapid.IntRange(1, 6).Draw(t, "columns"), rapid.IntRange(1, 3).Draw(t, "rank")
+	dense := Random(rng, rows, columns, 0.4)
+	dense.Set(0, 0, 1)
+	x, specs, weights := oneBatch(t, dense), Must(objective.Outline(columns, rank)).Weights, flow.Weights[float64]{}
+	for _, spec := range specs {
+		weights[spec.Name] = kernel.FromGonum(Random(rng, spec.Rows, spec.Cols, 1))
+	}
+	gradient := flow.NewGradient(objective, columns, rank, weights)
+	for i, spec := range specs {
+		w := weights[spec.Name].Data
+		start := slices.Clone(w)
+		want := fd.Gradient(nil, func(at []float64) float64 {
+			copy(w, at)
+			value, _, err := gradient.Run(x)
+			return Must(value, err)
+		}, start, &fd.Settings{Formula: fd.Central, Step: 1e-7})
+		copy(w, start)
+		value, got, err := gradient.Run(x)
+		OK(t, err)
+		Same(t, spec.Name, Vector(got[i].Data...), Vector(want...), 1e-6*(1+math.Abs(value)))
+	}
 }
 
 // plainGradients differentiates |X - H D|² in stock ops.

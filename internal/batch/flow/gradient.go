@@ -1,6 +1,8 @@
 package flow
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"slices"
 
@@ -86,4 +88,19 @@ func (d *Gradient[T]) Run(x *batch.Batch[T]) (loss float64, gradients []kernel.D
 		gradients = append(gradients, kernel.Shape(cells[T](values[i]), spec.Rows, spec.Cols))
 	}
 	return values[len(d.specs)].Data().(float64), gradients, nil
+}
+
+// Total runs an objective alone on every batch of a set, and returns the sum.
+func Total[T kernel.Float](ctx context.Context, o Objective, columns, rank int, weights Weights[T], set *batch.Set[T]) (total float64, err error) {
+	p := newProgram(columns, rank, weights, func(g *builder[T]) gorgonia.Nodes { return gorgonia.Nodes{o(&Handle{g})} })
+	failed := set.Each(ctx, func(_ int, x *batch.Batch[T]) {
+		var values []gorgonia.Value
+		if err == nil {
+			values, err = p.run(x.Rows, x, nil)
+		}
+		if err == nil {
+			total += values[0].Data().(float64)
+		}
+	})
+	return total, cmp.Or(err, failed)
 }

@@ -1,4 +1,4 @@
-// Command generate writes the AVX2/FMA routines of package kernel, one family a run.
+// Command generate writes the AVX2 and AVX-512 routines of package kernel, one family a run.
 // It is a module of its own so that lowrank does not depend on avo.
 package main
 
@@ -37,8 +37,11 @@ func main() {
 	ConstraintExpr("amd64,!purego")
 	switch *family {
 	case "gemm":
-		tile(single)
-		tile(double)
+		for _, p := range []precision{single, double} {
+			tile(p)
+			wideTile(p, 2)
+			wideTile(p, 4)
+		}
 	case "sparse":
 		sparse(single)
 		sparse(double)
@@ -51,6 +54,8 @@ func main() {
 		adam()
 		scaledDifference()
 		clippedSlope()
+		logistic()
+		wherePositive()
 	case "embedding":
 		rowDots()
 		exchange()
