@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/lowrank-go/lowrank/experiments/evaluate"
 	. "github.com/lowrank-go/lowrank/internal/testkit"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train"
@@ -56,4 +57,12 @@ func TestAReLUNetworkEndsBelowItsStart(t *testing.T) {
 	_, r := judge(t, x, 16, &train.Settings{Activation: model.ReLU, Epochs: 3, LearningRate: 0.02, OnNotice: func(string) { notices++ }})
 	Near(t, "error at too high a rate, over the start's", r.AutoencoderError / *r.ClippedSVDError, 1, 1e-4)
 	Near(t, "notices", float64(notices), 1, 0)
+}
+
+func TestVeryManyStepsAnEpochStillConverge(t *testing.T) {
+	x := bumps(6000, 300, 255)
+	network := Must(train.Fit(t.Context(), x, 6, &train.Settings{BatchSize: 12, Epochs: 25}))
+	if result := Must(evaluate.Compare(t.Context(), x, network)); !network.Training.Converged || !result.Equivalent {
+		t.Fatalf("%s after %d epochs, at an angle of %g°", network.Training.Stop, network.Training.Epochs, result.MaxAngleDegrees)
+	}
 }

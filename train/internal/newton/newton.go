@@ -167,6 +167,7 @@ func (n *optimizer[T]) Step(ctx context.Context, _, i int) error {
 }
 
 func (n *optimizer[T]) EndEpoch(ctx context.Context, epoch int) (stage.Status, error) {
+	n.state.Drift += float64(n.set.Len()) / 8 // a step too small for T's last digit is lost, and those losses do not cancel
 	if err := n.align(ctx); err != nil {
 		return stage.Status{}, err
 	}
