@@ -24,7 +24,7 @@ import (
 var (
 	builtIn = map[string]float64{"jieba": jieba.Full, "jieba-small": jieba.Small}
 	// fileFlags say how a matrix file is laid out.
-	fileFlags = []string{"format", "encoding", "delimiter", "decimal", "header", "row-labels"}
+	fileFlags = []string{"format", "encoding", "delimiter", "decimal", "header", "row-labels", "quotes", "columns", "drop", "skip", "comment", "strict", "row-names", "column-names"}
 )
 
 // input is the flags that say how a matrix is read.
@@ -39,13 +39,21 @@ func encodingFlag(flags *pflag.FlagSet, target *string) {
 }
 
 func (in *input) register(flags *pflag.FlagSet) {
-	flags.Var(oneOf(&in.Format, format.MatrixMarket, format.NPZ, format.NPY, format.IDX, format.Table, format.Triplets, format.SVMLight, format.Dictionary),
-		"format", "mtx, npz, npy, idx, table, triplets, svmlight or dictionary (default by contents)")
+	flags.Var(oneOf(&in.Format, format.MatrixMarket, format.NPZ, format.NPY, format.IDX, format.Parquet, format.Table, format.Triplets, format.SVMLight, format.Dictionary),
+		"format", "mtx, npz, npy, idx, parquet, table, triplets, svmlight or dictionary (default by contents)")
 	encodingFlag(flags, &in.Encoding)
 	flags.StringVar(&in.Delimiter, "delimiter", "", "between the cells of a table or triplets: a character, tab, space or ::")
 	flags.Var(oneOf(&in.decimal, "point", "comma"), "decimal", "the decimal mark: point or comma")
 	flags.Var(oneOf(&in.Header, format.Yes, format.No), "header", "whether the first line names the columns: yes or no")
 	flags.Var(oneOf(&in.RowLabels, format.Yes, format.No), "row-labels", "whether a table's first column labels the rows: yes or no")
+	flags.Var(oneOf(&in.Quotes, format.Yes, format.No), "quotes", "whether a quote mark that starts a cell encloses it: yes or no")
+	flags.StringVar(&in.Columns, "columns", "", "the row, the column and any value of triplets, as `names` or numbers from 1: user,item,plays")
+	flags.StringVar(&in.Drop, "drop", "", "columns of a table to leave out, as `names` or numbers from 1")
+	flags.Var(atLeast(0, &in.Skip), "skip", "pass over this many first lines")
+	flags.StringVar(&in.Comment, "comment", "", "pass over lines that start with this `mark`")
+	flags.BoolVar(&in.Strict, "strict", false, "take no line for a title, comment, footnote or total")
+	flags.StringVar(&in.RowNames, "row-names", "", "a `file` of row labels, one a line")
+	flags.StringVar(&in.ColumnNames, "column-names", "", "a `file` of column labels, one a line")
 	flags.BoolVar(&in.Transpose, "transpose", false, "swap rows and columns")
 	flags.Var(oneOf(&in.Repeats, data.Sum, data.Mean, data.Last), "repeats", "what several entries of one cell become: sum, mean or last (default sum; mean in predict)")
 	flags.Var(positive(&in.MinCount), "min-count", "drop entries below this")

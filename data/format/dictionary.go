@@ -8,14 +8,11 @@ import (
 	"regexp"
 	"unicode/utf8"
 
+	"github.com/lowrank-go/lowrank/data/internal/sheet"
 	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
 )
 
-var (
-	// entryPattern is a word, its frequency and an optional tag.
-	entryPattern = regexp.MustCompile(`^"?(.+?)"?[ \t,;]+"?(\d+(?:\.\d+)?)"?(?:[ \t,;]+"?[A-Za-z]*"?)?$`)
-	hanPattern   = regexp.MustCompile(`^\p{Han}[^\s,;]*$`)
-)
+var hanPattern = regexp.MustCompile(`^\p{Han}[^\s,;]*$`)
 
 // looksLikeDictionary reports whether most lines are entries for Chinese words, which seldom repeat.
 func looksLikeDictionary(sample []byte) bool {
@@ -26,9 +23,9 @@ func looksLikeDictionary(sample []byte) bool {
 			continue
 		}
 		lines++
-		if entry := entryPattern.FindSubmatch(line); entry != nil && hanPattern.Match(entry[1]) {
-			distinct.number(string(entry[1]))
-			if words++; utf8.RuneCount(entry[1]) == 2 {
+		if word, _, ok := sheet.DictionaryEntry(string(line)); ok && hanPattern.MatchString(word) {
+			distinct.number(word)
+			if words++; utf8.RuneCountInString(word) == 2 {
 				pairs++
 			}
 		}
@@ -38,34 +35,40 @@ func looksLikeDictionary(sample []byte) bool {
 
 func (p *parser) dictionary(text io.Reader) error {
 	var first, second labeller
-	started := false
+	var entries, bare, otherLengths, comments int
 	err := textfile.EachLine(text, func(line []byte) error {
 		if !textfile.Valid(line) {
 			return textfile.ErrEncoding
 		}
-		entry := entryPattern.FindSubmatch(line)
+		entry, frequency, ok := sheet.DictionaryEntry(string(line))
 		switch {
-		case entry != nil:
-		case len(bytes.Trim(line, ",;")) == 0 || line[0] == '#':
+		case ok && (frequency >= 0 || entries > 0 || hanPattern.MatchString(entry)):
+		case len(bytes.Trim(line, ",;")) == 0:
 			return nil
-		case !started:
-			p.note("skipped %s above the entries", quote(string(line)))
+		case line[0] == '#' || entries == 0:
+			comments++
 			return nil
 		default:
-			return fmt.Errorf("%s is not a word, its frequency and an optional tag", quote(string(line)))
+			return fmt.Errorf("%s is not a word, with a frequency and a tag if any", quote(string(line)))
 		}
-		started = true
-		word := []rune(string(entry[1]))
-		frequency, err := plainNumber(entry[2], false)
-		switch {
-		case err != nil || len(word) != 2:
+		if entries++; frequency < 0 {
+			frequency, bare = 1, bare+1
+		}
+		switch word := []rune(entry); {
+		case len(word) != 2:
+			otherLengths++
 		case frequency < p.MinCount:
-			p.info.RareWords = append(p.info.RareWords, string(word))
+			p.info.RareWords = append(p.info.RareWords, entry)
 		default:
 			p.add(first.number(string(word[0])), second.number(string(word[1])), frequency)
 		}
-		return err
+		return nil
 	})
+	for i, what := range []string{"lines were skipped as titles or comments", "words have no frequency, which counts as 1", "words do not have two characters, and were left out"} {
+		if count := []int{comments, bare, otherLengths}[i]; count > 0 {
+			p.note("%d %s", count, what)
+		}
+	}
 	if err == nil && len(first.labels) == 0 {
 		return errors.New("the dictionary has no two-character word that is frequent enough, so the matrix has no rows")
 	}

@@ -18,8 +18,8 @@ func tidyLabel(cell string) string {
 
 // plainID undoes what a column of floats makes of a whole number.
 func plainID(cell string) string {
-	if whole, found := strings.CutSuffix(cell, ".0"); found && wholeNumber([]byte(whole)) >= 0 {
-		return whole
+	if digits, found := strings.CutSuffix(cell, ".0"); found && isWhole(cell) {
+		return digits
 	}
 	return cell
 }

@@ -2,7 +2,6 @@ package format
 
 import (
 	"bufio"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -10,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"codeberg.org/sbinet/npyio/npy"
 	"github.com/x448/float16"
 
 	"github.com/lowrank-go/lowrank/internal/plumbing/raw"
@@ -18,8 +16,7 @@ import (
 
 const arrayChunk = 1 << 13
 
-// array streams the elements of one .npy file. npyio parses the header; its own element reader
-// would hold the whole array, and takes a short file for a whole one.
+// array streams the elements of one .npy file.
 type array struct {
 	r       *bufio.Reader
 	shape   []int
@@ -29,27 +26,6 @@ type array struct {
 	left    int // elements not yet decoded
 	chunk   []float64
 	buffer  []float64
-}
-
-func openArray(r *bufio.Reader) (a *array, err error) {
-	const mostHeaderBytes = 1 << 16
-	if head, _ := r.Peek(12); len(head) == 12 && head[6] > 1 && binary.LittleEndian.Uint32(head[8:]) > mostHeaderBytes {
-		return nil, errors.New("the .npy header is damaged")
-	}
-	defer func() {
-		if recover() != nil { // npyio panics on a malformed header
-			a, err = nil, errors.New("the .npy header is damaged")
-		}
-	}()
-	header, err := npy.NewReader(r)
-	if err != nil {
-		return nil, fmt.Errorf("not a readable .npy array: %w", err)
-	}
-	description := header.Header.Descr
-	dtype := strings.Trim(description.Type, `'"`)
-	a = &array{r: r, shape: description.Shape, fortran: description.Fortran, dtype: strings.TrimLeft(dtype, "<>|=")}
-	a.swap = strings.HasPrefix(dtype, ">")
-	return a, a.count()
 }
 
 // count sets the number of elements from the shape.

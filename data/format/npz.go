@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
+	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
 )
 
 // labelsMember is the array in which an .npz file carries labels: the bytes of a JSON npzLabels.
@@ -29,18 +30,13 @@ type archive struct {
 	err error
 }
 
-// openArchive reads a plain file in place, and anything else into memory, since a zip's index is at its end.
+// openArchive needs all of the file at hand, since a zip's index is at its end.
 func (p *parser) openArchive(contents io.Reader) (*zip.Reader, error) {
-	if p.file != nil {
-		if r, err := zip.NewReader(p.file, p.fileBytes); err == nil {
-			return r, nil
-		}
-	}
-	whole, err := io.ReadAll(contents)
+	whole, size, err := textfile.AnyPlace(p.file, contents, "PK")
 	if err != nil {
 		return nil, err
 	}
-	return zip.NewReader(bytes.NewReader(whole), int64(len(whole)))
+	return zip.NewReader(whole, size)
 }
 
 func (z *archive) has(name string) bool {
@@ -112,7 +108,9 @@ func (p *parser) npz(contents io.Reader) error {
 	z := &archive{Reader: reader}
 	switch {
 	case slices.ContainsFunc(z.File, func(f *zip.File) bool { return strings.HasSuffix(f.Name, ".xml") }):
-		return errors.New("this is a spreadsheet's own format; save the sheet as CSV")
+		return errors.New("this is a spreadsheet's own format (.xlsx or .ods); save the sheet as CSV")
+	case slices.ContainsFunc(z.File, func(f *zip.File) bool { return strings.HasSuffix(f.Name, ".pkl") }):
+		return errors.New("this is a pickle from PyTorch; save the tensor with numpy.save")
 	case len(z.File) == 1 && strings.HasSuffix(z.File[0].Name, ".npy"): // from numpy.savez
 		member, err := z.File[0].Open()
 		if err != nil {

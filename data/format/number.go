@@ -28,12 +28,15 @@ var (
 	}
 )
 
-// readNumber reads a finite number with the given decimal mark.
+// readNumber reads a finite number with the given decimal mark, or true or false.
 func readNumber(cell string, mark rune) (float64, bool) {
 	if mark == '.' || !strings.Contains(cell, ".") {
 		if value, err := strconv.ParseFloat(cell, 64); err == nil {
 			return value, value-value == 0 && !strings.ContainsAny(cell, "xX_")
 		}
+	}
+	if isTrue := strings.EqualFold(cell, "true"); isTrue || strings.EqualFold(cell, "false") {
+		return map[bool]float64{true: 1}[isTrue], true
 	}
 	if cell = plainSigns.Replace(width.Fold.String(cell)); !spellings[mark].pattern.MatchString(cell) {
 		return 0, false

@@ -1,5 +1,5 @@
 // Package format reads and writes matrix files: Matrix Market, SciPy .npz, NumPy .npy, svmlight,
-// delimited tables and triplets, and word-frequency dictionaries.
+// tables and triplets as delimited text or Parquet, and word-frequency dictionaries.
 package format
 
 import (
@@ -10,8 +10,10 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 
 	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/data/internal/sheet"
 	"github.com/lowrank-go/lowrank/internal/kernel/tensorfile"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
@@ -28,6 +30,7 @@ const (
 	Table        Format = "table"    // a row a line, with optional labels
 	Triplets     Format = "triplets" // row, column, value
 	IDX          Format = "idx"      // MNIST's
+	Parquet      Format = "parquet"  // holds a Table or Triplets, and Info says which
 	SVMLight     Format = "svmlight"
 	Dictionary   Format = "dictionary" // word, frequency: first character by second, for two-character words
 )
@@ -56,12 +59,24 @@ type Options struct {
 	// Repeats says what several entries of one cell become: by default their sum, or with Partial their mean.
 	Repeats data.Merge
 
+	// RowNames and ColumnNames are files of labels, one a line, for the rows and columns as the file has them.
+	RowNames, ColumnNames string
+	// Skip passes over that many first lines of a text, and Comment over those that start with it.
+	Skip    int
+	Comment string
+
 	// The rest is for tables and triplets.
 
 	Delimiter string // one character, "::", or " " for runs of blanks
 	Decimal   rune   // '.' or ','
 	Header    Choice // whether the first row holds names
 	RowLabels Choice // whether a table's first column holds labels
+	Quotes    Choice // whether a quote mark at the start of a cell encloses it
+	// Columns names the row, the column and any value of triplets, as in "user,item,plays" or "1,2,4".
+	// Drop names, in the same way, columns of a table to leave out.
+	Columns, Drop string
+	// Strict takes no line for a title, comment or footnote, and no row or column for a total.
+	Strict bool
 }
 
 // Info says how a file was read.
@@ -80,6 +95,9 @@ type Info struct {
 // Read reads the matrix at path, or from standard input if path is "-". The file may be compressed
 // with gzip or bzip2. Nil options mean the defaults.
 func Read(path string, options *Options) (m *data.Matrix, info Info, err error) {
+	if err := refuseFolder(path); err != nil {
+		return nil, info, err
+	}
 	err = textfile.With(path, func(file *os.File) error {
 		m, info, err = Parse(file, options)
 		return err
@@ -114,12 +132,23 @@ func (p *parser) read(r io.Reader) (*data.Matrix, Info, error) {
 	if err := p.parse(from); err != nil {
 		return nil, p.info, from.blame(textfile.Explain(err))
 	}
-	if p.info.Format != Table && p.info.Format != Triplets && (p.Delimiter != "" || p.Decimal != 0 || p.Header != "") ||
-		p.info.Format != Table && p.RowLabels != "" {
+	if (p.Skip != 0 || p.Comment != "") && slices.Contains([]Format{NPY, NPZ, IDX}, p.info.Format) ||
+		p.info.Format != Table && p.info.Format != Triplets && p.laidOut() || p.info.Format != Table && (p.RowLabels != "" || p.Drop != "") {
 		return nil, p.info, fault.Settingf("it was read as %s, to which the options for a table's layout do not apply", p.info.Format)
+	}
+	for _, s := range p.skipped {
+		p.note(s.message, s.Tally)
+	}
+	if err := p.applyNames(); err != nil {
+		return nil, p.info, err
 	}
 	m, err := p.build()
 	return m, p.info, from.blame(err)
+}
+
+// laidOut reports whether any option speaks of a table or triplets.
+func (o Options) laidOut() bool {
+	return o.Delimiter != "" || o.Decimal != 0 || o.Header != "" || o.RowLabels != "" || o.Quotes != "" || o.Columns != "" || o.Drop != "" || o.Strict
 }
 
 // parser gathers what the reader of one format finds.
@@ -133,6 +162,7 @@ type parser struct {
 	rowLabels, columnLabels []string
 	rowPlaces, columnPlaces []int32
 	labelBytes, nextCheck   float64
+	skipped                 []skipped
 	pairs                   bool                          // whether the file names cells and has no values
 	onEntry                 func(i, j int, value float64) // if not nil, takes the entries instead of the builder
 }
@@ -147,8 +177,13 @@ func (p *parser) parse(from io.Reader) error {
 
 func (p *parser) contents(r *bufio.Reader) error {
 	head, _ := r.Peek(16) // a shorter file is judged by what it has
+	if err := textfile.RefuseForeign(head); err != nil {
+		return err
+	}
 	switch {
-	case p.Format == NPY, p.Format == "" && bytes.HasPrefix(head, []byte("\x93NUMPY")):
+	case p.Format == Parquet, sheet.IsParquet(head):
+		return p.readParquet(r)
+	case p.Format == NPY, p.Format == "" && bytes.HasPrefix(head, []byte(npyMagic)):
 		p.info.Format = NPY
 		return p.npy(r)
 	case p.Format == NPZ, p.Format == "" && bytes.HasPrefix(head, []byte("PK\x03\x04")):
@@ -164,7 +199,7 @@ func (p *parser) contents(r *bufio.Reader) error {
 	if err != nil {
 		return err
 	}
-	sample, text, err := takeSample(textfile.LimitLines(text))
+	sample, text, err := takeSample(p.passOver(textfile.LimitLines(text)))
 	if err != nil {
 		return err
 	}
@@ -178,29 +213,7 @@ func (p *parser) contents(r *bufio.Reader) error {
 	case Table, Triplets, "":
 		return p.delimited(sample, text)
 	}
-	return fmt.Errorf("unknown format %q; use mtx, npz, npy, idx, table, triplets, svmlight or dictionary", p.Format)
-}
-
-const sampleBytes = 1 << 20
-
-// takeSample returns the first whole lines of the text, and the text again from its start.
-func takeSample(text io.Reader) (sample []byte, whole io.Reader, err error) {
-	const lines, leastLines = 2000, 12
-	r := bufio.NewReader(text)
-	for n := 0; err == nil && n < lines && (n < leastLines || len(sample) < sampleBytes); n++ {
-		var line []byte
-		line, err = r.ReadBytes('\n')
-		if sample = append(sample, line...); bytes.IndexByte(line, 0) >= 0 {
-			return nil, nil, fmt.Errorf("line %d: this is no matrix format that lowrank knows, and %w", n+1, textfile.ErrEncoding)
-		}
-	}
-	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, nil, err
-	}
-	if err != nil && len(bytes.TrimSpace(sample)) == 0 {
-		return nil, nil, errors.New("the file is empty: the matrix has no rows")
-	}
-	return sample, io.MultiReader(bytes.NewReader(sample), r), nil
+	return fmt.Errorf("unknown format %q; use mtx, npz, npy, idx, parquet, table, triplets, svmlight or dictionary", p.Format)
 }
 
 // recognise names the text formats that have a form of their own. The rest are delimited.
@@ -210,7 +223,7 @@ func (p *parser) recognise(sample []byte) Format {
 		return MatrixMarket
 	case looksLikeSVMLight(sample):
 		return SVMLight
-	case p.Delimiter == "" && p.Header == "" && p.RowLabels == "" && looksLikeDictionary(sample):
+	case !p.laidOut() && looksLikeDictionary(sample):
 		return Dictionary
 	}
 	return ""
@@ -218,6 +231,20 @@ func (p *parser) recognise(sample []byte) Format {
 
 func (p *parser) note(format string, arguments ...any) {
 	p.info.Notes = append(p.info.Notes, fmt.Sprintf(format, arguments...))
+}
+
+// skipped is the lines that were left out for one reason.
+type skipped struct {
+	message string // with a %s for the lines
+	sheet.Tally
+}
+
+func (p *parser) skip(message string, line int) {
+	at := slices.IndexFunc(p.skipped, func(s skipped) bool { return s.message == message })
+	if at < 0 {
+		at, p.skipped = len(p.skipped), append(p.skipped, skipped{message: message})
+	}
+	p.skipped[at].Add(line, 1)
 }
 
 func (p *parser) add(i, j int, value float64) {

@@ -3,6 +3,7 @@ package format
 import (
 	"archive/zip"
 	"bufio"
+	"bytes"
 	"cmp"
 	"encoding/csv"
 	"encoding/json"
@@ -14,7 +15,6 @@ import (
 	"strconv"
 	"strings"
 
-	"codeberg.org/sbinet/npyio/npy"
 	"github.com/klauspost/compress/gzip"
 	"gonum.org/v1/gonum/mat"
 
@@ -23,6 +23,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
 	"github.com/lowrank-go/lowrank/internal/plumbing/output"
+	"github.com/lowrank-go/lowrank/internal/plumbing/raw"
 )
 
 // ForPath returns the format that Write uses for a path: by its extension .mtx, .npz, .npy, .csv
@@ -167,17 +168,18 @@ func writeNPY(w io.Writer, m *data.Matrix) error {
 	if err := memory.Check(fmt.Sprintf("a dense %d x %d array", rows, columns), 8*float64(rows)*float64(columns)); err != nil {
 		return fmt.Errorf("%w; write .npz or .mtx", err)
 	}
-	dense := mat.NewDense(rows, columns, nil)
-	err := m.EachRow(func(i int, index []int32, values []float64) {
-		row := dense.RawRowView(i)
+	_, failed := w.Write(npyHeader("<f8", rows, columns))
+	row := make([]float64, columns)
+	err := m.EachRow(func(_ int, index []int32, values []float64) {
+		clear(row)
 		for p, j := range index {
 			row[j] = values[p]
 		}
+		if failed == nil {
+			_, failed = w.Write(raw.Bytes(row))
+		}
 	})
-	if err != nil {
-		return err
-	}
-	return npy.Write(w, dense)
+	return cmp.Or(err, failed)
 }
 
 func writeNPZ(w io.Writer, m *data.Matrix) error {
@@ -193,30 +195,27 @@ func writeNPZ(w io.Writer, m *data.Matrix) error {
 		offsets = append(offsets, int64(len(entries)))
 	})
 	z := zip.NewWriter(w)
-	addArray(z, &err, "format", "csr")
-	addArray(z, &err, "shape", []int64{int64(rows), int64(columns)})
-	addArray(z, &err, "indptr", offsets)
-	addArray(z, &err, "indices", indices)
-	addArray(z, &err, "data", entries)
+	add := func(name string, elements []byte, dtype string, shape ...int) { // uncompressed
+		var member io.Writer
+		if err == nil {
+			member, err = z.CreateHeader(&zip.FileHeader{Name: name + ".npy"})
+		}
+		if err == nil {
+			_, err = io.Copy(member, io.MultiReader(bytes.NewReader(npyHeader(dtype, shape...)), bytes.NewReader(elements)))
+		}
+	}
+	add("format", []byte("csr"), "|S3")
+	add("shape", raw.Bytes([]int64{int64(rows), int64(columns)}), "<i8", 2)
+	add("indptr", raw.Bytes(offsets), "<i8", len(offsets))
+	add("indices", raw.Bytes(indices), "<i4", len(indices))
+	add("data", raw.Bytes(entries), "<f8", len(entries))
 	if rowLabels, columnLabels := m.Labels(); err == nil && (rowLabels != nil || columnLabels != nil) {
 		var text []byte
 		text, err = json.Marshal(npzLabels{rowLabels, columnLabels})
-		addArray(z, &err, labelsMember, text)
+		add(labelsMember, text, "|u1", len(text))
 	}
 	if err != nil {
 		return err
 	}
 	return z.Close()
-}
-
-// addArray stores one array, uncompressed, unless there has been a fault.
-func addArray[A string | []byte | []int32 | []int64 | []float64](z *zip.Writer, err *error, name string, values A) {
-	var member io.Writer
-	if *err == nil {
-		member, *err = z.CreateHeader(&zip.FileHeader{Name: name + ".npy"})
-	}
-	if *err == nil {
-		buffered := bufio.NewWriterSize(member, 1<<16)
-		*err = cmp.Or(npy.Write(buffered, values), buffered.Flush())
-	}
 }

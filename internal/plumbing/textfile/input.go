@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 
 	"github.com/klauspost/compress/gzip"
 
@@ -115,4 +116,19 @@ func (l *lineLimit) Read(p []byte) (int, error) {
 	}
 	l.length += n
 	return n, err
+}
+
+// AnyPlace returns a file's contents for reading at any place: the file itself if it is a plain one that
+// starts with magic, and otherwise a copy in memory.
+func AnyPlace(file, contents io.Reader, magic string) (io.ReaderAt, int64, error) {
+	if f, ok := file.(*os.File); ok {
+		head := make([]byte, len(magic))
+		if info, err := f.Stat(); err == nil && info.Mode().IsRegular() {
+			if _, err := f.ReadAt(head, 0); err == nil && string(head) == magic {
+				return f, info.Size(), nil
+			}
+		}
+	}
+	whole, err := io.ReadAll(contents)
+	return bytes.NewReader(whole), int64(len(whole)), err
 }

@@ -1,0 +1,227 @@
+package sheet
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"math"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
+)
+
+// Blanks is the delimiter that stands for any run of spaces and tabs.
+const Blanks = " "
+
+// Quoting says what a quote mark at the start of a cell means.
+type Quoting string
+
+// The meanings. Under the empty Quoting it encloses the cell, unless that would swallow rows.
+const (
+	Enclosing Quoting = "yes"
+	Literal   Quoting = "no"
+)
+
+// Splitter cuts text into records. encoding/csv cannot serve: when strict it refuses 12" and when
+// lazy it joins all the lines between two such marks.
+type Splitter struct {
+	Delimiter string
+	Quoting   Quoting
+	OneLine   bool // no cell goes on past the end of its line
+	// Joined counts the lines that went on with a quoted cell. Strays counts those whose opening quote mark was taken for text.
+	Joined, Strays Tally
+
+	lines *bufio.Scanner
+	ahead []string // lines that were looked at, and are still to be read
+	width int      // of the last record
+}
+
+// Tally counts lines, and keeps the number of the first.
+type Tally struct{ Lines, First int }
+
+// Add counts more lines, which start at that one.
+func (t *Tally) Add(line, lines int) {
+	if t.Lines == 0 {
+		t.First = line
+	}
+	t.Lines += lines
+}
+
+func (t Tally) String() string {
+	if t.Lines == 1 {
+		return fmt.Sprintf("line %d", t.First)
+	}
+	return fmt.Sprintf("%d lines (the first is line %d)", t.Lines, t.First)
+}
+
+// Each visits the records that are not empty, with trimmed cells that hold until visit returns.
+func (s *Splitter) Each(text io.Reader, visit func(Record) error) error {
+	s.lines = bufio.NewScanner(text)
+	s.lines.Buffer(make([]byte, 1<<16), math.MaxInt)
+	var cells []string
+	for number := 1; s.peek(0); {
+		var used int
+		cells, used = s.record(cells[:0], number)
+		r := Record{number, cells}
+		for _, line := range s.ahead[:used] {
+			if !utf8.ValidString(line) {
+				return fmt.Errorf("line %d: %w", number, textfile.ErrEncoding)
+			}
+			number++
+		}
+		if used == len(s.ahead) {
+			s.ahead = s.ahead[:0]
+		} else {
+			s.ahead = s.ahead[used:]
+		}
+		for i, cell := range cells {
+			if cell != "" && (cell[0]-'!' > '~'-'!' || cell[len(cell)-1]-'!' > '~'-'!') {
+				cells[i] = strings.Trim(strings.TrimSpace(cell), "\x1a\ufeff")
+			}
+		}
+		if r.Filled() == 0 {
+			continue
+		}
+		s.width = len(cells)
+		if err := visit(r); err != nil {
+			return fmt.Errorf("line %d: %w", r.Line, err)
+		}
+	}
+	return s.lines.Err()
+}
+
+// peek reports whether there is a line i, counted from the next to be read.
+func (s *Splitter) peek(i int) bool {
+	if i == len(s.ahead) && s.lines.Scan() && s.lines.Err() == nil {
+		s.ahead = append(s.ahead, s.lines.Text())
+	}
+	return i < len(s.ahead)
+}
+
+// record cuts the next record, and says how many lines it has.
+func (s *Splitter) record(cells []string, number int) (_ []string, lines int) {
+	const mostBytes = 16 << 20 // of a record with several lines
+	cells, open := s.cut(cells, s.ahead[0])
+	if s.Quoting == "" && len(cells) > 1 && len(cells) < s.width && strings.Count(s.ahead[0], s.Delimiter) == s.width-1 && s.Delimiter != Blanks {
+		s.Strays.Add(number, 1) // two marks on one line have swallowed a delimiter
+		return strings.Split(s.ahead[0], s.Delimiter), 1
+	}
+	if !open || s.OneLine {
+		return cells, 1
+	}
+	for last, size := 1, 0; size < mostBytes && s.peek(last); last++ {
+		line := s.ahead[last]
+		if size += len(line) + 1; !strings.Contains(strings.ReplaceAll(line, `""`, ""), `"`) {
+			continue
+		}
+		end, strays := s.closing(line)
+		if end < 0 || strays > 0 {
+			break
+		}
+		if _, open = s.cut(nil, `"`+line); open { // one cell ends here, and another begins
+			continue
+		}
+		joined, _ := s.cut(nil, strings.Join(s.ahead[:last+1], "\n"))
+		if closer, _ := s.cut(nil, line); s.Quoting == "" && s.twoRows(cells, closer, len(joined)) {
+			break
+		}
+		s.Joined.Add(number+1, last)
+		return joined, last + 1
+	}
+	s.Strays.Add(number, 1)
+	return cells, 1
+}
+
+// twoRows reports whether the lines at the ends of a quoted cell are each a whole row by themselves.
+func (s *Splitter) twoRows(first, last []string, joined int) bool {
+	numeric := func(cells []string) bool {
+		return Record{Cells: cells}.Count(func(cell string) bool { return cell != "" && strings.Trim(cell, "0123456789.,+-eE ") == "" }) > 0
+	}
+	return len(first) > 1 && len(first) == len(last) && (len(first) == s.width || len(first) >= joined) && numeric(first) == numeric(last)
+}
+
+func (s *Splitter) index(text string) int {
+	if s.Delimiter == Blanks {
+		return strings.IndexAny(text, " \t")
+	}
+	return strings.Index(text, s.Delimiter)
+}
+
+// cut appends the cells of the text. One whose quote is not closed is taken as it stands, and reported as open.
+func (s *Splitter) cut(cells []string, text string) (_ []string, open bool) {
+	quotes := s.Quoting != Literal && strings.Contains(text, `"`) && utf8.RuneCountInString(s.Delimiter) == 1
+	for more := true; more; {
+		if s.Delimiter == Blanks {
+			if text = strings.TrimLeft(text, " \t"); text == "" {
+				break
+			}
+		}
+		cell, enclosed := "", false
+		if quotes {
+			if inside, found := strings.CutPrefix(strings.TrimLeft(text, " \ufeff"), `"`); found {
+				end, strays := s.closing(inside)
+				if enclosed = end >= 0; enclosed {
+					cell, text = strings.ReplaceAll(inside[:end], `""`, `"`), inside[end+1:]
+				}
+				open = open || !enclosed && strays == 0
+			}
+		}
+		end := s.index(text)
+		if more = end >= 0; !more {
+			end = len(text)
+		}
+		if !enclosed {
+			cell = text[:end]
+		}
+		cells, text = append(cells, cell), text[min(end+len(s.Delimiter), len(text)):]
+	}
+	return cells, open
+}
+
+// closing finds the quote mark that ends a cell, or -1, and counts the single marks before it.
+// Those may stand within a cell, as in "a "b" c", but not where they hide the start of another.
+func (s *Splitter) closing(text string) (end, strays int) {
+	for end = 0; ; end++ {
+		next := strings.IndexByte(text[end:], '"')
+		if next < 0 {
+			return -1, strays
+		}
+		end += next
+		switch after := text[end+1:]; {
+		case strings.HasPrefix(after, `"`) && (strays%2 == 0 || !s.atEnd(after[1:])):
+			end++
+		case !s.atEnd(after):
+			strays++
+		case strays > 0 && s.index(text[:end]) >= 0 && (strays%2 == 1 || !opensWithin(text) || strings.Contains(text[:end], s.Delimiter+`"`)):
+			return -1, strays
+		default:
+			return end, strays
+		}
+	}
+}
+
+// opensWithin reports whether the first quote mark of a text looks like the start of a quotation.
+func opensWithin(text string) bool {
+	at := strings.IndexByte(text, '"')
+	return at == 0 || strings.ContainsRune(` (\`, rune(text[at-1]))
+}
+
+func (s *Splitter) atEnd(rest string) bool {
+	if s.Delimiter == Blanks {
+		return rest == "" || rest[0] == ' ' || rest[0] == '\t'
+	}
+	rest = strings.TrimLeft(rest, " ")
+	return rest == "" || strings.HasPrefix(rest, s.Delimiter)
+}
+
+// Notes tells what became of doubtful quote marks.
+func (s *Splitter) Notes() (notes []string) {
+	if s.Quoting == "" && s.Joined.Lines > 0 {
+		notes = append(notes, fmt.Sprintf("%s went on with a quoted cell from the line above; Options.Quotes=no takes quote marks for text", s.Joined))
+	}
+	if s.Quoting == "" && s.Strays.Lines > 0 {
+		notes = append(notes, fmt.Sprintf("in %s, a quote mark that starts a cell was taken for text; Options.Quotes=yes lets it enclose more", s.Strays))
+	}
+	return notes
+}
