@@ -26,6 +26,8 @@ type Autoencoder struct {
 	// Codes and RowLabels describe the training rows. They are nil until Remember is called.
 	Codes     *mat.Dense
 	RowLabels []string
+	// RowTexts has the start of each remembered row that is a document. It may be nil.
+	RowTexts []string
 
 	// Weights has the matrices of a network that is more than an encoder and a decoder: of one that Training.Architecture
 	// and Scaling define, or for the Custom activation Network. Its Encoder is then nil, and its Decoder is the

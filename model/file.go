@@ -90,6 +90,9 @@ func (a *Autoencoder) file() (*tensorfile.File, error) {
 	tensorfile.PutJSON(f, "training", a.Training)
 	tensorfile.PutJSON(f, "column_labels", a.ColumnLabels)
 	tensorfile.PutJSON(f, "row_labels", a.RowLabels)
+	if a.RowTexts != nil {
+		tensorfile.PutJSON(f, "row_texts", a.RowTexts)
+	}
 	if a.Codes != nil {
 		tensorfile.PutMatrix(f, "codes", kernel.FromGonum(a.Codes))
 	}
@@ -144,6 +147,9 @@ func fromFile(f *tensorfile.File, name string) (_ *Autoencoder, err error) {
 	default:
 		a.Encoder = kernel.ToGonum(tensorfile.GetMatrix[float64](f, "encoder"))
 	}
+	if f.Has("row_texts") {
+		tensorfile.GetJSON(f, "row_texts", &a.RowTexts)
+	}
 	if f.Has("codes") {
 		a.Codes = kernel.ToGonum(tensorfile.GetMatrix[float64](f, "codes"))
 	}
@@ -179,6 +185,9 @@ func (a *Autoencoder) Validate() error {
 		if r, c := a.Codes.Dims(); r != len(a.RowLabels) || c != rank {
 			return errors.New("the codes do not match the row labels")
 		}
+	}
+	if a.RowTexts != nil && len(a.RowTexts) != len(a.RowLabels) {
+		return errors.New("the texts do not match the row labels")
 	}
 	if !slices.Contains(Activations(), a.Activation) && a.Activation != Observed && (a.Activation != Custom || a.Network == nil) {
 		return fmt.Errorf("unknown activation %q", a.Activation)

@@ -21,7 +21,7 @@ func (a *Autoencoder) Remember(ctx context.Context, x *data.Matrix) error {
 	if err != nil {
 		return err
 	}
-	a.Codes, a.RowLabels = codes, labels
+	a.Codes, a.RowLabels, a.RowTexts = codes, labels, nil
 	return nil
 }
 
@@ -47,6 +47,11 @@ func (a *Autoencoder) RememberMore(ctx context.Context, x *data.Matrix) error {
 	for i, label := range more.RowLabels {
 		codes.SetRow(places[label], more.Codes.RawRowView(i))
 	}
-	a.Codes, a.RowLabels = codes, labels
+	if a.Codes, a.RowLabels = codes, labels; a.RowTexts != nil {
+		a.RowTexts = append(slices.Clone(a.RowTexts), make([]string, len(labels)-len(a.RowTexts))...)
+		for _, label := range more.RowLabels {
+			a.RowTexts[places[label]] = ""
+		}
+	}
 	return nil
 }

@@ -46,6 +46,10 @@ type Training struct {
 	WarmStart bool `json:"warm_start,omitempty"`
 	// Tokens says how text was cut into the columns, for a network made straight from text.
 	Tokens string `json:"tokens,omitempty"`
+	// Document, StopWords and Dictionary are the other corpus.Options that new text has to share.
+	Document   string   `json:"document,omitempty"`
+	StopWords  []string `json:"stop_words,omitempty"`
+	Dictionary []string `json:"dictionary,omitempty"`
 
 	Epochs int `json:"epochs"`
 	// Converged means that the estimated excess error is within the tolerance. Only the linear

@@ -1,9 +1,11 @@
 package model
 
 import (
+	"bytes"
 	"math"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -69,4 +71,29 @@ func FuzzVectors(f *testing.F) {
 			t.Fatalf("%d values for %d words of %d dimensions", len(v.Values), len(v.Words), v.Dimensions)
 		}
 	})
+}
+
+func TestAwkwardWordsReadBack(t *testing.T) {
+	words := []string{"\x01", "new york", "new_york", "\x00", "a\x1fb", " ", "", "_", "\u0085"}
+	v := NewVectors(Random(Seeded(1), len(words), 3, 1), words)
+	for _, extension := range []string{".vec", ".bin", ".glove"} {
+		var file bytes.Buffer
+		OK(t, v.Write(&file, extension))
+		if back := Must(ReadVectors(&file)); !slices.Equal(back.Words, words) || !slices.Equal(back.Values, v.Values) {
+			t.Errorf("%s: %q", extension, back.Words)
+		}
+	}
+}
+
+func TestVectorsFromOtherPrograms(t *testing.T) {
+	for text, words := range map[string][]string{
+		"1 2\nthe 0.5 1\n<unk> 0 1\n":            {"the", "<unk>"}, // GloVe's -write-header 1
+		"3 2\n\x01 0.5 1\n\x00 0 1\n\x1c 0 1 \n": {"\x01", "\x00", "\x1c"},
+	} {
+		if v := Must(ReadVectors(strings.NewReader(text))); !slices.Equal(v.Words, words) {
+			t.Errorf("%q: %q", text, v.Words)
+		}
+	}
+	_, err := ReadVectors(strings.NewReader("\xba\x16\x4f\x2f\x0c\x00\x00\x00"))
+	Fails(t, err, "fastText", ".vec")
 }

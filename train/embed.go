@@ -48,7 +48,8 @@ type EmbedSettings struct {
 	Negative     int      // default 5
 	Sample       *float64 // the frequency above which words are thinned out; default 0.001, and 0 for none
 
-	OnEpoch func(Progress)
+	OnEpoch  func(Progress)
+	OnNotice func(string) // as in Settings
 }
 
 // Embedding is the result of Embed.
@@ -80,7 +81,7 @@ func Embed(ctx context.Context, text *corpus.Corpus, settings *EmbedSettings) (*
 var errNoPairs = errors.New("no line has two words that are frequent enough; lower Options.MinCount, or put a document on each line")
 
 func (s EmbedSettings) factorize(ctx context.Context, text *corpus.Corpus) (e *Embedding, err error) {
-	fit := &Settings{Method: SVD, Tolerance: cmp.Or(s.Tolerance, 1e-6), Seed: s.Seed, OnEpoch: s.OnEpoch}
+	fit := &Settings{Method: SVD, Tolerance: cmp.Or(s.Tolerance, 1e-6), Seed: s.Seed, OnEpoch: s.OnEpoch, OnNotice: s.OnNotice}
 	var counts *data.Matrix
 	if s.Method == LSA {
 		fit.Preparation.Weighting, s.Power = data.TFIDF, cmp.Or(s.Power, new(1.0))
@@ -105,11 +106,13 @@ func (s EmbedSettings) factorize(ctx context.Context, text *corpus.Corpus) (e *E
 	if err := e.Network.Remember(ctx, counts); err != nil {
 		return nil, err
 	}
+	o, t := text.Options(), &e.Network.Training
+	t.Tokens, t.Document, t.StopWords, t.Dictionary = string(o.Tokens), string(o.Document), o.StopWords, o.Dictionary
 	for _, epochError := range e.Network.Training.History {
 		e.Losses = append(e.Losses, epochError/e.Network.Training.SquaredNorm)
 	}
 	if s.Method == LSA {
-		e.Vectors = e.Network.ColumnVectors(*s.Power)
+		e.Vectors, e.Network.RowTexts = e.Network.ColumnVectors(*s.Power), text.Starts
 		return e, nil
 	}
 	e.Vectors, err = e.Network.RowVectors(*s.Power)

@@ -52,7 +52,7 @@ A puts each row in a cluster, Q each column, and P holds the mean of each block.
 func (c *coclusterCommand) run(ctx context.Context, arguments []string) error {
 	name := arguments[0]
 	if err := cmp.Or(c.refuse("to cocluster", "center", "activation", "l2", "loss", "dropout", "init", "row-power", "column-power",
-		"scale", "bias", "layers", "raw-weights"), c.check(&c.training), checkOutputs(arguments, c.report)); err != nil {
+		"scale", "bias", "layers", "raw-weights"), c.check(&c.training), c.checkOutputs(arguments, c.report)); err != nil {
 		return err
 	}
 	m, _, err := c.read(ctx, c.input, name)

@@ -72,7 +72,7 @@ func (c *compareCommand) run(ctx context.Context, arguments []string) error {
 	for _, chart := range charts {
 		outputs = append(outputs, chart.path)
 	}
-	if err := cmp.Or(err, c.checkFlags(), checkOutputs([]string{name, c.model, c.initial}, outputs...)); err != nil {
+	if err := cmp.Or(err, c.checkFlags(), c.checkOutputs([]string{name, c.model, c.initial}, outputs...)); err != nil {
 		return err
 	}
 	c.Partial = c.Loss == train.Observed

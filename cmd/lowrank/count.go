@@ -3,33 +3,23 @@ package main
 import (
 	"cmp"
 	"context"
-	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/data/corpus"
 	"github.com/lowrank-go/lowrank/data/format"
+	"github.com/lowrank-go/lowrank/internal/plumbing/output"
 )
-
-const corpusHelp = `CORPUS is a text file, a folder of them, or - for standard input; files may be gzipped.
-Each line is a document.`
 
 type countCommand struct {
 	*app
-	text            corpus.Options
+	text            textInput
 	context, output string
 	window          int
-}
-
-// corpusFacts describes the text that was read.
-type corpusFacts struct {
-	Documents  int   `json:"documents"`
-	Tokens     int64 `json:"tokens"`
-	Vocabulary int   `json:"vocabulary"`
 }
 
 type countResult struct {
@@ -38,76 +28,39 @@ type countResult struct {
 	NonZeros int `json:"nonzeros"`
 }
 
-func tokensFlag(flags *pflag.FlagSet, target *corpus.Tokens) {
-	flags.Var(oneOf(target, corpus.Words, corpus.Whitespace, corpus.Chars), "tokens",
-		"words (lower case, no punctuation), whitespace (as written) or chars (default words)")
-}
-
-func registerCorpus(flags *pflag.FlagSet, o *corpus.Options) {
-	flags.Var(atLeast(1, &o.MinCount), "min-count", "drop words that occur less often")
-	flags.Var(atLeast(1, &o.MaxVocabulary), "max-vocab", "keep only this many of the most frequent words")
-	tokensFlag(flags, &o.Tokens)
-	encodingFlag(flags, &o.Encoding)
-}
-
-// checkCorpusOutput also refuses an output that would be read as part of a folder's text.
-func checkCorpusOutput(paths []string, output string) error {
-	_, missing := os.Stat(output)
-	target, _ := filepath.Abs(output)
-	for _, path := range paths {
-		folder, _ := filepath.Abs(path)
-		if missing == nil && strings.HasPrefix(target, folder+string(filepath.Separator)) {
-			return usagef("%s lies in the folder %s, so it would be read as text and then overwritten; move it, or choose another output", output, path)
-		}
-	}
-	return checkOutputs(paths, output)
-}
-
-// readCorpus returns a corpus for the caller to close, and starts the facts to show.
-func (a *app) readCorpus(ctx context.Context, paths []string, o corpus.Options) (*corpus.Corpus, corpusFacts, facts, error) {
-	o.OnRead = func(tokens int64) { a.progress(-1, "reading, "+grouped(int(tokens))+" tokens") }
-	var text *corpus.Corpus
-	err := interruptible(ctx, func() (err error) { // standard input may keep it waiting
-		text, err = corpus.Read(ctx, paths, &o)
-		return err
-	})
-	if err != nil {
-		return nil, corpusFacts{}, nil, err
-	}
-	for _, note := range text.Notes {
-		a.notice("%s", note)
-	}
-	var shown facts
-	shown.add("text", "%s documents, %s tokens of %s words", grouped(text.Documents()), grouped(int(text.Tokens)), grouped(len(text.Words)))
-	return text, corpusFacts{text.Documents(), text.Tokens, len(text.Words)}, shown, nil
-}
-
 func (a *app) count() *cobra.Command {
-	c := &countCommand{app: a, text: corpus.Options{MinCount: 1}, context: "document", window: 5}
+	c := &countCommand{app: a, text: textInput{Options: corpus.Options{MinCount: 1}}, window: 5}
 	command := a.command(&cobra.Command{
-		Use:   "count CORPUS... --context document|window --output FILE",
+		Use:   "count CORPUS... --context document|window|none --output FILE",
 		Short: "Turn text into a labelled count matrix",
-		Long:  "Turn text into a labelled count matrix: documents by words, or words by nearby words.\n" + corpusHelp,
+		Long:  "Turn text into a labelled count matrix: documents by words, or words by nearby words.\nWith --context none it writes a word-frequency dictionary, which `derive` reads.\n" + corpusHelp,
 		Example: `  lowrank count texts/ --context document --output counts.npz
   lowrank count texts/ --context window --window 2 --min-count 5 --output pairs.npz
-  lowrank compare pairs.npz --weight ppmi`,
+  lowrank compare pairs.npz --weight ppmi
+  lowrank count novel.txt --tokens jieba --output words.txt`,
 		Args: operands(1, -1),
 	}, c.run)
-	requireOutput(command, &c.output, ".npz, .mtx, .csv, .tsv or .npy")
-	command.Flags().Var(oneOf(&c.context, "document", "window"), "context", "what a word is counted with: document or window")
+	requireOutput(command, &c.output, ".npz, .mtx, .csv, .tsv or .npy, or a dictionary as .txt or .dict")
+	command.Flags().Var(oneOf(&c.context, "document", "window", "none"), "context", "what a word is counted with: document, window, or none (default document; none for a dictionary)")
 	command.Flags().Var(atLeast(1, &c.window), "window", "words on each side that count as near")
-	registerCorpus(command.Flags(), &c.text)
+	c.text.register(command.Flags())
 	return command
 }
 
 func (c *countCommand) run(ctx context.Context, arguments []string) error {
-	if c.context == "document" {
-		if err := c.refuse("to --context document", "window"); err != nil {
+	isDictionary := slices.Contains([]string{".txt", ".dict"}, strings.ToLower(filepath.Ext(c.output)))
+	if c.context = cmp.Or(c.context, map[bool]string{false: "document", true: "none"}[isDictionary]); c.context != "window" {
+		if err := c.refuse("to --context "+c.context, "window"); err != nil {
 			return err
 		}
 	}
 	_, err := format.ForPath(c.output)
-	if err := cmp.Or(usage(err), checkCorpusOutput(arguments, c.output)); err != nil {
+	if c.context == "none" {
+		if err = nil; !isDictionary {
+			return usagef("--context none writes a dictionary; end its name in .txt or .dict")
+		}
+	}
+	if err := cmp.Or(usage(err), c.checkCorpusOutput(arguments, c.output)); err != nil {
 		return err
 	}
 	text, read, shown, err := c.readCorpus(ctx, arguments, c.text)
@@ -115,6 +68,13 @@ func (c *countCommand) run(ctx context.Context, arguments []string) error {
 		return err
 	}
 	defer text.Close()
+	if c.context == "none" {
+		shown.add("saved", "%s, a dictionary", c.output)
+		if err := output.Write(c.output, text.WriteDictionary); err != nil {
+			return err
+		}
+		return show(c.app, countResult{read, written{c.output, len(text.Words), 1}, len(text.Words)}, shown.String())
+	}
 	c.progress(-1, "counting")
 	var m *data.Matrix
 	if c.context == "document" {

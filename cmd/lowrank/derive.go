@@ -73,7 +73,7 @@ func (c *deriveCommand) checkFlags(name string) error {
 			return err
 		}
 	}
-	return cmp.Or(c.check(&c.training), checkOutputs([]string{name, c.model}, c.output))
+	return cmp.Or(c.check(&c.training), c.checkOutputs([]string{name, c.model}, c.output))
 }
 
 func (c *deriveCommand) run(ctx context.Context, arguments []string) (err error) {

@@ -27,8 +27,8 @@ var methodFlags = map[train.Method][]string{
 type embedCommand struct {
 	*app
 	train.EmbedSettings
-	text          corpus.Options
-	output        string
+	text          textInput
+	output, addTo string
 	power, sample float64
 }
 
@@ -43,7 +43,7 @@ type embedResult struct {
 }
 
 func (a *app) embed() *cobra.Command {
-	c := &embedCommand{app: a, text: corpus.Options{MinCount: 5}, EmbedSettings: train.EmbedSettings{Method: train.Autoencoder}}
+	c := &embedCommand{app: a, text: textInput{Options: corpus.Options{MinCount: 5}}, EmbedSettings: train.EmbedSettings{Method: train.Autoencoder}}
 	command := a.command(&cobra.Command{
 		Use:   "embed CORPUS... --method METHOD --output FILE",
 		Short: "Turn text into word vectors",
@@ -52,7 +52,8 @@ func (a *app) embed() *cobra.Command {
 ` + corpusHelp,
 		Example: `  lowrank embed texts/ --output words.vec
   lowrank embed corpus.txt.gz --method skipgram --dim 200 --output words.bin
-  lowrank embed texts/ --method lsa --output lsa.safetensors`,
+  lowrank embed texts/ --method lsa --output lsa.safetensors
+  lowrank embed news.jsonl --text-column body --id-column id --add-to lsa.safetensors --output lsa.safetensors`,
 		Args: operands(1, -1),
 	}, c.run)
 	requireOutput(command, &c.output, "word2vec .vec, .txt or .bin; .glove; or .safetensors for a factorisation's model")
@@ -62,7 +63,8 @@ func (a *app) embed() *cobra.Command {
 	flags.Var(atLeast(1, &c.Dimensions), "dim", "length of a vector (default 100)")
 	flags.Var(atLeast(1, &c.Window), "window", "words on each side that count as near (default 5; 15 for glove)")
 	flags.Var(atLeast(1, &c.Epochs), "epochs", "passes over the text (default 5; 15 for glove; until converged for autoencoder)")
-	registerCorpus(flags, &c.text)
+	c.text.register(flags)
+	flags.StringVar(&c.addTo, "add-to", "", "add the documents to this LSA `model`, without training; --output may be the same file")
 	flags.Var(notNegative(&c.power), "power", "lsa, svd, autoencoder: power of the singular values (default 0.5; 1 for lsa)")
 	flags.Var(positive(&c.Tolerance), "tol", "lsa, svd, autoencoder: estimated excess error to stop at (default 1e-6)")
 	flags.Var(positive(&c.Smoothing), "smoothing", "svd, autoencoder: power of the context counts (default 0.75)")
@@ -96,7 +98,10 @@ func (c *embedCommand) checkFlags() error {
 }
 
 func (c *embedCommand) run(ctx context.Context, arguments []string) error {
-	if err := cmp.Or(c.checkFlags(), checkCorpusOutput(arguments, c.output)); err != nil {
+	if c.addTo != "" {
+		return c.addDocuments(ctx, arguments)
+	}
+	if err := cmp.Or(c.checkFlags(), c.checkCorpusOutput(arguments, c.output)); err != nil {
 		return err
 	}
 	if c.flags.Changed("power") {
@@ -106,12 +111,13 @@ func (c *embedCommand) run(ctx context.Context, arguments []string) error {
 		c.Sample = &c.sample
 	}
 	started := time.Now()
+	c.text.KeepStarts = c.Method == train.LSA && c.savesModel()
 	text, read, shown, err := c.readCorpus(ctx, arguments, c.text)
 	if err != nil {
 		return err
 	}
 	defer text.Close()
-	c.Seed, c.OnEpoch = c.seed, c.onEpoch
+	c.Seed, c.OnEpoch, c.OnNotice = c.seed, c.onEpoch, func(text string) { c.notice("%s", text) }
 	c.progress(-1, "training")
 	e, err := train.Embed(ctx, text, &c.EmbedSettings)
 	if err != nil {
@@ -120,7 +126,6 @@ func (c *embedCommand) run(ctx context.Context, arguments []string) error {
 	c.warnIfShort(e.Network)
 	save := e.Vectors.Save
 	if c.savesModel() {
-		e.Network.Training.Tokens = string(c.text.Tokens)
 		save = e.Network.Save
 	}
 	if err := saveOrRescue(c.output, save); err != nil {

@@ -55,15 +55,15 @@ func requireOutput(command *cobra.Command, target *string, extensions string) {
 	_ = command.MarkFlagRequired("output") // the flag exists
 }
 
-func checkArrayOutput(inputs []string, path string) error {
+func (a *app) checkArrayOutput(inputs []string, path string) error {
 	if _, err := format.ForPath(path); err != nil && !model.IsVectorPath(path) {
 		return usagef("cannot tell a format from the name %q; end it in %s", path, arrayOutputs)
 	}
-	return checkOutputs(inputs, path)
+	return a.checkOutputs(inputs, path)
 }
 
 func (c *encodeCommand) run(ctx context.Context, arguments []string) error {
-	if err := checkArrayOutput(arguments, c.output); err != nil {
+	if err := c.checkArrayOutput(arguments, c.output); err != nil {
 		return err
 	}
 	network, err := model.Load(arguments[0])

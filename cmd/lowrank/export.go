@@ -37,7 +37,7 @@ func (c *exportCommand) run(ctx context.Context, arguments []string) error {
 	if c.part == "singular-values" && model.IsVectorPath(c.output) {
 		return usagef("singular values are not word vectors; write them as .npy, .csv or .mtx")
 	}
-	if err := checkArrayOutput(arguments, c.output); err != nil {
+	if err := c.checkArrayOutput(arguments, c.output); err != nil {
 		return err
 	}
 	network, err := model.Load(arguments[0])

@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -17,7 +19,8 @@ const cornerRows, cornerColumns = 6, 6
 type inspectCommand struct {
 	*app
 	input
-	preparation data.Preparation
+	preparation     data.Preparation
+	top, components int
 }
 
 type matrixFacts struct {
@@ -29,14 +32,15 @@ type matrixFacts struct {
 }
 
 type modelFacts struct {
-	Format         string           `json:"format"`
-	Columns        int              `json:"columns"`
-	Rank           int              `json:"rank"`
-	Activation     model.Activation `json:"activation"`
-	RememberedRows int              `json:"remembered_rows"`
-	SingularValues []float64        `json:"singular_values"`
-	Training       model.Training   `json:"training"`
-	Explained      []float64        `json:"explained"`
+	Format         string            `json:"format"`
+	Columns        int               `json:"columns"`
+	Rank           int               `json:"rank"`
+	Activation     model.Activation  `json:"activation"`
+	RememberedRows int               `json:"remembered_rows"`
+	SingularValues []float64         `json:"singular_values"`
+	Training       model.Training    `json:"training"`
+	Explained      []float64         `json:"explained"`
+	Strongest      [][]model.Loading `json:"strongest,omitempty"`
 }
 
 type vectorFacts struct {
@@ -47,7 +51,7 @@ type vectorFacts struct {
 }
 
 func (a *app) inspect() *cobra.Command {
-	c := &inspectCommand{app: a}
+	c := &inspectCommand{app: a, top: 8, components: 10}
 	command := a.command(&cobra.Command{
 		Use:   "inspect FILE",
 		Short: "Say how a matrix, model or vector file is read",
@@ -57,6 +61,8 @@ func (a *app) inspect() *cobra.Command {
 		Args: operands(1, 1),
 	}, c.run)
 	c.register(command.Flags())
+	command.Flags().Var(atLeast(1, &c.top), "top", "of a model: how many labels to show of each component")
+	command.Flags().Var(atLeast(0, &c.components), "components", "of a model: how many components to show; 0 for all")
 	c.registerMemory(command.Flags())
 	registerWeighting(command.Flags(), &c.preparation)
 	return command
@@ -65,6 +71,9 @@ func (a *app) inspect() *cobra.Command {
 func (c *inspectCommand) run(ctx context.Context, arguments []string) error {
 	path := arguments[0]
 	found := c.kindOf(path, matrixFile)
+	if err := c.refuse("to a matrix or to vectors", "top", "components"); err != nil && found != modelFile {
+		return err
+	}
 	if found == matrixFile {
 		return c.matrix(ctx, path)
 	}
@@ -147,7 +156,20 @@ func (c *inspectCommand) model(path string) error {
 	text.add("rows remembered", "%d", len(network.RowLabels))
 	describe(&text, network)
 	text.add("seed", "%d", network.Training.Seed)
-	return show(c.app, modelFacts{"model", columns, rank, network.Activation, len(network.RowLabels), network.SingularValues, network.Training, network.Explained()}, text.String())
+	result := modelFacts{"model", columns, rank, network.Activation, len(network.RowLabels), network.SingularValues, network.Training, network.Explained(), nil}
+	if network.ColumnLabels == nil {
+		return show(c.app, result, text.String())
+	}
+	rows := [][]string{{"component", "strongest labels (- marks the opposite side)"}}
+	for unit := range min(rank, cmp.Or(c.components, rank)) {
+		result.Strongest = append(result.Strongest, network.Strongest(unit, c.top))
+		var labels []string
+		for _, loading := range result.Strongest[unit] {
+			labels = append(labels, map[bool]string{true: "-"}[loading.Weight < 0]+loading.Label)
+		}
+		rows = append(rows, []string{strconv.Itoa(unit + 1), strings.Join(labels, "  ")})
+	}
+	return show(c.app, result, text.String(), table(rows))
 }
 
 func (c *inspectCommand) vectors(ctx context.Context, path string) error {

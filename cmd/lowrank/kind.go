@@ -27,7 +27,7 @@ var (
 	gloveStart = regexp.MustCompile(`^\S*[^\s\d.+-]\S*( -?\d+\.\d+([eE][-+]?\d+)?){10}`)
 	// The same with words that are numbers: a count and a dimension, then a longer line.
 	numberedStart = regexp.MustCompile(`^\d+ \d+\r?\n\S+( \S+){2}`)
-	matrixStart   = regexp.MustCompile(`^(PK\x03\x04|.NUMPY|%%)`)
+	matrixStart   = regexp.MustCompile(`^(PK\x03\x04|.NUMPY|%%|PAR1\x15)`)
 )
 
 // kindOf judges a file by its first bytes and its name. One that shows neither is of the usual

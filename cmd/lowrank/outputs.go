@@ -18,7 +18,12 @@ import (
 
 // checkOutputs fails early for a path that cannot be written, or that is also an input or another
 // output. Empty paths are skipped.
-func checkOutputs(inputs []string, paths ...string) error {
+func (a *app) checkOutputs(inputs []string, paths ...string) error {
+	for _, name := range []string{"row-names", "column-names", "stop-words", "dictionary"} {
+		if a.flags.Changed(name) {
+			inputs = append(slices.Clip(inputs), a.flags.Lookup(name).Value.String())
+		}
+	}
 	for i, path := range paths {
 		if path == "" {
 			continue

@@ -98,7 +98,7 @@ func (c *predictCommand) checkFlags(name string) error {
 			return err
 		}
 	}
-	return cmp.Or(c.check(&c.training), checkOutputs([]string{name, c.test, c.model}, c.output, c.save))
+	return cmp.Or(c.check(&c.training), c.checkOutputs([]string{name, c.test, c.model}, c.output, c.save))
 }
 
 func (c *predictCommand) run(ctx context.Context, arguments []string) error {

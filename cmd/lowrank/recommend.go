@@ -108,7 +108,7 @@ func (c *recommendCommand) checkFlags(name string) error {
 	if len(c.at) == 0 {
 		c.at = []int{20}
 	}
-	return cmp.Or(c.check(&c.training), checkOutputs([]string{name, c.test, c.model, c.only, c.exclude}, c.output, c.save))
+	return cmp.Or(c.check(&c.training), c.checkOutputs([]string{name, c.test, c.model, c.only, c.exclude}, c.output, c.save))
 }
 
 func (c *recommendCommand) run(ctx context.Context, arguments []string) error {

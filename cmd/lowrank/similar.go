@@ -21,10 +21,16 @@ type similarCommand struct {
 	query  string
 	tokens corpus.Tokens
 	top    int
+	texts  map[string]string // of the documents, by label
 }
 
 type similarResult struct {
-	Neighbors []words.Neighbor `json:"neighbors"`
+	Neighbors []hit `json:"neighbors"`
+}
+
+type hit struct {
+	words.Neighbor
+	Text string `json:"text,omitempty"` // the start of a document
 }
 
 func (a *app) similar() *cobra.Command {
@@ -56,11 +62,15 @@ func (c *similarCommand) run(ctx context.Context, arguments []string) error {
 	if err != nil {
 		return err
 	}
-	rows := [][]string{{heading, "similarity"}}
-	for _, neighbor := range neighbors {
-		rows = append(rows, []string{neighbor.Label, fmt.Sprintf("%.4f", neighbor.Similarity)})
+	rows, hits := [][]string{{heading, "similarity"}}, make([]hit, len(neighbors))
+	if len(c.texts) > 0 {
+		rows[0] = append(rows[0], "text")
 	}
-	return show(c.app, similarResult{neighbors}, table(rows))
+	for i, neighbor := range neighbors {
+		hits[i] = hit{neighbor, c.texts[neighbor.Label]}
+		rows = append(rows, []string{neighbor.Label, fmt.Sprintf("%.4f", neighbor.Similarity), hits[i].Text}[:len(rows[0])])
+	}
+	return show(c.app, similarResult{hits}, table(rows))
 }
 
 func (c *similarCommand) nearest(ctx context.Context, path string, plus []string) ([]words.Neighbor, error) {
@@ -92,7 +102,19 @@ func (c *similarCommand) search(ctx context.Context, path string, plus []string)
 	if err != nil {
 		return nil, err
 	}
-	documents, unknown, err := words.Search(ctx, network, cmp.Or(c.tokens, corpus.Tokens(network.Training.Tokens)).Split(c.query), c.top)
+	cutting := words.Cutting(network)
+	if c.tokens != "" && c.tokens != cutting.Tokens {
+		cutting.Tokens, cutting.Dictionary = c.tokens, nil
+	}
+	tokens, err := cutting.Split(c.query)
+	if err != nil {
+		return nil, about(path, err)
+	}
+	c.texts = map[string]string{}
+	for i, text := range network.RowTexts {
+		c.texts[network.RowLabels[i]] = text
+	}
+	documents, unknown, err := words.Search(ctx, network, tokens, c.top)
 	if err == nil && len(unknown) > 0 {
 		c.notice("not in the vocabulary: %s", strings.Join(unknown, ", "))
 	}

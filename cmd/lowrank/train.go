@@ -65,7 +65,7 @@ While it trains, and on Ctrl-C, the state is kept in MODEL.checkpoint for --resu
 
 func (c *trainCommand) run(ctx context.Context, arguments []string) error {
 	name := arguments[0]
-	if err := cmp.Or(c.check(&c.training), c.checkFlags(), checkOutputs(arguments, c.output)); err != nil {
+	if err := cmp.Or(c.check(&c.training), c.checkFlags(), c.checkOutputs(arguments, c.output)); err != nil {
 		return err
 	}
 	if c.output != "" && c.Method != train.SVD && c.energy == 0 {

@@ -12,7 +12,7 @@ var (
 	wordStart   = regexp.MustCompile(`\B[A-Z]`)
 	// irregularFlags are those that are not their field's name in lower case with hyphens.
 	irregularFlags = map[string]string{
-		"MaxVocabulary": "max-vocab", "MemoryLimit": "max-memory", "Solver": "svd", "Tolerance": "tol", "Weighting": "weight",
+		"IDColumn": "id-column", "MaxVocabulary": "max-vocab", "MemoryLimit": "max-memory", "Solver": "svd", "Tolerance": "tol", "Weighting": "weight",
 	}
 	commandNames = strings.NewReplacer(
 		"train.Embed with LSA", "`lowrank embed --method lsa --output FILE.safetensors`",

@@ -1,4 +1,4 @@
-// Package corpus turns text, a document a line, into numbered words and count matrices.
+// Package corpus turns text into numbered words and count matrices.
 package corpus
 
 import (
@@ -7,13 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 
-	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
+	"github.com/lowrank-go/lowrank/data/format"
 	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
 	"github.com/lowrank-go/lowrank/internal/plumbing/raw"
 	"github.com/lowrank-go/lowrank/internal/plumbing/scratch"
@@ -25,6 +21,16 @@ const EndOfDocument = -1
 
 const bufferIDs = 1 << 16
 
+// Unit says what a document is.
+type Unit string
+
+// The units. Paragraphs are parted by empty lines.
+const (
+	PerLine      Unit = "line"
+	PerParagraph Unit = "paragraph"
+	PerFile      Unit = "file"
+)
+
 // Options tune reading. The zero value keeps every word.
 type Options struct {
 	Tokens   Tokens // default Words
@@ -33,6 +39,20 @@ type Options struct {
 	MinCount, MaxVocabulary int
 	// OnRead, if not nil, is told now and then how many tokens have been read.
 	OnRead func(tokens int64)
+
+	Document Unit // default PerLine, with a note if the text does not look so
+	// TextColumn makes each row of CSV, TSV, JSON Lines or Parquet a document, of the columns that it
+	// lists, as in "title,text" or "2,3". IDColumn names the one that labels it.
+	TextColumn, IDColumn string
+	// Header says whether a CSV or TSV file has one. By default it does if a column is given by name.
+	Header format.Choice
+	// Include keeps only those files of a folder whose name, or path below it, matches one of these globs.
+	Include []string
+
+	StopWords  []string // are left out, before any window is taken
+	Dictionary []string // for Jieba: lines with a word, and its frequency if any
+	// KeepStarts fills Corpus.Starts.
+	KeepStarts bool
 }
 
 // Corpus is text as word numbers, kept in a temporary file until Close.
@@ -44,32 +64,24 @@ type Corpus struct {
 	Tokens int64
 	// Notes tell of anything that looks amiss.
 	Notes []string
+	// Starts has the first characters of each document, if Options.KeepStarts was set.
+	Starts []string
 
+	options   Options
+	ids       []string // of the documents, if a column gave them
 	file      *scratch.File
 	length    int64
 	names     []string
 	documents []document
 }
 
-// document is where a line came from.
+// document is where one starts. A whole file has line 0.
 type document struct{ file, line int32 }
 
 // Read reads files, folders of files, or standard input for "-". Files may be compressed with gzip
-// or bzip2. Each line that has a token is a document, however long. Nil options mean the zero value.
+// or bzip2. A document may have any length. Nil options mean the zero value.
 func Read(ctx context.Context, paths []string, options *Options) (*Corpus, error) {
-	return build(options, func(r *reader) error {
-		files, err := listFiles(paths)
-		if err != nil {
-			return err
-		}
-		for _, path := range files {
-			r.names = append(r.names, textfile.Name(path))
-			if err := textfile.With(path, func(file *os.File) error { return r.read(ctx, file) }); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	return build(options, func(r *reader) error { return r.readAll(ctx, paths) })
 }
 
 // Parse is Read for one stream.
@@ -82,9 +94,9 @@ func Parse(ctx context.Context, text io.Reader, options *Options) (*Corpus, erro
 
 // build makes a corpus of what feed gives to the reader.
 func build(options *Options, feed func(*reader) error) (_ *Corpus, err error) {
-	r := &reader{Corpus: &Corpus{}, options: *cmp.Or(options, &Options{}), numbers: map[string]int32{}}
-	if !slices.Contains([]Tokens{"", Words, Whitespace, Chars}, r.options.Tokens) {
-		return nil, fault.Settingf("unknown tokens %q; use words, whitespace or chars", r.options.Tokens)
+	r, err := newReader(*cmp.Or(options, &Options{}))
+	if err != nil {
+		return nil, err
 	}
 	if r.file, err = scratch.New(); err != nil {
 		return nil, err
@@ -100,52 +112,10 @@ func build(options *Options, feed func(*reader) error) (_ *Corpus, err error) {
 	if err := r.flush(); err != nil {
 		return nil, err
 	}
-	if len(r.Words) == 0 {
-		return nil, errors.New("the text has no words")
+	if r.advise(); len(r.Words) == 0 {
+		return nil, errors.New(strings.Join(append([]string{"the text has no words"}, r.Notes...), "; "))
 	}
-	r.checkSegmentation()
 	return r.Corpus, r.keepFrequent(r.options)
-}
-
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}
-
-// listFiles replaces each folder by the files below it, in order of name, leaving out hidden ones.
-func listFiles(paths []string) (files []string, err error) {
-	for _, root := range paths {
-		if root == textfile.Stdin || !isFolder(root) {
-			files = append(files, root) // opening it reports any fault
-			continue
-		}
-		err := fs.WalkDir(os.DirFS(root), ".", func(path string, entry fs.DirEntry, err error) error {
-			hidden := err == nil && path != "." && strings.HasPrefix(entry.Name(), ".")
-			switch {
-			case hidden && entry.IsDir():
-				return fs.SkipDir
-			case err == nil && !hidden && !isFolder(filepath.Join(root, path)): // links to folders are not followed
-				files = append(files, filepath.Join(root, path))
-			}
-			return err
-		})
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", root, err)
-		}
-	}
-	return files, nil
-}
-
-func (c *Corpus) checkSegmentation() {
-	var long int64
-	for id, word := range c.Words {
-		if unsegmented(word) {
-			long += c.Counts[id]
-		}
-	}
-	if 4*long > c.Tokens {
-		c.Notes = append(c.Notes, "the text looks unsegmented, so whole phrases count as words; use Options.Tokens=chars, or put spaces between its words")
-	}
 }
 
 // keepFrequent renumbers the words by count, and rewrites the file in place without the rare ones.
@@ -181,7 +151,10 @@ func (c *Corpus) keepFrequent(o Options) error {
 	return err
 }
 
-// Documents is the number of lines that had a token.
+// Options returns those that the text was read with.
+func (c *Corpus) Options() Options { return c.options }
+
+// Documents counts them. A line or a paragraph without a token is none.
 func (c *Corpus) Documents() int { return len(c.documents) }
 
 // Len is the length of the stream of word numbers, with an EndOfDocument for each document.

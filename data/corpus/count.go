@@ -1,11 +1,14 @@
 package corpus
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"runtime"
 	"slices"
+	"strconv"
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
@@ -51,7 +54,7 @@ func (t *tally) clear() {
 	t.touched = t.touched[:0]
 }
 
-// ByDocument counts each word, a column, in each document, a row labelled FILE:LINE.
+// ByDocument counts each word, a column, in each document, a row labelled by its id, or as FILE:LINE or FILE.
 func (c *Corpus) ByDocument(ctx context.Context) (*data.Matrix, error) {
 	b := data.Block{Rows: len(c.documents), Columns: len(c.Words), Start: []int{0}}
 	row, growth := tally{sums: make([]float64, len(c.Words))}, memory.Watch()
@@ -69,11 +72,22 @@ func (c *Corpus) ByDocument(ctx context.Context) (*data.Matrix, error) {
 	if err != nil {
 		return nil, err
 	}
-	labels := make([]string, len(c.documents))
-	for i, d := range c.documents {
-		labels[i] = fmt.Sprintf("%s:%d", c.names[d.file], d.line)
+	labels := c.ids
+	for _, d := range c.documents[len(labels):] {
+		if labels = append(labels, c.names[d.file]); d.line > 0 {
+			labels[len(labels)-1] += ":" + strconv.Itoa(int(d.line))
+		}
 	}
 	return labelled(b, labels, c.Words)
+}
+
+// WriteDictionary writes each word and its count on a line, as format.Dictionary and Options.Dictionary have them.
+func (c *Corpus) WriteDictionary(w io.Writer) error {
+	lines := bufio.NewWriter(w)
+	for id, word := range c.Words {
+		_, _ = fmt.Fprintln(lines, word, c.Counts[id]) // Flush reports any fault
+	}
+	return lines.Flush()
 }
 
 func labelled(b data.Block, rows, columns []string) (*data.Matrix, error) {

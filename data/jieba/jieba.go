@@ -1,5 +1,5 @@
-// Package jieba is the built-in data: the two-character words of the Jieba 0.42.1 dictionary,
-// by Sun Junyi, under the MIT licence in this folder.
+// Package jieba is the built-in data: the Jieba 0.42.1 dictionary, by Sun Junyi, under the MIT licence
+// in this folder. Its two-character words make a matrix, and all of it segments Chinese.
 package jieba
 
 import (
@@ -11,7 +11,7 @@ import (
 )
 
 // The source is in Debian's python3-jieba package.
-//go:generate go run ./internal/extract /usr/lib/python3/dist-packages/jieba/dict.txt words.txt.gz
+//go:generate go run ./internal/extract /usr/lib/python3/dist-packages/jieba/dict.txt words.txt.gz others.txt.gz
 
 //go:embed words.txt.gz
 var words []byte

@@ -2,7 +2,6 @@ package words
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -12,9 +11,7 @@ import (
 	"github.com/agnivade/levenshtein"
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
-	"github.com/lowrank-go/lowrank/model"
 )
 
 // Neighbor is a word or document, and its cosine with a query.
@@ -78,39 +75,4 @@ func (s *Space) spellings(word string) []string {
 		nearest = append(nearest, label.Printable(neighbor.Label))
 	}
 	return nearest
-}
-
-// Search folds a query into a network whose columns are words, and returns the top remembered rows
-// nearest to it, with the tokens that the network does not know.
-func Search(ctx context.Context, network *model.Autoencoder, tokens []string, top int) (documents []Neighbor, unknown []string, err error) {
-	if network.Validate() != nil || network.Codes == nil || network.ColumnLabels == nil {
-		return nil, nil, errors.New("a search needs a model of documents by words; train.Embed with LSA makes one")
-	}
-	counts := make([]float64, len(network.ColumnLabels))
-	for _, token := range tokens {
-		if column := slices.Index(network.ColumnLabels, token); column >= 0 {
-			counts[column]++
-		} else {
-			unknown = append(unknown, token)
-		}
-	}
-	if len(unknown) == len(tokens) {
-		return nil, unknown, errors.New("no word of the query is in the vocabulary")
-	}
-	query, err := data.New(data.Block{Rows: 1, Columns: len(counts), Values: counts})
-	if err != nil {
-		return nil, nil, err
-	}
-	code, err := network.Encode(ctx, query)
-	if err != nil {
-		return nil, nil, err
-	}
-	cosines, length := make([]float64, len(network.RowLabels)), floats.Norm(code.RawRowView(0), 2)
-	for i := range cosines {
-		row := network.Codes.RawRowView(i)
-		if lengths := length * floats.Norm(row, 2); lengths > 0 {
-			cosines[i] = floats.Dot(row, code.RawRowView(0)) / lengths
-		}
-	}
-	return best(network.RowLabels, cosines, nil, top), unknown, nil
 }

@@ -3,22 +3,17 @@ package model
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"math"
 	"os"
-	"path/filepath"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/lowrank-go/lowrank/internal/kernel"
-	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
-	"github.com/lowrank-go/lowrank/internal/plumbing/output"
 	"github.com/lowrank-go/lowrank/internal/plumbing/raw"
 	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
 )
@@ -26,63 +21,6 @@ import (
 const maxDimensions = 1 << 16
 
 var vectorHeader = regexp.MustCompile(`^[ \t]*(\d+)[ \t]+(\d+)[ \t]*\r?(\n|$)`)
-
-// IsVectorPath reports whether Vectors.Save knows the path's extension.
-func IsVectorPath(path string) bool {
-	return slices.Contains([]string{".bin", ".vec", ".txt", ".glove"}, strings.ToLower(filepath.Ext(path)))
-}
-
-// Save writes the vectors, whole or not at all: as word2vec binary for .bin, word2vec text for .vec
-// and .txt, and GloVe text, which has no header, for .glove. These formats cannot hold a blank in
-// a word, so each becomes an underscore.
-func (v *Vectors) Save(path string) error {
-	extension := strings.ToLower(filepath.Ext(path))
-	if err := v.checkWriting(extension); err != nil {
-		return fmt.Errorf("cannot save %s: %w", path, err)
-	}
-	return output.Write(path, func(w io.Writer) error { return v.Write(w, extension) })
-}
-
-func (v *Vectors) checkWriting(extension string) error {
-	switch {
-	case !IsVectorPath(extension):
-		return fault.Settingf("cannot tell a vector format from the name; end it in .bin, .vec, .txt or .glove")
-	case v.Dimensions < 1 || len(v.Values) != len(v.Words)*v.Dimensions:
-		return fault.Errorf(ErrCannotSave, "the words and values differ in number")
-	case v.Dimensions > maxDimensions:
-		return fault.Errorf(ErrCannotSave, "the limit is %d dimensions", maxDimensions)
-	case !kernel.Finite(v.Values):
-		return fault.Errorf(ErrCannotSave, "a value is NaN or beyond float32")
-	}
-	return nil
-}
-
-// Write is Save for a stream, in the format of an extension such as ".vec".
-func (v *Vectors) Write(w io.Writer, extension string) error {
-	if err := v.checkWriting(extension); err != nil {
-		return err
-	}
-	extension, blanks := strings.ToLower(filepath.Ext(extension)), strings.NewReplacer(" ", "_", "\t", "_", "\n", "_", "\r", "_")
-	var line []byte
-	if extension != ".glove" {
-		line = fmt.Appendf(line, "%d %d\n", len(v.Words), v.Dimensions)
-	}
-	for i, word := range v.Words {
-		line = append(line, cmp.Or(blanks.Replace(word), "_")...)
-		if extension == ".bin" {
-			line = append(append(line, ' '), raw.Bytes(v.At(i))...)
-		} else {
-			for _, value := range v.At(i) {
-				line = strconv.AppendFloat(append(line, ' '), float64(value), 'g', -1, 32)
-			}
-		}
-		if _, err := w.Write(append(line, '\n')); err != nil {
-			return err
-		}
-		line = line[:0]
-	}
-	return nil
-}
 
 // LoadVectors reads word2vec text, word2vec binary or GloVe text, plain or compressed, telling
 // them apart by their contents. The path "-" is standard input.
@@ -109,6 +47,9 @@ func ReadVectors(file io.Reader) (*Vectors, error) {
 
 func (v *Vectors) read(r *bufio.Reader) (err error) {
 	head, _ := r.Peek(r.Size()) // a shorter file is judged by what it has
+	if err := textfile.RefuseForeign(head); err != nil {
+		return err
+	}
 	var expected int
 	if header := vectorHeader.FindSubmatch(head); header != nil && isBinary(head[len(header[0]):]) {
 		if expected, err = v.takeHeader(header); err == nil {
@@ -121,6 +62,7 @@ func (v *Vectors) read(r *bufio.Reader) (err error) {
 	switch {
 	case err != nil:
 		return err
+	case expected >= 0 && expected == len(v.Words)-1 && v.Words[expected] == "<unk>": // Stanford's GloVe adds it, and does not count it
 	case expected >= 0 && expected != len(v.Words):
 		return fmt.Errorf("expected %d vectors, found %d; the file is truncated or its first line is wrong", expected, len(v.Words))
 	case len(v.Words) == 0:
@@ -132,13 +74,13 @@ func (v *Vectors) read(r *bufio.Reader) (err error) {
 // isBinary looks past the first word: text has only the characters of numbers and words there,
 // and its first line ends in a number.
 func isBinary(records []byte) bool {
-	if bytes.IndexByte(records, 0) >= 0 {
+	if nul := bytes.IndexByte(records, 0); nul > 0 && (records[nul-1] != '\n' || !bytes.HasPrefix(records[nul+1:], []byte(" "))) { // not a word by itself
 		return true
 	}
-	line, _, _ := bytes.Cut(bytes.TrimSpace(records), []byte("\n"))
+	line, _, _ := bytes.Cut(bytes.TrimLeft(records, " \t\r\n"), []byte("\n"))
 	line, _, _ = bytes.Cut(line, []byte("\r"))
 	_, values, _ := bytes.Cut(line, []byte(" "))
-	return !utf8.Valid(values) || len(line) > 0 && trailingNumbers(bytes.TrimSpace(line)) == 0
+	return !utf8.Valid(values) || len(line) > 0 && trailingNumbers(bytes.TrimRight(line, " \t")) == 0
 }
 
 func (v *Vectors) takeHeader(header [][]byte) (words int, err error) {
@@ -169,7 +111,7 @@ func (v *Vectors) readBinary(r *bufio.Reader) error {
 		if err != nil {
 			return fmt.Errorf("binary vector %d: %w", len(v.Words)+1, err)
 		}
-		v.Words, v.Values = append(v.Words, word[:len(word)-1]), append(v.Values, vector...)
+		v.Words, v.Values = append(v.Words, unspelled(word[:len(word)-1])), append(v.Values, vector...)
 	}
 }
 
@@ -222,7 +164,7 @@ func (v *Vectors) readText(r io.Reader) (expected int, err error) {
 		if _, last := lastField(line); len(last) < len(line) && bytes.Contains(last, []byte(".")) && trailingNumbers(line) > 0 {
 			return fmt.Errorf("expected a word and %d numbers, found more", v.Dimensions)
 		}
-		v.Words = append(v.Words, string(line))
+		v.Words = append(v.Words, unspelled(string(line)))
 		return nil
 	})
 	return expected, err

@@ -1,0 +1,66 @@
+package corpus
+
+import (
+	"bytes"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// looks is what the starts of the files show about their form.
+type looks struct {
+	structured               string // a file that seems to have columns
+	lines, blank, full, long int    // full lines are about as wide as a page
+}
+
+func (l *looks) lookAt(name string, head []byte) {
+	const narrowest, widest = 55, 100
+	var tabs, commas []int
+	for line := range bytes.Lines(head) {
+		switch width := utf8.RuneCount(bytes.TrimSpace(line)); {
+		case width == 0:
+			l.blank++
+			continue
+		case width > widest:
+			l.long++
+		case width >= narrowest:
+			l.full++
+		}
+		if l.lines++; len(tabs) < 20 && line[len(line)-1] == '\n' {
+			tabs, commas = append(tabs, bytes.Count(bytes.TrimSpace(line), []byte("\t"))), append(commas, bytes.Count(line, []byte(","))-bytes.Count(line, []byte(", ")))
+		}
+	}
+	columns := func(counts []int) bool { return len(counts) > 2 && slices.Min(counts) > 0 }
+	extension := filepath.Ext(strings.TrimSuffix(strings.ToLower(name), ".gz"))
+	if l.structured == "" && (isJSON(head) || columns(tabs) || columns(commas) || extension == ".csv" || extension == ".tsv") {
+		l.structured = name
+	}
+}
+
+func (l *looks) wrapped() bool {
+	return l.lines >= 10 && 20*l.long < l.lines && (4*l.full > l.lines && 30*l.blank > l.lines || 4*l.full > 3*l.lines)
+}
+
+// advise notes what looks amiss, and the option that would mend it.
+func (r *reader) advise() {
+	switch {
+	case r.options.Document != "":
+	case r.structured != "":
+		r.note("%s looks like CSV, TSV or JSON Lines, and all of each line counts as text; Options.TextColumn reads a column, and Options.Document=line says that this is meant", r.structured)
+	case r.wrapped():
+		r.note("the text looks hard-wrapped, and each line counts as a document; use Options.Document=paragraph, Options.Document=file, or Options.Document=line if this is meant")
+	}
+	var long int64
+	for id, word := range r.Words {
+		if unsegmented(word) {
+			long += r.Counts[id]
+		}
+	}
+	if 4*long > r.Tokens {
+		r.note("the text looks unsegmented, so whole phrases count as words; use Options.Tokens=jieba for Chinese, or Options.Tokens=chars, or put spaces between its words")
+	}
+	if ids := slices.Compact(slices.Sorted(slices.Values(r.ids))); len(ids) < len(r.ids) {
+		r.note("%d documents have the id of an earlier one", len(r.ids)-len(ids))
+	}
+}

@@ -1,0 +1,83 @@
+package words
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/data/corpus"
+	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
+	"github.com/lowrank-go/lowrank/model"
+)
+
+var errNoIndex = errors.New("this needs a model of documents by words; train.Embed with LSA makes one")
+
+// Cutting returns the options with which a network's text was cut, for queries and further documents to share.
+func Cutting(network *model.Autoencoder) corpus.Options {
+	t := network.Training
+	return corpus.Options{Tokens: corpus.Tokens(t.Tokens), Document: corpus.Unit(t.Document), StopWords: t.StopWords, Dictionary: t.Dictionary, KeepStarts: true}
+}
+
+// AddDocuments folds documents into a network whose columns are words, so that Search finds them. The factors stay
+// as they are, and the words that they lack are returned. A document takes the place of one with the same label.
+func AddDocuments(ctx context.Context, network *model.Autoencoder, text *corpus.Corpus) (unknown []string, err error) {
+	if network.Validate() != nil || network.Codes == nil || network.ColumnLabels == nil || slices.Equal(network.RowLabels, network.ColumnLabels) {
+		return nil, errNoIndex
+	}
+	counts, err := text.ByDocument(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if counts, unknown, err = network.Align(counts); err != nil {
+		return nil, err
+	}
+	if err := network.RememberMore(ctx, counts); err != nil || text.Starts == nil {
+		return unknown, err
+	}
+	if network.RowTexts == nil {
+		network.RowTexts = make([]string, len(network.RowLabels))
+	}
+	labels, _ := counts.Labels()
+	for i, place := range indices.Find(network.RowLabels, labels) {
+		network.RowTexts[place] = text.Starts[i]
+	}
+	return unknown, nil
+}
+
+// Search folds a query into a network whose columns are words, and returns the top remembered rows
+// nearest to it, with the tokens that the network does not know.
+func Search(ctx context.Context, network *model.Autoencoder, tokens []string, top int) (documents []Neighbor, unknown []string, err error) {
+	if network.Validate() != nil || network.Codes == nil || network.ColumnLabels == nil {
+		return nil, nil, errNoIndex
+	}
+	counts := make([]float64, len(network.ColumnLabels))
+	for _, token := range tokens {
+		if column := slices.Index(network.ColumnLabels, token); column >= 0 {
+			counts[column]++
+		} else {
+			unknown = append(unknown, token)
+		}
+	}
+	if len(unknown) == len(tokens) {
+		return nil, unknown, errors.New("no word of the query is in the vocabulary")
+	}
+	query, err := data.New(data.Block{Rows: 1, Columns: len(counts), Values: counts})
+	if err != nil {
+		return nil, nil, err
+	}
+	code, err := network.Encode(ctx, query)
+	if err != nil {
+		return nil, nil, err
+	}
+	cosines, length := make([]float64, len(network.RowLabels)), floats.Norm(code.RawRowView(0), 2)
+	for i := range cosines {
+		row := network.Codes.RawRowView(i)
+		if lengths := length * floats.Norm(row, 2); lengths > 0 {
+			cosines[i] = floats.Dot(row, code.RawRowView(0)) / lengths
+		}
+	}
+	return best(network.RowLabels, cosines, nil, top), unknown, nil
+}
