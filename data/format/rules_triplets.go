@@ -104,7 +104,10 @@ func (l *layout) guessByContents(at [3]int, width int) guess {
 		return guess{Triplets, at, "because the second holds text"}
 	case second.kind == text:
 		return guess{Triplets, at, ""}
-	case width == 4 && !several && l.column(at[2]+1).late && row.numeric() && one == at[2]: // MovieLens 100K
+	case width == 4 && l.column(at[2]+1).late && row.numeric() && l.column(at[2]).numeric(): // MovieLens 100K
+		if several && 2*l.column(at[2]).distinct > len(l.body) {
+			return guess{Table, at, "its last column may be a time"}
+		}
 		return guess{Triplets, at, "because a time follows them"}
 	case width <= 3 && row.repeats && (row.kind == text || second.coded || valueName(l.column(at[2]).name)):
 		return guess{Triplets, at, "because row labels repeat"}
