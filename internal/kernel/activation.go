@@ -19,9 +19,9 @@ func Logistic[T Float](dst []T, gain T, x []T) {
 		}
 		return
 	}
-	c, scale, i := &logisticConstants, float32(-gain*math.Log2E), assembled[T](len(dst), vectorBytes)
+	c, scale, i := &logisticConstants, float32(-gain*math.Log2E), singles[T](cpu.logistic != nil, len(dst))
 	if i > 0 {
-		logistic32(i, address(dst), address(x), scale, &c[0])
+		cpu.logistic(i, single(dst), single(x), scale, &c[0])
 	}
 	for ; i < len(dst); i++ {
 		power := max(c[1], min(c[0], scale*float32(x[i])))
@@ -35,11 +35,9 @@ func Logistic[T Float](dst []T, gain T, x []T) {
 // WherePositive sets dst to values where x is positive, and to zero elsewhere.
 func WherePositive[T Float](dst, x, values []T) {
 	x, values = x[:len(dst)], values[:len(dst)]
-	i := 0
-	if SizeOf[T]() == 4 {
-		if i = assembled[T](len(dst), vectorBytes); i > 0 {
-			wherePositive32(i, address(dst), address(x), address(values))
-		}
+	i := singles[T](cpu.wherePositive != nil, len(dst))
+	if i > 0 {
+		cpu.wherePositive(i, single(dst), single(x), single(values))
 	}
 	for ; i < len(dst); i++ {
 		if x[i] > 0 {

@@ -8,26 +8,25 @@ import (
 )
 
 func TestActivationsInAssemblyAndInGo(t *testing.T) {
-	defer func(was bool) { useAssembly = was }(useAssembly)
 	x := []float32{0, float32(math.Copysign(0, -1)), 1e30, -1e30, 1e-30}
 	for v := float32(-25); v < 25; v += 0.0137 {
 		x = append(x, v)
 	}
 	values := slices.Repeat([]float32{-3}, len(x))
-	for _, useAssembly = range []bool{useAssembly, false} {
+	everySet(t, func(t *testing.T) {
 		shares, kept := make([]float32, len(x)), make([]float32, len(x))
 		Logistic(shares, 2, x)
 		WherePositive(kept, x, values)
 		for i, v := range x {
 			if want := 1 / (1 + math.Exp(-2*float64(v))); !(math.Abs(float64(shares[i])-want) <= 2e-6*want+4e-9) || (kept[i] == -3) != (v > 0) || v <= 0 && kept[i] != 0 {
-				t.Fatalf("assembly %v: %g gave %g and %g, want %g", useAssembly, v, shares[i], kept[i], want)
+				t.Fatalf("%g gave %g and %g, want %g", v, shares[i], kept[i], want)
 			}
 		}
-	}
+	})
 }
 
 func TestWideTilesGiveTheSameBits(t *testing.T) {
-	if !useWideTiles {
+	if len(supported()) < 2 {
 		t.Skip("this CPU has no AVX-512")
 	}
 	t.Run("float32", wideTilesAgree[float32])
@@ -35,7 +34,7 @@ func TestWideTilesGiveTheSameBits(t *testing.T) {
 }
 
 func wideTilesAgree[T Float](t *testing.T) {
-	defer func() { useWideTiles = true }()
+	defer using(cpu)()
 	rng := rand.New(rand.NewPCG(1, 2))
 	random := func(rows, cols int) Dense[T] {
 		d := NewDense[T](rows, cols)
@@ -48,7 +47,7 @@ func wideTilesAgree[T Float](t *testing.T) {
 		a, b, start := random(25, 270), random(270, cols), random(25, cols)
 		var results [2][]T
 		for i := range results {
-			useWideTiles = i == 0
+			cpu = supported()[i]
 			c := start.Clone()
 			Gemm(c, 0.5, a, b, Accumulate)
 			results[i] = append(c.Data, Convert[T](Gram(b)).Data...)

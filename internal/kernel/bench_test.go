@@ -28,8 +28,7 @@ func race(b *testing.B, flops int, run, peer func()) {
 func raceTwin(b *testing.B, flops int, run func()) {
 	b.Helper()
 	race(b, flops, run, func() {
-		defer func(was bool) { useAssembly = was }(useAssembly)
-		useAssembly = false
+		defer using(plainGo)()
 		run()
 	})
 }
@@ -42,7 +41,7 @@ func BenchmarkTile(b *testing.B) {
 	left, _, _ := stride(a, false)
 	raceTwin(b, 100*2*tileRows*16*depthBlock, func() {
 		for range 100 {
-			tile(depthBlock, left, panel.Data, c.Data, 16, false)
+			tiles(depthBlock, left, panel.Data, 0, 1, c.Data, 16, false)
 		}
 	})
 }
@@ -85,7 +84,7 @@ func BenchmarkVector(b *testing.B) {
 	const n = 1024
 	d, rows := random[float32](benchRandom, 8, n).Clone(), NewDense[float64](65, RotateWidth)
 	d.RowRange(2, 4).Rectify()
-	angles, ids, gains := make([]float64, 128), []int32{4, 5, 6, 7}, make([]float32, 4)
+	angles, ids, targets, gains := make([]float64, 128), []int32{0, 1}, Targets{2, 3, 4, 5, 6, 7}, make([]float32, 2*Lanes)
 	for _, routine := range []struct {
 		name  string
 		flops int
@@ -97,8 +96,8 @@ func BenchmarkVector(b *testing.B) {
 		{"Adam", 12 * n, func() { Adam(d.Row(5), d.Row(0), d.Row(6), d.Row(2), 0, 0.1, 0.1, 1) }},
 		{"ClippedSlope", 5 * n, func() { clear(d.Row(7)); ClippedSlope(d.Row(7), d.Row(0)) }},
 		{"ScaledDifference", 4 * n, func() { scaledDifference(d.Row(4), d.Row(0), d.Row(1), d.Row(0), d.Row(3)) }},
-		{"RowDots", 8 * n, func() { RowDots(make([]float32, 4), d.Row(0), &d, ids) }},
-		{"Exchange", 16 * n, func() { Exchange(d.Row(1), d.Row(0), &d, ids, gains) }},
+		{"Scores", 24 * n, func() { Scores(make([]float32, 2*Lanes), &d, ids, &d, &targets) }},
+		{"Exchange", 48 * n, func() { Exchange(&d, &d, ids, &d, &targets, gains) }},
 		{"AdagradPair", 12 * n, func() { AdagradPair(d.Row(0), d.Row(1), d.Row(2), d.Row(3), 0) }},
 	} {
 		b.Run(routine.name, func(b *testing.B) {

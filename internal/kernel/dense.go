@@ -14,9 +14,8 @@ import (
 type Float interface{ float32 | float64 }
 
 const (
-	vectorBytes = 32
-	lineBytes   = 64
-	taskCells   = 1 << 14 // elements in one task of an element-wise pass
+	lineBytes = 64
+	taskCells = 1 << 14 // elements in one task of an element-wise pass
 )
 
 // SizeOf is the bytes in one T.
@@ -29,8 +28,6 @@ func Epsilon[T Float]() float64 {
 	}
 	return 0x1p-52
 }
-
-func address[T Float](x []T) *byte { return (*byte)(unsafe.Pointer(&x[0])) }
 
 // Dense is a row-major matrix, or a view of part of one.
 type Dense[T Float] struct {

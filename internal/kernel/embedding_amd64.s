@@ -4,77 +4,161 @@
 
 #include "textflag.h"
 
-// func rowDots32(n int, x *float32, table *float32, stride int, ids *int32, count int, dots *float32)
+// func scores32(n int, inputs *float32, stride int, ids *int32, count int, outputs *float32, targets *int32, scores *float32)
 // Requires: AVX, FMA3
-TEXT ·rowDots32(SB), NOSPLIT, $0-56
-	MOVQ n+0(FP), AX
-	MOVQ x+8(FP), CX
-	MOVQ table+16(FP), DX
-	MOVQ stride+24(FP), BX
-	MOVQ ids+32(FP), SI
-	MOVQ dots+48(FP), DI
-	MOVQ count+40(FP), R8
-	XORQ R9, R9
+TEXT ·scores32(SB), NOSPLIT, $0-64
+	MOVQ    outputs+40(FP), AX
+	MOVQ    targets+48(FP), CX
+	MOVLQSX (CX), DX
+	IMULQ   stride+16(FP), DX
+	ADDQ    AX, DX
+	MOVLQSX 4(CX), BX
+	IMULQ   stride+16(FP), BX
+	ADDQ    AX, BX
+	MOVLQSX 8(CX), SI
+	IMULQ   stride+16(FP), SI
+	ADDQ    AX, SI
+	MOVLQSX 12(CX), DI
+	IMULQ   stride+16(FP), DI
+	ADDQ    AX, DI
+	MOVLQSX 16(CX), R8
+	IMULQ   stride+16(FP), R8
+	ADDQ    AX, R8
+	MOVLQSX 20(CX), CX
+	IMULQ   stride+16(FP), CX
+	ADDQ    AX, CX
+	MOVQ    ids+24(FP), AX
+	MOVQ    scores+56(FP), R9
+	XORQ    R10, R10
 
-row:
-	MOVLQSX (SI)(R9*4), R10
-	IMULQ   BX, R10
-	ADDQ    DX, R10
+input:
+	MOVLQSX (AX)(R10*4), R11
+	IMULQ   stride+16(FP), R11
+	ADDQ    inputs+8(FP), R11
 	VXORPS  Y0, Y0, Y0
-	XORQ    R11, R11
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	XORQ    R12, R12
 
 step:
-	VMOVUPS      (CX)(R11*4), Y1
-	VFMADD231PS  (R10)(R11*4), Y1, Y0
-	ADDQ         $0x00000008, R11
-	CMPQ         R11, AX
-	JL           step
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPS       X1, X0, X0
-	VUNPCKHPD    X0, X0, X1
-	VADDPS       X1, X0, X0
-	VMOVSHDUP    X0, X1
-	VADDSS       X1, X0, X0
-	VMOVSS       X0, (DI)(R9*4)
-	ADDQ         $0x00000001, R9
-	CMPQ         R9, R8
-	JL           row
+	VMOVUPS     (R11)(R12*4), Y7
+	VFMADD231PS (DX)(R12*4), Y7, Y0
+	VFMADD231PS (BX)(R12*4), Y7, Y1
+	VFMADD231PS (SI)(R12*4), Y7, Y2
+	VFMADD231PS (DI)(R12*4), Y7, Y3
+	VFMADD231PS (R8)(R12*4), Y7, Y4
+	VFMADD231PS (CX)(R12*4), Y7, Y5
+	ADDQ        $0x00000008, R12
+	CMPQ        R12, n+0(FP)
+	JL          step
+	VHADDPS     Y1, Y0, Y0
+	VHADDPS     Y3, Y2, Y2
+	VHADDPS     Y5, Y4, Y4
+	VHADDPS     Y2, Y0, Y0
+	VHADDPS     Y6, Y4, Y4
+	VPERM2F128  $0x21, Y4, Y0, Y1
+	VBLENDPS    $0xf0, Y4, Y0, Y0
+	VADDPS      Y1, Y0, Y0
+	VMOVUPS     Y0, (R9)
+	ADDQ        $0x20, R9
+	ADDQ        $0x00000001, R10
+	CMPQ        R10, count+32(FP)
+	JL          input
 	VZEROUPPER
 	RET
 
-// func exchange32(n int, x *float32, table *float32, stride int, ids *int32, count int, gains *float32, sum *float32)
+// func exchange32(n int, inputs *float32, stride int, ids *int32, count int, outputs *float32, targets *int32, gains *float32, changes *float32)
 // Requires: AVX, FMA3
-TEXT ·exchange32(SB), NOSPLIT, $0-64
-	MOVQ n+0(FP), AX
-	MOVQ x+8(FP), CX
-	MOVQ table+16(FP), DX
-	MOVQ stride+24(FP), BX
-	MOVQ ids+32(FP), SI
-	MOVQ gains+48(FP), DI
-	MOVQ sum+56(FP), R8
-	MOVQ count+40(FP), R9
-	XORQ R10, R10
-
-row:
-	MOVLQSX      (SI)(R10*4), R11
-	IMULQ        BX, R11
-	ADDQ         DX, R11
-	VBROADCASTSS (DI)(R10*4), Y0
-	XORQ         R12, R12
+TEXT ·exchange32(SB), NOSPLIT, $0-72
+	MOVQ    outputs+40(FP), AX
+	MOVQ    targets+48(FP), CX
+	MOVLQSX (CX), DX
+	IMULQ   stride+16(FP), DX
+	ADDQ    AX, DX
+	MOVLQSX 4(CX), BX
+	IMULQ   stride+16(FP), BX
+	ADDQ    AX, BX
+	MOVLQSX 8(CX), SI
+	IMULQ   stride+16(FP), SI
+	ADDQ    AX, SI
+	MOVLQSX 12(CX), DI
+	IMULQ   stride+16(FP), DI
+	ADDQ    AX, DI
+	MOVLQSX 16(CX), R8
+	IMULQ   stride+16(FP), R8
+	ADDQ    AX, R8
+	MOVLQSX 20(CX), CX
+	IMULQ   stride+16(FP), CX
+	ADDQ    AX, CX
+	MOVQ    ids+24(FP), AX
+	MOVQ    inputs+8(FP), R9
+	MOVQ    changes+64(FP), R10
+	XORQ    R11, R11
 
 step:
-	VMOVUPS     (R11)(R12*4), Y1
-	VMOVUPS     (R8)(R12*4), Y2
-	VFMADD231PS Y1, Y0, Y2
-	VFMADD231PS (CX)(R12*4), Y0, Y1
-	VMOVUPS     Y2, (R8)(R12*4)
-	VMOVUPS     Y1, (R11)(R12*4)
-	ADDQ        $0x00000008, R12
-	CMPQ        R12, AX
-	JL          step
-	ADDQ        $0x00000001, R10
-	CMPQ        R10, R9
-	JL          row
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	MOVQ    gains+56(FP), R12
+	VMOVUPS (DX)(R11*4), Y6
+	VMOVUPS (BX)(R11*4), Y7
+	VMOVUPS (SI)(R11*4), Y8
+	VMOVUPS (DI)(R11*4), Y9
+	VMOVUPS (R8)(R11*4), Y10
+	VMOVUPS (CX)(R11*4), Y11
+	XORQ    R13, R13
+
+input:
+	MOVLQSX      (AX)(R13*4), R14
+	IMULQ        stride+16(FP), R14
+	LEAQ         (R14)(R11*4), R14
+	VMOVUPS      (R9)(R14*1), Y12
+	VMOVUPS      (R10)(R14*1), Y13
+	VBROADCASTSS (R12), Y14
+	VFMADD231PS  Y6, Y14, Y13
+	VFMADD231PS  Y12, Y14, Y0
+	VBROADCASTSS 4(R12), Y14
+	VFMADD231PS  Y7, Y14, Y13
+	VFMADD231PS  Y12, Y14, Y1
+	VBROADCASTSS 8(R12), Y14
+	VFMADD231PS  Y8, Y14, Y13
+	VFMADD231PS  Y12, Y14, Y2
+	VBROADCASTSS 12(R12), Y14
+	VFMADD231PS  Y9, Y14, Y13
+	VFMADD231PS  Y12, Y14, Y3
+	VBROADCASTSS 16(R12), Y14
+	VFMADD231PS  Y10, Y14, Y13
+	VFMADD231PS  Y12, Y14, Y4
+	VBROADCASTSS 20(R12), Y14
+	VFMADD231PS  Y11, Y14, Y13
+	VFMADD231PS  Y12, Y14, Y5
+	VMOVUPS      Y13, (R10)(R14*1)
+	ADDQ         $0x20, R12
+	ADDQ         $0x00000001, R13
+	CMPQ         R13, count+32(FP)
+	JL           input
+	VADDPS       (DX)(R11*4), Y0, Y0
+	VMOVUPS      Y0, (DX)(R11*4)
+	VADDPS       (BX)(R11*4), Y1, Y1
+	VMOVUPS      Y1, (BX)(R11*4)
+	VADDPS       (SI)(R11*4), Y2, Y2
+	VMOVUPS      Y2, (SI)(R11*4)
+	VADDPS       (DI)(R11*4), Y3, Y3
+	VMOVUPS      Y3, (DI)(R11*4)
+	VADDPS       (R8)(R11*4), Y4, Y4
+	VMOVUPS      Y4, (R8)(R11*4)
+	VADDPS       (CX)(R11*4), Y5, Y5
+	VMOVUPS      Y5, (CX)(R11*4)
+	ADDQ         $0x00000008, R11
+	CMPQ         R11, n+0(FP)
+	JL           step
 	VZEROUPPER
 	RET
 

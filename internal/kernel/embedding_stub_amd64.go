@@ -5,10 +5,10 @@
 package kernel
 
 //go:noescape
-func rowDots32(n int, x *float32, table *float32, stride int, ids *int32, count int, dots *float32)
+func scores32(n int, inputs *float32, stride int, ids *int32, count int, outputs *float32, targets *int32, scores *float32)
 
 //go:noescape
-func exchange32(n int, x *float32, table *float32, stride int, ids *int32, count int, gains *float32, sum *float32)
+func exchange32(n int, inputs *float32, stride int, ids *int32, count int, outputs *float32, targets *int32, gains *float32, changes *float32)
 
 //go:noescape
 func adagradPair32(n int, x *float32, y *float32, xSquares *float32, ySquares *float32, gain float32)

@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"math/bits"
 	"sync"
 	"unsafe"
 
@@ -151,7 +152,7 @@ func Gemm[T Float](dst Dense[T], alpha T, a, b Dense[T], form Form) {
 
 // multiply is Gemm on one goroutine. Column j of dst meets the diagonal at row j + diagonal.
 func multiply[T Float](dst Dense[T], alpha T, a, b strided[T], depth int, form Form, diagonal int) {
-	width := 2 * vectorBytes / SizeOf[T]()
+	width := lineBytes / SizeOf[T]()
 	panelCells := min(depth, depthBlock) * width
 	packedCells := panelCells * ((min(dst.Cols, columnBlock) + width - 1) / width)
 	buffer, release := borrow[T](packedCells + tileRows*(width+depthBlock))
@@ -180,7 +181,7 @@ func multiply[T Float](dst Dense[T], alpha T, a, b strided[T], depth int, form F
 						j += width * (tiles(deep, left, panel, panelCells, (cols-j)/width, out, dst.Stride, add) - 1)
 						continue
 					}
-					tile(deep, left, panel, edge, width, false)
+					tiles(deep, left, panel, panelCells, 1, edge, width, false)
 					storeEdge(Dense[T]{rows, min(width, cols-j), dst.Stride, out}, edge, width, add)
 				}
 			}
@@ -226,35 +227,22 @@ func pack[T Float](panel []T, alpha T, b strided[T], depth, cols, width int) {
 	}
 }
 
-// tiles is tile for as many of the whole panels as the CPU takes at once, which it returns. They lie gap cells apart.
+// tiles multiplies six rows of a into c, by as many of the whole packed panels as the CPU takes at
+// once, which it returns. The panels lie gap cells apart.
 func tiles[T Float](depth int, a strided[T], panels []T, gap, whole int, c []T, cStride int, add bool) int {
-	if !useAssembly || !useWideTiles || whole < 2 {
-		tile(depth, a, panels, c, cStride, add)
+	size, routines := SizeOf[T](), routinesFor[T]().tiles
+	if routines == nil {
+		tileGo(depth, a, panels, c, cStride, add)
 		return 1
 	}
-	size, fours := SizeOf[T](), min(1, whole/4)
-	routine := wideTiles[size/8][fours]
-	routine(depth, address(a.data), a.rowGap*size, a.colGap*size, address(panels), gap*size, address(c), cStride*size, bit(add))
-	return 2 << fours
-}
-
-var wideTiles = [2][2]func(int, *byte, int, int, *byte, int, *byte, int, int){{tile32x2, tile32x4}, {tile64x2, tile64x4}}
-
-// tile multiplies six rows of a by a packed panel into c.
-func tile[T Float](depth int, a strided[T], panel, c []T, cStride int, add bool) {
-	switch size := SizeOf[T](); {
-	case !useAssembly:
-		tileGo(depth, a, panel, c, cStride, add)
-	case size == 4:
-		tile32(depth, address(a.data), a.rowGap*size, a.colGap*size, address(panel), address(c), cStride*size, bit(add))
-	default:
-		tile64(depth, address(a.data), a.rowGap*size, a.colGap*size, address(panel), address(c), cStride*size, bit(add))
-	}
+	power := min(len(routines), bits.Len(uint(whole))) - 1
+	routines[power](depth, &a.data[0], a.rowGap*size, a.colGap*size, &panels[0], gap*size, &c[0], cStride*size, bit(add))
+	return 1 << power
 }
 
 // tileGo keeps a 2 x 4 piece of the tile in registers.
 func tileGo[T Float](depth int, a strided[T], panel, c []T, cStride int, add bool) {
-	width := 2 * vectorBytes / SizeOf[T]()
+	width := lineBytes / SizeOf[T]()
 	for i := 0; i < tileRows; i += 2 {
 		for j := 0; j < width; j += 4 {
 			var s0, s1, s2, s3, t0, t1, t2, t3 T

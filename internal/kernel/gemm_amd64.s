@@ -4,16 +4,16 @@
 
 #include "textflag.h"
 
-// func tile32(depth int, a *byte, aRow int, aColumn int, panel *byte, c *byte, cRow int, accumulate int)
+// func tile32(depth int, a *float32, aRow int, aColumn int, panel *float32, panelGap int, c *float32, cRow int, accumulate int)
 // Requires: AVX, FMA3
-TEXT ·tile32(SB), NOSPLIT, $0-64
+TEXT ·tile32(SB), NOSPLIT, $0-72
 	MOVQ   depth+0(FP), AX
 	MOVQ   a+8(FP), CX
 	MOVQ   aRow+16(FP), DX
 	MOVQ   aColumn+24(FP), BX
 	MOVQ   panel+32(FP), SI
-	MOVQ   c+40(FP), DI
-	MOVQ   cRow+48(FP), R8
+	MOVQ   c+48(FP), DI
+	MOVQ   cRow+56(FP), R8
 	LEAQ   (CX)(DX*2), R9
 	ADDQ   DX, R9
 	VXORPS Y0, Y0, Y0
@@ -55,7 +55,7 @@ step:
 	ADDQ         $0x40, SI
 	DECQ         AX
 	JNZ          step
-	CMPQ         accumulate+56(FP), $0x00
+	CMPQ         accumulate+64(FP), $0x00
 	JE           overwrite
 	VADDPS       (DI), Y0, Y0
 	VMOVUPS      Y0, (DI)
@@ -112,7 +112,7 @@ overwrite:
 	VZEROUPPER
 	RET
 
-// func tile32x2(depth int, a *byte, aRow int, aColumn int, panel *byte, panelGap int, c *byte, cRow int, accumulate int)
+// func tile32x2(depth int, a *float32, aRow int, aColumn int, panel *float32, panelGap int, c *float32, cRow int, accumulate int)
 // Requires: AVX, AVX512F
 TEXT ·tile32x2(SB), NOSPLIT, $0-72
 	MOVQ   depth+0(FP), AX
@@ -223,7 +223,7 @@ overwrite:
 	VZEROUPPER
 	RET
 
-// func tile32x4(depth int, a *byte, aRow int, aColumn int, panel *byte, panelGap int, c *byte, cRow int, accumulate int)
+// func tile32x4(depth int, a *float32, aRow int, aColumn int, panel *float32, panelGap int, c *float32, cRow int, accumulate int)
 // Requires: AVX, AVX512F
 TEXT ·tile32x4(SB), NOSPLIT, $0-72
 	MOVQ   depth+0(FP), AX
@@ -396,16 +396,16 @@ overwrite:
 	VZEROUPPER
 	RET
 
-// func tile64(depth int, a *byte, aRow int, aColumn int, panel *byte, c *byte, cRow int, accumulate int)
+// func tile64(depth int, a *float64, aRow int, aColumn int, panel *float64, panelGap int, c *float64, cRow int, accumulate int)
 // Requires: AVX, FMA3
-TEXT ·tile64(SB), NOSPLIT, $0-64
+TEXT ·tile64(SB), NOSPLIT, $0-72
 	MOVQ   depth+0(FP), AX
 	MOVQ   a+8(FP), CX
 	MOVQ   aRow+16(FP), DX
 	MOVQ   aColumn+24(FP), BX
 	MOVQ   panel+32(FP), SI
-	MOVQ   c+40(FP), DI
-	MOVQ   cRow+48(FP), R8
+	MOVQ   c+48(FP), DI
+	MOVQ   cRow+56(FP), R8
 	LEAQ   (CX)(DX*2), R9
 	ADDQ   DX, R9
 	VXORPS Y0, Y0, Y0
@@ -447,7 +447,7 @@ step:
 	ADDQ         $0x40, SI
 	DECQ         AX
 	JNZ          step
-	CMPQ         accumulate+56(FP), $0x00
+	CMPQ         accumulate+64(FP), $0x00
 	JE           overwrite
 	VADDPD       (DI), Y0, Y0
 	VMOVUPS      Y0, (DI)
@@ -504,7 +504,7 @@ overwrite:
 	VZEROUPPER
 	RET
 
-// func tile64x2(depth int, a *byte, aRow int, aColumn int, panel *byte, panelGap int, c *byte, cRow int, accumulate int)
+// func tile64x2(depth int, a *float64, aRow int, aColumn int, panel *float64, panelGap int, c *float64, cRow int, accumulate int)
 // Requires: AVX, AVX512F
 TEXT ·tile64x2(SB), NOSPLIT, $0-72
 	MOVQ   depth+0(FP), AX
@@ -615,7 +615,7 @@ overwrite:
 	VZEROUPPER
 	RET
 
-// func tile64x4(depth int, a *byte, aRow int, aColumn int, panel *byte, panelGap int, c *byte, cRow int, accumulate int)
+// func tile64x4(depth int, a *float64, aRow int, aColumn int, panel *float64, panelGap int, c *float64, cRow int, accumulate int)
 // Requires: AVX, AVX512F
 TEXT ·tile64x4(SB), NOSPLIT, $0-72
 	MOVQ   depth+0(FP), AX

@@ -5,19 +5,19 @@
 package kernel
 
 //go:noescape
-func tile32(depth int, a *byte, aRow int, aColumn int, panel *byte, c *byte, cRow int, accumulate int)
+func tile32(depth int, a *float32, aRow int, aColumn int, panel *float32, panelGap int, c *float32, cRow int, accumulate int)
 
 //go:noescape
-func tile32x2(depth int, a *byte, aRow int, aColumn int, panel *byte, panelGap int, c *byte, cRow int, accumulate int)
+func tile32x2(depth int, a *float32, aRow int, aColumn int, panel *float32, panelGap int, c *float32, cRow int, accumulate int)
 
 //go:noescape
-func tile32x4(depth int, a *byte, aRow int, aColumn int, panel *byte, panelGap int, c *byte, cRow int, accumulate int)
+func tile32x4(depth int, a *float32, aRow int, aColumn int, panel *float32, panelGap int, c *float32, cRow int, accumulate int)
 
 //go:noescape
-func tile64(depth int, a *byte, aRow int, aColumn int, panel *byte, c *byte, cRow int, accumulate int)
+func tile64(depth int, a *float64, aRow int, aColumn int, panel *float64, panelGap int, c *float64, cRow int, accumulate int)
 
 //go:noescape
-func tile64x2(depth int, a *byte, aRow int, aColumn int, panel *byte, panelGap int, c *byte, cRow int, accumulate int)
+func tile64x2(depth int, a *float64, aRow int, aColumn int, panel *float64, panelGap int, c *float64, cRow int, accumulate int)
 
 //go:noescape
-func tile64x4(depth int, a *byte, aRow int, aColumn int, panel *byte, panelGap int, c *byte, cRow int, accumulate int)
+func tile64x4(depth int, a *float64, aRow int, aColumn int, panel *float64, panelGap int, c *float64, cRow int, accumulate int)

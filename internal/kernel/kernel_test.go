@@ -13,16 +13,21 @@ import (
 	"github.com/lowrank-go/lowrank/internal/testkit"
 )
 
-// bothTwins runs test with the assembly, where the CPU has it, and without.
-func bothTwins(t *testing.T, test func(*testing.T)) {
+// using switches to a set of routines until its result is called.
+func using(set instructionSet) (restore func()) {
+	was := cpu
+	cpu = set
+	return func() { cpu = was }
+}
+
+// everySet runs test with each kind of assembly that the CPU has, and without.
+func everySet(t *testing.T, test func(*testing.T)) {
 	t.Helper()
-	available := useAssembly
-	defer func() { useAssembly = available }()
-	if available {
-		t.Run("assembly", test)
+	for _, set := range append(supported(), plainGo) {
+		restore := using(set)
+		t.Run(set.name, test)
+		restore()
 	}
-	useAssembly = false
-	t.Run("go", test)
 }
 
 // random returns a view inside a larger matrix, so that strides and overruns show.
@@ -153,16 +158,15 @@ func TestProductsAgreeWithGonum(t *testing.T) {
 		"sparse32": checkSparse[float32], "sparse64": checkSparse[float64],
 		"elementwise32": checkElementwise[float32], "elementwise64": checkElementwise[float64],
 	} {
-		t.Run(name, func(t *testing.T) { bothTwins(t, rapid.MakeCheck(check)) })
+		t.Run(name, func(t *testing.T) { everySet(t, rapid.MakeCheck(check)) })
 	}
 }
 
 // These routines' plain twins are their definitions.
 func TestUpdatesAgreeWithTheirTwins(t *testing.T) {
-	if !useAssembly {
+	if supported() == nil {
 		t.Skip("no assembly on this CPU")
 	}
-	defer func() { useAssembly = true }()
 	rapid.Check(t, func(t *rapid.T) {
 		rng, n := testkit.Rand(t), Lanes*rapid.IntRange(1, 20).Draw(t, "vectors")
 		start, rows := random[float32](rng, 12, n).Clone(), random[float64](rng, 5, RotateWidth).Clone()
@@ -170,22 +174,51 @@ func TestUpdatesAgreeWithTheirTwins(t *testing.T) {
 			start.RowRange(9, 12).Data[i] = v*v + 0.1
 		}
 		angles, ids := random[float64](rng, 1, 8).Row(0), []int32{2, 0, 2}
-		run := func(assembly bool) (Dense[float32], Dense[float64]) {
-			useAssembly = assembly
+		run := func(set instructionSet) (Dense[float32], Dense[float64]) {
+			defer using(set)()
 			d, rotated := start.Clone(), rows.Clone()
 			Prefetch(&d, ids)
-			RowDots(d.Row(3), d.Row(4), &d, ids)
-			Exchange(d.Row(5), d.Row(4), &d, ids, []float32{0.5, -1, 0.25})
 			AdagradPair(d.Row(0), d.Row(1), d.Row(9), d.Row(10), 0.3)
 			Adam(d.Row(6), d.Row(7), d.Row(8), d.Row(11), 0.1, 0.2, 0.3, 0.01)
 			Rotate(rotated.Data, angles)
 			return d, rotated
 		}
-		fast, fastRotated := run(true)
-		plain, plainRotated := run(false)
+		fast, fastRotated := run(cpu)
+		plain, plainRotated := run(plainGo)
 		agree(t, fast, gonum(plain))
 		agree(t, fastRotated, gonum(plainRotated))
 	})
+}
+
+func TestScoresAndExchangeAreProductsOfTheChosenRows(t *testing.T) {
+	everySet(t, rapid.MakeCheck(func(t *rapid.T) {
+		const words = 9
+		rng, n := testkit.Rand(t), rapid.SampledFrom([]int{5, Lanes, 13 * Lanes}).Draw(t, "n")
+		inputs, outputs, changes := random[float32](rng, words, n), random[float32](rng, words, n), random[float32](rng, words, n)
+		ids := rapid.SliceOfN(rapid.Int32Range(0, words-1), 1, 11).Draw(t, "ids")
+		targets := Targets(rapid.SliceOfN(rapid.Int32Range(0, words-1), len(Targets{}), len(Targets{})).Draw(t, "targets"))
+		gains, scores := random[float32](rng, len(ids), Lanes).Clone(), random[float32](rng, len(ids), Lanes).Clone()
+
+		var all, wantChanges, wantOutputs mat.Dense
+		all.Mul(gonum(inputs), gonum(outputs).T())
+		pairs, wantScores := mat.NewDense(words, words, nil), mat.NewDense(len(ids), Lanes, nil)
+		for i, id := range ids {
+			for j, target := range targets {
+				wantScores.Set(i, j, all.At(int(id), int(target)))
+				pairs.RawRowView(int(id))[target] += float64(gains.Row(i)[j])
+			}
+		}
+		wantChanges.Mul(pairs, gonum(outputs))
+		wantChanges.Add(&wantChanges, gonum(changes))
+		wantOutputs.Mul(pairs.T(), gonum(inputs))
+		wantOutputs.Add(&wantOutputs, gonum(outputs))
+
+		Scores(scores.Data, &inputs, ids, &outputs, &targets)
+		Exchange(&changes, &inputs, ids, &outputs, &targets, gains.Data)
+		agree(t, scores, wantScores)
+		agree(t, changes, &wantChanges)
+		agree(t, outputs, &wantOutputs)
+	}))
 }
 
 func TestThreadCountChangesNoBit(t *testing.T) {

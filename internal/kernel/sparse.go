@@ -7,7 +7,6 @@ import (
 )
 
 const (
-	panelVectors = 8  // a panel of one output row is held in this many registers
 	entriesAhead = 16 // how far ahead rows of the dense operand are prefetched
 	rowsAhead    = 8  // and rows of a scattered result
 	sparseTask   = 1 << 17
@@ -35,7 +34,7 @@ func SparseMul[T Float](dst Dense[T], s Sparse[T], b Dense[T], add bool) {
 	if rows == 0 || b.Cols == 0 {
 		return
 	}
-	width := panelVectors * vectorBytes / SizeOf[T]()
+	width := cpu.panelVectors * cpu.vectorBytes / SizeOf[T]()
 	panels := (b.Cols + width - 1) / width
 	work := s.Entries() + 2*rows // a row's load and store cost about two entries
 	pieces := 1 + work*min(width, b.Cols)/sparseTask
@@ -59,7 +58,7 @@ func SparseMul[T Float](dst Dense[T], s Sparse[T], b Dense[T], add bool) {
 	parallel.For(panels*pieces, task)
 }
 
-// sparsePanel multiplies rows [from, to) of s by at most panelVectors of columns.
+// sparsePanel multiplies rows [from, to) of s by one panel of columns.
 func sparsePanel[T Float](dst Dense[T], s Sparse[T], from, to int, b Dense[T], add bool) {
 	if s.Targets == nil {
 		dst = dst.RowRange(from, to)
@@ -67,7 +66,8 @@ func sparsePanel[T Float](dst Dense[T], s Sparse[T], from, to int, b Dense[T], a
 		s.Targets = s.Targets[from:]
 	}
 	s.Start = s.Start[from : to+1]
-	if !useAssembly || len(s.Values) == 0 {
+	sparse := routinesFor[T]().sparse
+	if sparse == nil || len(s.Values) == 0 {
 		sparseGo(dst, s, b, add)
 		return
 	}
@@ -81,21 +81,19 @@ func sparsePanel[T Float](dst Dense[T], s Sparse[T], from, to int, b Dense[T], a
 		targets, targetsAhead = &s.Targets[0], &s.Targets[min(rowsAhead, len(s.Targets)-rows)]
 	}
 	run := func(vectors, column int, mask *int32) {
-		values, in, out := address(s.Values), address(b.Data[column:]), address(dst.Data[column:])
-		if size == 4 {
-			sparse32(vectors, rows, &s.Start[0], &s.Index[0], ahead, values, in, b.Stride*size,
-				out, dst.Stride*size, targets, targetsAhead, bit(add), mask)
-		} else {
-			sparse64(vectors, rows, &s.Start[0], &s.Index[0], ahead, values, in, b.Stride*size,
-				out, dst.Stride*size, targets, targetsAhead, bit(add), mask)
-		}
+		sparse(vectors, rows, &s.Start[0], &s.Index[0], ahead, &s.Values[0], &b.Data[column], b.Stride*size,
+			&dst.Data[column], dst.Stride*size, targets, targetsAhead, bit(add), mask)
 	}
-	lanes := vectorBytes / size
-	if b.Cols >= lanes {
-		run(b.Cols/lanes, 0, nil)
+	whole := inVectors[T](b.Cols, 1)
+	if whole > 0 {
+		run(whole*size/cpu.vectorBytes, 0, nil)
 	}
-	if tail := b.Cols % lanes; tail > 0 {
-		run(0, b.Cols-tail, &laneMasks[8-tail*size/4])
+	switch {
+	case whole == b.Cols:
+	case cpu.masksTails:
+		run(0, whole, &laneMasks[8-(b.Cols-whole)*size/4])
+	default:
+		sparseGo(dst.ColRange(whole, b.Cols), s, b.ColRange(whole, b.Cols), add)
 	}
 }
 

@@ -4,7 +4,7 @@
 
 #include "textflag.h"
 
-// func sparse32(vectors int, rows int, start *int, index *int32, ahead *int32, values *byte, b *byte, bRow int, dst *byte, dstRow int, targets *int32, targetsAhead *int32, accumulate int, mask *int32)
+// func sparse32(vectors int, rows int, start *int, index *int32, ahead *int32, values *float32, b *float32, bRow int, dst *float32, dstRow int, targets *int32, targetsAhead *int32, accumulate int, mask *int32)
 // Requires: AVX, FMA3, MMX+
 TEXT ·sparse32(SB), NOSPLIT, $0-112
 	CMPQ    vectors+0(FP), $0x00
@@ -671,7 +671,7 @@ store8:
 wider8:
 	RET
 
-// func sparse64(vectors int, rows int, start *int, index *int32, ahead *int32, values *byte, b *byte, bRow int, dst *byte, dstRow int, targets *int32, targetsAhead *int32, accumulate int, mask *int32)
+// func sparse64(vectors int, rows int, start *int, index *int32, ahead *int32, values *float64, b *float64, bRow int, dst *float64, dstRow int, targets *int32, targetsAhead *int32, accumulate int, mask *int32)
 // Requires: AVX, FMA3, MMX+
 TEXT ·sparse64(SB), NOSPLIT, $0-112
 	CMPQ    vectors+0(FP), $0x00

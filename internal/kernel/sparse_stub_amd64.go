@@ -5,7 +5,7 @@
 package kernel
 
 //go:noescape
-func sparse32(vectors int, rows int, start *int, index *int32, ahead *int32, values *byte, b *byte, bRow int, dst *byte, dstRow int, targets *int32, targetsAhead *int32, accumulate int, mask *int32)
+func sparse32(vectors int, rows int, start *int, index *int32, ahead *int32, values *float32, b *float32, bRow int, dst *float32, dstRow int, targets *int32, targetsAhead *int32, accumulate int, mask *int32)
 
 //go:noescape
-func sparse64(vectors int, rows int, start *int, index *int32, ahead *int32, values *byte, b *byte, bRow int, dst *byte, dstRow int, targets *int32, targetsAhead *int32, accumulate int, mask *int32)
+func sparse64(vectors int, rows int, start *int, index *int32, ahead *int32, values *float64, b *float64, bRow int, dst *float64, dstRow int, targets *int32, targetsAhead *int32, accumulate int, mask *int32)

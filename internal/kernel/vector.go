@@ -7,23 +7,13 @@ import (
 	"github.com/lowrank-go/lowrank/internal/plumbing/parallel"
 )
 
-// assembled is how many of n elements the assembly takes, in whole groups of the given bytes.
-func assembled[T Float](n, groupBytes int) int {
-	if !useAssembly {
-		return 0
-	}
-	return n &^ (groupBytes/SizeOf[T]() - 1)
-}
-
 // Dot returns x'y over the length of x.
 func Dot[T Float](x, y []T) T {
 	y = y[:len(x)]
 	var even, odd T
-	i := assembled[T](len(x), 4*vectorBytes)
-	if i > 0 && SizeOf[T]() == 4 {
-		even = T(dot32(i, address(x), address(y)))
-	} else if i > 0 {
-		even = T(dot64(i, address(x), address(y)))
+	i := 0
+	if dot, n := routinesFor[T]().dot, inVectors[T](len(x), 4); dot != nil && n > 0 {
+		even, i = dot(n, &x[0], &y[0]), n
 	}
 	for ; i+1 < len(x); i += 2 {
 		even += x[i] * y[i]
@@ -38,11 +28,10 @@ func Dot[T Float](x, y []T) T {
 // Axpy sets dst = alpha x + y over the length of dst. Either may be dst.
 func Axpy[T Float](dst []T, alpha T, x, y []T) {
 	x, y = x[:len(dst)], y[:len(dst)]
-	i := assembled[T](len(dst), vectorBytes)
-	if i > 0 && SizeOf[T]() == 4 {
-		axpy32(i, address(dst), float32(alpha), address(x), address(y))
-	} else if i > 0 {
-		axpy64(i, address(dst), float64(alpha), address(x), address(y))
+	i := 0
+	if axpy, n := routinesFor[T]().axpy, inVectors[T](len(dst), 1); axpy != nil && n > 0 {
+		axpy(n, &dst[0], alpha, &x[0], &y[0])
+		i = n
 	}
 	for ; i < len(dst); i++ {
 		dst[i] = alpha*x[i] + y[i]
@@ -57,8 +46,8 @@ const RotateWidth = 16
 func Rotate(rows, cosineSine []float64) {
 	n := len(cosineSine) / 2
 	rows = rows[:(n+1)*RotateWidth]
-	if useAssembly && n > 0 {
-		rotate64(n, &rows[0], &cosineSine[0])
+	if cpu.rotate != nil && n > 0 {
+		cpu.rotate(n, &rows[0], &cosineSine[0])
 		return
 	}
 	for i := range n {
@@ -76,9 +65,9 @@ func Rotate(rows, cosineSine []float64) {
 func Adam(weights, gradient, mean, variance []float32, rate, gain1, gain2, epsilon float32) {
 	parallel.Ranges(len(weights), taskCells, func(from, to int) {
 		w, g, m, v := weights[from:to], gradient[from:to], mean[from:to], variance[from:to]
-		i := assembled[float32](len(w), vectorBytes)
+		i := singles[float32](cpu.adam != nil, len(w))
 		if i > 0 {
-			adam32(i, &w[0], &g[0], &m[0], &v[0], rate, gain1, gain2, epsilon)
+			cpu.adam(i, &w[0], &g[0], &m[0], &v[0], rate, gain1, gain2, epsilon)
 		}
 		for ; i < len(w); i++ {
 			m[i] += gain1 * (g[i] - m[i])
@@ -93,11 +82,9 @@ func sqrt32(x float32) float32 { return float32(math.Sqrt(float64(x))) }
 // ClippedSlope returns |x - max(0, y)|² - |x|², and replaces x by the slope of that by y.
 func ClippedSlope[T Float](x, y []T) float64 {
 	y = y[:len(x)]
-	total, i := 0.0, 0
-	if SizeOf[T]() == 4 {
-		if i = assembled[T](len(x), vectorBytes); i > 0 {
-			total = float64(clippedSlope32(i, address(x), address(y)))
-		}
+	total, i := 0.0, singles[T](cpu.clippedSlope != nil, len(x))
+	if i > 0 {
+		total = float64(cpu.clippedSlope(i, single(x), single(y)))
 	}
 	for ; i < len(x); i++ {
 		if y[i] > 0 {
@@ -112,11 +99,9 @@ func ClippedSlope[T Float](x, y []T) float64 {
 
 func scaledDifference[T Float](dst, a, b, scales, squares []T) {
 	a, b, scales, squares = a[:len(dst)], b[:len(dst)], scales[:len(dst)], squares[:len(dst)]
-	i := 0
-	if SizeOf[T]() == 4 {
-		if i = assembled[T](len(dst), vectorBytes); i > 0 {
-			scaledDifference32(i, address(dst), address(a), address(b), address(scales), address(squares))
-		}
+	i := singles[T](cpu.scaledDifference != nil, len(dst))
+	if i > 0 {
+		cpu.scaledDifference(i, single(dst), single(a), single(b), single(scales), single(squares))
 	}
 	for ; i < len(dst); i++ {
 		dst[i] = (a[i] - b[i]) * scales[i]

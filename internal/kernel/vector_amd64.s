@@ -4,7 +4,7 @@
 
 #include "textflag.h"
 
-// func dot32(n int, x *byte, y *byte) float32
+// func dot32(n int, x *float32, y *float32) float32
 // Requires: AVX, FMA3, SSE
 TEXT ·dot32(SB), NOSPLIT, $0-28
 	MOVQ   x+8(FP), AX
@@ -41,7 +41,7 @@ step:
 	MOVSS        X0, ret+24(FP)
 	RET
 
-// func axpy32(n int, dst *byte, alpha float32, x *byte, y *byte)
+// func axpy32(n int, dst *float32, alpha float32, x *float32, y *float32)
 // Requires: AVX, FMA3
 TEXT ·axpy32(SB), NOSPLIT, $0-40
 	MOVQ         dst+8(FP), AX
@@ -61,7 +61,7 @@ step:
 	VZEROUPPER
 	RET
 
-// func dot64(n int, x *byte, y *byte) float64
+// func dot64(n int, x *float64, y *float64) float64
 // Requires: AVX, FMA3, SSE2
 TEXT ·dot64(SB), NOSPLIT, $0-32
 	MOVQ   x+8(FP), AX
@@ -96,7 +96,7 @@ step:
 	MOVSD        X0, ret+24(FP)
 	RET
 
-// func axpy64(n int, dst *byte, alpha float64, x *byte, y *byte)
+// func axpy64(n int, dst *float64, alpha float64, x *float64, y *float64)
 // Requires: AVX, FMA3
 TEXT ·axpy64(SB), NOSPLIT, $0-40
 	MOVQ         dst+8(FP), AX
@@ -202,7 +202,7 @@ step:
 	VZEROUPPER
 	RET
 
-// func scaledDifference32(n int, dst *byte, a *byte, b *byte, scales *byte, squares *byte)
+// func scaledDifference32(n int, dst *float32, a *float32, b *float32, scales *float32, squares *float32)
 // Requires: AVX, FMA3
 TEXT ·scaledDifference32(SB), NOSPLIT, $0-48
 	MOVQ dst+8(FP), AX
@@ -227,7 +227,7 @@ step:
 	VZEROUPPER
 	RET
 
-// func clippedSlope32(n int, x *byte, y *byte) float32
+// func clippedSlope32(n int, x *float32, y *float32) float32
 // Requires: AVX, FMA3, SSE
 TEXT ·clippedSlope32(SB), NOSPLIT, $0-28
 	MOVQ   x+8(FP), AX
@@ -261,7 +261,7 @@ step:
 	MOVSS        X1, ret+24(FP)
 	RET
 
-// func logistic32(n int, dst *byte, x *byte, scale float32, constants *float32)
+// func logistic32(n int, dst *float32, x *float32, scale float32, constants *float32)
 // Requires: AVX, AVX2, FMA3
 TEXT ·logistic32(SB), NOSPLIT, $0-40
 	MOVQ         dst+8(FP), AX
@@ -306,7 +306,7 @@ step:
 	VZEROUPPER
 	RET
 
-// func wherePositive32(n int, dst *byte, x *byte, values *byte)
+// func wherePositive32(n int, dst *float32, x *float32, values *float32)
 // Requires: AVX
 TEXT ·wherePositive32(SB), NOSPLIT, $0-32
 	MOVQ   dst+8(FP), AX

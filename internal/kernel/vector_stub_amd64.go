@@ -5,16 +5,16 @@
 package kernel
 
 //go:noescape
-func dot32(n int, x *byte, y *byte) float32
+func dot32(n int, x *float32, y *float32) float32
 
 //go:noescape
-func axpy32(n int, dst *byte, alpha float32, x *byte, y *byte)
+func axpy32(n int, dst *float32, alpha float32, x *float32, y *float32)
 
 //go:noescape
-func dot64(n int, x *byte, y *byte) float64
+func dot64(n int, x *float64, y *float64) float64
 
 //go:noescape
-func axpy64(n int, dst *byte, alpha float64, x *byte, y *byte)
+func axpy64(n int, dst *float64, alpha float64, x *float64, y *float64)
 
 //go:noescape
 func rotate64(n int, rows *float64, cosineSine *float64)
@@ -23,13 +23,13 @@ func rotate64(n int, rows *float64, cosineSine *float64)
 func adam32(n int, weights *float32, gradient *float32, mean *float32, variance *float32, rate float32, gain1 float32, gain2 float32, epsilon float32)
 
 //go:noescape
-func scaledDifference32(n int, dst *byte, a *byte, b *byte, scales *byte, squares *byte)
+func scaledDifference32(n int, dst *float32, a *float32, b *float32, scales *float32, squares *float32)
 
 //go:noescape
-func clippedSlope32(n int, x *byte, y *byte) float32
+func clippedSlope32(n int, x *float32, y *float32) float32
 
 //go:noescape
-func logistic32(n int, dst *byte, x *byte, scale float32, constants *float32)
+func logistic32(n int, dst *float32, x *float32, scale float32, constants *float32)
 
 //go:noescape
-func wherePositive32(n int, dst *byte, x *byte, values *byte)
+func wherePositive32(n int, dst *float32, x *float32, values *float32)

@@ -8,7 +8,7 @@ import (
 
 // logistic is kernel.Logistic for n a positive multiple of eight. constants is its logisticConstants.
 func logistic() {
-	function("logistic32", "func(n int, dst, x *byte, scale float32, constants *float32)")
+	function(single, "logistic")
 	dst, x, scale, constants := argument("dst"), argument("x"), splat(single, onStack("scale")), argument("constants")
 	var values [10]reg.VecVirtual
 	for i := range values {
@@ -39,7 +39,7 @@ func logistic() {
 // wherePositive is kernel.WherePositive for n a positive multiple of eight.
 func wherePositive() {
 	const lessThan = 0x11
-	function("wherePositive32", "func(n int, dst, x, values *byte)")
+	function(single, "wherePositive")
 	dst, x, values, zero := argument("dst"), argument("x"), argument("values"), zeros(1)[0]
 	loop("step", argument("n"), 8, func(i reg.Register) {
 		kept := YMM()

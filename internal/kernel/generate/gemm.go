@@ -10,7 +10,7 @@ import (
 
 // tile multiplies six strided rows of a by a packed panel, two vectors wide. Strides are in bytes.
 func tile(p precision) {
-	function("tile"+p.bits, "func(depth int, a *byte, aRow, aColumn int, panel, c *byte, cRow, accumulate int)")
+	function(p, "tile")
 	depth, upper, aRow, aColumn := argument("depth"), argument("a"), argument("aRow"), argument("aColumn")
 	panel, c, cRow := argument("panel"), argument("c"), argument("cRow")
 	lower := GP64()
@@ -40,7 +40,8 @@ func tile(p precision) {
 // wideTile is tile in AVX-512, for that many panels at once; a panel's row is one vector. Each cell
 // is summed in the same order as by tile, so the two give the same bits.
 func wideTile(p precision, panels int) {
-	function(fmt.Sprintf("tile%sx%d", p.bits, panels), "func(depth int, a *byte, aRow, aColumn int, panel *byte, panelGap int, c *byte, cRow, accumulate int)")
+	TEXT(fmt.Sprintf("tile%sx%d", p.bits, panels), NOSPLIT, p.signature("tile"))
+	Pragma("noescape")
 	depth, upper, aRow, aColumn := argument("depth"), argument("a"), argument("aRow"), argument("aColumn")
 	panel, gap, c, cRow := argument("panel"), argument("panelGap"), argument("c"), argument("cRow")
 	lower, farPanel := GP64(), GP64()

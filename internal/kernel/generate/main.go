@@ -1,4 +1,4 @@
-// Command generate writes the AVX2 and AVX-512 routines of package kernel, one family a run.
+// Command generate writes the assembly of package kernel: for AVX2 and AVX-512 one family a run, and for NEON all at once.
 // It is a module of its own so that lowrank does not depend on avo.
 package main
 
@@ -32,7 +32,7 @@ const (
 )
 
 func main() {
-	family := flag.String("family", "", "gemm, sparse, vector or embedding")
+	family := flag.String("family", "", "gemm, sparse, vector, embedding or neon")
 	flag.Parse()
 	ConstraintExpr("amd64,!purego")
 	switch *family {
@@ -57,18 +57,23 @@ func main() {
 		logistic()
 		wherePositive()
 	case "embedding":
-		rowDots()
+		scores()
 		exchange()
 		adagradPair()
 		prefetch()
+	case "neon":
+		if err := writeNEON("../neon_arm64.s", "../neon_stub_arm64.go"); err != nil {
+			log.Fatal(err)
+		}
+		return
 	default:
 		log.Fatalf("unknown family %q", *family)
 	}
 	Generate()
 }
 
-func function(name, signature string) {
-	TEXT(name, NOSPLIT, signature)
+func function(p precision, routine string) {
+	TEXT(routine+p.bits, NOSPLIT, p.signature(routine))
 	Pragma("noescape")
 }
 

@@ -13,8 +13,7 @@ const widestPanel = 8 // vectors
 // sparse multiplies CSR rows by a panel of b that is 1 to 8 vectors wide, or by the lanes in
 // mask when vectors is 0. ahead and targetsAhead are index and targets, shifted for prefetching.
 func sparse(p precision) {
-	function("sparse"+p.bits, "func(vectors, rows int, start *int, index, ahead *int32, values, b *byte, bRow int, "+
-		"dst *byte, dstRow int, targets, targetsAhead *int32, accumulate int, mask *int32)")
+	function(p, "sparse")
 	for vectors := 0; vectors <= widestPanel; vectors++ {
 		next := fmt.Sprintf("wider%d", vectors)
 		CMPQ(onStack("vectors"), U8(uint8(vectors)))

@@ -8,7 +8,7 @@ import (
 
 // dot needs n to be a positive multiple of four vectors.
 func dot(p precision) {
-	function("dot"+p.bits, "func(n int, x, y *byte) float"+p.bits)
+	function(p, "dot")
 	x, y, sums := argument("x"), argument("y"), zeros(4)
 	loop("step", argument("n"), 4*vectorBytes/p.size, func(i reg.Register) {
 		for j, sum := range sums {
@@ -26,7 +26,7 @@ func dot(p precision) {
 
 // axpy sets dst = alpha x + y, for n a positive multiple of one vector.
 func axpy(p precision) {
-	function("axpy"+p.bits, "func(n int, dst *byte, alpha float"+p.bits+", x, y *byte)")
+	function(p, "axpy")
 	dst, x, y, alpha := argument("dst"), argument("x"), argument("y"), splat(p, onStack("alpha"))
 	loop("step", argument("n"), vectorBytes/p.size, func(i reg.Register) {
 		sum := load(element(y, i, p))
@@ -39,7 +39,7 @@ func axpy(p precision) {
 // rotate applies n Givens rotations to successive pairs of 16-column rows, carrying the shared
 // row in registers.
 func rotate() {
-	function("rotate64", "func(n int, rows, cosineSine *float64)")
+	function(double, "rotate")
 	rows, angles := argument("rows"), argument("cosineSine")
 	carried := make([]reg.VecVirtual, 4)
 	for j := range carried {
@@ -66,7 +66,7 @@ func rotate() {
 
 // adam takes one Adam step, for n a positive multiple of eight.
 func adam() {
-	function("adam32", "func(n int, weights, gradient, mean, variance *float32, rate, gain1, gain2, epsilon float32)")
+	function(single, "adam")
 	weights, gradient, mean, variance := argument("weights"), argument("gradient"), argument("mean"), argument("variance")
 	rate, epsilon := splat(single, onStack("rate")), splat(single, onStack("epsilon"))
 	gain1, gain2 := splat(single, onStack("gain1")), splat(single, onStack("gain2"))
@@ -92,7 +92,7 @@ func adam() {
 // n is a positive multiple of eight.
 func clippedSlope() {
 	const greaterThan = 0x1e
-	function("clippedSlope32", "func(n int, x, y *byte) float32")
+	function(single, "clippedSlope")
 	x, y, registers := argument("x"), argument("y"), zeros(2)
 	zero, sum := registers[0], registers[1]
 	loop("step", argument("n"), 8, func(i reg.Register) {
@@ -114,7 +114,7 @@ func clippedSlope() {
 
 // scaledDifference sets dst = (a - b) scales and adds its squares to squares, for n a positive multiple of eight.
 func scaledDifference() {
-	function("scaledDifference32", "func(n int, dst, a, b, scales, squares *byte)")
+	function(single, "scaledDifference")
 	dst, a, b, scales, squares := argument("dst"), argument("a"), argument("b"), argument("scales"), argument("squares")
 	loop("step", argument("n"), 8, func(i reg.Register) {
 		value, sum := load(element(a, i, single)), load(element(squares, i, single))

@@ -40,12 +40,11 @@ type Trainer struct {
 	inputs, outputs kernel.Dense[float32]
 	noise           aliasTable
 	keep            []float32 // each word's chance to survive subsampling
-	sigmoid         *sigmoidTable
 }
 
 // New starts the input vectors at random and the output vectors at zero.
 func New(text *corpus.Corpus, s Settings) *Trainer {
-	t := &Trainer{Settings: s, text: text, sigmoid: newSigmoidTable()}
+	t := &Trainer{Settings: s, text: text}
 	t.inputs, t.outputs = table.New(len(text.Words), s.Dimensions), table.New(len(text.Words), s.Dimensions)
 	table.Randomize(t.inputs, s.Dimensions, 1/float64(s.Dimensions), rand.New(rand.NewPCG(s.Seed, 0)))
 	weights := make([]float64, len(text.Words))
@@ -96,111 +95,4 @@ func (t *Trainer) pass(ctx context.Context, stream uint64, count, chunks int, ra
 		losses[i], predictions[i] = w.loss, float64(w.predictions)
 	})
 	return floats.Sum(losses) / max(floats.Sum(predictions), 1), errors.Join(append(failures, ctx.Err())...)
-}
-
-// worker trains on one chunk.
-type worker struct {
-	*Trainer
-	random      rand.PCG
-	rate        float32
-	loss        float64
-	predictions int
-
-	targets, upcoming []int32 // the true word, then the negatives: of this prediction and the next
-	gains             []float32
-	hidden, change    []float32
-	context           []int32
-}
-
-func (t *Trainer) newWorker(stream uint64) *worker {
-	w := &worker{Trainer: t, random: *rand.NewPCG(t.Seed, stream*0x9e3779b97f4a7c15)}
-	// One allocation each, whole cache lines long, keeps workers off each other's lines.
-	ids, vectors := make([]int32, 2*(1+t.Negative), 2*(1+t.Negative)+32), table.New(2, t.Dimensions)
-	w.targets, w.upcoming = ids[:1+t.Negative], ids[1+t.Negative:]
-	w.gains, w.hidden, w.change = make([]float32, 1+t.Negative, 32+t.Negative), vectors.Row(0), vectors.Row(1)
-	w.drawNegatives()
-	return w
-}
-
-// drawNegatives draws one prediction ahead, so that the rows are in the cache when they are needed.
-func (w *worker) drawNegatives() {
-	w.targets, w.upcoming = w.upcoming, w.targets
-	for i := range w.upcoming[1:] {
-		w.upcoming[1+i] = w.noise.draw(w.random.Uint64())
-	}
-	kernel.Prefetch(&w.outputs, w.upcoming[1:])
-}
-
-// train thins out the frequent words, in place, and takes each document in turn.
-func (w *worker) train(ids []int32) {
-	document := ids[:0]
-	for _, id := range ids {
-		if id == corpus.EndOfDocument {
-			w.document(document)
-			document = ids[:0]
-		} else if keep := w.keep[id]; keep >= 1 || float32(w.random.Uint64()>>40) < keep*(1<<24) {
-			document = append(document, id)
-		}
-	}
-	w.document(document)
-}
-
-func (w *worker) document(words []int32) {
-	for i, word := range words {
-		if ahead := i + w.Window + 1; ahead < len(words) {
-			kernel.Prefetch(&w.inputs, words[ahead:ahead+1])
-			kernel.Prefetch(&w.outputs, words[i+1:i+2])
-		}
-		reach := 1 + int(w.random.Uint64()%uint64(w.Window))
-		w.context = append(append(w.context[:0], words[max(0, i-reach):i]...), words[i+1:min(len(words), i+1+reach)]...)
-		if w.SkipGram {
-			w.skipGram(word)
-		} else if len(w.context) > 0 {
-			w.bagOfWords(word)
-		}
-	}
-}
-
-func (w *worker) skipGram(word int32) {
-	for _, neighbor := range w.context {
-		input := w.inputs.Row(int(neighbor))
-		w.drawNegatives()
-		w.predict(input, word)
-		kernel.Axpy(input, 1, w.change, input)
-	}
-}
-
-// bagOfWords predicts from the context's mean. Like word2vec it gives each context word the whole
-// change of the mean: the true gradient, at a rate multiplied by their number.
-func (w *worker) bagOfWords(word int32) {
-	clear(w.hidden)
-	for _, neighbor := range w.context {
-		kernel.Axpy(w.hidden, 1/float32(len(w.context)), w.inputs.Row(int(neighbor)), w.hidden)
-	}
-	w.drawNegatives()
-	w.predict(w.hidden, word)
-	for _, neighbor := range w.context {
-		input := w.inputs.Row(int(neighbor))
-		kernel.Axpy(input, 1, w.change, input)
-	}
-}
-
-// predict descends -log σ(h·word) - Σ log σ(-h·negative): it moves the output vectors, and leaves
-// the step for h in w.change. A negative that is the word itself is skipped.
-func (w *worker) predict(hidden []float32, word int32) {
-	w.targets[0] = word
-	kernel.RowDots(w.gains, hidden, &w.outputs, w.targets)
-	slope, loss := w.sigmoid.at(-w.gains[0])
-	w.gains[0] = slope * w.rate
-	for i := 1; i < len(w.targets); i++ {
-		slope, miss := w.sigmoid.at(w.gains[i])
-		if w.targets[i] == word {
-			slope, miss = 0, 0
-		}
-		w.gains[i], loss = -slope*w.rate, loss+miss
-	}
-	w.loss += float64(loss)
-	w.predictions++
-	clear(w.change)
-	kernel.Exchange(w.change, hidden, &w.outputs, w.targets, w.gains)
 }

@@ -13,42 +13,59 @@ import (
 )
 
 func TestStepsFollowTheGradientOfTheLossGraph(t *testing.T) {
-	const dimensions, rate, word = 11, 0.01, 0
-	for _, context := range [][]int32{{4}, {4, 5, 1}} {
-		trainer := New(&corpus.Corpus{Words: make([]string, 6), Counts: slices.Repeat([]int64{1}, 6)}, Settings{Dimensions: dimensions, Negative: 2})
+	const dimensions, rate, word, words = 11, 1e-3, 0, 12
+	context := []int32{9, 10, 11}
+	for _, s := range []Settings{{Negative: 2}, {Negative: 7}, {Negative: 5, SkipGram: true}, {Negative: 8, SkipGram: true}} {
+		s.Dimensions = dimensions
+		trainer := New(&corpus.Corpus{Words: make([]string, words), Counts: slices.Repeat([]int64{1}, words)}, s)
 		table.Randomize(trainer.inputs, dimensions, 1, Seeded(1))
 		table.Randomize(trainer.outputs, dimensions, 1, Seeded(2))
-		w := trainer.newWorker(0)
-		w.rate, w.context, w.upcoming[1], w.upcoming[2] = rate, context, 2, 3
+		step := func(rate float32) *worker {
+			w := trainer.newWorker(0)
+			w.rate, w.context = rate, context
+			for i := range 1 + s.Negative {
+				w.upcoming[i] = int32(i)
+			}
+			if s.SkipGram {
+				w.skipGram(word)
+			} else {
+				w.bagOfWords(word)
+			}
+			return w
+		}
 
-		rows := [][]float32{w.outputs.Row(word), w.outputs.Row(2), w.outputs.Row(3)}
+		var rows [][]float32
 		for _, neighbor := range context {
-			rows = append(rows, w.inputs.Row(int(neighbor)))
+			rows = append(rows, trainer.inputs.Row(int(neighbor)))
+		}
+		for target := range 1 + s.Negative {
+			rows = append(rows, trainer.outputs.Row(target))
 		}
 		loss, gradients := reference.Differentiate(rows, func(v gorgonia.Nodes) *gorgonia.Node {
-			hidden := reference.Times(1/float64(len(context)), Must(gorgonia.ReduceAdd(v[3:])))
+			inputs, targets := v[:len(context)], v[len(context):]
+			if !s.SkipGram {
+				inputs = gorgonia.Nodes{reference.Times(1/float64(len(context)), Must(gorgonia.ReduceAdd(inputs)))}
+			}
 			var terms gorgonia.Nodes
-			for i, sign := range []float64{1, -1, -1} {
-				chance := Must(gorgonia.Sigmoid(reference.Times(sign, reference.Dot(hidden, v[i]))))
-				terms = append(terms, Must(gorgonia.Neg(Must(gorgonia.Log(chance)))))
+			for _, input := range inputs {
+				for i, target := range targets {
+					chance := Must(gorgonia.Sigmoid(reference.Times(2*Indicator(i == word)-1, reference.Dot(input, target))))
+					terms = append(terms, Must(gorgonia.Neg(Must(gorgonia.Log(chance)))))
+				}
 			}
 			return Must(gorgonia.ReduceAdd(terms))
 		})
 
 		before := slices.Concat(rows...)
-		if len(context) == 1 {
-			w.skipGram(word)
-		} else {
-			w.bagOfWords(word)
-		}
-		Near(t, "loss", w.loss, loss, 1e-3)
+		Near(t, "loss", step(0).loss, loss, 1e-4)
+		step(rate)
 		for i, row := range rows {
-			step := rate
-			if i >= 3 {
-				step *= float64(len(context)) // see bagOfWords
+			length := rate
+			if i < len(context) && !s.SkipGram {
+				length *= float64(len(context)) // see bagOfWords
 			}
 			for j, after := range row {
-				Near(t, "gradient", float64(before[i*len(row)+j]-after)/step, gradients[i][j], 5e-4)
+				Near(t, "gradient", float64(before[i*len(row)+j]-after)/length, gradients[i][j], 5e-3)
 			}
 		}
 	}

@@ -1,41 +1,8 @@
 package word2vec
 
 import (
-	"math"
-
 	"gonum.org/v1/gonum/floats"
 )
-
-const (
-	sigmoidRange = 12 // beyond it, σ is 0 or 1 to five digits
-	sigmoidSteps = 16 // to a unit
-)
-
-// sigmoidTable holds σ(x) and its integral log(1 + e^x), for linear interpolation.
-type sigmoidTable [2*sigmoidRange*sigmoidSteps + 2]struct{ sigmoid, softplus float32 }
-
-func newSigmoidTable() *sigmoidTable {
-	var t sigmoidTable
-	for i := range t {
-		e := math.Exp(float64(i)/sigmoidSteps - sigmoidRange)
-		t[i].sigmoid, t[i].softplus = float32(e/(1+e)), float32(math.Log1p(e))
-	}
-	return &t
-}
-
-// at passes a NaN on in softplus, so that it shows in the loss.
-func (t *sigmoidTable) at(x float32) (sigmoid, softplus float32) {
-	if x <= -sigmoidRange {
-		return 0, 0
-	}
-	if !(x < sigmoidRange) {
-		return 1, x
-	}
-	place := (x + sigmoidRange) * sigmoidSteps
-	i := int(place)
-	low, high, part := t[i], t[i+1], place-float32(i)
-	return low.sigmoid + part*(high.sigmoid-low.sigmoid), low.softplus + part*(high.softplus-low.softplus)
-}
 
 // aliasTable draws from a fixed distribution with one look-up (Walker's method).
 type aliasTable []struct {
