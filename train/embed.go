@@ -19,7 +19,7 @@ import (
 )
 
 // The further methods of Embed, for which Autoencoder and SVD factorise PPMI by window.
-// With GloVe, CBOW and SkipGram only a run on one thread repeats exactly.
+// With CBOW and SkipGram only a run on one thread repeats exactly.
 const (
 	LSA      Method = "lsa" // the SVD of tf-idf by document
 	GloVe    Method = "glove"

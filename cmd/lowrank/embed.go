@@ -48,7 +48,7 @@ func (a *app) embed() *cobra.Command {
 		Use:   "embed CORPUS... --method METHOD --output FILE",
 		Short: "Turn text into word vectors",
 		Long: `Turn text into word vectors: by factorising tf-idf by document (lsa) or PPMI by window
-(svd, autoencoder), or by glove, cbow or skipgram. Those three repeat exactly only with --threads 1.
+(svd, autoencoder), or by glove, cbow or skipgram. The last two repeat exactly only with --threads 1.
 ` + corpusHelp,
 		Example: `  lowrank embed texts/ --output words.vec
   lowrank embed corpus.txt.gz --method skipgram --dim 200 --output words.bin

@@ -1,7 +1,7 @@
 // Package glove trains GloVe vectors: AdaGrad on f(x) (w·c + b + b' - ln x)² / 2 over all counts x.
 //
-// By design all threads update the same vectors without locks, as GloVe does. So only a run on one
-// thread repeats exactly, and the race detector objects to any other.
+// The words and the contexts are each dealt into stripes, which cuts the counts into blocks. The
+// blocks of one round share no word and no context, so any number of threads gives the same bytes.
 package glove
 
 import (
@@ -25,8 +25,9 @@ type Settings struct {
 }
 
 const (
-	taskPairs  = 1 << 16
-	pairsAhead = 4 // how far ahead the vectors are prefetched
+	mostStripes = 64
+	blockPairs  = 1 << 12 // the fewest that are worth a task
+	pairsAhead  = 4       // how far ahead the vectors are prefetched
 )
 
 // pair is a count, with the rows of its word and its context.
@@ -35,10 +36,12 @@ type pair struct {
 	count float32
 }
 
-// Trainer holds the counts, in random order, and the parameters.
+// Trainer holds the counts and the parameters.
 type Trainer struct {
 	Settings
-	pairs []pair
+	stripes int
+	blocks  [][]pair // round by round, each in random order
+	pairs   int
 	// rows has the words, then the contexts. Each row is a vector, its sums of squared gradients,
 	// the bias and the bias's sum, so that one prefetch brings all that a step needs.
 	rows  kernel.Dense[float32]
@@ -48,17 +51,11 @@ type Trainer struct {
 // New takes a square matrix of counts.
 func New(counts *data.Matrix, s Settings) (*Trainer, error) {
 	words, _ := counts.Dims()
-	t := &Trainer{Settings: s, pairs: make([]pair, 0, counts.NonZeros()), width: table.New(1, s.Dimensions).Cols}
-	err := counts.EachRow(func(i int, columns []int32, values []float64) {
-		for p, j := range columns {
-			if values[p] > 0 {
-				t.pairs = append(t.pairs, pair{[2]int32{int32(i), int32(words) + j}, float32(values[p])})
-			}
-		}
-	})
+	t := &Trainer{Settings: s, width: table.New(1, s.Dimensions).Cols}
 	rng := rand.New(rand.NewPCG(s.Seed, 0))
-	rng.Shuffle(len(t.pairs), func(a, b int) { t.pairs[a], t.pairs[b] = t.pairs[b], t.pairs[a] })
-
+	if err := t.deal(counts, rng); err != nil {
+		return nil, err
+	}
 	t.rows = table.New(2*words, 2*t.width+2)
 	table.Randomize(t.rows, s.Dimensions, 0.5/float64(s.Dimensions), rng)
 	for i := range t.rows.Rows {
@@ -68,7 +65,37 @@ func New(counts *data.Matrix, s Settings) (*Trainer, error) {
 		}
 		bias[1] = 1
 	}
-	return t, err
+	return t, nil
+}
+
+// deal sorts the counts into their blocks. Words come in order of frequency, so taking them in turn evens the stripes out.
+func (t *Trainer) deal(counts *data.Matrix, rng *rand.Rand) error {
+	words, _ := counts.Dims()
+	t.stripes = max(1, min(mostStripes, int(math.Sqrt(float64(counts.NonZeros()/blockPairs)))))
+	rounds := rng.Perm(t.stripes)
+	each := func(visit func(block int, p pair)) error {
+		return counts.EachRow(func(i int, columns []int32, values []float64) {
+			for p, j := range columns {
+				if values[p] > 0 {
+					visit(rounds[(i+int(j))%t.stripes]*t.stripes+i%t.stripes, pair{[2]int32{int32(i), int32(words) + j}, float32(values[p])})
+				}
+			}
+		})
+	}
+	sizes := make([]int, t.stripes*t.stripes)
+	if err := each(func(block int, _ pair) { sizes[block]++ }); err != nil {
+		return err
+	}
+	free := make([]pair, counts.NonZeros())
+	for _, size := range sizes {
+		t.blocks, free, t.pairs = append(t.blocks, free[:0:size]), free[size:], t.pairs+size
+	}
+	err := each(func(block int, p pair) { t.blocks[block] = append(t.blocks[block], p) })
+	parallel.For(len(t.blocks), func(i int) {
+		block := t.blocks[i]
+		rand.New(rand.NewPCG(t.Seed, uint64(i)+1)).Shuffle(len(block), func(a, b int) { block[a], block[b] = block[b], block[a] })
+	})
+	return err
 }
 
 func (t *Trainer) parts(i int32) (vector, squares []float32, bias *[2]float32) {
@@ -86,21 +113,20 @@ func (t *Trainer) Vectors() kernel.Dense[float32] {
 
 // Epoch passes over the counts once, and returns their mean loss.
 func (t *Trainer) Epoch(ctx context.Context, _ int) (float64, error) {
-	losses := make([]float64, len(t.pairs)/taskPairs+1)
-	parallel.Ranges(len(t.pairs), taskPairs, func(from, to int) {
-		if ctx.Err() != nil {
-			return
-		}
-		loss := 0.0
-		for i := from; i < to; i++ {
-			if i+pairsAhead < to {
-				kernel.Prefetch(&t.rows, t.pairs[i+pairsAhead].rows[:])
+	losses := make([]float64, len(t.blocks))
+	for first := 0; first < len(t.blocks) && ctx.Err() == nil; first += t.stripes {
+		parallel.For(t.stripes, func(stripe int) {
+			block, loss := t.blocks[first+stripe], 0.0
+			for i, p := range block {
+				if i+pairsAhead < len(block) {
+					kernel.Prefetch(&t.rows, block[i+pairsAhead].rows[:])
+				}
+				loss += t.step(p)
 			}
-			loss += t.step(t.pairs[i])
-		}
-		losses[from/taskPairs] = loss
-	})
-	return floats.Sum(losses) / float64(len(t.pairs)), ctx.Err()
+			losses[first+stripe] = loss
+		})
+	}
+	return floats.Sum(losses) / float64(t.pairs), ctx.Err()
 }
 
 // step follows GloVe in leaving the rate off the biases.

@@ -2,6 +2,7 @@ package glove
 
 import (
 	"math"
+	"runtime"
 	"slices"
 	"testing"
 
@@ -27,7 +28,7 @@ func TestStepsAreAdaGradOnTheLossGraph(t *testing.T) {
 				return reference.Times(math.Pow(min(1, count/xMax), 0.75)/2, Must(gorgonia.Square(miss)))
 			})
 			before := slices.Concat(parameters...)
-			Near(t, "loss", trainer.step(trainer.pairs[0]), loss, 1e-5)
+			Near(t, "loss", trainer.step(trainer.blocks[0][0]), loss, 1e-5)
 			after := slices.Concat(word, neighbor, wordBias[:1], neighborBias[:1])
 			for i, gradient := range slices.Concat(gradients...) {
 				if i < 2*len(word) {
@@ -37,5 +38,39 @@ func TestStepsAreAdaGradOnTheLossGraph(t *testing.T) {
 				squares[i] += gradient * gradient
 			}
 		}
+	}
+}
+
+func TestThreadsShareNoRowAndChangeNoBit(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
+	dense := Random(Seeded(1), 400, 400, 0.6)
+	dense.Apply(func(_, _ int, v float64) float64 { return 20 * math.Abs(v) }, dense)
+	counts := Stored(dense, 0)
+	run := func(threads int) []float32 {
+		runtime.GOMAXPROCS(threads)
+		trainer := Must(New(counts, Settings{Dimensions: 8, XMax: 10, Rate: 0.05, Seed: 3}))
+		if trainer.stripes < 3 || trainer.pairs != counts.NonZeros() {
+			t.Fatalf("%d stripes hold %d of %d counts", trainer.stripes, trainer.pairs, counts.NonZeros())
+		}
+		for round := range slices.Chunk(trainer.blocks, trainer.stripes) {
+			owners := map[int32]int{}
+			for stripe, block := range round {
+				for _, p := range block {
+					for _, row := range p.rows {
+						if owner, taken := owners[row]; taken && owner != stripe {
+							t.Fatalf("blocks %d and %d of one round share row %d", owner, stripe, row)
+						}
+						owners[row] = stripe
+					}
+				}
+			}
+		}
+		if first, second := Must(trainer.Epoch(t.Context(), 0)), Must(trainer.Epoch(t.Context(), 1)); !(second < first) {
+			t.Errorf("the loss went from %g to %g", first, second)
+		}
+		return trainer.Vectors().Data
+	}
+	if !slices.Equal(run(1), run(4)) {
+		t.Error("one thread and four differ")
 	}
 }
