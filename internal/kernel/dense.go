@@ -132,6 +132,21 @@ func (d Dense[T]) Transposed() Dense[T] {
 	return out
 }
 
+// MirrorUpper copies the upper triangle of a square matrix to the lower.
+func (d Dense[T]) MirrorUpper() {
+	const band = 16 // rows at a time, so that each line read is used whole
+	parallel.Ranges(d.Rows, band*(1+d.rangeRows()/band), func(from, to int) {
+		for top := from; top < to; top += band {
+			bottom := min(top+band, to)
+			for j := range bottom {
+				for i := max(top, j+1); i < bottom; i++ {
+					d.Data[i*d.Stride+j] = d.Data[j*d.Stride+i]
+				}
+			}
+		}
+	})
+}
+
 // ScaleColumns multiplies column j by factors[j].
 func (d Dense[T]) ScaleColumns(factors []float64) {
 	d.EachRange(func(from, to int) {

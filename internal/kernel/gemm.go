@@ -24,7 +24,9 @@ const (
 	TransposeA Form = 1 << iota
 	TransposeB
 	Accumulate
-	upperOnly // tiles wholly below the diagonal may be skipped
+	UpperOnly // cells of dst below the diagonal may be left as they are
+	UpperA    // a, before any transposition, is zero below its diagonal
+	UpperB    // and so is b, which is not transposed
 )
 
 // strided is an operand with its transposition folded into two strides.
@@ -83,12 +85,8 @@ func CrossInto[T Float](dst, a, b Dense[T]) {
 
 // Gram returns a'a in float64.
 func Gram[T Float](a Dense[T]) Dense[float64] {
-	g := cross(a, a, upperOnly)
-	for i := range g.Rows {
-		for j := range i {
-			g.Data[i*g.Stride+j] = g.Data[j*g.Stride+i]
-		}
-	}
+	g := cross(a, a, UpperOnly)
+	g.MirrorUpper()
 	return g
 }
 
@@ -146,7 +144,19 @@ func Gemm[T Float](dst Dense[T], alpha T, a, b Dense[T], form Form) {
 	parallel.For(across*((rows+height-1)/height), func(task int) {
 		i, j := task/across*height, task%across*width
 		block := dst.view(i, j, min(height, rows-i), min(width, cols-j))
-		multiply(block, alpha, left.from(i, 0), right.from(0, j), depth, form, j-i)
+		first, last := 0, depth
+		if form&UpperB != 0 {
+			last = min(last, j+block.Cols)
+		}
+		switch form & (UpperA | TransposeA) {
+		case UpperA:
+			first = min(i, last-1)
+		case UpperA | TransposeA:
+			last = min(last, i+block.Rows)
+		}
+		if form&UpperOnly == 0 || i < j+block.Cols {
+			multiply(block, alpha, left.from(i, first), right.from(first, j), last-first, form, j-i)
+		}
 	})
 }
 
@@ -173,7 +183,7 @@ func multiply[T Float](dst Dense[T], alpha T, a, b strided[T], depth int, form F
 					left = strided[T]{lastRows, 1, tileRows}
 				}
 				for j := 0; j < cols; j += width {
-					if form&upperOnly != 0 && first+j+width+diagonal <= i {
+					if form&UpperOnly != 0 && first+j+width+diagonal <= i {
 						continue
 					}
 					panel, out := buffer[j/width*panelCells:], dst.Data[i*dst.Stride+first+j:]

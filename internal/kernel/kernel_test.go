@@ -83,6 +83,24 @@ func checkGemm[T Float](t *rapid.T) {
 	agree(t, dst, &want)
 }
 
+func checkTriangles(t *rapid.T) {
+	rng, n := testkit.Rand(t), rapid.SampledFrom([]int{1, 7, 40, 300}).Draw(t, "n")
+	form := Form(rapid.IntRange(0, 63).Draw(t, "form")) &^ (TransposeB | Accumulate)
+	a, b, dst := random[float64](rng, n, n), random[float64](rng, n, n), random[float64](rng, n, n)
+	for i := range n {
+		clear(a.Row(i)[:i*bit(form&UpperA != 0)])
+		clear(b.Row(i)[:i*bit(form&UpperB != 0)])
+	}
+	want := NewDense[float64](n, n)
+	Gemm(want, 1, a, b, form&TransposeA)
+	if Gemm(dst, 1, a, b, form); form&UpperOnly != 0 {
+		dst.MirrorUpper()
+		agree(t, dst, mat.NewSymDense(n, want.Data))
+	} else {
+		agree(t, dst, gonum(want))
+	}
+}
+
 func checkTallProducts[T Float](t *rapid.T) {
 	rng, rows, cols := testkit.Rand(t), rapid.IntRange(1, 1200).Draw(t, "rows"), rapid.IntRange(1, 60).Draw(t, "cols")
 	a, b, square := random[T](rng, rows, cols), random[T](rng, rows, cols), random[T](rng, cols, cols)
@@ -161,6 +179,8 @@ func TestProductsAgreeWithGonum(t *testing.T) {
 		t.Run(name, func(t *testing.T) { everySet(t, rapid.MakeCheck(check)) })
 	}
 }
+
+func TestTrianglesChangeNoProduct(t *testing.T) { rapid.Check(t, checkTriangles) }
 
 // These routines' plain twins are their definitions.
 func TestUpdatesAgreeWithTheirTwins(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 
 // BenchmarkEigen gives the time of a decomposition that newton takes every epoch, and how many times as long gonum takes.
 func BenchmarkEigen(b *testing.B) {
-	for _, n := range []int{48, 128, 320} {
+	for _, n := range []int{48, 128, 320, 1200} {
 		a := kernel.Gram(Uniform[float64](2*n, n, rand.New(rand.NewPCG(1, 1))))
 		b.Run(fmt.Sprint(n), func(b *testing.B) {
 			for b.Loop() {

@@ -1,11 +1,13 @@
 package linalg
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"pgregory.net/rapid"
 
@@ -16,19 +18,59 @@ import (
 func TestEigenAgreesWithGonum(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		n := rapid.IntRange(1, 70).Draw(t, "n")
-		b := symmetric(Rand(t), n, rapid.SampledFrom([]float64{0.02, 0.2, 1}).Draw(t, "density"))
-		var want mat.EigenSym
-		want.Factorize(mat.NewSymDense(n, b.RawMatrix().Data), false)
-		ascending := want.Values(nil)
-		slices.Reverse(ascending)
-
-		values, vectors := Eigen(kernel.FromGonum(b), n)
-		Same(t, "values", Vector(values...), Vector(ascending...), 1e-12)
-		var rebuilt mat.Dense
-		rebuilt.Product(kernel.ToGonum(vectors), mat.NewDiagDense(n, values), kernel.ToGonum(vectors).T())
-		Same(t, "V L V'", &rebuilt, b, 1e-12)
-		Same(t, "V'V", kernel.ToGonum(kernel.Gram(vectors)), kernel.ToGonum(identity(n)), 1e-12)
+		checkEigen(t, symmetric(Rand(t), n, rapid.SampledFrom([]float64{0.02, 0.2, 1}).Draw(t, "density")))
 	})
+}
+
+// These are large enough to be divided, and have the ties and clusters that make that hard.
+func TestEigenOfLargeStructuredMatrices(t *testing.T) {
+	for _, n := range []int{leafSize + 1, 2*leafSize + 19} {
+		rng := Seeded(uint64(n))
+		banded := func(diagonal, beside func(i int) float64) *mat.Dense {
+			a := mat.NewDense(n, n, nil)
+			a.Apply(func(i, j int, _ float64) float64 {
+				return Indicator(i == j)*diagonal(i) + Indicator(i == j+1 || j == i+1)*beside(min(i, j))
+			}, a)
+			return a
+		}
+		turned := func(value func(i int) float64) *mat.Dense {
+			axes := Uniform[float64](n, n, rng)
+			Orthonormalize(axes, Matrix{}, rng)
+			a := kernel.Mul(kernel.Mul(axes, kernel.FromGonum(banded(value, func(int) float64 { return 0 }))), axes.Transposed())
+			a.MirrorUpper()
+			return kernel.ToGonum(a)
+		}
+		for name, a := range map[string]*mat.Dense{
+			"random": symmetric(rng, n, 1), "sparse": symmetric(rng, n, 0.004), "zero": mat.NewDense(n, n, nil),
+			"second differences": banded(func(int) float64 { return 2 }, func(int) float64 { return -1 }),
+			"Wilkinson's":        banded(func(i int) float64 { return math.Abs(float64(i - n/2)) }, func(int) float64 { return 1 }),
+			"glued": banded(func(i int) float64 { return math.Abs(float64(i%21 - 10)) },
+				func(i int) float64 { return 1e-10 + Indicator(i%21 != 20) }),
+			"nearly diagonal": banded(func(i int) float64 { return 1 / float64(1+i/3) }, func(i int) float64 { return 1e-9 * math.Sin(float64(i)) }),
+			"three values":    turned(func(i int) float64 { return float64(i % 3) }),
+			"cluster":         turned(func(i int) float64 { return 1 + 1e-14*float64(i) }),
+			"graded":          turned(func(i int) float64 { return math.Pow(0.7, float64(i)) }),
+			"tiny":            turned(func(i int) float64 { return 1e-120 * float64(i) }),
+		} {
+			t.Run(fmt.Sprint(name, n), func(t *testing.T) { checkEigen(t, a) })
+		}
+	}
+}
+
+func checkEigen(t Tester, a *mat.Dense) {
+	n, _ := a.Dims()
+	var want mat.EigenSym
+	want.Factorize(mat.NewSymDense(n, a.RawMatrix().Data), false)
+	ascending := want.Values(nil)
+	slices.Reverse(ascending)
+	rounding := 1e-13 * floats.Norm(ascending, math.Inf(1))
+
+	values, vectors := Eigen(kernel.FromGonum(a), n)
+	var rebuilt mat.Dense
+	rebuilt.Product(kernel.ToGonum(vectors), mat.NewDiagDense(n, values), kernel.ToGonum(vectors).T())
+	Near(t, "values", floats.Distance(values, ascending, math.Inf(1)), 0, rounding)
+	Near(t, "V L V'", floats.Distance(rebuilt.RawMatrix().Data, a.RawMatrix().Data, math.Inf(1)), 0, rounding)
+	Same(t, "V'V", kernel.ToGonum(kernel.Gram(vectors)), kernel.ToGonum(identity(n)), 1e-13)
 }
 
 func TestEigenKeepsSmallValuesOfAGradedMatrix(t *testing.T) {

@@ -24,7 +24,7 @@ func Whiten(g Matrix) (k Matrix, weakest float64) {
 	return k, whiten(k, g.Clone(), Diagonal(g))
 }
 
-// whiten halves the problem, which leaves nearly all the work to Gemm. It overwrites g.
+// whiten halves the problem, which leaves nearly all the work to Gemm. It reads g's upper triangle, and overwrites it.
 func whiten(k, g Matrix, diagonal []float64) float64 {
 	n := g.Rows
 	if n <= scalarSize {
@@ -35,11 +35,11 @@ func whiten(k, g Matrix, diagonal []float64) float64 {
 	g12, g22 := g.RowRange(0, h).ColRange(h, n), g.RowRange(h, n).ColRange(h, n)
 
 	upper := whiten(k11, g.RowRange(0, h).ColRange(0, h), diagonal)
-	kernel.Gemm(k12, 1, k11, g12, kernel.TransposeA)
-	kernel.Gemm(g22, -1, k12, k12, kernel.TransposeA|kernel.Accumulate)
+	kernel.Gemm(k12, 1, k11, g12, kernel.TransposeA|kernel.UpperA)
+	kernel.Gemm(g22, -1, k12, k12, kernel.TransposeA|kernel.Accumulate|kernel.UpperOnly)
 	lower := whiten(k22, g22, diagonal[h:])
-	kernel.Gemm(g12, 1, k12, k22, 0)
-	kernel.Gemm(k12, -1, k11, g12, 0)
+	kernel.Gemm(g12, 1, k12, k22, kernel.UpperB)
+	kernel.Gemm(k12, -1, k11, g12, kernel.UpperA)
 	return min(upper, lower)
 }
 
@@ -85,10 +85,13 @@ func Diagonal(g Matrix) []float64 {
 
 // AddSymmetrised sets g += alpha (a + a')/2.
 func AddSymmetrised[T kernel.Float](g Matrix, alpha float64, a kernel.Dense[T]) {
-	for i := range g.Rows {
-		row := g.Row(i)
-		for j, v := range a.Row(i) {
-			row[j] += alpha / 2 * (float64(v) + float64(a.Data[j*a.Stride+i]))
+	mirrored := a.Transposed()
+	g.EachRange(func(from, to int) {
+		for i := from; i < to; i++ {
+			row, column := g.Row(i), mirrored.Row(i)
+			for j, v := range a.Row(i) {
+				row[j] += alpha / 2 * (float64(v) + float64(column[j]))
+			}
 		}
-	}
+	})
 }
