@@ -37,11 +37,11 @@ var benchRandom = rand.New(rand.NewPCG(1, 2))
 
 // BenchmarkTile runs from L1 on one core, which is as near as a product gets to the CPU's limit.
 func BenchmarkTile(b *testing.B) {
-	a, panel, c := NewDense[float32](tileRows, depthBlock), NewDense[float32](depthBlock, 16), NewDense[float32](tileRows, 16)
+	a, panel, c := NewDense[float32](tileRows, depthBytes/4), NewDense[float32](depthBytes/4, 16), NewDense[float32](tileRows, 16)
 	left, _, _ := stride(a, false)
-	raceTwin(b, 100*2*tileRows*16*depthBlock, func() {
+	raceTwin(b, 100*2*tileRows*16*depthBytes/4, func() {
 		for range 100 {
-			tiles(depthBlock, left, panel.Data, 0, 1, c.Data, 16, false)
+			tiles(depthBytes/4, left, panel.Data, 0, 1, c.Data, 16, false)
 		}
 	})
 }

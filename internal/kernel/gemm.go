@@ -10,8 +10,11 @@ import (
 
 const (
 	tileRows    = 6
-	depthBlock  = 256     // a packed panel of this depth stays in L1
-	columnBlock = 256     // and a packed block of this width in L2
+	depthBytes  = 1024 // a packed block of b this deep
+	columnBlock = 256  // and this wide stays in L2,
+	rowBlock    = 48   // beside that many packed rows of a
+	pageBytes   = 4096
+	slabRows    = 256     // the fewest in a slab of a tall product
 	taskFlops   = 1 << 20 // the least work worth another thread
 	maxSlabs    = 32
 )
@@ -47,6 +50,8 @@ func (s strided[T]) from(i, j int) strided[T] {
 	return s
 }
 
+func (s strided[T]) transposed() strided[T] { return strided[T]{s.data, s.colGap, s.rowGap} }
+
 // Mul returns a b.
 func Mul[T Float](a, b Dense[T]) Dense[T] {
 	dst := NewDense[T](a.Rows, b.Cols)
@@ -76,7 +81,7 @@ func Cross[T Float](a, b Dense[T]) Dense[float64] { return cross(a, b, 0) }
 
 // CrossInto sets dst = a'b.
 func CrossInto[T Float](dst, a, b Dense[T]) {
-	if a.Rows < 2*depthBlock { // too short to cut into slabs
+	if a.Rows < 2*slabRows { // too short to cut into slabs
 		Gemm(dst, 1, a, b, TransposeA)
 		return
 	}
@@ -98,7 +103,7 @@ func cross[T Float](a, b Dense[T], form Form) Dense[float64] {
 	if cells == 0 || a.Rows == 0 {
 		return total
 	}
-	slabs := min(maxSlabs, a.Rows/depthBlock, 2*a.Rows*cells/taskFlops, (1<<20)/cells)
+	slabs := min(maxSlabs, a.Rows/slabRows, 2*a.Rows*cells/taskFlops, (1<<20)/cells)
 	if slabs < 2 {
 		part := NewDense[T](a.Cols, b.Cols)
 		Gemm(part, 1, a, b, form|TransposeA)
@@ -162,25 +167,35 @@ func Gemm[T Float](dst Dense[T], alpha T, a, b Dense[T], form Form) {
 
 // multiply is Gemm on one goroutine. Column j of dst meets the diagonal at row j + diagonal.
 func multiply[T Float](dst Dense[T], alpha T, a, b strided[T], depth int, form Form, diagonal int) {
-	width := lineBytes / SizeOf[T]()
-	panelCells := min(depth, depthBlock) * width
+	width, deepest := lineBytes/SizeOf[T](), depthBytes/SizeOf[T]()
+	// One row more keeps the panels off the same sets of the cache.
+	panelCells, sliverCells := (min(depth, deepest)+1)*width, (min(depth, deepest)+8)*tileRows
 	packedCells := panelCells * ((min(dst.Cols, columnBlock) + width - 1) / width)
-	buffer, release := borrow[T](packedCells + tileRows*(width+depthBlock))
+	buffer, release := borrow[T](packedCells + tileRows*width + rowBlock/tileRows*sliverCells)
 	defer release()
-	edge, lastRows := buffer[packedCells:][:tileRows*width], buffer[packedCells+tileRows*width:]
+	edge, slivers := buffer[packedCells:][:tileRows*width], buffer[packedCells+tileRows*width:]
 
 	for first := 0; first < dst.Cols; first += columnBlock {
-		cols := min(columnBlock, dst.Cols-first)
-		for k := 0; k < depth; k += depthBlock {
-			deep, add := min(depthBlock, depth-k), k > 0 || form&Accumulate != 0
-			for j := 0; j < cols; j += width {
-				pack(buffer[j/width*panelCells:], alpha, b.from(k, first+j), deep, min(width, cols-j), width)
-			}
-			for i := 0; i < dst.Rows; i += tileRows {
-				left, rows := a.from(i, k), min(tileRows, dst.Rows-i)
-				if rows < tileRows {
-					pack(lastRows, 1, strided[T]{left.data, left.colGap, left.rowGap}, deep, rows, tileRows)
-					left = strided[T]{lastRows, 1, tileRows}
+		cols, height := min(columnBlock, dst.Cols-first), dst.Rows
+		if form&UpperOnly != 0 {
+			height = min(height, (first+cols+diagonal+tileRows-1)/tileRows*tileRows)
+		}
+		// Columns of a transposed a that lie a page apart are worth packing too.
+		packA := a.colGap*SizeOf[T]() >= pageBytes && cols > 2*width
+		for k := 0; k < depth; k += deepest {
+			deep, add := min(deepest, depth-k), k > 0 || form&Accumulate != 0
+			packPanels(buffer, panelCells, alpha, b.from(k, first), deep, cols)
+			for i := 0; i < height; i += tileRows {
+				left, rows := a.from(i, k), min(tileRows, height-i)
+				switch {
+				case rows < tileRows:
+					pack(slivers, 1, left.transposed(), deep, rows, tileRows)
+					left = strided[T]{slivers, 1, tileRows}
+				case packA:
+					if i%rowBlock == 0 {
+						packSlivers(slivers, sliverCells, left, deep, min(rowBlock, height-i)/tileRows)
+					}
+					left = strided[T]{slivers[i%rowBlock/tileRows*sliverCells:], 1, tileRows}
 				}
 				for j := 0; j < cols; j += width {
 					if form&UpperOnly != 0 && first+j+width+diagonal <= i {
@@ -205,34 +220,6 @@ func storeEdge[T Float](dst Dense[T], edge []T, width int, add bool) {
 			Axpy(row, 1, edge[i*width:], row)
 		} else {
 			copy(row, edge[i*width:])
-		}
-	}
-}
-
-// pack copies alpha times a depth x cols piece of b into rows of the given width, zero-padded.
-func pack[T Float](panel []T, alpha T, b strided[T], depth, cols, width int) {
-	if alpha == 1 && b.colGap == 1 && cols*SizeOf[T]() == lineBytes {
-		for k := range depth {
-			line := *(*[lineBytes]byte)(unsafe.Pointer(&b.data[k*b.rowGap:][:cols][0]))
-			*(*[lineBytes]byte)(unsafe.Pointer(&panel[k*width:][:cols][0])) = line
-		}
-		return
-	}
-	if cols < width {
-		clear(panel[:depth*width])
-	}
-	k := 0
-	for ; b.rowGap == 1 && k+4 <= depth; k += 4 { // transposed, so four rows of the panel share each read
-		rows := panel[k*width:][:4*width]
-		for j := range cols {
-			source := b.data[k+j*b.colGap:][:4]
-			rows[j], rows[width+j], rows[2*width+j], rows[3*width+j] = alpha*source[0], alpha*source[1], alpha*source[2], alpha*source[3]
-		}
-	}
-	for ; k < depth; k++ {
-		row, source := panel[k*width:][:cols], b.data[k*b.rowGap:]
-		for j := range row {
-			row[j] = alpha * source[j*b.colGap]
 		}
 	}
 }
