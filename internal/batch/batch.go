@@ -13,7 +13,9 @@ type Batch[T kernel.Float] struct {
 	Rows            int
 	dense           kernel.Dense[T]
 	byRow, byColumn kernel.Sparse[T]
-	mean            []T
+	// bands cuts byColumn into runs of its stored rows. Each is the transpose of some of X's rows, whose part of an operand stays in the cache.
+	bands []int
+	mean  []T
 }
 
 func (x *Batch[T]) sparse() bool { return x.byRow.Start != nil }
@@ -32,7 +34,7 @@ func (x *Batch[T]) Row(i int) ([]int32, []T) {
 	return x.byRow.Index[from:to], x.byRow.Values[from:to]
 }
 
-// EachColumn visits the columns that a sparse batch of a Set has entries in, on all cores.
+// EachColumn visits the columns that a batch of a partial matrix's Set has entries in, on all cores.
 func (x *Batch[T]) EachColumn(visit func(j int, rows []int32, values []T)) {
 	c := x.byColumn
 	parallel.Ranges(len(c.Targets), 64, func(from, to int) {
@@ -60,9 +62,13 @@ func (x *Batch[T]) AddTransposed(dst, e kernel.Dense[T]) {
 		kernel.Gemm(dst, 1, x.dense, e, kernel.TransposeA|kernel.Accumulate)
 		return
 	}
-	kernel.SparseMul(dst, x.byColumn, e, true)
+	for i, to := range x.bands[1:] {
+		band, from := x.byColumn, x.bands[i]
+		band.Start, band.Targets = band.Start[from:to+1], band.Targets[from:to]
+		kernel.SparseMul(dst, band, e, true)
+	}
 	if x.mean != nil {
-		subtractOuter(dst, x.mean, combineRows(ones[T](x.Rows), e))
+		subtractOuter(dst, x.mean, kernel.Convert[T](kernel.Shape(e.ColumnSums(), 1, e.Cols)).Data)
 	}
 }
 

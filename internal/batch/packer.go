@@ -26,8 +26,9 @@ func newPacker[T kernel.Float](s *Source, scale float64) *packer[T] {
 }
 
 func (p *packer[T]) scaleInto(dst []T, values []float64) {
+	dst, scale := dst[:len(values)], p.scale
 	for i, v := range values {
-		dst[i] = T(v * p.scale)
+		dst[i] = T(v * scale)
 	}
 }
 
@@ -89,37 +90,57 @@ func (p *packer[T]) transpose(x *Batch[T]) {
 	if p.next == nil {
 		p.next = make([]int, p.source.Cols)
 	}
-	rows, next := x.byRow, p.next
-	touched := make([]int32, 0, min(len(rows.Index), len(next)))
-	for _, j := range rows.Index {
-		if next[j]++; next[j] == 1 {
-			touched = append(touched, j)
-		}
+	entries := x.byRow.Entries()
+	x.byColumn = kernel.Sparse[T]{Start: []int{0}, Index: memory.Make[int32](entries), Values: memory.Make[T](entries), Targets: []int32{}}
+	x.bands = []int{0}
+	// A band pays only where it leaves each column many entries. The columns of a partial matrix are needed whole.
+	bands := max(1, entries/max(1<<16, 64*p.source.Cols))
+	if p.source.Matrix.Partial() {
+		bands = 1
 	}
-	if len(touched)*32 < len(next) {
-		slices.Sort(touched)
+	for band := range bands {
+		p.addBand(x, band*x.Rows/bands, (band+1)*x.Rows/bands)
+	}
+}
+
+// addBand appends the transpose of rows [from, to).
+func (p *packer[T]) addBand(x *Batch[T], from, to int) {
+	rows, out, next := x.byRow, &x.byColumn, p.next
+	stored, first := rows.Index[rows.Start[from]:rows.Start[to]], len(out.Targets)
+	out.Targets = slices.Grow(out.Targets, min(len(stored), len(next)))
+	if len(stored)*32 < len(next) {
+		for _, j := range stored {
+			if next[j]++; next[j] == 1 {
+				out.Targets = append(out.Targets, j)
+			}
+		}
+		slices.Sort(out.Targets[first:])
 	} else {
-		touched = touched[:0]
+		for _, j := range stored {
+			next[j]++
+		}
 		for j, count := range next {
 			if count > 0 {
-				touched = append(touched, int32(j))
+				out.Targets = append(out.Targets, int32(j))
 			}
 		}
 	}
-	start := make([]int, len(touched)+1)
-	for t, j := range touched {
-		start[t+1], next[j] = start[t]+next[j], start[t]
+	touched, end := out.Targets[first:], rows.Start[from]
+	out.Start = slices.Grow(out.Start, len(touched))
+	for _, j := range touched {
+		end, next[j] = end+next[j], end
+		out.Start = append(out.Start, end)
 	}
-	index, values := memory.Make[int32](len(rows.Index)), memory.Make[T](len(rows.Index))
-	for i := range x.Rows {
-		for q := rows.Start[i]; q < rows.Start[i+1]; q++ {
-			at := &next[rows.Index[q]]
-			index[*at], values[*at] = int32(i), rows.Values[q]
-			*at++
+	index, values := out.Index, out.Values[:len(out.Index)]
+	for i := from; i < to; i++ {
+		columns, row := x.Row(i)
+		for q, j := range columns[:len(row)] {
+			at := next[j]
+			index[at], values[at], next[j] = int32(i), row[q], at+1
 		}
 	}
 	for _, j := range touched {
 		next[j] = 0
 	}
-	x.byColumn = kernel.Sparse[T]{Start: start, Index: index, Values: values, Targets: touched}
+	x.bands = append(x.bands, len(out.Targets))
 }

@@ -14,7 +14,7 @@ type shelf[T kernel.Float] struct {
 	mean  []T
 }
 
-const batchArrays = 8
+const batchArrays = 9
 
 // slot is where a batch lies in the file.
 type slot struct {
@@ -33,7 +33,7 @@ func (s *shelf[T]) put(x *Batch[T]) error {
 	for i, array := range [batchArrays][]byte{
 		raw.Bytes(x.byRow.Start), raw.Bytes(x.byRow.Index), raw.Bytes(x.byRow.Values),
 		raw.Bytes(x.byColumn.Start), raw.Bytes(x.byColumn.Index), raw.Bytes(x.byColumn.Values),
-		raw.Bytes(x.byColumn.Targets), raw.Bytes(x.dense.Data),
+		raw.Bytes(x.byColumn.Targets), raw.Bytes(x.dense.Data), raw.Bytes(x.bands),
 	} {
 		at.from[i], at.to[i] = used, used
 		if len(array) == 0 {
@@ -65,7 +65,7 @@ func (s *shelf[T]) get(i int) (*Batch[T], error) {
 			Start: raw.Numbers[int](array(first)), Index: raw.Numbers[int32](array(first + 1)), Values: raw.Numbers[T](array(first + 2)),
 		}
 	}
-	x := &Batch[T]{Rows: at.rows, byRow: sparse(0), byColumn: sparse(3), mean: s.mean}
+	x := &Batch[T]{Rows: at.rows, byRow: sparse(0), byColumn: sparse(3), bands: raw.Numbers[int](array(8)), mean: s.mean}
 	x.byColumn.Targets = raw.Numbers[int32](array(6))
 	return x, nil
 }

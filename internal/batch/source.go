@@ -14,6 +14,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
 	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
+	"github.com/lowrank-go/lowrank/internal/plumbing/parallel"
 )
 
 // Source is the matrix that is factorised: weighted rows less their mean.
@@ -69,22 +70,23 @@ func NewSource(p *data.Prepared) (*Source, error) {
 	if s.ColumnNorms = s.RawColumnNorms; mean != nil {
 		s.ColumnNorms = memory.Make[float64](s.Cols)
 	}
-	var norm, rawNorm sum
+	var norms [2]sum // raw and centred
 	stored := make([]int, len(mean))
-	err := weighted.EachRow(func(_ int, columns []int32, values []float64) {
-		rawNorm.add(s.addRow(columns, values))
-		if mean == nil {
-			return
-		}
-		squares := 0.0
-		for p, j := range columns {
-			square := (values[p] - mean[j]) * (values[p] - mean[j])
-			squares += square
-			s.ColumnNorms[j] += square
-			stored[j]++
-		}
-		norm.add(squares)
+	err := weighted.EachBlock(func(_ int, b data.Block) error {
+		parallel.For(1+min(1, len(mean)), func(task int) {
+			total := norms[task] // a copy keeps the two tasks off one cache line
+			for i := range b.Rows {
+				if columns, values := b.Row(i); task == 0 {
+					total.add(s.addRow(columns, values))
+				} else {
+					total.add(addCentered(s.ColumnNorms, stored, mean, columns, values))
+				}
+			}
+			norms[task] = total
+		})
+		return nil
 	})
+	rawNorm, norm := norms[0], norms[1]
 	for j, mu := range mean {
 		absent := float64(s.Rows-stored[j]) * mu * mu
 		norm.add(absent)
@@ -105,14 +107,27 @@ func NewSource(p *data.Prepared) (*Source, error) {
 
 // addRow takes a row into the statistics, and returns its sum of squares.
 func (s *Source) addRow(columns []int32, values []float64) float64 {
-	for p, v := range values {
-		s.RawColumnNorms[columns[p]] += v * v
+	norms := s.RawColumnNorms
+	for p, j := range columns[:len(values)] {
+		norms[j] += values[p] * values[p]
 	}
 	if s.longestRow = max(s.longestRow, len(values)); s.Budget.Limit > 0 {
 		s.rowEntries = append(s.rowEntries, int32(len(values)))
 	}
 	squares := kernel.Dot(values, values)
 	s.weigh(squares)
+	return squares
+}
+
+// addCentered takes a row's stored cells, less their means, into the columns' norms and counts, and returns their sum of squares.
+func addCentered(norms []float64, counts []int, mean []float64, columns []int32, values []float64) (squares float64) {
+	norms, counts = norms[:len(mean)], counts[:len(mean)]
+	for p, j := range columns[:len(values)] {
+		gap := values[p] - mean[j]
+		squares += gap * gap
+		norms[j] += gap * gap
+		counts[j]++
+	}
 	return squares
 }
 

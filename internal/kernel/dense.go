@@ -120,12 +120,20 @@ func (d Dense[T]) Contiguous() Dense[T] {
 // Transposed returns a transposed copy.
 func (d Dense[T]) Transposed() Dense[T] {
 	out := NewDense[T](d.Cols, d.Rows)
-	parallel.Ranges(d.Rows, max(32, d.rangeRows()), func(from, to int) {
-		for j := range d.Cols {
-			row, at := out.Row(j)[from:to], from*d.Stride+j
-			for i := range row {
-				row[i] = d.Data[at]
+	parallel.Ranges(d.Rows, max(256, d.rangeRows()), func(from, to int) {
+		j := 0
+		for ; j+4 <= d.Cols; j += 4 { // four columns share each read
+			first, at := out.Row(j)[from:to], from*d.Stride+j
+			second, third, fourth := out.Row(j + 1)[from:][:len(first)], out.Row(j + 2)[from:][:len(first)], out.Row(j + 3)[from:][:len(first)]
+			for i := range first {
+				cells := d.Data[at : at+4 : at+4]
+				first[i], second[i], third[i], fourth[i] = cells[0], cells[1], cells[2], cells[3]
 				at += d.Stride
+			}
+		}
+		for ; j < d.Cols; j++ {
+			for i := from; i < to; i++ {
+				out.Data[j*out.Stride+i] = d.Data[i*d.Stride+j]
 			}
 		}
 	})
@@ -149,11 +157,12 @@ func (d Dense[T]) MirrorUpper() {
 
 // ScaleColumns multiplies column j by factors[j].
 func (d Dense[T]) ScaleColumns(factors []float64) {
+	rounded := Convert[T](Shape(factors, 1, d.Cols)).Data
 	d.EachRange(func(from, to int) {
 		for i := from; i < to; i++ {
-			row := d.Row(i)
-			for j := range row {
-				row[j] *= T(factors[j])
+			row := d.Row(i)[:len(rounded)]
+			for j, factor := range rounded {
+				row[j] *= factor
 			}
 		}
 	})

@@ -53,17 +53,19 @@ type Move[T kernel.Float] struct {
 
 // NewNewton makes the graph, for batches of any size. Every step updates sums, which is T = M'H.
 func NewNewton[T kernel.Float](sums kernel.Dense[T], _ int, trackSumGram bool) *Newton[T] {
-	return &Newton[T]{flow.NewNewton(sums, trackSumGram)}
+	step := flow.NewNewton(sums)
+	step.Arrange(0, trackSumGram)
+	return &Newton[T]{step}
 }
 
 // Step runs the graph on a batch. remembered starts with the batch's codes, mixing is inv(T'T) H'H,
 // and relaxation says how many times the way to its new codes each unit moves.
 func (n *Newton[T]) Step(x *batch.Batch[T], remembered kernel.Dense[T], mixing kernel.Dense[float64], relaxation []float64) (Move[T], error) {
-	move, err := n.step.Step(x, remembered, mixing, relaxation)
+	move, err := n.step.Step(x, remembered, kernel.Convert[T](mixing), relaxation)
 	if err != nil {
 		return Move[T]{}, err
 	}
 	half := move.HalfCodeGramChange
 	kernel.AddScaled(half, -2, half, half)
-	return Move[T]{move.Step, move.Motion, half, move.SumGramChange}, nil
+	return Move[T]{move.Step, move.Motion, half, kernel.Convert[T](move.SumGramChange)}, nil
 }

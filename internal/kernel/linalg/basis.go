@@ -5,13 +5,25 @@ import (
 	"math/rand/v2"
 
 	"github.com/lowrank-go/lowrank/internal/kernel"
+	"github.com/lowrank-go/lowrank/internal/plumbing/parallel"
 )
 
 // Uniform returns a matrix of values drawn evenly from [-1, 1).
 func Uniform[T kernel.Float](rows, cols int, rng *rand.Rand) kernel.Dense[T] {
+	const pieceCells = 1 << 15
 	d := kernel.NewDense[T](rows, cols)
-	for i := range d.Data {
+	first := min(len(d.Data), pieceCells)
+	for i := range d.Data[:first] {
 		d.Data[i] = T(int64(rng.Uint64())) * 0x1p-63
+	}
+	if rest := d.Data[first:]; len(rest) > 0 { // in streams of their own, for all cores
+		seed := rng.Uint64()
+		parallel.Ranges(len(rest), pieceCells, func(from, to int) {
+			stream := rand.NewPCG(seed, uint64(from)*0x9e3779b97f4a7c15)
+			for i := from; i < to; i++ {
+				rest[i] = T(int64(stream.Uint64())) * 0x1p-63
+			}
+		})
 	}
 	return d
 }
@@ -68,21 +80,24 @@ func ProjectOut(y, basis Matrix) Matrix {
 // are equal but for a solver's rounding the first counts, so that all solvers agree.
 func Signs(v Matrix) []float64 {
 	const tie = 1e-4
-	largest, signs := make([]float64, v.Cols), make([]float64, v.Cols)
-	for i := range v.Rows {
-		for j, x := range v.Row(i) {
-			if x = math.Abs(x); x > largest[j] {
-				largest[j] = x
+	signs := make([]float64, v.Cols)
+	parallel.Ranges(v.Cols, max(32, (1<<16)/(v.Rows+1)), func(from, to int) {
+		part, largest := v.ColRange(from, to), make([]float64, to-from)
+		for i := range part.Rows {
+			for j, x := range part.Row(i)[:len(largest)] {
+				if x = math.Abs(x); x > largest[j] {
+					largest[j] = x
+				}
 			}
 		}
-	}
-	for i := v.Rows - 1; i >= 0; i-- {
-		for j, x := range v.Row(i) {
-			if math.Abs(x) >= largest[j]*(1-tie) {
-				signs[j] = math.Copysign(1, x)
+		for i, open := 0, len(largest); i < part.Rows && open > 0; i++ {
+			for j, x := range part.Row(i)[:len(largest)] {
+				if math.Abs(x) >= largest[j]*(1-tie) {
+					signs[from+j], largest[j], open = math.Copysign(1, x), math.NaN(), open-1
+				}
 			}
 		}
-	}
+	})
 	return signs
 }
 

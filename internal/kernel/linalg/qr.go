@@ -6,7 +6,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/kernel"
 )
 
-// iterateQR replaces d by the eigenvalues of the tridiagonal (d, e), and fills the rows of axes with their vectors.
+// iterateQR replaces d by the eigenvalues of the tridiagonal (d, e), whose size is about one, and fills the rows of axes with their vectors.
 func iterateQR(axes Matrix, d, e []float64) {
 	rotated := newRotatedIdentity(len(d))
 	diagonalize(d, e, rotated)
@@ -36,7 +36,10 @@ func diagonalize(d, e []float64, vectors *rotatedIdentity) {
 		angles := vectors.sweep(first, last-first)
 		x, bulge := d[first]-shift, e[first]
 		for i := first; i < last; i++ {
-			c, s, r := 1.0, 0.0, math.Hypot(x, bulge)
+			c, s, r := 1.0, 0.0, math.Sqrt(x*x+bulge*bulge)
+			if r < 0x1p-400 { // the squares have lost digits
+				r = math.Hypot(x, bulge)
+			}
 			if r > 0 {
 				c, s = x/r, bulge/r
 			}

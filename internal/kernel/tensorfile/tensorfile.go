@@ -47,6 +47,12 @@ func New(format Format) *File {
 	}}
 }
 
+// NeedsVersion marks a file that holds what earlier versions of its format lack.
+func (f *File) NeedsVersion(version int) {
+	f.format.Version = max(f.format.Version, version)
+	f.metadata["format_version"] = strconv.Itoa(f.format.Version)
+}
+
 // Detect reports whether a file that starts with head may be safetensors: a length, then JSON.
 func Detect(head []byte) bool {
 	return len(head) > 9 && string(head[4:10]) == "\x00\x00\x00\x00{\""

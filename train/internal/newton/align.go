@@ -13,36 +13,83 @@ import (
 	"github.com/lowrank-go/lowrank/train/internal/stage"
 )
 
-// refit computes T = M'H and both Gram matrices anew, which clears their rounding.
+// refit computes T = M'H anew, which clears its rounding.
 func (n *optimizer[T]) refit(ctx context.Context) error {
-	n.sums.Zero()
-	err := n.set.Each(ctx, func(first int, x *batch.Batch[T]) {
-		x.AddTransposed(n.sums, n.codes.RowRange(first, first+x.Rows))
-	})
-	n.codeGram, n.sumGram, n.state.Drift = kernel.Gram(n.codes), kernel.Gram(n.sums), 1
-	return err
+	sums, codes := n.moving(n.sums), n.moving(n.codes)
+	sums.Zero()
+	return n.set.Each(ctx, func(first int, x *batch.Batch[T]) { x.AddTransposed(sums, codes.RowRange(first, first+x.Rows)) })
 }
 
-// align mixes the units so that their codes are orthonormal and lie along the principal axes,
+// measureGrams computes the small matrices anew.
+func (n *optimizer[T]) measureGrams() {
+	sums := n.moving(n.sums)
+	n.codeGram, n.sumGram, n.overlaps = kernel.Gram(n.moving(n.codes)), kernel.Gram(sums), kernel.Cross(n.sums.ColRange(0, n.state.Frozen), sums)
+}
+
+// assumeGrams sets the small matrices to what the rotation has made them, but for rounding.
+func (n *optimizer[T]) assumeGrams(rotation linalg.Matrix) {
+	n.overlaps = kernel.Mul(n.overlaps, rotation)
+	n.sumGram = kernel.Gram(n.overlaps)
+	n.codeGram.Zero()
+	for j, energy := range n.state.Energies[n.state.Frozen:] {
+		n.codeGram.Row(j)[j] = 1
+		n.sumGram.Row(j)[j] += energy
+	}
+}
+
+// freeSumGram is T'T for the part of T that is outside the frozen units.
+func (n *optimizer[T]) freeSumGram() linalg.Matrix {
+	if n.state.Frozen == 0 {
+		return n.sumGram
+	}
+	gram := kernel.Gram(n.overlaps)
+	kernel.AddScaled(gram, -1, gram, n.sumGram)
+	return gram
+}
+
+// realign starts from the codes alone.
+func (n *optimizer[T]) realign(ctx context.Context) error {
+	if err := n.refit(ctx); err != nil {
+		return err
+	}
+	n.measureGrams()
+	n.state.Drift = 1
+	return n.align(ctx, toSolve)
+}
+
+// How much of the weakest energies rounding may change, for the two uses of an alignment.
+const toSolve, toJudge = 3e-2, 1e-3
+
+// align mixes the moving units so that their codes are orthonormal and lie along the principal axes,
 // largest first. That leaves the network's output as it was, and keeps large and small directions
 // in separate units, where rounding in one cannot swamp another.
-func (n *optimizer[T]) align(ctx context.Context) error {
+func (n *optimizer[T]) align(ctx context.Context, accuracy float64) error {
 	const (
 		attempts = 4
 		maxDrift = 30
 	)
-	epsilon := kernel.Epsilon[T]()
+	epsilon, sums := kernel.Epsilon[T](), n.moving(n.sums)
 	for range attempts {
 		rotation, cancellation := n.principalAxes()
-		kernel.MulInPlace(n.codes, kernel.Convert[T](rotation))
-		if n.state.Drift = math.Hypot(n.state.Drift*cancellation, 1); n.state.Drift <= maxDrift && !n.delicate() {
-			kernel.MulInPlace(n.sums, kernel.Convert[T](rotation))
-			n.codeGram, n.sumGram = kernel.Gram(n.codes), kernel.Gram(n.sums)
+		rounded := kernel.Convert[T](rotation)
+		kernel.MulInPlace(n.moving(n.codes), rounded)
+		n.state.Drift = math.Hypot(n.state.Drift*cancellation, 1)
+		drifted := !(n.state.Drift <= maxDrift) || n.delicate()
+		if !drifted && sums.Rows*sums.Cols < n.sparseCost() {
+			kernel.MulInPlace(sums, rounded)
 		} else if err := n.refit(ctx); err != nil {
 			return err
 		}
-		n.dropEmptyUnits()
-		if cancellation*cancellation*epsilon < 1e-3 { // or else the axes came from too few digits
+		if !drifted && n.state.Idle == 0 && n.plain() {
+			n.assumeGrams(rotation)
+		} else {
+			n.measureGrams()
+			n.dropEmptyUnits()
+		}
+		if drifted {
+			n.state.Drift = 1
+		}
+		if cancellation*cancellation*epsilon < accuracy { // or else the axes came from too few digits
 			break
 		}
 	}
@@ -50,6 +97,17 @@ func (n *optimizer[T]) align(ctx context.Context) error {
 		return stage.ErrNeedsDouble
 	}
 	return nil
+}
+
+// plain reports whether the run is far from all that is hard: no unit is lost in the first one's
+// rounding, that rounding is well below the tolerance, and the weakest unit is clear of those kept.
+// Only then does newton take its shortcuts.
+func (n *optimizer[T]) plain() bool {
+	energies, rounding := n.state.Energies, math.Pow(8*kernel.Epsilon[T](), 2)
+	tolerance, _ := n.goal()
+	remaining, norm := n.remaining()
+	return energies[len(energies)-1] > 1e-7*energies[0] && !n.delicate() &&
+		rounding*(norm-remaining) < 0.3*tolerance*remaining && n.gap(n.run.Plan.Rank-1) > 2*crowdedGap
 }
 
 // delicate reports whether the weaker units are so far below the matrix's norm that a few roundings of T matter even in float64.
@@ -63,15 +121,21 @@ func (n *optimizer[T]) delicate() bool {
 // their rounding. It sets the energies.
 func (n *optimizer[T]) principalAxes() (rotation linalg.Matrix, cancellation float64) {
 	whitening, _ := linalg.Whiten(n.codeGram)
-	energies, axes := linalg.Eigen(kernel.Cross(whitening, kernel.Mul(n.sumGram, whitening)), whitening.Rows)
-	rotation, cancellation = kernel.Mul(whitening, axes), 1
-	n.state.Energies = energies
+	units := whitening.Rows
+	half, rotation := kernel.NewDense[float64](units, units), kernel.NewDense[float64](units, units)
+	kernel.Gemm(half, 1, n.freeSumGram(), whitening, kernel.UpperB|kernel.UpperOnly)
+	kernel.Gemm(rotation, 1, whitening, half, kernel.TransposeA|kernel.UpperA|kernel.UpperOnly)
+	rotation.MirrorUpper()
+	energies, axes := linalg.Eigen(rotation, units)
+	kernel.Gemm(rotation, 1, whitening, axes, kernel.UpperA)
+	cancellation = 1
 
 	codeParts, sumParts := make([]float64, rotation.Cols), make([]float64, rotation.Cols)
 	for i := range rotation.Rows {
+		code, sum := n.codeGram.Row(i)[i], n.sumGram.Row(i)[i]
 		for j, r := range rotation.Row(i) {
-			codeParts[j] += r * r * n.codeGram.Row(i)[i]
-			sumParts[j] += r * r * n.sumGram.Row(i)[i]
+			codeParts[j] += r * r * code
+			sumParts[j] += r * r * sum
 		}
 	}
 	for j, energy := range energies {
@@ -79,6 +143,7 @@ func (n *optimizer[T]) principalAxes() (rotation linalg.Matrix, cancellation flo
 			cancellation = max(cancellation, codeParts[j], sumParts[j]/max(energy, 1e-32*sumParts[j]))
 		}
 	}
+	n.state.Energies = slices.Concat(n.state.Energies[:n.state.Frozen], energies)
 	return rotation, math.Sqrt(cancellation)
 }
 
@@ -94,13 +159,13 @@ func (n *optimizer[T]) dropEmptyUnits() {
 	dropped := false
 	for j, size := range sizes {
 		if j > 0 && size <= rounding {
-			keep[j], n.state.Energies[j] = 0, 0
+			keep[j], n.state.Energies[n.state.Frozen+j] = 0, 0
 			dropped = dropped || n.codeGram.Row(j)[j] > 0 || size > 0
 		}
 	}
 	if dropped {
-		n.codes.ScaleColumns(keep)
-		n.sums.ScaleColumns(keep)
-		n.codeGram, n.sumGram = kernel.Gram(n.codes), kernel.Gram(n.sums)
+		n.moving(n.codes).ScaleColumns(keep)
+		n.moving(n.sums).ScaleColumns(keep)
+		n.measureGrams()
 	}
 }

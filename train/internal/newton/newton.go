@@ -28,7 +28,8 @@ type optimizer[T kernel.Float] struct {
 
 	codes             kernel.Dense[T] // H, in the order of the batches, padded to whole batches
 	sums              kernel.Dense[T] // T = M'H
-	codeGram, sumGram linalg.Matrix   // S = H'H and T'T
+	codeGram, sumGram linalg.Matrix   // S = H'H and T'T, of the moving units
+	overlaps          linalg.Matrix   // V'T: a row for each frozen unit, and a column for each moving one
 	state             state
 }
 
@@ -43,6 +44,8 @@ type state struct {
 	Drift float64
 	// LastGain is by how much the error fell in the last epoch, as judge estimates it.
 	LastGain float64
+	// Plain is whether that was at the lower stakes of a plain run.
+	Plain bool `json:",omitzero"`
 	// LeastGain is the gain at which it last fell clearly, Idle epochs ago.
 	LeastGain float64
 	Idle      int
@@ -50,6 +53,11 @@ type state struct {
 	RivalGain float64
 	// Started is the first epoch that had all the present units.
 	Started int
+	// Frozen counts the first units, which have converged and no longer move. FrozenLoss is what they had still to gain.
+	Frozen     int     `json:",omitzero"`
+	FrozenLoss float64 `json:",omitzero"`
+	// Thawed is set once freezing has proved premature.
+	Thawed bool `json:",omitzero"`
 }
 
 // FirstStage chooses the precision to start in.
@@ -106,18 +114,30 @@ func New[T kernel.Float](ctx context.Context, r *stage.Run, saved *tensorfile.Fi
 
 // build makes the graph for that many units.
 func (n *optimizer[T]) build(width int) {
-	s, size := n.run.Source, n.set.Size
-	// In multiply-adds of Gemm for each unit; a sparse one costs about five.
-	entries := float64(s.Matrix.NonZeros()) / float64(n.set.Len())
-	n.track = 5*entries+float64(size*width) < float64(s.Cols*width)/2
-	n.sums = kernel.NewDense[T](s.Cols, width)
-	n.graph = flow.NewNewton(n.sums, n.track)
+	n.sums = kernel.NewDense[T](n.run.Source.Cols, width)
+	n.graph = flow.NewNewton(n.sums)
+}
+
+// sparseCost is the time of a product with the whole matrix, in multiply-adds of Gemm for each unit.
+func (n *optimizer[T]) sparseCost() int { return 6 * n.run.Source.Matrix.NonZeros() }
+
+// arrange fits the graph to the number of frozen units.
+func (n *optimizer[T]) arrange() {
+	s, moving := n.run.Source, n.sums.Cols-n.state.Frozen
+	n.track = n.sparseCost()+s.Rows*moving < n.set.Len()*s.Cols*moving/2
+	n.graph.Arrange(n.state.Frozen, n.track)
+}
+
+// moving views the units that are not frozen.
+func (n *optimizer[T]) moving(units kernel.Dense[T]) kernel.Dense[T] {
+	return units.ColRange(n.state.Frozen, units.Cols)
 }
 
 // start gives the rows random codes in the units that have none yet, and fits the decoder to them.
 func (n *optimizer[T]) start(ctx context.Context, rng *rand.Rand, epoch int) error {
 	rows, width, kept := n.set.Len()*n.set.Size, n.sums.Cols, n.codes
 	n.state = state{Relaxation: slices.Repeat([]float64{1}, width), Motion: make([]float64, width), Started: epoch}
+	n.arrange()
 	n.codes = linalg.Uniform[T](rows, width, rng)
 	n.codes.RowRange(n.run.Source.Rows, rows).Zero()
 	if kept.Cols > 0 {
@@ -125,10 +145,7 @@ func (n *optimizer[T]) start(ctx context.Context, rng *rand.Rand, epoch int) err
 	} else if err := n.warm(ctx, rng); err != nil {
 		return err
 	}
-	if err := n.refit(ctx); err != nil {
-		return err
-	}
-	return n.align(ctx)
+	return n.realign(ctx)
 }
 
 func (n *optimizer[T]) Batches() int { return n.set.Len() }
@@ -136,42 +153,60 @@ func (n *optimizer[T]) Batches() int { return n.set.Len() }
 func (n *optimizer[T]) Close() { n.set.Close() }
 
 func (n *optimizer[T]) Step(ctx context.Context, _, i int) error {
-	inverseRoot, weakest := linalg.Whiten(n.sumGram)
+	mixing, weakest := n.mixing()
 	if weakest < math.Sqrt(kernel.Epsilon[T]()) {
 		// The units have grown too alike to solve for.
-		if err := n.align(ctx); err != nil {
+		if err := n.align(ctx, toSolve); err != nil {
 			return err
 		}
-		inverseRoot, _ = linalg.Whiten(n.sumGram)
+		mixing, _ = n.mixing()
 	}
 	x, err := n.set.At(i)
 	if err != nil {
 		return err
 	}
-	remembered := n.codes.RowRange(i*n.set.Size, (i+1)*n.set.Size)
-	mixing := kernel.Mul(inverseRoot, kernel.Cross(inverseRoot, n.codeGram))
-	move, err := n.graph.Step(x, remembered, mixing, n.state.Relaxation)
+	remembered, motion := n.codes.RowRange(i*n.set.Size, i*n.set.Size+x.Rows), n.state.Motion[n.state.Frozen:]
+	move, err := n.graph.Step(x, remembered, mixing, n.state.Relaxation[n.state.Frozen:])
 	if err != nil {
 		return err
 	}
-	remembered = remembered.RowRange(0, x.Rows)
-	kernel.AddScaled(remembered, 1, move.Step, remembered)
-	kernel.Axpy(n.state.Motion, 1, move.Motion, n.state.Motion)
+	kernel.AddScaled(n.moving(remembered), 1, move.Step, n.moving(remembered))
+	kernel.Axpy(motion, 1, move.Motion, motion)
+	kernel.AddScaled(n.overlaps, 1, move.OverlapChange, n.overlaps)
 	linalg.AddSymmetrised(n.codeGram, 2, move.HalfCodeGramChange)
 	if n.track {
 		linalg.AddSymmetrised(n.sumGram, 1, move.SumGramChange)
 	} else {
-		n.sumGram = kernel.Gram(n.sums)
+		n.sumGram = kernel.Gram(n.moving(n.sums))
 	}
 	return nil
 }
 
+// mixing returns A, and the least share of a unit's T that is independent of the units before it.
+// Its rows for the frozen units take V out of T.
+func (n *optimizer[T]) mixing() (mixing kernel.Dense[T], weakest float64) {
+	gram := n.freeSumGram()
+	k, weakest := linalg.Whiten(gram)
+	for j := range min(n.state.Frozen, 1) * gram.Rows {
+		weakest = min(weakest, 1/(k.Row(j)[j]*k.Row(j)[j]*n.sumGram.Row(j)[j]))
+	}
+	inverseRoot, half, mixing := kernel.Convert[T](k), kernel.NewDense[T](k.Rows, k.Rows), kernel.NewDense[T](n.sums.Cols, k.Rows)
+	own := mixing.RowRange(n.state.Frozen, mixing.Rows)
+	kernel.Gemm(half, 1, inverseRoot, kernel.Convert[T](n.codeGram), kernel.TransposeA|kernel.UpperA)
+	kernel.Gemm(own, 1, inverseRoot, half, kernel.UpperA)
+	kernel.Gemm(mixing.RowRange(0, n.state.Frozen), -1, kernel.Convert[T](n.overlaps), own, 0)
+	return mixing, weakest
+}
+
 func (n *optimizer[T]) EndEpoch(ctx context.Context, epoch int) (stage.Status, error) {
 	n.state.Drift += float64(n.set.Len()) / 8 // a step too small for T's last digit is lost, and those losses do not cancel
-	if err := n.align(ctx); err != nil {
+	if err := n.align(ctx, toJudge); err != nil {
 		return stage.Status{}, err
 	}
 	s, err := n.judge(epoch - n.state.Started)
+	if err == nil && s.Stop == "" {
+		err = n.freeze(ctx, epoch-n.state.Started)
+	}
 	clear(n.state.Motion)
 	n.relax()
 	if err == nil && s.Stop == "" {
@@ -203,14 +238,24 @@ func (n *optimizer[T]) Save(f *tensorfile.File) {
 	tensorfile.PutMatrix(f, "code_gram", n.codeGram)
 	tensorfile.PutMatrix(f, "sum_gram", n.sumGram)
 	tensorfile.PutJSON(f, "newton", n.state)
+	if n.state.Frozen > 0 {
+		f.NeedsVersion(2)
+		tensorfile.PutMatrix(f, "overlaps", n.overlaps)
+	}
 }
 
 func (n *optimizer[T]) restore(f *tensorfile.File) error {
 	width := n.sums.Cols
 	n.codes = tensorfile.GetMatrix[T](f, "codes") // not copied: it is most of the memory
-	n.codeGram, n.sumGram = kernel.NewDense[float64](width, width), kernel.NewDense[float64](width, width)
 	tensorfile.GetJSON(f, "newton", &n.state)
+	frozen, moving := n.state.Frozen, width-n.state.Frozen
+	if frozen < 0 || frozen >= n.run.Plan.Rank {
+		return stage.ErrDamaged
+	}
+	n.codeGram, n.sumGram, n.overlaps = kernel.NewDense[float64](moving, moving), kernel.NewDense[float64](moving, moving), kernel.NewDense[float64](frozen, moving)
+	n.arrange()
 	return stage.Intact(f, n.codes.Rows == n.set.Len()*n.set.Size && n.codes.Cols == width &&
 		len(n.state.Motion) == width && len(n.state.Energies) == width && len(n.state.Relaxation) == width &&
+		(frozen == 0 || stage.Restore(f, "overlaps", n.overlaps)) &&
 		stage.Restore(f, "sums", n.sums) && stage.Restore(f, "code_gram", n.codeGram) && stage.Restore(f, "sum_gram", n.sumGram))
 }

@@ -2,6 +2,7 @@ package newton
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -11,56 +12,83 @@ import (
 )
 
 const (
-	slowest   = 0.995 // the most that an epoch's gain is taken to be of the last one's
+	slowest   = 0.995 // the most that an epoch's gain is taken to be of the last one's,
+	fastest   = 0.02  // and the least
 	stillStep = 1e-26 // the squared step of codes that only float64's rounding moves
+	angleGoal = 1e-7  // a squared sine: a fifth of the 0.1 degrees that equivalence allows
 )
+
+// goal returns the share of the error that may be left to gain, and whether the angle counts too.
+func (n *optimizer[T]) goal() (tolerance float64, watchAngle bool) {
+	if n.run.WarmingUp() {
+		return 1e-6, false
+	}
+	return n.run.Plan.Tolerance, n.run.Plan.WatchAngle
+}
+
+// remaining returns the error of the units that are kept, and the matrix's norm.
+func (n *optimizer[T]) remaining() (remaining, norm float64) {
+	norm = n.run.Source.Norm * n.scale * n.scale
+	remaining = floats.Sum(n.state.Energies[n.run.Plan.Rank:])
+	if rest := norm - floats.Sum(n.state.Energies); rest > 100*kernel.Epsilon[T]()*norm {
+		remaining += rest
+	}
+	return remaining, norm
+}
+
+// stakes are the errors that the decoder has for each squared error in a unit's codes. That lies in
+// directions outside all units, and reaches the decoder in proportion to their energy, which is
+// about the weakest unit's.
+func (n *optimizer[T]) stakes() []float64 {
+	stakes := slices.Clone(n.state.Energies)
+	if most := 1.25 * stakes[len(stakes)-1]; n.plain() {
+		for i := range stakes {
+			stakes[i] = min(stakes[i], most)
+		}
+	}
+	return stakes
+}
 
 // judge decides, without the SVD, whether newton is done. epoch counts from the start of the present units.
 //
-// A unit with energy λ whose codes moved by d has gained about λ d² in this epoch. Gains shrink
+// A unit with stake λ whose codes moved by d has gained about λ d² in this epoch. Gains shrink
 // geometrically, so their sum and its ratio to the last epoch's give what is still to gain. Being
 // made of small steps, this stays accurate far below the rounding of the error itself.
 func (n *optimizer[T]) judge(epoch int) (stage.Status, error) {
 	const (
 		margin      = 2    // the ratio creeps up as the fast directions die out
-		angleGoal   = 1e-7 // a squared sine: a fifth of the 0.1 degrees that equivalence allows
 		patience    = 4    // epochs in which steps that may be rounding have to shrink
 		singleShare = 1e-4 // the least share of error that float32 resolves
 	)
-	p, state, epsilon := n.run.Plan, &n.state, kernel.Epsilon[T]()
-	if n.run.WarmingUp() {
-		p.Tolerance, p.WatchAngle = 1e-6, false
-	}
-	norm := n.run.Source.Norm * n.scale * n.scale
-	remaining := floats.Sum(state.Energies[p.Rank:])
-	if rest := norm - floats.Sum(state.Energies); rest > 100*epsilon*norm {
-		remaining += rest
-	}
+	p, state := n.run.Plan, &n.state
+	p.Tolerance, p.WatchAngle = n.goal()
+	remaining, norm := n.remaining()
 
 	motion := floats.DivTo(make([]float64, p.Rank), state.Motion[:p.Rank], state.Relaxation[:p.Rank])
+	stakes, gain, overshoot, ratio := n.stakes(), 0.0, 0.0, slowest
 	for i, squaredStep := range motion {
 		if squaredStep < stillStep { // a dominant unit's rounding would drown the steps of the others
 			motion[i] = 0
 		}
+		own, least := stakes[i]*motion[i], math.Pow(state.Relaxation[i]-1, 2) // over-relaxation allows no lower ratio for long
+		gain, overshoot = gain+own, overshoot+own*least/(1-least)
 	}
-	gain, ratio := floats.Dot(state.Energies[:p.Rank], motion), slowest
-	stillToGain := func(ratio float64) float64 { return gain * ratio / (1 - ratio) }
-	if epoch > 1 { // the first epoch's steps, from random codes, say nothing of the rate
-		ratio = min(slowest, gain/(state.LastGain+math.SmallestNonzeroFloat64))
+	// The first epoch's steps, from random codes, say nothing of the rate, and nor do gains at other stakes.
+	if epoch > 1 && state.Plain == n.plain() {
+		ratio = max(fastest, min(slowest, gain/(state.LastGain+math.SmallestNonzeroFloat64)))
 	}
-	excess := margin * stillToGain(ratio)
-	ratio = max(ratio, math.Pow(state.Relaxation[p.Rank-1]-1, 2)) // over-relaxation allows no less for long
-	overtaking := n.overtaking(epoch)
-	excess = max(excess, stillToGain(ratio), n.hiddenGain(motion)) + overtaking
+	unseen := max(n.rivalry(ratio), n.overtaking(epoch)) + n.frozenExcess() // in the kept units' steps
+	excess := max(margin*gain*ratio/(1-ratio), overshoot, n.hiddenGain(stakes, motion)) + unseen
+	ratio = max(ratio, math.Pow(state.Relaxation[p.Rank-1]-1, 2))
 	if state.Idle++; epoch < 2 || gain < 0.9*state.LeastGain {
 		state.Idle, state.LeastGain = 0, gain
 	}
-	state.LastGain = gain
+	state.LastGain, state.Plain = gain, n.plain()
 
 	s := stage.Status{Loss: remaining / (n.scale * n.scale)}
 	converged := excess <= p.Tolerance*remaining && (!p.WatchAngle || n.angle(floats.Max(motion), ratio) <= angleGoal)
 	// Steps that have stopped shrinking, at the size of rounding, will gain no more.
-	stalled := epoch > 1 && overtaking <= p.Tolerance*remaining && (gain == 0 || state.Idle >= patience && n.atRounding(motion))
+	stalled := epoch > 1 && unseen <= p.Tolerance*remaining && (gain == 0 || state.Idle >= patience && n.atRounding(motion))
 	switch {
 	case kernel.SizeOf[T]() == 4 && (stalled && !converged || epoch > 0 && remaining < singleShare*norm):
 		return s, stage.ErrNeedsDouble
@@ -79,22 +107,39 @@ func (n *optimizer[T]) judge(epoch int) (stage.Status, error) {
 
 // hiddenGain is what units may still gain in directions so slow that the last epochs' ratio does
 // not show them yet. A unit sheds a direction at a rate that follows their gap, and moves by no more than that gap.
-func (n *optimizer[T]) hiddenGain(motion []float64) (total float64) {
+func (n *optimizer[T]) hiddenGain(stakes, motion []float64) (total float64) {
 	for i, squaredStep := range motion {
 		relaxation := n.state.Relaxation[i]
 		rate := 2 * max(n.gap(i)*min(4, relaxation/(2-relaxation)), math.Sqrt(squaredStep))
 		if rate > 0 && rate < 1 {
-			total += n.state.Energies[i] * squaredStep * (1/rate - 1)
+			total += stakes[i] * squaredStep * (1/rate - 1)
 		}
 	}
 	return total
 }
 
+// rivalry is by how much the extra units may yet pass the last one kept, if their gains fall by that ratio.
+func (n *optimizer[T]) rivalry(ratio float64) (total float64) {
+	const margin = 3
+	state, rank := &n.state, n.run.Plan.Rank
+	ratio = min(slowest, max(ratio, math.Pow(1-n.gap(rank-1), 3))) // a true rival has the last unit's gap
+	for i := rank; i < len(state.Energies); i++ {
+		if gain := state.Energies[i] * state.Motion[i] / state.Relaxation[i]; gain > n.noise() {
+			total += max(0, state.Energies[i]+margin*gain*ratio/(1-ratio)-state.Energies[rank-1])
+		}
+	}
+	return total
+}
+
+// noise is the gain that a unit may seem to make by the rounding of the products alone.
+func (n *optimizer[T]) noise() float64 {
+	return math.Pow(30*kernel.Epsilon[T]()*n.scale, 2) * n.run.Source.Bulk()
+}
+
 // atRounding reports whether every unit's step may be no more than the rounding of the products.
 func (n *optimizer[T]) atRounding(motion []float64) bool {
-	noise := math.Pow(30*kernel.Epsilon[T]()*n.scale, 2) * n.run.Source.Bulk()
 	for i, squaredStep := range motion {
-		if n.state.Energies[i]*squaredStep > noise {
+		if n.state.Energies[i]*squaredStep > n.noise() {
 			return false
 		}
 	}
@@ -105,12 +150,19 @@ func (n *optimizer[T]) atRounding(motion []float64) bool {
 // squared step. Where the last unit kept and the first dropped are close, their errors also mix them.
 func (n *optimizer[T]) angle(step, ratio float64) float64 {
 	outward := step * ratio / math.Pow(1-math.Sqrt(ratio), 2)
+	if n.state.Frozen > 0 {
+		outward += n.state.FrozenLoss / n.lossOfARightAngle()
+	}
+	return outward + math.Pow(outward/n.lastGap(), 2)
+}
+
+// lastGap is by how much the first unit dropped falls short of the last one kept, as a share of it.
+func (n *optimizer[T]) lastGap() float64 {
 	energies, rank := n.state.Energies, n.run.Plan.Rank
 	if rank == len(energies) || energies[rank] == 0 {
-		return outward
+		return math.Inf(1)
 	}
-	gap := max(1e-6, 1-energies[rank]/energies[rank-1])
-	return outward + math.Pow(outward/gap, 2)
+	return max(1e-6, 1-energies[rank]/energies[rank-1])
 }
 
 // relax sets how far each unit overshoots in the next epoch. A unit converges slowly, and gains
@@ -121,7 +173,7 @@ func (n *optimizer[T]) relax() {
 	for i := range energies {
 		n.state.Relaxation[i] = 1
 		if own := energies[min(i, n.run.Plan.Rank-1)]; own > 0 {
-			n.state.Relaxation[i] += 0.85 * math.Pow(energies[len(energies)-1]/own, 1.25)
+			n.state.Relaxation[i] += 0.9 * math.Pow(energies[len(energies)-1]/own, 1.5)
 		}
 	}
 }
