@@ -72,6 +72,23 @@ func (x *Batch[T]) AddTransposed(dst, e kernel.Dense[T]) {
 	}
 }
 
+// AddGram adds X'X to dst. It expands a sparse X that many columns at a time.
+func (x *Batch[T]) AddGram(dst kernel.Dense[T], atOnce int) {
+	if !x.sparse() {
+		kernel.AddScaled(dst, 1, kernel.Convert[T](kernel.Gram(x.dense)), dst)
+		return
+	}
+	for from := 0; from < dst.Cols; from += atOnce {
+		to := min(from+atOnce, dst.Cols)
+		picker, columns := kernel.NewDense[T](dst.Cols, to-from), kernel.NewDense[T](x.Rows, to-from)
+		for j := from; j < to; j++ {
+			picker.Row(j)[j-from] = 1
+		}
+		x.Mul(columns, picker)
+		x.AddTransposed(dst.ColRange(from, to), columns)
+	}
+}
+
 // AddRow adds alpha times row i of X to dst.
 func (x *Batch[T]) AddRow(dst []T, alpha T, i int) {
 	if !x.sparse() {

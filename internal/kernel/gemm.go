@@ -13,6 +13,7 @@ const (
 	depthBytes  = 1024 // a packed block of b this deep
 	columnBlock = 256  // and this wide stays in L2,
 	rowBlock    = 48   // beside that many packed rows of a
+	streams     = 24
 	pageBytes   = 4096
 	slabRows    = 256     // the fewest in a slab of a tall product
 	taskFlops   = 1 << 20 // the least work worth another thread
@@ -168,6 +169,9 @@ func Gemm[T Float](dst Dense[T], alpha T, a, b Dense[T], form Form) {
 // multiply is Gemm on one goroutine. Column j of dst meets the diagonal at row j + diagonal.
 func multiply[T Float](dst Dense[T], alpha T, a, b strided[T], depth int, form Form, diagonal int) {
 	width, deepest := lineBytes/SizeOf[T](), depthBytes/SizeOf[T]()
+	if a.rowGap == 1 && dst.Cols <= width {
+		deepest = streams // a is read once, and the CPU reads ahead in only so many rows
+	}
 	// One row more keeps the panels off the same sets of the cache.
 	panelCells, sliverCells := (min(depth, deepest)+1)*width, (min(depth, deepest)+8)*tileRows
 	packedCells := panelCells * ((min(dst.Cols, columnBlock) + width - 1) / width)

@@ -57,17 +57,22 @@ func (c *course) settles(s standing, full bool) bool {
 	return s.residual <= 1 || near || c.idle >= patience
 }
 
+// resolved is the share of the first eigenvalue below which its rounding is more than a residual may be.
+func resolved(tolerance float64) float64 {
+	const exact = 2e-5
+	if tolerance == 0 {
+		return exact
+	}
+	return max(1e-9, min(exact, 1e-13/math.Sqrt(tolerance)))
+}
+
 // judge looks at the pairs. whole is true if the basis spans all that is left.
 func (l *lanczos) judge(r ritz, whole bool) standing {
 	wanted, tolerance := l.rank-l.found, l.options.Tolerance
 	if r.values[0]+r.residuals[0] <= l.null() {
 		return standing{count: wanted}
 	}
-	// Below this share of the first value, its rounding is more than a residual may be.
-	span := 2e-5
-	if tolerance > 0 {
-		span = max(1e-9, min(span, 1e-13/math.Sqrt(tolerance)))
-	}
+	span := resolved(tolerance)
 	count := 1
 	for count < wanted && r.values[count] > span*r.values[0] {
 		count++

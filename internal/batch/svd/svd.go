@@ -19,6 +19,7 @@ const (
 	Auto   = "auto"
 	Dense  = "dense"
 	Krylov = "krylov"
+	Gram   = "gram" // only ever chosen by Auto, for a tolerance
 )
 
 // ErrUnsound is the cause given when no solver's result passes the gate.
@@ -73,6 +74,9 @@ func Decompose(ctx context.Context, s *batch.Source, rank int, options Options) 
 		return Result{}, fault.Settingf("unknown SVD solver %q; use auto, dense or krylov", name)
 	case quick:
 		solvers = append(solvers, dense)
+	}
+	if options.Solver != Krylov && options.Solver != Dense && options.Tolerance > 0 && gramIsQuick(s, rank) {
+		solvers = append([]solver{gram}, solvers...)
 	}
 	return firstSound(ctx, s, rank, options, solvers)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -52,6 +53,25 @@ func TestSolversAgreeOnEveryStorage(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestTheGramRouteIsTakenOnlyWhereItResolvesTheValues(t *testing.T) {
+	steep := floats.LogSpan(make([]float64, 60), 1, 1e-12)
+	for want, x := range map[string]*mat.Dense{
+		Gram + " dense": Random(Seeded(1), 900, 60, 1), Gram + " sparse": Random(Seeded(2), 300, 60, 0.2), Krylov: WithSpectrum(Seeded(3), 300, 60, steep),
+	} {
+		values := SingularValues(Centred(x))
+		for _, limit := range []int64{0, 1 << 30} {
+			m := Stored(x, limit)
+			r := decompose(t, m, true, 35, Options{Tolerance: 1e-8})
+			if m.Close(); !strings.HasPrefix(want, r.Solver) {
+				t.Errorf("%s: solved by %s", want, r.Solver)
+			}
+			for i, sigma := range r.SingularValues {
+				Near(t, want, sigma, values[i], 1e-7*values[i])
+			}
+		}
+	}
 }
 
 func TestKrylovFindsEveryCopyOfARepeatedValue(t *testing.T) {
