@@ -37,16 +37,32 @@ func orthonormalize(v linalg.Matrix) {
 
 // Project returns, in standard form, the network that projects on the span of v. It overwrites v.
 func Project(ctx context.Context, s *batch.Source, v linalg.Matrix) (f Factors, err error) {
-	orthonormalize(v)
 	f = Factors{Weights: Projection(v)}
+	// Columns that are nearly orthogonal already, as a solver's are, are made so by the same product that aligns them.
+	whitening, weakest := linalg.Whiten(kernel.Gram(v))
+	deferred := weakest > 0.9 && floats.Min(linalg.Diagonal(whitening)) > 0
+	if !deferred {
+		orthonormalize(v)
+	}
 	var estimate float64
-	for range 3 {
-		codeGram, captured, err := moments(ctx, s, f.Weights, v)
+	for range 4 {
+		codeGram, _, err := moments(ctx, s, f.Weights, v)
 		if err != nil {
 			return f, err
 		}
-		weakestColumn := floats.Min(linalg.Diagonal(codeGram))
+		if deferred {
+			codeGram = linalg.Congruent(codeGram, whitening)
+		}
+		weakestColumn, captured := floats.Min(linalg.Diagonal(codeGram)), floats.Sum(linalg.Diagonal(codeGram))
+		if deferred && !(weakestColumn > 1e-8*s.RawNorm) { // a strong axis's rounding would show in the weak ones
+			orthonormalize(v)
+			deferred = false
+			continue
+		}
 		values, axes := principalAxes(s, codeGram, v.Cols)
+		if deferred {
+			axes, deferred = kernel.Mul(whitening, axes), false
+		}
 		kernel.MulInPlace(v, axes)
 		f.SingularValues, estimate = values, s.Norm-captured
 		// A value far below every column's size came from cancellation; aligned columns give it exactly.

@@ -3,6 +3,7 @@ package linalg
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/plumbing/parallel"
@@ -80,24 +81,27 @@ func ProjectOut(y, basis Matrix) Matrix {
 // are equal but for a solver's rounding the first counts, so that all solvers agree.
 func Signs(v Matrix) []float64 {
 	const tie = 1e-4
-	signs := make([]float64, v.Cols)
-	parallel.Ranges(v.Cols, max(32, (1<<16)/(v.Rows+1)), func(from, to int) {
-		part, largest := v.ColRange(from, to), make([]float64, to-from)
-		for i := range part.Rows {
-			for j, x := range part.Row(i)[:len(largest)] {
+	const partRows = 512
+	parts, signs := kernel.NewDense[float64]((v.Rows+partRows-1)/partRows, v.Cols), make([]float64, v.Cols)
+	parallel.Ranges(v.Rows, partRows, func(from, to int) {
+		largest := parts.Row(from / partRows)
+		for i := from; i < to; i++ {
+			for j, x := range v.Row(i)[:len(largest)] {
 				if x = math.Abs(x); x > largest[j] {
 					largest[j] = x
 				}
 			}
 		}
-		for i, open := 0, len(largest); i < part.Rows && open > 0; i++ {
-			for j, x := range part.Row(i)[:len(largest)] {
-				if math.Abs(x) >= largest[j]*(1-tie) {
-					signs[from+j], largest[j], open = math.Copysign(1, x), math.NaN(), open-1
-				}
+	})
+	byColumn := parts.Transposed()
+	for j := range signs {
+		least := slices.Max(byColumn.Row(j)) * (1 - tie)
+		for i := partRows * slices.IndexFunc(byColumn.Row(j), func(x float64) bool { return x >= least }); signs[j] == 0; i++ {
+			if x := v.Row(i)[j]; !(math.Abs(x) < least) {
+				signs[j] = math.Copysign(1, x)
 			}
 		}
-	})
+	}
 	return signs
 }
 

@@ -74,6 +74,15 @@ func whitenSmall(k, g Matrix, diagonal []float64) float64 {
 	return weakest
 }
 
+// Congruent returns k'g k, for a symmetric g and an upper triangular k.
+func Congruent(g, k Matrix) Matrix {
+	half, whole := kernel.NewDense[float64](g.Rows, g.Rows), kernel.NewDense[float64](g.Rows, g.Rows)
+	kernel.Gemm(half, 1, g, k, kernel.UpperB|kernel.UpperOnly)
+	kernel.Gemm(whole, 1, k, half, kernel.TransposeA|kernel.UpperA|kernel.UpperOnly)
+	whole.MirrorUpper()
+	return whole
+}
+
 // Diagonal returns a copy of the diagonal of a square matrix.
 func Diagonal(g Matrix) []float64 {
 	diagonal := make([]float64, g.Rows)

@@ -99,15 +99,14 @@ func (n *optimizer[T]) align(ctx context.Context, accuracy float64) error {
 	return nil
 }
 
-// plain reports whether the run is far from all that is hard: no unit is lost in the first one's
-// rounding, that rounding is well below the tolerance, and the weakest unit is clear of those kept.
-// Only then does newton take its shortcuts.
+// plain reports whether no unit is lost in the first one's rounding, and that rounding is well below
+// the tolerance. Only then does newton take its shortcuts.
 func (n *optimizer[T]) plain() bool {
 	energies, rounding := n.state.Energies, math.Pow(8*kernel.Epsilon[T](), 2)
 	tolerance, _ := n.goal()
 	remaining, norm := n.remaining()
 	return energies[len(energies)-1] > 1e-7*energies[0] && !n.delicate() &&
-		rounding*(norm-remaining) < 0.3*tolerance*remaining && n.gap(n.run.Plan.Rank-1) > 2*crowdedGap
+		rounding*(norm-remaining) < 0.3*tolerance*remaining && !blind(n.run)
 }
 
 // delicate reports whether the weaker units are so far below the matrix's norm that a few roundings of T matter even in float64.
@@ -121,14 +120,9 @@ func (n *optimizer[T]) delicate() bool {
 // their rounding. It sets the energies.
 func (n *optimizer[T]) principalAxes() (rotation linalg.Matrix, cancellation float64) {
 	whitening, _ := linalg.Whiten(n.codeGram)
-	units := whitening.Rows
-	half, rotation := kernel.NewDense[float64](units, units), kernel.NewDense[float64](units, units)
-	kernel.Gemm(half, 1, n.freeSumGram(), whitening, kernel.UpperB|kernel.UpperOnly)
-	kernel.Gemm(rotation, 1, whitening, half, kernel.TransposeA|kernel.UpperA|kernel.UpperOnly)
-	rotation.MirrorUpper()
-	energies, axes := linalg.Eigen(rotation, units)
+	energies, axes := linalg.Eigen(linalg.Congruent(n.freeSumGram(), whitening), whitening.Rows)
+	rotation, cancellation = kernel.NewDense[float64](axes.Rows, axes.Cols), 1
 	kernel.Gemm(rotation, 1, whitening, axes, kernel.UpperA)
-	cancellation = 1
 
 	codeParts, sumParts := make([]float64, rotation.Cols), make([]float64, rotation.Cols)
 	for i := range rotation.Rows {

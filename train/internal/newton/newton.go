@@ -44,8 +44,8 @@ type state struct {
 	Drift float64
 	// LastGain is by how much the error fell in the last epoch, as judge estimates it.
 	LastGain float64
-	// Plain is whether that was at the lower stakes of a plain run.
-	Plain bool `json:",omitzero"`
+	// Discounted is whether that was at stakes below the energies.
+	Discounted bool `json:",omitzero"`
 	// LeastGain is the gain at which it last fell clearly, Idle epochs ago.
 	LeastGain float64
 	Idle      int

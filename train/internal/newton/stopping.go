@@ -41,13 +41,16 @@ func (n *optimizer[T]) remaining() (remaining, norm float64) {
 // about the weakest unit's.
 func (n *optimizer[T]) stakes() []float64 {
 	stakes := slices.Clone(n.state.Energies)
-	if most := 1.25 * stakes[len(stakes)-1]; n.plain() {
+	if most := 1.25 * stakes[len(stakes)-1]; n.discounts() {
 		for i := range stakes {
 			stakes[i] = min(stakes[i], most)
 		}
 	}
 	return stakes
 }
+
+// discounts reports whether the weakest unit is clear enough of those kept to stand for all outside.
+func (n *optimizer[T]) discounts() bool { return n.plain() && n.gap(n.run.Plan.Rank-1) > 2*crowdedGap }
 
 // judge decides, without the SVD, whether newton is done. epoch counts from the start of the present units.
 //
@@ -74,7 +77,7 @@ func (n *optimizer[T]) judge(epoch int) (stage.Status, error) {
 		gain, overshoot = gain+own, overshoot+own*least/(1-least)
 	}
 	// The first epoch's steps, from random codes, say nothing of the rate, and nor do gains at other stakes.
-	if epoch > 1 && state.Plain == n.plain() {
+	if epoch > 1 && state.Discounted == n.discounts() {
 		ratio = max(fastest, min(slowest, gain/(state.LastGain+math.SmallestNonzeroFloat64)))
 	}
 	unseen := max(n.rivalry(ratio), n.overtaking(epoch)) + n.frozenExcess() // in the kept units' steps
@@ -83,7 +86,7 @@ func (n *optimizer[T]) judge(epoch int) (stage.Status, error) {
 	if state.Idle++; epoch < 2 || gain < 0.9*state.LeastGain {
 		state.Idle, state.LeastGain = 0, gain
 	}
-	state.LastGain, state.Plain = gain, n.plain()
+	state.LastGain, state.Discounted = gain, n.discounts()
 
 	s := stage.Status{Loss: remaining / (n.scale * n.scale)}
 	converged := excess <= p.Tolerance*remaining && (!p.WatchAngle || n.angle(floats.Max(motion), ratio) <= angleGoal)
