@@ -61,7 +61,7 @@ func (p *parser) delimited(sample []byte, text io.Reader) error {
 
 // preamble advises on lines that may be the cause of a refusal: marked ones, or short ones at the top.
 func (p *parser) preamble(s cutSample, l *layout) string {
-	if mark := s.records[0].Cell(0); p.Comment == "" && mark != "" && strings.Contains("!%/*@", mark[:1]) {
+	if mark := s.records[0].Cell(0); p.Comment == "" && mark != "" && strings.ContainsAny(mark[:1], "!%/*@") {
 		return fmt.Sprintf("; if lines that start with %s are comments, add Options.Comment='%[1]s'", mark[:1])
 	}
 	if whole := slices.IndexFunc(l.body, func(r record) bool { return len(r.Cells) == l.width }); whole > 0 && l.header == nil {

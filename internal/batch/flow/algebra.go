@@ -66,13 +66,6 @@ func (g *builder[T]) gram(a Node) Node {
 	return differentiable(product, func(gradient Node) gorgonia.Nodes { return gorgonia.Nodes{g.mul(2, a, gradient, 0)} })
 }
 
-// addScaled is alpha a + b.
-func (g *builder[T]) addScaled(alpha T, a, b Node) Node {
-	return g.compute("axpy", a.Shape()[0], a.Shape()[1], gorgonia.Nodes{a, b}, func(out kernel.Dense[T], in []kernel.Dense[T]) {
-		kernel.AddScaled(out, alpha, in[0], in[1])
-	})
-}
-
 // AddRow adds a matrix of one row to every row of a.
 func (g *builder[T]) AddRow(a, row Node) Node {
 	rows, cols := g.dims(a)

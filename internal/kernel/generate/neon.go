@@ -123,8 +123,9 @@ func (a *neon) math(o opcode, d, n, m int) {
 	a.emit(fmt.Sprintf("WORD $%#x // %s v%d, v%d, v%d", o.bits|uint32(a.size/8<<22|m<<16|n<<5|d), o.name, d, n, m))
 }
 
-func (a *neon) zero(first, count int) {
-	for v := first; v < first+count; v++ {
+// zeroBelow clears the vector registers before that one.
+func (a *neon) zeroBelow(end int) {
+	for v := range end {
 		a.op("VEOR", bytesOf(v), bytesOf(v), bytesOf(v))
 	}
 }

@@ -13,7 +13,7 @@ func (a *neon) tile() {
 		a.op("ADD", aRow, rows[i], rows[i+1])
 	}
 	a.op("MOVD", "ZR", offset)
-	a.zero(0, 24)
+	a.zeroBelow(24)
 	a.repeat("step", depth, 1, func() {
 		a.take(panel, panelLine, 4)
 		for i, row := range rows {
@@ -58,7 +58,7 @@ func (a *neon) sparse() {
 		a.op("CMP", constant(n), vectors)
 		a.op("BNE", label("wider"))
 		a.repeat(label("row"), rows, 1, func() {
-			a.zero(0, n)
+			a.zeroBelow(n)
 			a.op("MOVD.P", "8"+at(start), entry)
 			a.op("MOVD", at(start), end)
 			a.op("SUBS", entry, end)
@@ -119,7 +119,7 @@ func (a *neon) scores() {
 		a.rowAddress(input, inputs, at(ids), stride)
 		a.op("ADD", "$4", ids)
 		a.op("MOVD", n, left)
-		a.zero(0, targets+1)
+		a.zeroBelow(targets + 1)
 		a.repeat("step", left, 8, func() {
 			a.take(input, x, 2)
 			for j, row := range rows {
@@ -152,7 +152,7 @@ func (a *neon) exchange() {
 	allGains, rows := a.argument("gains"), a.targetRows(stride)
 	left, id, gains, pointer := a.register(), a.register(), a.register(), a.register()
 	a.repeat("step", a.argument("n"), 8, func() {
-		a.zero(moves, 2*targets)
+		a.zeroBelow(moves + 2*targets)
 		for j, row := range rows {
 			a.peek(row, old+2*j, 2)
 		}

@@ -12,7 +12,7 @@ func (a *neon) eachVector(group int, body func()) {
 func (a *neon) dot() {
 	a.function("dot")
 	x, y := a.argument("x"), a.argument("y")
-	a.zero(0, 4)
+	a.zeroBelow(4)
 	a.eachVector(4, func() {
 		a.take(x, 4, 4)
 		a.take(y, 8, 4)
@@ -115,7 +115,7 @@ func (a *neon) clippedSlope() {
 	const sum, target, output, mask, gap = 0, 1, 2, 3, 4
 	a.function("clippedSlope")
 	x, y := a.argument("x"), a.argument("y")
-	a.zero(sum, 1)
+	a.zeroBelow(sum + 1)
 	a.eachVector(1, func() {
 		a.peek(x, target, 1)
 		a.take(y, output, 1)
