@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/lowrank-go/lowrank/data"
 	. "github.com/lowrank-go/lowrank/internal/testkit"
 	"github.com/lowrank-go/lowrank/model"
@@ -120,4 +122,22 @@ func TestAStreamedCheckpointOfFormatVersion1(t *testing.T) {
 	network, result := judge(t, m, 2, &train.Settings{ExtraUnits: 2, Checkpoint: train.Checkpoint{Path: path, Resume: true}})
 	requireEquivalent(t, network, result)
 	Near(t, "batch size", float64(network.Training.BatchSize), 215, 0)
+}
+
+// tapering has whole numbers, which are the same on every CPU, and sixteen columns far above the rest.
+func tapering() *mat.Dense {
+	rng := Seeded(1)
+	return Cells(40, 32, func(_, j int) float64 { return float64((rng.IntN(19) - 9) * (40 - j) * (1 + 9*int(Indicator(j < 16)))) })
+}
+
+// The file was saved when the units of those columns had been frozen.
+func TestACheckpointWithFrozenUnitsOfFormatVersion2(t *testing.T) {
+	path, first := File(t, "checkpoint", string(Must(os.ReadFile("testdata/v2-frozen.checkpoint")))), 0
+	network, result := judge(t, Stored(tapering(), 0), 18, &train.Settings{
+		BatchSize: 20, ExtraUnits: 4, Checkpoint: train.Checkpoint{Path: path, Resume: true},
+		OnEpoch: func(p train.Progress) { first = cmp.Or(first, p.Epoch) },
+	})
+	if requireEquivalent(t, network, result); first < 3 {
+		t.Fatal("the run started again")
+	}
 }

@@ -16,6 +16,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/data/format"
 	"github.com/lowrank-go/lowrank/experiments/evaluate"
 	. "github.com/lowrank-go/lowrank/internal/testkit"
 	"github.com/lowrank-go/lowrank/model"
@@ -129,7 +130,11 @@ func TestANetworkIsSavedAndResumed(t *testing.T) {
 
 // The layers are worked out here as docs/model-files.md gives them.
 func TestADeepModelOfFormatVersion2(t *testing.T) {
-	x, network := bumps(64, 12, 9), Must(model.Load("testdata/v2-deep.safetensors"))
+	m, _, err := format.Read("testdata/v2-deep.npy", nil) // a checkpoint knows its data to the bit, and CPUs differ in exp's
+	if err != nil {
+		t.Fatal(err)
+	}
+	x, network := mat.DenseCopyOf(m), Must(model.Load("testdata/v2-deep.safetensors"))
 	a, scaling := mat.DenseCopyOf(x), network.Scaling
 	a.Scale(1/scaling.Unit, a)
 	for _, name := range []string{"encoder", "encoder.1", "encoder.2", "decoder.2", "decoder.1", "decoder"} {
