@@ -255,3 +255,19 @@ func TestThreadCountChangesNoBit(t *testing.T) {
 		t.Fatal("one thread and five differ")
 	}
 }
+
+func TestAnOperandCopiedInPanelsGivesTheSameBytes(t *testing.T) {
+	const inner, cols = 6000, 101
+	rng := testkit.Seeded(1)
+	s, b := randomSparse[float64](rng, 2000, inner, 300), random[float64](rng, inner, cols)
+	if 8*inner*cols <= cachedBytes || s.Entries() <= worthACopy*inner {
+		t.Fatal("this product is too small to be copied")
+	}
+	whole := random[float64](rng, 2000, cols).Clone()
+	byRows := whole.Clone()
+	SparseMul(whole, s, b, true)
+	for i := range whole.Rows {
+		SparseMul(byRows.RowRange(i, i+1), Sparse[float64]{Start: s.Start[i : i+2], Index: s.Index, Values: s.Values}, b, true)
+	}
+	testkit.Same(t, "the product", gonum(whole), gonum(byRows), 0)
+}

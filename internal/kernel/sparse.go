@@ -10,6 +10,11 @@ const (
 	entriesAhead = 16 // how far ahead rows of the dense operand are prefetched
 	rowsAhead    = 8  // and rows of a scattered result
 	sparseTask   = 1 << 17
+
+	// A large operand whose rows are each read many times is copied out in narrow panels, which stay in the cache.
+	cachedBytes = 4 << 20
+	worthACopy  = 40 // reads of a row
+	copiedBytes = 2 * lineBytes
 )
 
 // laneMasks[8-n:] selects the first n 32-bit lanes.
@@ -32,6 +37,17 @@ func (s Sparse[T]) Entries() int { return s.Start[len(s.Start)-1] - s.Start[0] }
 func SparseMul[T Float](dst Dense[T], s Sparse[T], b Dense[T], add bool) {
 	rows := len(s.Start) - 1
 	if rows == 0 || b.Cols == 0 {
+		return
+	}
+	if width := copiedBytes / SizeOf[T](); b.Cols > width && b.Rows*b.Cols*SizeOf[T]() > cachedBytes && s.Entries() > worthACopy*b.Rows {
+		buffer, release := borrow[T](b.Rows * width)
+		defer release()
+		for j := 0; j < b.Cols; j += width {
+			end := min(j+width, b.Cols)
+			panel := Shape(buffer, b.Rows, width).ColRange(0, end-j)
+			panel.CopyFrom(b.ColRange(j, end))
+			SparseMul(dst.ColRange(j, end), s, panel, add)
+		}
 		return
 	}
 	width := cpu.panelVectors * cpu.vectorBytes / SizeOf[T]()
