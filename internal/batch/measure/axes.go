@@ -75,6 +75,13 @@ func Project(ctx context.Context, s *batch.Source, v linalg.Matrix) (f Factors, 
 	return f, err
 }
 
+// Aligned is Project for a v that is in standard form already, and has those singular values.
+func Aligned(ctx context.Context, s *batch.Source, v linalg.Matrix, values []float64) (f Factors, err error) {
+	f = Factors{Weights: Projection(v), SingularValues: values}
+	f.Error, err = refine(ctx, s, f.Weights, v, s.Norm-floats.Dot(values, values))
+	return f, err
+}
+
 // Standardize returns the weights of a network n whose last weights are w.Basis in standard form,
 // without their error, and keeps the first rank units. If the units may be mixed, the decoder's rows
 // become orthonormal and the codes uncorrelated; otherwise they are only scaled and ordered, which a

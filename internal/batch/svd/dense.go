@@ -60,7 +60,7 @@ func dense(ctx context.Context, s *batch.Source, axes int, _ Options) (Result, e
 		return Result{}, err
 	}
 	defer op.batches.Close()
-	return op.complete(ctx, basis, Dense)
+	return op.complete(ctx, basis, Dense, false)
 }
 
 // factorize returns gonum's singular values and right vectors.

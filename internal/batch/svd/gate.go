@@ -6,7 +6,6 @@ import (
 	"math"
 
 	"github.com/lowrank-go/lowrank/internal/batch"
-	"github.com/lowrank-go/lowrank/internal/batch/measure"
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
 )
@@ -48,43 +47,45 @@ func gate(s *batch.Source, r Result, rank int, tolerance float64) error {
 	return nil
 }
 
+// probe is what one product with M'M shows of a basis V.
+type probe struct {
+	codeGram, overlaps linalg.Matrix // V'M'M V and V'V
+	outside            []float64     // the squared length of each column of M'M V outside the basis
+}
+
+func (op *operator) probe(ctx context.Context, basis linalg.Matrix) (p probe, err error) {
+	image := kernel.NewDense[float64](basis.Rows, basis.Cols)
+	if err := op.columnGram(ctx, image, basis); err != nil {
+		return p, err
+	}
+	p.codeGram, p.overlaps = linalg.ProjectOut(image, basis), kernel.Gram(basis)
+	if squares := linalg.Diagonal(p.codeGram); squares[len(squares)-1] < 1e-8*squares[0] {
+		linalg.ProjectOut(image, basis) // a dominant axis leaves its rounding after one pass
+	}
+	p.outside = image.ColumnSquares()
+	return p, nil
+}
+
 // residuals measures how far each axis is from a singular pair, in the units of a singular value.
 // With u = M v / σ, the residual M'u - σv has a part outside the basis, and a part along each other axis.
-func (op *operator) residuals(ctx context.Context, f measure.Factors) ([]float64, error) {
-	image := kernel.NewDense[float64](f.Basis.Rows, f.Basis.Cols)
-	if err := op.columnGram(ctx, image, f.Basis); err != nil {
-		return nil, err
-	}
-	codeGram, overlaps := linalg.ProjectOut(image, f.Basis), kernel.Gram(f.Basis)
-	if values := f.SingularValues; values[len(values)-1] < 1e-4*values[0] {
-		linalg.ProjectOut(image, f.Basis) // a dominant axis leaves its rounding after one pass
-	}
-	residuals := image.ColumnSquares()
-	for j, squares := range residuals {
-		sigma, length := f.SingularValues[j]*op.scale, math.Sqrt(math.Abs(codeGram.Row(j)[j]))
-		worst := max(math.Abs(length-sigma), sigma*math.Abs(overlaps.Row(j)[j]-1))
+func (p probe) residuals(values []float64, scale float64) []float64 {
+	residuals := make([]float64, len(values))
+	for j, squares := range p.outside {
+		sigma, length := values[j]*scale, math.Sqrt(math.Abs(p.codeGram.Row(j)[j]))
+		worst := max(math.Abs(length-sigma), sigma*math.Abs(p.overlaps.Row(j)[j]-1))
 		if sigma > 0 {
 			worst = max(worst, math.Sqrt(squares)/sigma)
 		}
-		for i, larger := range f.SingularValues[:j] {
-			if larger *= op.scale; sigma > 0 {
+		for i, larger := range values[:j] {
+			if larger *= scale; sigma > 0 {
 				// Left vectors at that cosine move σ by its share, or by less the farther apart the values are.
-				cosine := math.Abs(codeGram.Row(i)[j]) / larger / sigma
+				cosine := math.Abs(p.codeGram.Row(i)[j]) / larger / sigma
 				worst = max(worst, sigma*cosine*min(1, cosine/(1-math.Pow(sigma/larger, 2)+0x1p-52)))
 			}
-			worst = max(worst, sigma*math.Abs(overlaps.Row(i)[j]))
+			worst = max(worst, sigma*math.Abs(p.overlaps.Row(i)[j]))
 		}
 		// A value near zero is a pair with any u, at a residual of |M v|.
-		residuals[j] = min(worst, max(sigma, length)) / op.scale
+		residuals[j] = min(worst, max(sigma, length)) / scale
 	}
-	return residuals, nil
-}
-
-// complete turns vectors that span the leading right singular vectors into a Result. It overwrites them.
-func (op *operator) complete(ctx context.Context, vectors linalg.Matrix, solver string) (r Result, err error) {
-	r = Result{Solver: solver, Converged: true}
-	if r.Factors, err = measure.Project(ctx, op.source, vectors); err == nil {
-		r.Residuals, err = op.residuals(ctx, r.Factors)
-	}
-	return r, err
+	return residuals
 }

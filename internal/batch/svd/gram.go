@@ -43,5 +43,5 @@ func gram(ctx context.Context, s *batch.Source, axes int, options Options) (Resu
 	if !(values[axes-1] > resolved(options.Tolerance)*values[0]) {
 		return Result{}, fmt.Errorf("%w: the Gram matrix hides value %d", ErrUnsound, axes)
 	}
-	return op.complete(ctx, vectors.Contiguous(), Gram)
+	return op.complete(ctx, vectors.Contiguous(), Gram, op.alignable(values[:axes]))
 }

@@ -26,6 +26,7 @@ type lanczos struct {
 	*operator
 	options Options
 	rank    int
+	byRows  bool
 	size    int // of the space it works in
 	rng     *rand.Rand
 	gram    func(ctx context.Context, dst, v linalg.Matrix) error
@@ -33,12 +34,13 @@ type lanczos struct {
 	basis    linalg.Matrix // size x capacity: the vectors found, then those of this round
 	found    int
 	captured float64 // the sum of the found vectors' eigenvalues
+	aligned  bool    // whether one round found them all, turned so that the right vectors are in standard form
 }
 
 // krylov is the solver that works on M M' if byRows, and otherwise on M'M.
 func krylov(byRows bool) solver {
 	return func(ctx context.Context, s *batch.Source, axes int, options Options) (result Result, err error) {
-		l := &lanczos{options: options, rank: axes, size: s.Cols, rng: rand.New(rand.NewPCG(options.Seed, 1))}
+		l := &lanczos{options: options, rank: axes, byRows: byRows, size: s.Cols, rng: rand.New(rand.NewPCG(options.Seed, 1))}
 		if byRows {
 			l.size = s.Rows
 		}
@@ -69,7 +71,7 @@ func krylov(byRows bool) solver {
 				return result, err
 			}
 		}
-		result, err = l.complete(ctx, vectors, Krylov)
+		result, err = l.complete(ctx, vectors, Krylov, l.aligned)
 		result.Converged = converged || options.Tolerance == 0 // then the gate alone decides
 		return result, err
 	}
@@ -131,8 +133,7 @@ func (l *lanczos) round(ctx context.Context) (settled bool, err error) {
 				if !settled {
 					count = wanted
 				}
-				kernel.MulInPlace(l.basis.ColRange(first, used), axes.ColRange(0, count))
-				return settled, l.accept(ctx, values[:count])
+				return settled, l.accept(ctx, pairs, axes.ColRange(0, count))
 			}
 			if full {
 				kernel.MulInPlace(l.basis.ColRange(first, used), axes)
@@ -150,11 +151,17 @@ func (l *lanczos) round(ctx context.Context) (settled bool, err error) {
 	}
 }
 
-// accept adds the round's leading vectors, which have those eigenvalues, to the ones found. Where
-// what is left is far smaller, one more product with A first clears it out of them.
-func (l *lanczos) accept(ctx context.Context, values []float64) error {
-	vectors, sum := l.basis.ColRange(l.found, l.found+len(values)), floats.Sum(values)
-	if l.captured += sum; l.norm()-l.captured < 1e-4*l.norm() && values[len(values)-1] > l.null() {
+// accept adds the vectors with those axes in the round's basis to the ones found. Where what is
+// left is far smaller, one more product with A first clears it out of them.
+func (l *lanczos) accept(ctx context.Context, pairs ritz, axes linalg.Matrix) error {
+	values := pairs.values[:axes.Cols]
+	l.captured += floats.Sum(values)
+	dominant := l.norm()-l.captured < 1e-4*l.norm() && values[len(values)-1] > l.null()
+	if l.aligned = len(values) == l.rank && !dominant && l.alignable(values); l.aligned && l.byRows {
+		axes = kernel.Mul(axes, pairs.turnAcross(l.rank))
+	}
+	kernel.MulInPlace(l.basis.ColRange(l.found, l.found+axes.Rows), axes)
+	if vectors := l.basis.ColRange(l.found, l.found+len(values)); dominant {
 		image := kernel.NewDense[float64](l.size, len(values))
 		if err := l.apply(ctx, image, vectors); err != nil {
 			return err

@@ -13,6 +13,8 @@ import (
 type ritz struct {
 	values    []float64 // descending
 	residuals []float64 // |A v - θ v| of the leading ones
+	// With R the residual vectors, R'R = lastRows' weighted.
+	lastRows, weighted linalg.Matrix
 }
 
 // newRitz takes the residuals from the leftover block, whose Gram matrix is given, and the last rows of the axes.
@@ -24,7 +26,25 @@ func newRitz(values []float64, lastRows, leftover linalg.Matrix) ritz {
 		}
 		residuals[i] = math.Sqrt(math.Abs(residuals[i]))
 	}
-	return ritz{values, residuals}
+	return ritz{values, residuals, lastRows, weighted}
+}
+
+// turnAcross returns the K that makes M'U K aligned, where U has the first count vectors and A = M M'.
+// With Σ² their values, M'U inv(Σ) is orthonormal, and its codes have the Gram matrix Σ² + inv(Σ) R'R inv(Σ).
+func (r ritz) turnAcross(count int) linalg.Matrix {
+	codeGram := kernel.Cross(r.lastRows.ColRange(0, count), r.weighted.ColRange(0, count))
+	for i, value := range r.values[:count] {
+		row := codeGram.Row(i)
+		for j := range row {
+			row[j] /= math.Sqrt(value * r.values[j])
+		}
+		row[i] += value
+	}
+	_, turn := linalg.Eigen(codeGram, count)
+	for i, value := range r.values[:count] {
+		floats.Scale(1/math.Sqrt(value), turn.Row(i))
+	}
+	return turn
 }
 
 // standing is how far a round has come.

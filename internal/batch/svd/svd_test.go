@@ -134,7 +134,7 @@ func spoiled(change func(vectors linalg.Matrix) linalg.Matrix) solver {
 		right := Must(dense(ctx, s, min(s.Rows, s.Cols), options))
 		op := Must(newOperator(ctx, s, axes, 0))
 		defer op.batches.Close()
-		return op.complete(ctx, change(right.Basis).ColRange(0, axes).Clone(), "spoiled")
+		return op.complete(ctx, change(right.Basis).ColRange(0, axes).Clone(), "spoiled", true)
 	}
 }
 
