@@ -1,11 +1,14 @@
 package batch
 
 import (
+	"math"
 	"slices"
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/kernel"
+	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
 	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
+	"github.com/lowrank-go/lowrank/internal/plumbing/parallel"
 )
 
 // packer turns blocks into scaled batches. It is for one goroutine.
@@ -34,6 +37,9 @@ func (p *packer[T]) scaleInto(dst []T, values []float64) {
 
 // pack takes the given rows of b, which ascend. It shares b's memory where that needs no change.
 func (p *packer[T]) pack(b data.Block, rows []int) *Batch[T] {
+	if b.Start == nil && !p.source.Dense() {
+		b, rows = withoutZeros(b, rows), indices.Range(0, len(rows))
+	}
 	x, first := &Batch[T]{Rows: len(rows)}, rows[0]
 	values, shared := any(b.Values).([]T)
 	shared = shared && p.scale == 1 && rows[x.Rows-1] == first+x.Rows-1
@@ -41,7 +47,7 @@ func (p *packer[T]) pack(b data.Block, rows []int) *Batch[T] {
 	case shared && b.Start == nil && p.mean == nil:
 		x.dense = kernel.Shape(values[first*b.Columns:], x.Rows, b.Columns)
 		return x
-	case b.Start == nil || p.source.Dense():
+	case p.source.Dense():
 		x.dense = p.expand(b, rows)
 		return x
 	}
@@ -61,6 +67,42 @@ func (p *packer[T]) pack(b data.Block, rows []int) *Batch[T] {
 		p.scaleInto(x.byRow.Values[start[i]:], values)
 	}
 	return x
+}
+
+// withoutZeros copies the given rows of a dense block to a sparse one.
+func withoutZeros(b data.Block, rows []int) data.Block {
+	out := data.Block{Rows: len(rows), Columns: b.Columns, Start: make([]int, len(rows)+1)}
+	eachRow := func(visit func(i int, values []float64)) {
+		parallel.Ranges(len(rows), 1+(1<<15)/b.Columns, func(from, to int) {
+			for i := from; i < to; i++ {
+				_, values := b.Row(rows[i])
+				visit(i, values)
+			}
+		})
+	}
+	eachRow(func(i int, values []float64) {
+		entries := 0
+		for _, v := range values {
+			if math.Float64bits(v)<<1 != 0 { // v != 0, without a branch
+				entries++
+			}
+		}
+		out.Start[i+1] = entries
+	})
+	for i := range rows {
+		out.Start[i+1] += out.Start[i]
+	}
+	out.Index, out.Values = memory.Make[int32](out.Start[out.Rows]), memory.Make[float64](out.Start[out.Rows])
+	eachRow(func(i int, values []float64) {
+		at := out.Start[i]
+		for j, v := range values {
+			if v != 0 {
+				out.Index[at], out.Values[at] = int32(j), v
+				at++
+			}
+		}
+	})
+	return out
 }
 
 // expand centres in float64, before any rounding to T.
