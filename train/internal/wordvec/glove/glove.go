@@ -69,6 +69,8 @@ func New(counts *data.Matrix, s Settings) (*Trainer, error) {
 }
 
 // deal sorts the counts into their blocks. Words come in order of frequency, so taking them in turn evens the stripes out.
+// The round follows i - j. With i + j, a count and its mirror image would share one, and words and
+// contexts that learn in step lose 0.02 on analogies.
 func (t *Trainer) deal(counts *data.Matrix, rng *rand.Rand) error {
 	words, _ := counts.Dims()
 	t.stripes = max(1, min(mostStripes, int(math.Sqrt(float64(counts.NonZeros()/blockPairs)))))
@@ -77,7 +79,8 @@ func (t *Trainer) deal(counts *data.Matrix, rng *rand.Rand) error {
 		return counts.EachRow(func(i int, columns []int32, values []float64) {
 			for p, j := range columns {
 				if values[p] > 0 {
-					visit(rounds[(i+int(j))%t.stripes]*t.stripes+i%t.stripes, pair{[2]int32{int32(i), int32(words) + j}, float32(values[p])})
+					round := rounds[(i+t.stripes-int(j)%t.stripes)%t.stripes]
+					visit(round*t.stripes+i%t.stripes, pair{[2]int32{int32(i), int32(words) + j}, float32(values[p])})
 				}
 			}
 		})

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/mat"
 	"gorgonia.org/gorgonia"
 
 	. "github.com/lowrank-go/lowrank/internal/testkit"
@@ -72,5 +73,26 @@ func TestThreadsShareNoRowAndChangeNoBit(t *testing.T) {
 	}
 	if !slices.Equal(run(1), run(4)) {
 		t.Error("one thread and four differ")
+	}
+}
+
+func TestACountAndItsMirrorImageSeldomShareARound(t *testing.T) {
+	const words = 600
+	counts := mat.NewDense(words, words, slices.Repeat([]float64{1}, words*words))
+	trainer := Must(New(Stored(counts, 0), Settings{Dimensions: 8, XMax: 10, Rate: 0.05}))
+	var rounds [words][words]int
+	for place, block := range trainer.blocks {
+		for _, p := range block {
+			rounds[p.rows[0]][p.rows[1]-words] = place / trainer.stripes
+		}
+	}
+	shared := 0.0
+	for i := range words {
+		for j := range i {
+			shared += Indicator(rounds[i][j] == rounds[j][i]) / (words * (words - 1) / 2)
+		}
+	}
+	if shared > 0.25 {
+		t.Errorf("%.2f of them share one of %d rounds", shared, trainer.stripes)
 	}
 }
