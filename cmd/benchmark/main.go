@@ -13,8 +13,6 @@ import (
 	"slices"
 
 	"github.com/spf13/pflag"
-
-	"github.com/lowrank-go/lowrank/internal/kernel"
 )
 
 type options struct {
@@ -57,7 +55,7 @@ func run(ctx context.Context, arguments []string, out, notices io.Writer) error 
 			o.python = ""
 		}
 	}
-	if _, err := fmt.Fprintf(out, "%s/%s, %s, %d threads\n\n%s", runtime.GOOS, runtime.GOARCH, kernel.InstructionSet(), runtime.GOMAXPROCS(0), heading); err != nil {
+	if _, err := fmt.Fprintf(out, "%s/%s, %d threads\n\n%s", runtime.GOOS, runtime.GOARCH, runtime.GOMAXPROCS(0), heading); err != nil {
 		return err
 	}
 	for _, j := range jobs {

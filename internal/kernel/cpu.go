@@ -42,9 +42,6 @@ var plainGo = instructionSet{name: "plain Go", vectorBytes: 32, panelVectors: 8}
 // cpu is the set in use: the best that this processor has.
 var cpu = append(supported(), plainGo)[0]
 
-// InstructionSet names the routines in use, such as AVX2.
-func InstructionSet() string { return cpu.name }
-
 func routinesFor[T Float]() *routines[T] {
 	if SizeOf[T]() == 4 {
 		return (*routines[T])(unsafe.Pointer(&cpu.single))
