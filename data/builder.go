@@ -7,11 +7,13 @@ import (
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
 	"github.com/lowrank-go/lowrank/internal/plumbing/parallel"
+	"github.com/lowrank-go/lowrank/internal/plumbing/team"
 )
 
 // Builder makes a Matrix from entries that come in any order. Entries of one cell are merged.
 // A Builder is used once.
 type Builder struct {
+	shared
 	rows, columns []int32
 	values        []float64
 	spool         *spool // takes the entries instead, under a memory limit
@@ -127,6 +129,26 @@ func (b *Builder) Build(rows, columns int) (*Matrix, error) {
 	if b.err != nil {
 		return nil, b.err
 	}
+	if rows == 0 && team.Of(b) != nil {
+		return b.withoutRows(columns), nil
+	}
+	m, err := b.build(rows, columns)
+	if err == nil {
+		m.shared = b.shared
+	}
+	return m, err
+}
+
+// withoutRows is the part of a process that has none.
+func (b *Builder) withoutRows(columns int) *Matrix {
+	m := &Matrix{shared: b.shared, block: Block{Columns: columns, Start: []int{0}}, partial: b.partial}
+	if b.spool != nil {
+		m.disk = &disk{limit: b.spool.limit, gather: func([]int) (Block, error) { return m.block, nil }}
+	}
+	return m
+}
+
+func (b *Builder) build(rows, columns int) (*Matrix, error) {
 	if err := checkShape(rows, columns); err != nil {
 		return nil, err
 	}

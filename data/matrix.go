@@ -13,6 +13,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
 	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
+	"github.com/lowrank-go/lowrank/internal/plumbing/team"
 )
 
 const (
@@ -20,9 +21,14 @@ const (
 	diskBlockEntries = 1 << 19
 )
 
+// shared names the processes that hold a matrix's other rows, if there are any. Whatever is fitted
+// to it or summed over it then covers all rows, and a process may have none.
+type shared = team.Holder
+
 // Matrix is an immutable matrix of finite numbers with optional row and column labels.
 // It is a gonum mat.Matrix, and safe for concurrent use.
 type Matrix struct {
+	shared
 	block                   Block // of a matrix on disk, only the shape and Start
 	disk                    *disk
 	nonzeros                int
@@ -261,6 +267,11 @@ func (m *Matrix) Map(edit func(i int, columns []int32, values []float64)) (*Matr
 func (m *Matrix) derive(rows []int, edit func(i int, columns []int32, values []float64)) (*Matrix, error) {
 	if err := m.checkRows(rows); err != nil {
 		return nil, err
+	}
+	if len(rows) == 0 && team.Of(m) != nil {
+		none := m.newBuilder(m.MemoryLimit()).withoutRows(m.block.Columns)
+		none.columnLabels = m.columnLabels
+		return none, nil
 	}
 	out := *m
 	if m.disk == nil {

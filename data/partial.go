@@ -74,10 +74,10 @@ func (m *Matrix) Filter(keep func(i, j int, value float64) bool) (*Matrix, error
 	})
 }
 
-// newBuilder makes a matrix that is partial if m is.
+// newBuilder makes a matrix that is partial and shared if m is.
 func (m *Matrix) newBuilder(memoryLimit int64) *Builder {
 	b := NewBuilder(memoryLimit)
-	b.partial = m.partial
+	b.partial, b.shared = m.partial, m.shared
 	return b
 }
 

@@ -32,7 +32,7 @@ func (p Preparation) Prepare(x mat.Matrix) (*Prepared, error) {
 	if done, ok := x.(*Prepared); ok && done.Preparation != nil {
 		centered := *done.Preparation
 		if centered.Center = true; *done.Preparation == p {
-			return done.shared(), nil
+			return done.view(), nil
 		} else if centered == p {
 			return done.Centered()
 		}
@@ -62,7 +62,7 @@ func (t Transform) Prepare(x mat.Matrix, columnLabels []string) (*Prepared, erro
 	p.copied = p.Matrix != m
 	done, shares := x.(*Prepared)
 	if shares = shares && !p.copied && t.weighsLike(done.Transform); shares && slices.Equal(t.Mean, done.Transform.Mean) {
-		return done.shared(), nil
+		return done.view(), nil
 	}
 	if _, columns := p.Dims(); t.Mean != nil && len(t.Mean) != columns {
 		err = fault.Errorf(ErrMismatch, "the centring was fitted to %d columns, and the matrix has %d", len(t.Mean), columns)
@@ -80,7 +80,7 @@ func (t Transform) Prepare(x mat.Matrix, columnLabels []string) (*Prepared, erro
 
 // Centered returns p if it is centred, and otherwise the same centred on its own rows.
 func (p *Prepared) Centered() (centered *Prepared, err error) {
-	if centered = p.shared(); p.Transform.Mean != nil {
+	if centered = p.view(); p.Transform.Mean != nil {
 		return centered, nil
 	}
 	if p.Preparation != nil {
@@ -96,7 +96,7 @@ func (t Transform) weighsLike(other Transform) bool {
 		t.RowPower == other.RowPower && slices.Equal(t.ColumnDivisors, other.ColumnDivisors)
 }
 
-func (p *Prepared) shared() *Prepared {
+func (p *Prepared) view() *Prepared {
 	view := *p
 	view.copied = false
 	return &view

@@ -1,10 +1,14 @@
 package data
 
 import (
+	"cmp"
 	"errors"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/lowrank-go/lowrank/internal/plumbing/team"
 )
 
 // Summary describes the cells of a matrix.
@@ -22,25 +26,38 @@ type Summary struct {
 
 // Summarize passes over the matrix once.
 func (m *Matrix) Summarize() (Summary, error) {
-	s := Summary{Rows: m.block.Rows, Columns: m.block.Columns, NonZeros: m.nonzeros, EmptyColumns: m.block.Columns}
-	if s.NonZeros == s.Rows*s.Columns {
-		s.Min, s.Max = math.Inf(1), math.Inf(-1)
+	own := Summary{Rows: m.block.Rows, NonZeros: m.nonzeros}
+	if own.NonZeros == own.Rows*m.block.Columns {
+		own.Min, own.Max = math.Inf(1), math.Inf(-1)
 	}
-	used := make([]bool, s.Columns)
+	used := make([]float32, m.block.Columns)
 	err := m.EachRow(func(_ int, columns []int32, values []float64) {
 		length := floats.Norm(values, 2)
-		if s.Sum, s.FrobeniusNorm = s.Sum+floats.Sum(values), math.Hypot(s.FrobeniusNorm, length); length == 0 {
-			s.EmptyRows++
+		if own.Sum, own.FrobeniusNorm = own.Sum+floats.Sum(values), math.Hypot(own.FrobeniusNorm, length); length == 0 {
+			own.EmptyRows++
 		}
 		for p, v := range values {
-			if s.Min, s.Max = min(s.Min, v), max(s.Max, v); v != 0 && !used[columns[p]] {
-				used[columns[p]] = true
-				s.EmptyColumns--
+			if own.Min, own.Max = min(own.Min, v), max(own.Max, v); v != 0 {
+				used[columns[p]] = 1
 			}
 		}
 	})
-	if total := s.Sum + s.FrobeniusNorm; err == nil && total-total != 0 {
-		err = errors.New("the entries are too large to add up in float64; scale the matrix down")
+	if err != nil {
+		return Summary{}, err
 	}
-	return s, err
+	parts, err := team.Gather(team.Of(m), own)
+	if err = cmp.Or(err, team.Sum(team.Of(m), used)); err != nil {
+		return Summary{}, err
+	}
+	s := Summary{Columns: len(used), Min: math.Inf(1), Max: math.Inf(-1)}
+	for _, part := range parts {
+		s.Rows, s.NonZeros, s.EmptyRows = s.Rows+part.Rows, s.NonZeros+part.NonZeros, s.EmptyRows+part.EmptyRows
+		s.Sum, s.FrobeniusNorm = s.Sum+part.Sum, math.Hypot(s.FrobeniusNorm, part.FrobeniusNorm)
+		s.Min, s.Max = min(s.Min, part.Min), max(s.Max, part.Max)
+	}
+	s.EmptyColumns = len(slices.DeleteFunc(used, func(users float32) bool { return users > 0 }))
+	if total := s.Sum + s.FrobeniusNorm; total-total != 0 {
+		return s, errors.New("the entries are too large to add up in float64; scale the matrix down")
+	}
+	return s, nil
 }

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
+	"github.com/lowrank-go/lowrank/internal/plumbing/team"
 )
 
 // Weighting names a way to turn counts into the values that are factorised. Zero stays zero.
@@ -83,9 +84,8 @@ func (p Preparation) Validate() error {
 // Fit learns the transform from m. It also returns m weighted, as Transform.Weigh would.
 func (p Preparation) Fit(m *Matrix) (Transform, *Matrix, error) {
 	t := Transform{Weighting: cmp.Or(p.Weighting, Raw), RowPower: p.RowPower}
-	rows, _ := m.Dims()
-	err := p.Validate()
-	if err != nil {
+	rows, _, _, err := team.Shape(m)
+	if err = cmp.Or(p.Validate(), err); err != nil {
 		return t, nil, err
 	}
 	switch t.Weighting {
@@ -127,9 +127,13 @@ func (p Preparation) Fit(m *Matrix) (Transform, *Matrix, error) {
 }
 
 func (m *Matrix) columnMeans() ([]float64, error) {
+	rows, _, _, err := team.Shape(m)
+	if err != nil {
+		return nil, err
+	}
 	means, err := columnSums(m, nil)
 	for j := range means {
-		means[j] /= float64(m.block.Rows)
+		means[j] /= float64(rows)
 	}
 	return means, err
 }
@@ -143,8 +147,12 @@ func (m *Matrix) columnDeviations(means []float64) ([]float64, error) {
 			absent[j]--
 		}
 	})
+	rows := []float64{float64(m.block.Rows)}
+	if err == nil {
+		err = team.Sum(team.Of(m), squares, absent, rows)
+	}
 	for j, mean := range means {
-		if squares[j] = math.Sqrt((squares[j] + absent[j]*mean*mean) / float64(m.block.Rows)); squares[j] <= 1e-11*math.Abs(mean) {
+		if squares[j] = math.Sqrt((squares[j] + absent[j]*mean*mean) / rows[0]); squares[j] <= 1e-11*math.Abs(mean) {
 			squares[j] = 1
 		}
 	}
@@ -164,7 +172,7 @@ func present(x float64) float64 {
 // columnSums adds up f of each entry, or the entries themselves if f is nil.
 func columnSums(m *Matrix, f func(float64) float64) ([]float64, error) {
 	sums := make([]float64, m.block.Columns)
-	return sums, m.EachRow(func(_ int, columns []int32, values []float64) {
+	err := m.EachRow(func(_ int, columns []int32, values []float64) {
 		for p, v := range values {
 			if f != nil {
 				v = f(v)
@@ -172,6 +180,10 @@ func columnSums(m *Matrix, f func(float64) float64) ([]float64, error) {
 			sums[columns[p]] += v
 		}
 	})
+	if err != nil {
+		return nil, err
+	}
+	return sums, team.Sum(team.Of(m), sums)
 }
 
 func invertShares(sums []float64, power float64) {

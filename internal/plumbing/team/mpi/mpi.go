@@ -1,0 +1,49 @@
+//go:build mpi
+
+package mpi
+
+/*
+#cgo pkg-config: ompi-c
+#include <mpi.h>
+
+static void join(int *index, int *size) {
+	int provided;
+	MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &provided);
+	if (provided < MPI_THREAD_SERIALIZED) MPI_Abort(MPI_COMM_WORLD, 1);
+	MPI_Comm_rank(MPI_COMM_WORLD, index);
+	MPI_Comm_size(MPI_COMM_WORLD, size);
+}
+
+static void add(void *numbers, int count, int width) {
+	MPI_Datatype type = width == 1 ? MPI_UINT8_T : width == 4 ? MPI_FLOAT : MPI_DOUBLE;
+	MPI_Allreduce(MPI_IN_PLACE, numbers, count, type, MPI_SUM, MPI_COMM_WORLD);
+}
+*/
+import "C"
+
+import (
+	"slices"
+	"unsafe"
+
+	"github.com/lowrank-go/lowrank/internal/plumbing/team"
+)
+
+// pieceBytes bounds the buffers that MPI takes for a sum, and keeps its count within an int.
+const pieceBytes = 8 << 20
+
+// Join returns the processes that were launched together. finalize waits for all of them.
+// No call returns an error: MPI's own handler ends the whole job.
+func Join() (t *team.Team, finalize func()) {
+	if _, several := Launched(); !several { // MPI would start a daemon just for this process
+		return nil, func() {}
+	}
+	var index, size C.int
+	C.join(&index, &size)
+	return team.New(int(index), int(size), add), func() { C.MPI_Finalize() }
+}
+
+func add(numbers []byte, width int) {
+	for piece := range slices.Chunk(numbers, pieceBytes) {
+		C.add(unsafe.Pointer(&piece[0]), C.int(len(piece)/width), C.int(width))
+	}
+}

@@ -1,0 +1,71 @@
+package testkit
+
+import (
+	"slices"
+	"sync"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/internal/plumbing/raw"
+	"github.com/lowrank-go/lowrank/internal/plumbing/team"
+)
+
+// Processes runs work in that many goroutines, as the processes of a team, and returns how each ends.
+func Processes(size int, work func(t *team.Team) error) []error {
+	parts, sums, outcomes := make([]chan []byte, size), make(chan []byte), make([]error, size)
+	for i := range parts {
+		parts[i] = make(chan []byte)
+	}
+	var all sync.WaitGroup
+	for index := range size {
+		t := team.New(index, size, func(numbers []byte, width int) {
+			if index > 0 {
+				parts[index] <- numbers
+				copy(numbers, <-sums)
+				return
+			}
+			for _, part := range parts[1:] {
+				addBytes(numbers, <-part, width)
+			}
+			for range size - 1 {
+				sums <- slices.Clone(numbers)
+			}
+		})
+		all.Go(func() { outcomes[index] = t.Leave(work(t)) })
+	}
+	all.Wait()
+	return outcomes
+}
+
+func addBytes(total, part []byte, width int) {
+	switch {
+	case len(part) != len(total):
+		panic("the processes add lists of different lengths")
+	case width == 1:
+		add(total, part)
+	case width == 4:
+		add(raw.Numbers[float32](total), raw.Numbers[float32](part))
+	default:
+		add(raw.Numbers[float64](total), raw.Numbers[float64](part))
+	}
+}
+
+func add[T team.Number](total, part []T) {
+	for i, v := range part {
+		total[i] += v
+	}
+}
+
+// Share returns a process's rows of m. Those of process i start at cuts[i-1], and there is one cut fewer than processes.
+func Share(t *team.Team, m mat.Matrix, memoryLimit int64, cuts ...int) *data.Matrix {
+	rows, columns := m.Dims()
+	bounds, b := slices.Concat([]int{0}, cuts, []int{rows})[t.Index():], data.NewBuilder(memoryLimit)
+	team.Give(b, t)
+	for i := bounds[0]; i < bounds[1]; i++ {
+		for j := range columns {
+			b.Add(i-bounds[0], j, m.At(i, j))
+		}
+	}
+	return Must(b.Build(bounds[1]-bounds[0], columns))
+}
