@@ -12,6 +12,7 @@ import (
 	"github.com/lowrank-go/lowrank/experiments/evaluate"
 	"github.com/lowrank-go/lowrank/internal/batch"
 	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
+	"github.com/lowrank-go/lowrank/internal/plumbing/team"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train"
 )
@@ -111,7 +112,8 @@ func (c *Comparison) Networks(group int) (network, svd *model.Autoencoder) {
 
 // Samples returns some rows to look at, unweighted: held-out ones, if there are any.
 func (c *Comparison) Samples(count int) (rows *data.Matrix, heldOut bool, err error) {
-	from := cmp.Or(c.heldOut, c.x)
+	from := *cmp.Or(c.heldOut, c.x).Matrix
+	team.Give(&from, nil) // one process looks, at its own
 	all, _ := from.Dims()
 	rows, err = from.SelectRows(indices.Range(0, min(count, all)))
 	return rows, c.heldOut != nil, err
@@ -151,8 +153,11 @@ func newComparison(ctx context.Context, x *data.Prepared, heldOut *data.Matrix, 
 			return nil, err
 		}
 	}
-	rows, columns := x.Dims()
-	c = &Comparison{Matrix: Shape{rows, columns, x.NonZeros()}, x: x, shown: map[int]*model.Autoencoder{}}
+	rows, columns, entries, err := team.Shape(x)
+	if err != nil {
+		return nil, err
+	}
+	c = &Comparison{Matrix: Shape{rows, columns, entries}, x: x, shown: map[int]*model.Autoencoder{}}
 	if heldOut != nil {
 		if c.heldOut, err = x.Transform.Prepare(heldOut, nil); err != nil {
 			return nil, err

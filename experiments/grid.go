@@ -13,6 +13,7 @@ import (
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/experiments/evaluate"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
+	"github.com/lowrank-go/lowrank/internal/plumbing/team"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train"
 )
@@ -137,7 +138,11 @@ func (g *Grid) Run(ctx context.Context, x *data.Matrix) (*Comparison, error) {
 	if err != nil {
 		return nil, err
 	}
-	points, largest := g.points(train.DefaultRank(x.Dims())), 0
+	rows, columns, _, err := team.Shape(x)
+	if err != nil {
+		return nil, err
+	}
+	points, largest := g.points(train.DefaultRank(rows, columns)), 0
 	for _, p := range points {
 		largest = max(largest, p.rank)
 	}
@@ -171,12 +176,16 @@ func splitRows(x *data.Matrix, share float64, seed uint64) (kept, heldOut *data.
 	if share == 0 {
 		return x, nil, nil
 	}
-	rows, _ := x.Dims()
-	n := int(math.Round(share * float64(rows)))
-	if n == 0 || n == rows {
+	own, _ := x.Dims()
+	rows, before, err := team.Of(x).Count(own)
+	if err != nil {
+		return nil, nil, err
+	}
+	among := func(rows int) int { return int(math.Round(share * float64(rows))) }
+	if n := among(rows); n == 0 || n == rows {
 		return nil, nil, fault.Settingf("a holdout of %g takes %d of %d rows; both sides need at least one", share, n, rows)
 	}
-	order := rand.New(rand.NewPCG(seed, 0)).Perm(rows)
+	n, order := among(before+own)-among(before), rand.New(rand.NewPCG(seed, uint64(before))).Perm(own)
 	slices.Sort(order[:n])
 	slices.Sort(order[n:])
 	if heldOut, err = x.SelectRows(order[:n]); err != nil {

@@ -15,6 +15,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/batch/svd"
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
+	"github.com/lowrank-go/lowrank/internal/plumbing/team"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train/internal/stage"
 )
@@ -91,10 +92,13 @@ func newJob(x mat.Matrix, settings *Settings) (*job, error) {
 	if err := j.settings.Validate(); err != nil {
 		return nil, err
 	}
-	var err error
 	if j.settings.Loss == Observed {
-		if x, err = data.NewPartial(x); err != nil {
+		partial, err := data.NewPartial(x)
+		if x = partial; err != nil {
 			return nil, err
+		}
+		if team.Of(partial) != nil {
+			return nil, fault.Settingf("Settings.Loss=observed does not run on several processes")
 		}
 	}
 	if j.settings.Architecture.Bias && !j.settings.UsesLearningRate() {

@@ -15,6 +15,7 @@ import (
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/experiments"
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
+	"github.com/lowrank-go/lowrank/internal/plumbing/team"
 )
 
 const (
@@ -119,7 +120,7 @@ func componentSection(ctx context.Context, best *experiments.Best) (section, err
 	}
 	var codes *mat.Dense
 	shares := network.Explained()
-	if rowLabels != nil && best.Matrix.MemoryLimit() == 0 {
+	if rowLabels != nil && best.Matrix.MemoryLimit() == 0 && team.Of(best.Matrix) == nil {
 		var err error
 		if codes, err = network.Encode(ctx, best.Prepared); err != nil {
 			return s, err

@@ -9,6 +9,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/experiments"
 	"github.com/lowrank-go/lowrank/experiments/evaluate"
+	"github.com/lowrank-go/lowrank/internal/plumbing/team"
 )
 
 var errNoRun = errors.New("no run finished, so there is nothing to draw")
@@ -76,6 +77,10 @@ func closeUpSections(ctx context.Context, c *experiments.Comparison, groups []gr
 		}
 		defer prepared.Close()
 		shown.Prepared = prepared
+	}
+	if team.Of(shown.Matrix) != nil { // the rows are spread over processes, and one draws
+		components, err := componentSection(ctx, &shown)
+		return []section{components}, err
 	}
 	corner, err := cornerSection(ctx, &shown)
 	if err != nil {

@@ -1,6 +1,7 @@
 package batch
 
 import (
+	"math"
 	"math/rand/v2"
 
 	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
@@ -17,12 +18,25 @@ type Need struct {
 	Dealer func() *rand.Rand
 }
 
+// OwnRows is this process's part of a batch of that size. All take the same share of their rows, and so about as many batches.
+func (s *Source) OwnRows(size int) int {
+	if s.Team == nil {
+		return size
+	}
+	return max(1, int(math.Ceil(float64(size)*float64(s.Own)/float64(s.Rows))))
+}
+
+// Check returns an error in all processes if a job's bytes do not fit the budget of one.
+func (s *Source) Check(job string, bytes float64) error {
+	return s.Team.Agree(s.Budget.Check(job, bytes))
+}
+
 // Fit returns a batch size from least to most, as large as the budget allows, or else an error
 // with the amount needed.
 func (s *Source) Fit(n Need, least, most int) (int, error) {
 	least, most = min(least, s.Rows), min(most, s.Rows)
 	if s.Budget.Limit == 0 {
-		return most, s.Budget.Check(n.Job, n.Fixed+n.PerRow*float64(most)+s.packedBytes(n.Precision))
+		return most, s.Check(n.Job, n.Fixed+n.PerRow*float64(s.OwnRows(most))+s.packedBytes(n.Precision))
 	}
 	for size := most; ; size = max(least, size*3/4) {
 		if err := s.CheckBatch(n, size); err == nil || size == least {
@@ -34,17 +48,18 @@ func (s *Source) Fit(n Need, least, most int) (int, error) {
 // CheckBatch returns an error if a job does not fit the budget while it works on one batch of that size.
 func (s *Source) CheckBatch(n Need, size int) error {
 	const entryBytes = 64 // a batch while it is packed, with the garbage of the one before
+	size = s.OwnRows(size)
 	bytes := n.Fixed + n.PerRow*float64(size)
 	if s.Budget.Limit > 0 {
 		bytes += entryBytes * float64(s.heaviestBatch(size, n.Dealer))
 	}
-	return s.Budget.Check(n.Job, bytes)
+	return s.Check(n.Job, bytes)
 }
 
 // packedBytes is the size of all batches: every cell, or every entry by row and by column.
 func (s *Source) packedBytes(precision int) float64 {
 	if s.Dense() {
-		return float64(precision) * float64(s.Rows) * float64(s.Cols)
+		return float64(precision) * float64(s.Own) * float64(s.Cols)
 	}
 	return float64(2*(4+precision)) * float64(s.Matrix.NonZeros())
 }
@@ -70,5 +85,5 @@ func (s *Source) heaviestBatch(size int, dealer func() *rand.Rand) (most int) {
 
 func (s *Source) budget() memory.Budget {
 	rowLabels, columnLabels := s.Matrix.Labels()
-	return memory.NewBudget(s.Matrix.MemoryLimit(), s.Rows, s.Cols, rowLabels, columnLabels)
+	return memory.NewBudget(s.Matrix.MemoryLimit(), s.Own, s.Cols, rowLabels, columnLabels)
 }

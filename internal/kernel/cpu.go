@@ -62,3 +62,6 @@ func singles[T Float](has bool, n int) int {
 
 // single is the start of x, which singles has found to be float32.
 func single[T Float](x []T) *float32 { return (*float32)(unsafe.Pointer(&x[0])) }
+
+// Instructions names the set in use. Two sets may round differently.
+func Instructions() string { return cpu.name }

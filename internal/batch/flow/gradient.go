@@ -90,7 +90,7 @@ func (d *Gradient[T]) Run(x *batch.Batch[T]) (loss float64, gradients []kernel.D
 	return values[len(d.specs)].Data().(float64), gradients, nil
 }
 
-// Total runs an objective alone on every batch of a set, and returns the sum.
+// Total runs an objective alone on this process's batches, and returns the sum.
 func Total[T kernel.Float](ctx context.Context, o Objective, columns, rank int, weights Weights[T], set *batch.Set[T]) (total float64, err error) {
 	p := newProgram(columns, rank, weights, func(g *builder[T]) gorgonia.Nodes { return gorgonia.Nodes{o(&Handle{g})} })
 	failed := set.Each(ctx, func(_ int, x *batch.Batch[T]) {

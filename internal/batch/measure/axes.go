@@ -1,7 +1,6 @@
 package measure
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -14,6 +13,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
 	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
+	"github.com/lowrank-go/lowrank/internal/plumbing/team"
 )
 
 // Factors is a network in standard form, with its error and the singular values of its linear part.
@@ -123,8 +123,14 @@ func Linearize(ctx context.Context, s *batch.Source, n Network, rank int, center
 			return nil
 		})
 	}
+	if err == nil {
+		err = team.Sum(s.Team, mean)
+	}
+	if err != nil {
+		return basis, codeGram, err
+	}
 	basis, linear := n.LastLayer()
-	err = cmp.Or(err, EachCodes(ctx, s, n, func(_ int, _ *batch.Batch[float64], codes linalg.Matrix) error {
+	err = EachCodes(ctx, s, n, func(_ int, _ *batch.Batch[float64], codes linalg.Matrix) error {
 		shifted := codes.Clone()
 		for i := range shifted.Rows {
 			floats.Sub(shifted.Row(i), mean)
@@ -135,7 +141,10 @@ func Linearize(ctx context.Context, s *batch.Source, n Network, rank int, center
 		return EachOutput(ctx, n.Decode, codes, s.Cols, func(first int, output linalg.Matrix) {
 			kernel.Gemm(products, 1, output, shifted.RowRange(first, first+output.Rows), kernel.TransposeA|kernel.Accumulate)
 		})
-	}))
+	})
+	if err == nil {
+		err = batch.Sum(s.Team, codeGram, products)
+	}
 	if err == nil && (!kernel.Finite(codeGram.Data) || !kernel.Finite(products.Data)) {
 		err = ErrNotFinite
 	}

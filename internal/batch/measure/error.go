@@ -1,8 +1,10 @@
 package measure
 
 import (
+	"cmp"
 	"context"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -10,6 +12,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
 	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
+	"github.com/lowrank-go/lowrank/internal/plumbing/team"
 )
 
 // Amount is a measured sum of squares, and by how much rounding may have changed it.
@@ -68,6 +71,10 @@ func moments(ctx context.Context, s *batch.Source, n Network, basis linalg.Matri
 		}
 		return nil
 	})
+	if err != nil {
+		return codeGram, 0, err
+	}
+	err = cmp.Or(batch.Sum(s.Team, codeGram), s.Team.Add(&agreement))
 	return codeGram, agreement, err
 }
 
@@ -119,7 +126,15 @@ func cellByCell(ctx context.Context, s *batch.Source, n Network) (Amount, error)
 			}
 		})
 	})
-	return settle(s, rank, total, 10*normRounding*total+2*s.Noise(rank)*math.Sqrt(min(byRow, byColumn))), err
+	if err != nil {
+		return Amount{}, err
+	}
+	ranks, err := team.Gather(s.Team, rank) // a process with no rows has seen no codes
+	if err = cmp.Or(err, s.Team.Add(&total, &byRow, &byColumn)); err != nil {
+		return Amount{}, err
+	}
+	rank = slices.Max(ranks)
+	return settle(s, rank, total, 10*normRounding*total+2*s.Noise(rank)*math.Sqrt(min(byRow, byColumn))), nil
 }
 
 // heavyColumns returns up to most columns that have nearly all the norm, or none if it is more evenly spread.
@@ -155,12 +170,18 @@ func byColumns(ctx context.Context, s *batch.Source, n Network, basis linalg.Mat
 		}
 	}
 	lightGram := kernel.Gram(light)
+	if !s.Team.Leads() {
+		total = 0
+	}
 	err := EachCodes(ctx, s, n, func(_ int, x *batch.Batch[float64], codes linalg.Matrix) error {
 		residual := project(x, picker)
 		kernel.Gemm(residual, -1, codes, heavyBasis, kernel.TransposeB|kernel.Accumulate)
 		total += kernel.Inner(residual, residual) - 2*kernel.Inner(codes, project(x, light)) + kernel.Inner(kernel.Gram(codes), lightGram)
 		return nil
 	})
+	if err == nil {
+		err = s.Team.Add(&total)
+	}
 	// These norms are plain sums, of as many terms as there are columns.
 	return settle(s, light.Cols, total, 100*normRounding*max(bulk, total)), err
 }

@@ -60,7 +60,7 @@ func project(x *batch.Batch[float64], w linalg.Matrix) linalg.Matrix {
 	return product
 }
 
-// EachCodes visits all rows in order, in batches, with their codes.
+// EachCodes visits this process's rows in order, in batches, with their codes.
 func EachCodes(ctx context.Context, s *batch.Source, n Network, visit func(first int, x *batch.Batch[float64], codes linalg.Matrix) error) error {
 	return s.Each(ctx, func(first int, x *batch.Batch[float64]) error {
 		codes, err := n.Encode(x)

@@ -23,7 +23,7 @@ func denseIsQuick(s *batch.Source) bool {
 
 func checkDenseMemory(s *batch.Source) error {
 	short := float64(min(s.Rows, s.Cols))
-	return s.Budget.Check(fmt.Sprintf("the dense SVD of a %d x %d matrix", s.Rows, s.Cols), 8*(5*float64(s.Rows)*float64(s.Cols)+4*short*short))
+	return s.Check(fmt.Sprintf("the dense SVD of a %d x %d matrix", s.Rows, s.Cols), 8*(5*float64(s.Rows)*float64(s.Cols)+4*short*short))
 }
 
 func dense(ctx context.Context, s *batch.Source, axes int, _ Options) (Result, error) {
@@ -32,9 +32,12 @@ func dense(ctx context.Context, s *batch.Source, axes int, _ Options) (Result, e
 	}
 	cells := kernel.NewDense[float64](s.Rows, s.Cols)
 	err := s.Each(ctx, func(first int, x *batch.Batch[float64]) error {
-		x.Expand(cells.RowRange(first, first+x.Rows))
+		x.Expand(s.RowsOf(cells, first, x))
 		return nil
 	})
+	if err == nil {
+		err = batch.Sum(s.Team, cells) // every process takes the same SVD
+	}
 	if err != nil {
 		return Result{}, err
 	}

@@ -12,13 +12,13 @@ import (
 // gramIsQuick reports whether the whole of M'M costs less than a Krylov basis would: at a high rank, or for tall dense data.
 func gramIsQuick(s *batch.Source, rank int) bool {
 	// In multiply-adds of Gemm, which is some six times as fast as the narrow and the sparse products.
-	columns, short, entries := float64(s.Cols), float64(min(s.Rows, s.Cols)), float64(s.Matrix.NonZeros())
+	columns, short, entries := float64(s.Cols), float64(min(s.Rows, s.Cols)), float64(s.Entries)
 	vectors, forming := min(short, float64(3*rank+40)), 12*entries*columns
 	if s.Dense() {
 		forming = entries * columns / 2
 	}
 	lanczos := 6*vectors*(2*entries+2*vectors*short) + 5*vectors*vectors*vectors
-	return s.Cols > 4*blockSize && forming+5*columns*columns*columns < lanczos && s.Budget.Check("", gramBytes(s)) == nil
+	return s.Cols > 4*blockSize && forming+5*columns*columns*columns < lanczos && s.Check("", gramBytes(s)) == nil
 }
 
 func gramBytes(s *batch.Source) float64 { return 8 * 8 * float64(s.Cols) * float64(s.Cols) }
@@ -31,7 +31,7 @@ func gram(ctx context.Context, s *batch.Source, axes int, options Options) (Resu
 	}
 	defer op.batches.Close()
 	product := kernel.NewDense[float64](s.Cols, s.Cols)
-	err = op.batches.Each(ctx, func(_ int, x *batch.Batch[float64]) {
+	err = op.batches.Sum(ctx, product, func(_ int, x *batch.Batch[float64]) {
 		if x.AddGram(product, axes); options.OnStep != nil {
 			options.OnStep()
 		}

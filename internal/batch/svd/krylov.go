@@ -121,7 +121,7 @@ func (l *lanczos) round(ctx context.Context) (settled bool, err error) {
 			l.options.OnStep()
 		}
 
-		work += 4 * blockSize * (4*float64(l.source.Matrix.NonZeros()) + float64(l.size*used))
+		work += 4 * blockSize * (4*float64(l.source.Entries) + float64(l.size*used))
 		full := used == l.size || capacity < l.size && used+blockSize > capacity
 		if full || used >= l.rank+blockSize && work > 100*math.Pow(float64(used-first), 3) {
 			keep := min(used-first, wanted+(capacity-l.rank)/4)

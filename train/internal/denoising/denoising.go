@@ -53,7 +53,7 @@ type optimizer[T kernel.Float] struct {
 
 // New starts from the checkpoint, or else from the run's starting encoder, or else at random.
 func New(ctx context.Context, r *stage.Run, saved *tensorfile.File) (stage.Optimizer, error) {
-	if s := r.Source; (s.Matrix.NonZeros()+s.Cols*r.Plan.Rank)*r.Plan.Rank < 1<<21 || r.Plan.Tolerance < 1e-6 {
+	if s := r.Source; (s.Entries+s.Cols*r.Plan.Rank)*r.Plan.Rank < 1<<21 || r.Plan.Tolerance < 1e-6 {
 		return start[float64](ctx, r, saved)
 	}
 	return start[float32](ctx, r, saved)
@@ -78,7 +78,7 @@ func start[T kernel.Float](ctx context.Context, r *stage.Run, saved *tensorfile.
 
 func newOptimizer[T kernel.Float](ctx context.Context, r *stage.Run) (*optimizer[T], error) {
 	s, rank, size := r.Source, r.Plan.Rank, kernel.SizeOf[T]()
-	rows, err := r.BatchSize(batchSize, r.Need(size, float64(rank)*(float64(s.Cols)*float64(7*size+8*5)+8*8*float64(rank)), float64(rank*size)))
+	rows, err := r.BatchSize(batchSize*s.Team.Size(), r.Need(size, float64(rank)*(float64(s.Cols)*float64(7*size+8*5)+8*8*float64(rank)), float64(rank*size)))
 	if err != nil {
 		return nil, err
 	}
@@ -160,7 +160,7 @@ func (o *optimizer[T]) apply(ctx context.Context, dst, w kernel.Dense[T]) error 
 }
 
 func (o *optimizer[T]) addGram(ctx context.Context, dst, w kernel.Dense[T]) error {
-	return o.set.Each(ctx, func(_ int, x *batch.Batch[T]) {
+	return o.set.Sum(ctx, dst, func(_ int, x *batch.Batch[T]) {
 		codes := o.codes.RowRange(0, x.Rows)
 		x.Mul(codes, w)
 		x.AddTransposed(dst, codes)

@@ -1,7 +1,6 @@
 package denoising
 
 import (
-	"cmp"
 	"context"
 	"math"
 
@@ -97,7 +96,10 @@ func (o *optimizer[T]) improveEncoder(ctx context.Context) error {
 		size := kernel.Inner(o.spare, o.residual)
 		kernel.AddScaled(o.direction, T(size/last), o.direction, o.spare)
 		last = size
-		if err := cmp.Or(o.apply(ctx, o.image, o.direction), o.bend(ctx, o.direction, false)); err != nil {
+		if err := o.apply(ctx, o.image, o.direction); err != nil {
+			return err
+		}
+		if err := o.bend(ctx, o.direction, false); err != nil {
 			return err
 		}
 		// Past this, the loss has nothing to gain but rounding.

@@ -14,6 +14,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
 	"github.com/lowrank-go/lowrank/internal/kernel/tensorfile"
+	"github.com/lowrank-go/lowrank/internal/plumbing/team"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/model/graph"
 	"github.com/lowrank-go/lowrank/train/internal/stage"
@@ -51,6 +52,7 @@ type optimizer struct {
 
 	gradient   *flow.Gradient[float32]
 	weights    store
+	summed     store // the gradient, among several processes
 	parameters []gorgonia.ValueGrad
 	rule       ruleSolver
 	start      kernel.Dense[float32] // the weights that it was given, if it may go back to them
@@ -90,10 +92,7 @@ func New(ctx context.Context, r *stage.Run, parts Parts, saved *tensorfile.File)
 		return nil, err
 	}
 	d.build(outline.Weights)
-	err = d.set.Each(ctx, func(_ int, x *batch.Batch[float32]) {
-		d.rule.pace.Heaviest = max(d.rule.pace.Heaviest, x.SquaredNorm())
-	})
-	if err == nil && saved != nil {
+	if err = d.findHeaviest(ctx); err == nil && saved != nil {
 		err = d.restore(saved)
 	} else if err == nil {
 		err = d.initialize(ctx, outline.Weights)
@@ -105,6 +104,16 @@ func New(ctx context.Context, r *stage.Run, parts Parts, saved *tensorfile.File)
 	return d, nil
 }
 
+func (d *optimizer) findHeaviest(ctx context.Context) error {
+	norms := make([]float64, d.set.Len())
+	if err := d.set.Each(ctx, func(first int, x *batch.Batch[float32]) { norms[first/d.set.Size] = x.SquaredNorm() }); err != nil {
+		return err
+	}
+	err := team.Sum(d.run.Source.Team, norms)
+	d.rule.pace.Heaviest = slices.Max(norms)
+	return err
+}
+
 // builtIn reports whether a built-in network is trained for the squared error.
 func (d *optimizer) builtIn() bool {
 	return d.run.Plan.Activation != model.Custom && d.run.Plan.Loss == ""
@@ -112,6 +121,9 @@ func (d *optimizer) builtIn() bool {
 
 func (d *optimizer) build(specs []flow.Spec) {
 	d.weights, d.rule.Rule, d.rule.pace.Momentum = newStore(specs), d.Rule, *cmp.Or(d.run.Plan.Momentum, new(0.0))
+	if d.run.Source.Team != nil {
+		d.summed = newStore(specs)
+	}
 	for range d.Rule.Moments {
 		d.rule.moments = append(d.rule.moments, newStore(specs))
 	}
@@ -149,7 +161,7 @@ func (d *optimizer) startAtTheMean(ctx context.Context) error {
 	const margin = 0.01
 	s, sums := d.run.Plan.Scaling, kernel.NewDense[float32](d.run.Source.Cols, 1)
 	ones := slices.Repeat([]float32{1 / float32(d.run.Source.Rows)}, d.set.Size)
-	err := d.set.Each(ctx, func(_ int, x *batch.Batch[float32]) { x.AddTransposed(sums, kernel.Shape(ones, x.Rows, 1)) })
+	err := d.set.Sum(ctx, sums, func(_ int, x *batch.Batch[float32]) { x.AddTransposed(sums, kernel.Shape(ones, x.Rows, 1)) })
 	for j, mean := range sums.Data {
 		share := min(1-margin, max(margin, (float64(mean)-s.Low)/(s.High-s.Low)))
 		d.weights.byName[graph.DecoderWeights+".bias"].Data[j] = float32(math.Log(share / (1 - share)))
@@ -169,7 +181,7 @@ func (d *optimizer) Step(_ context.Context, epoch, i int) error {
 	if err != nil {
 		return err
 	}
-	loss, gradients, err := d.gradient.Run(x)
+	loss, err := d.differentiate(x)
 	if err != nil {
 		return err
 	}
@@ -178,9 +190,6 @@ func (d *optimizer) Step(_ context.Context, epoch, i int) error {
 		return stage.ErrDiverged
 	}
 	d.state.Loss += loss
-	for k, p := range d.parameters {
-		p.(*parameter).gradient = gradients[k]
-	}
 	done := float64(epoch*d.set.Len() + i)
 	pace.Rate = d.rate() * (1 + math.Cos(math.Pi*done/(float64(d.run.Plan.Epochs)*float64(d.set.Len())))) / 2
 	pace.Done = done - float64(d.state.Skipped)
@@ -188,6 +197,27 @@ func (d *optimizer) Step(_ context.Context, epoch, i int) error {
 		return d.Solver.Step(d.parameters)
 	}
 	return d.rule.Step(d.parameters)
+}
+
+// differentiate gives the parameters their gradients on all processes' parts of a batch, and returns its loss.
+func (d *optimizer) differentiate(x *batch.Batch[float32]) (loss float64, err error) {
+	var gradients []kernel.Dense[float32]
+	if x.Rows == 0 {
+		d.summed.Zero()
+	} else if loss, gradients, err = d.gradient.Run(x); err != nil {
+		return 0, err
+	}
+	t := d.run.Source.Team
+	for k, p := range d.parameters {
+		p := p.(*parameter)
+		if t == nil {
+			p.gradient = gradients[k]
+		} else if p.gradient = d.summed.byName[p.name]; x.Rows > 0 {
+			p.gradient.CopyFrom(gradients[k])
+		}
+	}
+	err = cmp.Or(batch.Sum(t, d.summed.Dense), t.Add(&loss))
+	return loss, err
 }
 
 // bound is the value past which a quantity of that usual size has diverged. For a program's own parts no size is usual.

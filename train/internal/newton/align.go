@@ -17,13 +17,14 @@ import (
 func (n *optimizer[T]) refit(ctx context.Context) error {
 	sums, codes := n.moving(n.sums), n.moving(n.codes)
 	sums.Zero()
-	return n.set.Each(ctx, func(first int, x *batch.Batch[T]) { x.AddTransposed(sums, codes.RowRange(first, first+x.Rows)) })
+	return n.set.Sum(ctx, sums, func(first int, x *batch.Batch[T]) { x.AddTransposed(sums, codes.RowRange(first, first+x.Rows)) })
 }
 
 // measureGrams computes the small matrices anew.
-func (n *optimizer[T]) measureGrams() {
+func (n *optimizer[T]) measureGrams() error {
 	sums := n.moving(n.sums)
 	n.codeGram, n.sumGram, n.overlaps = kernel.Gram(n.moving(n.codes)), kernel.Gram(sums), kernel.Cross(n.sums.ColRange(0, n.state.Frozen), sums)
+	return batch.Sum(n.run.Source.Team, n.codeGram)
 }
 
 // assumeGrams sets the small matrices to what the rotation has made them, but for rounding.
@@ -52,7 +53,9 @@ func (n *optimizer[T]) realign(ctx context.Context) error {
 	if err := n.refit(ctx); err != nil {
 		return err
 	}
-	n.measureGrams()
+	if err := n.measureGrams(); err != nil {
+		return err
+	}
 	n.state.Drift = 1
 	return n.align(ctx, toSolve)
 }
@@ -82,9 +85,10 @@ func (n *optimizer[T]) align(ctx context.Context, accuracy float64) error {
 		}
 		if !drifted && n.state.Idle == 0 && n.plain() {
 			n.assumeGrams(rotation)
-		} else {
-			n.measureGrams()
-			n.dropEmptyUnits()
+		} else if err := n.measureGrams(); err != nil {
+			return err
+		} else if err := n.dropEmptyUnits(); err != nil {
+			return err
 		}
 		if drifted {
 			n.state.Drift = 1
@@ -142,7 +146,7 @@ func (n *optimizer[T]) principalAxes() (rotation linalg.Matrix, cancellation flo
 }
 
 // dropEmptyUnits zeroes the units that hold only rounding, as those past the matrix's rank do.
-func (n *optimizer[T]) dropEmptyUnits() {
+func (n *optimizer[T]) dropEmptyUnits() error {
 	sizes, source := linalg.Diagonal(n.sumGram), n.run.Source
 	rounding := math.Pow(32*kernel.Epsilon[T](), 2) * floats.Sum(sizes)
 	if !source.Dense() {
@@ -157,9 +161,10 @@ func (n *optimizer[T]) dropEmptyUnits() {
 			dropped = dropped || n.codeGram.Row(j)[j] > 0 || size > 0
 		}
 	}
-	if dropped {
-		n.moving(n.codes).ScaleColumns(keep)
-		n.moving(n.sums).ScaleColumns(keep)
-		n.measureGrams()
+	if !dropped {
+		return nil
 	}
+	n.moving(n.codes).ScaleColumns(keep)
+	n.moving(n.sums).ScaleColumns(keep)
+	return n.measureGrams()
 }

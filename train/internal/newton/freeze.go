@@ -87,6 +87,9 @@ func (n *optimizer[T]) freezeUpTo(ctx context.Context, count int, stakes []float
 	decoder.ScaleColumns(inverses)
 	codes.ScaleColumns(sigmas)
 	buffer := kernel.NewDense[T](n.set.Size, added)
+	if !n.run.Source.Team.Leads() {
+		state.FrozenLoss = 0
+	}
 	err := n.set.Each(ctx, func(row int, x *batch.Batch[T]) {
 		old, image := codes.RowRange(row, row+x.Rows), buffer.RowRange(0, x.Rows)
 		x.Mul(image, decoder)
@@ -95,6 +98,9 @@ func (n *optimizer[T]) freezeUpTo(ctx context.Context, count int, stakes []float
 		}
 		old.CopyFrom(image)
 	})
+	if err == nil {
+		err = n.run.Source.Team.Add(&state.FrozenLoss)
+	}
 
 	units := n.sumGram.Rows
 	overlaps := kernel.NewDense[float64](count, units-added) // aligned units have none with each other

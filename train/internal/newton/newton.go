@@ -63,7 +63,7 @@ type state struct {
 // FirstStage chooses the precision to start in.
 func FirstStage(r *stage.Run) string {
 	s, width := r.Source, r.Plan.Width()
-	small := (s.Matrix.NonZeros()+(s.Rows+s.Cols)*width)*width < 1<<21
+	small := (s.Entries+(s.Rows+s.Cols)*width)*width < 1<<21
 	if small || blind(r) || r.Plan.Tolerance < stage.DefaultTolerance/10 || s.RawNorm > 100*s.Norm && !s.Dense() {
 		return stage.NewtonDouble
 	}
@@ -78,6 +78,19 @@ func BatchSize(rows int) int {
 	return max(least, (rows+batches-1)/batches)
 }
 
+// sharedBatchSize is BatchSize for several processes. A sum of T follows every step, so
+// they take more than a few steps only as far as each has the entries to make up for that.
+func sharedBatchSize(s *batch.Source) int {
+	const entriesPerColumn = 40
+	size, processes := BatchSize(s.Rows), s.Team.Size()
+	if processes == 1 {
+		return size
+	}
+	usual := (s.Rows + size - 1) / size
+	batches := max(min(usual, 4), min(usual, s.Entries/s.Cols/entriesPerColumn)/processes)
+	return (s.Rows + batches - 1) / batches
+}
+
 // blind reports whether no unit shows the gap that sets newton's rate.
 func blind(r *stage.Run) bool {
 	return r.Plan.ExtraUnits == 0 && r.Plan.Rank < min(r.Source.Rows, r.Source.Cols)
@@ -85,13 +98,17 @@ func blind(r *stage.Run) bool {
 
 func need[T kernel.Float](r *stage.Run, width int) batch.Need {
 	s, row := r.Source, float64(width*kernel.SizeOf[T]())
-	return r.Need(kernel.SizeOf[T](), row*float64(s.Rows+2*s.Cols)+8*float64(width)*float64(3*s.Cols+12*width), 7*row)
+	copies := 2 // of T
+	if s.Team != nil {
+		copies = 4
+	}
+	return r.Need(kernel.SizeOf[T](), row*float64(s.Own+copies*s.Cols)+8*float64(width)*float64(3*s.Cols+12*width), 7*row)
 }
 
 // New starts from the checkpoint, or else from the run's starting weights, or else at random.
 func New[T kernel.Float](ctx context.Context, r *stage.Run, saved *tensorfile.File) (stage.Optimizer, error) {
 	s, width := r.Source, r.Plan.Width()+r.At.AddedUnits
-	size, err := r.BatchSize(BatchSize(s.Rows), need[T](r, width))
+	size, err := r.BatchSize(sharedBatchSize(s), need[T](r, width))
 	if err != nil {
 		return nil, err
 	}
@@ -103,7 +120,7 @@ func New[T kernel.Float](ctx context.Context, r *stage.Run, saved *tensorfile.Fi
 	if saved != nil {
 		err = n.restore(saved)
 	} else {
-		err = n.start(ctx, r.Random(stage.WeightStream), 0)
+		err = n.start(ctx, r.OwnRandom(stage.WeightStream), 0)
 	}
 	if err != nil {
 		n.Close()
@@ -115,16 +132,16 @@ func New[T kernel.Float](ctx context.Context, r *stage.Run, saved *tensorfile.Fi
 // build makes the graph for that many units.
 func (n *optimizer[T]) build(width int) {
 	n.sums = kernel.NewDense[T](n.run.Source.Cols, width)
-	n.graph = flow.NewNewton(n.sums)
+	n.graph = flow.NewNewton(n.sums, n.run.Source.Team)
 }
 
 // sparseCost is the time of a product with the whole matrix, in multiply-adds of Gemm for each unit.
-func (n *optimizer[T]) sparseCost() int { return 6 * n.run.Source.Matrix.NonZeros() }
+func (n *optimizer[T]) sparseCost() int { return 6 * n.run.Source.Entries }
 
 // arrange fits the graph to the number of frozen units.
 func (n *optimizer[T]) arrange() {
 	s, moving := n.run.Source, n.sums.Cols-n.state.Frozen
-	n.track = n.sparseCost()+s.Rows*moving < n.set.Len()*s.Cols*moving/2
+	n.track = (n.sparseCost()+s.Rows*moving)/s.Team.Size() < n.set.Len()*s.Cols*moving/2
 	n.graph.Arrange(n.state.Frozen, n.track)
 }
 
@@ -135,11 +152,11 @@ func (n *optimizer[T]) moving(units kernel.Dense[T]) kernel.Dense[T] {
 
 // start gives the rows random codes in the units that have none yet, and fits the decoder to them.
 func (n *optimizer[T]) start(ctx context.Context, rng *rand.Rand, epoch int) error {
-	rows, width, kept := n.set.Len()*n.set.Size, n.sums.Cols, n.codes
+	rows, width, kept := n.set.Room(), n.sums.Cols, n.codes
 	n.state = state{Relaxation: slices.Repeat([]float64{1}, width), Motion: make([]float64, width), Started: epoch}
 	n.arrange()
 	n.codes = linalg.Uniform[T](rows, width, rng)
-	n.codes.RowRange(n.run.Source.Rows, rows).Zero()
+	n.codes.RowRange(n.run.Source.Own, rows).Zero()
 	if kept.Cols > 0 {
 		n.codes.ColRange(0, kept.Cols).CopyFrom(kept)
 	} else if err := n.warm(ctx, rng); err != nil {
@@ -233,7 +250,9 @@ func (n *optimizer[T]) Fitted(ctx context.Context) (stage.Fitted, error) {
 }
 
 func (n *optimizer[T]) Save(f *tensorfile.File) {
-	tensorfile.PutMatrix(f, "codes", n.codes)
+	if n.codes.Rows > 0 {
+		tensorfile.PutMatrix(f, "codes", n.codes)
+	}
 	tensorfile.PutMatrix(f, "sums", n.sums)
 	tensorfile.PutMatrix(f, "code_gram", n.codeGram)
 	tensorfile.PutMatrix(f, "sum_gram", n.sumGram)
@@ -246,7 +265,9 @@ func (n *optimizer[T]) Save(f *tensorfile.File) {
 
 func (n *optimizer[T]) restore(f *tensorfile.File) error {
 	width := n.sums.Cols
-	n.codes = tensorfile.GetMatrix[T](f, "codes") // not copied: it is most of the memory
+	if n.codes = kernel.NewDense[T](0, width); n.set.Room() > 0 {
+		n.codes = tensorfile.GetMatrix[T](f, "codes") // not copied: it is most of the memory
+	}
 	tensorfile.GetJSON(f, "newton", &n.state)
 	frozen, moving := n.state.Frozen, width-n.state.Frozen
 	if frozen < 0 || frozen >= n.run.Plan.Rank {
@@ -254,7 +275,7 @@ func (n *optimizer[T]) restore(f *tensorfile.File) error {
 	}
 	n.codeGram, n.sumGram, n.overlaps = kernel.NewDense[float64](moving, moving), kernel.NewDense[float64](moving, moving), kernel.NewDense[float64](frozen, moving)
 	n.arrange()
-	return stage.Intact(f, n.codes.Rows == n.set.Len()*n.set.Size && n.codes.Cols == width &&
+	return stage.Intact(f, n.codes.Rows == n.set.Room() && n.codes.Cols == width &&
 		len(n.state.Motion) == width && len(n.state.Energies) == width && len(n.state.Relaxation) == width &&
 		(frozen == 0 || stage.Restore(f, "overlaps", n.overlaps)) &&
 		stage.Restore(f, "sums", n.sums) && stage.Restore(f, "code_gram", n.codeGram) && stage.Restore(f, "sum_gram", n.sumGram))

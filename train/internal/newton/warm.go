@@ -12,6 +12,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/batch/measure"
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
+	"github.com/lowrank-go/lowrank/internal/plumbing/team"
 	"github.com/lowrank-go/lowrank/model/graph"
 )
 
@@ -21,15 +22,17 @@ func (n *optimizer[T]) warm(ctx context.Context, rng *rand.Rand) error {
 	if !found {
 		return nil
 	}
-	units, codes := min(basis.Cols, n.run.Plan.Rank), n.codes.RowRange(0, n.run.Source.Rows)
+	units, codes := min(basis.Cols, n.run.Plan.Rank), n.codes.RowRange(0, n.run.Source.Own)
 	start, known := kernel.Convert[T](measure.Orthonormal(basis.ColRange(0, units))), codes.ColRange(0, units)
 	if err := n.set.Each(ctx, func(first int, x *batch.Batch[T]) { x.Mul(known.RowRange(first, first+x.Rows), start) }); err != nil {
 		return err
 	}
-	weakest := floats.Min(known.ColumnSquares())
-	whiten(known)
+	energies := known.ColumnSquares()
+	if err := cmp.Or(team.Sum(n.run.Source.Team, energies), n.whiten(known)); err != nil {
+		return err
+	}
 	if units < codes.Cols {
-		if err := n.sharpen(ctx, codes.ColRange(units, codes.Cols), known, weakest); err != nil {
+		if err := n.sharpen(ctx, codes.ColRange(units, codes.Cols), known, floats.Min(energies)); err != nil {
 			return err
 		}
 	}
@@ -41,7 +44,7 @@ func (n *optimizer[T]) warm(ctx context.Context, rng *rand.Rand) error {
 	}
 	for first := 0; first < codes.Rows; first += n.set.Size {
 		part := codes.RowRange(first, min(first+n.set.Size, codes.Rows))
-		kernel.AddScaled(part, T(noise*math.Sqrt(3/float64(codes.Rows))), linalg.Uniform[T](part.Rows, part.Cols, rng), part)
+		kernel.AddScaled(part, T(noise*math.Sqrt(3/float64(n.run.Source.Rows))), linalg.Uniform[T](part.Rows, part.Cols, rng), part)
 	}
 	return nil
 }
@@ -54,13 +57,17 @@ func (n *optimizer[T]) sharpen(ctx context.Context, codes, known kernel.Dense[T]
 	const passes, damped = 8, 0.8
 	sums, image := n.sums.ColRange(0, codes.Cols), kernel.NewDense[T](n.set.Size, codes.Cols)
 	for pass := 0; ; pass++ {
-		kernel.Gemm(codes, -1, known, kernel.Convert[T](kernel.Cross(known, codes)), kernel.Accumulate)
-		if whiten(codes); pass == passes {
-			return nil
+		along := kernel.Cross(known, codes)
+		if err := batch.Sum(n.run.Source.Team, along); err != nil {
+			return err
+		}
+		kernel.Gemm(codes, -1, known, kernel.Convert[T](along), kernel.Accumulate)
+		if err := n.whiten(codes); err != nil || pass == passes {
+			return err
 		}
 		root := damped * weakest * (1 + math.Cos(math.Pi*(float64(3*pass%passes)+0.5)/passes)) / 2
 		sums.Zero()
-		err := n.set.Each(ctx, func(first int, x *batch.Batch[T]) { x.AddTransposed(sums, codes.RowRange(first, first+x.Rows)) })
+		err := n.set.Sum(ctx, sums, func(first int, x *batch.Batch[T]) { x.AddTransposed(sums, codes.RowRange(first, first+x.Rows)) })
 		err = cmp.Or(err, n.set.Each(ctx, func(first int, x *batch.Batch[T]) {
 			part, product := codes.RowRange(first, first+x.Rows), image.RowRange(0, x.Rows)
 			x.Mul(product, sums)
@@ -73,9 +80,14 @@ func (n *optimizer[T]) sharpen(ctx context.Context, codes, known kernel.Dense[T]
 }
 
 // whiten makes the columns orthonormal, or zero where they depend on those before.
-func whiten[T kernel.Float](codes kernel.Dense[T]) {
-	k, _ := linalg.Whiten(kernel.Gram(codes))
+func (n *optimizer[T]) whiten(codes kernel.Dense[T]) error {
+	gram := kernel.Gram(codes)
+	if err := batch.Sum(n.run.Source.Team, gram); err != nil {
+		return err
+	}
+	k, _ := linalg.Whiten(gram)
 	kernel.MulInPlace(codes, kernel.Convert[T](k))
+	return nil
 }
 
 // overtaking is by how much the first extra unit may yet pass the last one kept. After a random

@@ -32,10 +32,10 @@ func (n *optimizer[T]) widen(ctx context.Context, epoch int, s stage.Status) err
 	if !worthATry || !r.Plan.Widen || wider <= width || epoch-n.state.Started < 2 || min(s.EpochsLeft, r.Plan.Epochs-epoch) < worthwhileEpochs {
 		return nil
 	}
-	if r.Source.CheckBatch(need[T](r, wider+width), n.set.Size) != nil { // the old codes are copied
+	if r.Source.CheckBatch(need[T](r, wider+width), r.At.BatchSize) != nil { // the old codes are copied
 		return nil //nolint:nilerr // the run goes on with the units that it has
 	}
 	r.At.AddedUnits = wider - r.Plan.Width()
 	n.build(wider)
-	return n.start(ctx, r.Random(stage.WideningStream+wider), epoch)
+	return n.start(ctx, r.OwnRandom(stage.WideningStream+wider), epoch)
 }

@@ -85,6 +85,9 @@ func (r *Run) Random(stream int) *rand.Rand {
 	return rand.New(rand.NewPCG(r.Plan.Seed, uint64(stream)))
 }
 
+// OwnRandom returns a stream that differs between the processes, for numbers that belong to their rows.
+func (r *Run) OwnRandom(stream int) *rand.Rand { return r.Random(stream + r.Source.Team.Index()<<40) }
+
 // WarmingUp reports whether this stage only finds the linear start of another network.
 func (r *Run) WarmingUp() bool {
 	return (r.At.Stage == NewtonSingle || r.At.Stage == NewtonDouble) && r.Plan.Activation != model.Linear
