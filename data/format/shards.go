@@ -1,0 +1,175 @@
+package format
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"sort"
+	"strings"
+
+	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
+	"github.com/lowrank-go/lowrank/internal/plumbing/team"
+	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
+)
+
+// ReadShards reads files, and all in any folders, as one matrix: each as Read would, and their rows
+// stacked in that order. Columns are matched by label or, if there are none, by place. A row label that
+// is in two files is an error. Each of the Notes starts with the name of its file.
+func ReadShards(ctx context.Context, paths []string, options *Options) (*data.Matrix, Info, error) {
+	t := team.In(ctx)
+	files, notes, err := listShards(paths, t)
+	if err != nil {
+		return nil, Info{}, err
+	}
+	if len(files) == 1 && t == nil {
+		return readOne(ctx, files[0].Path, options, notes)
+	}
+	s := newStack(t, *cmp.Or(options, &Options{}))
+	if err := t.While(ctx, func() error { return s.read(ctx, deal(files, t.Size())[t.Index()]) }); err != nil {
+		return nil, Info{}, err
+	}
+	m, info, err := s.build()
+	info.Notes = append(notes, info.Notes...)
+	return m, info, err
+}
+
+func readOne(ctx context.Context, path string, options *Options, notes []string) (*data.Matrix, Info, error) {
+	var m *data.Matrix
+	var info Info
+	err := team.In(ctx).While(ctx, func() (err error) {
+		m, info, err = Read(path, options)
+		return err
+	})
+	if err != nil {
+		return nil, Info{}, err
+	}
+	for _, note := range info.Notes {
+		notes = append(notes, textfile.Name(path)+": "+note)
+	}
+	info.Notes = notes
+	return m, info, nil
+}
+
+// shardFile is a file to be read.
+type shardFile struct {
+	Path  string
+	Bytes int64
+}
+
+// listShards puts each folder's files in its place. All processes must see the same.
+func listShards(paths []string, t *team.Team) ([]shardFile, []string, error) {
+	l := &shardList{seen: map[string]string{}}
+	var err error
+	for _, path := range paths {
+		if path == textfile.Stdin && (len(paths) > 1 || t != nil) {
+			err = fault.Settingf("standard input cannot be one of several inputs, or be read by several processes; name files")
+		}
+		err = cmp.Or(err, l.add(path))
+	}
+	if err == nil && len(l.files) == 0 {
+		err = fault.Settingf("no file was named")
+	}
+	if err = t.Agree(err); err != nil {
+		return nil, nil, err
+	}
+	digests, err := team.Gather(t, digest(fmt.Sprint(l.files)))
+	if other := slices.IndexFunc(digests, func(d uint64) bool { return d != digests[0] }); other > 0 {
+		err = fmt.Errorf("process 1 and process %d see different files, or sizes, in %s; all need the same, on a shared disk or in copies", other+1, paths[0])
+	}
+	return l.files, l.notes, err
+}
+
+type shardList struct {
+	files []shardFile
+	notes []string
+	seen  map[string]string // the names under which files were listed, by their real paths
+}
+
+// noShard is what lies beside shards: descriptions, checksums, models, checkpoints and reports.
+var noShard = regexp.MustCompile(`(?i)^(readme|licen[cs]e)\b|\.(md|json|crc|md5|sha256|html?|svg|png|safetensors)$|\.checkpoint(\.|$)`)
+
+func (l *shardList) add(path string) error {
+	info, err := os.Stat(path)
+	if err != nil && path != textfile.Stdin {
+		return textfile.With(path, func(*os.File) error { return err }) // which words it as for any file
+	}
+	if path == textfile.Stdin || !info.IsDir() {
+		return l.addFile(path, info)
+	}
+	if err := refuseFolder(path); err != nil {
+		return err
+	}
+	before, others := len(l.files), []string{}
+	err = fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
+		hidden := name != "." && strings.ContainsAny(filepath.Base(name)[:1], "._")
+		switch {
+		case err != nil:
+			return fmt.Errorf("%s: %w", path, err)
+		case hidden && entry.IsDir():
+			return fs.SkipDir
+		case hidden, entry.IsDir():
+			return nil
+		case noShard.MatchString(entry.Name()):
+			others = append(others, name)
+			return nil
+		}
+		return l.add(filepath.Join(path, name))
+	})
+	if len(others) > 0 {
+		l.notes = append(l.notes, fmt.Sprintf("%s: passed over what is no matrix by its name: %s", path, andMore(others[0], len(others))))
+	}
+	if err == nil && len(l.files) == before {
+		return fmt.Errorf("%s is a folder with no matrix file", path)
+	}
+	return err
+}
+
+func (l *shardList) addFile(path string, info fs.FileInfo) error {
+	file := shardFile{Path: path}
+	if info != nil && info.Mode().IsRegular() {
+		target, _ := filepath.EvalSymlinks(path) // it has just been found
+		target, _ = filepath.Abs(target)
+		if first, twice := l.seen[target]; twice {
+			return fault.Settingf("%s and %s are one file, whose rows would count twice", first, path)
+		}
+		l.seen[target], file.Bytes = path, info.Size()
+	}
+	l.files = append(l.files, file)
+	return nil
+}
+
+func andMore(first string, count int) string {
+	if count == 1 {
+		return first
+	}
+	return fmt.Sprintf("%s and %d more", first, count-1)
+}
+
+// deal cuts the files into a run for each process, with as few bytes in the largest as can be. Only the last may get none.
+func deal(files []shardFile, processes int) [][]shardFile {
+	cut := func(most int) (runs [][]shardFile, all bool) {
+		rest := files
+		for later := processes - 1; later >= 0; later-- {
+			n, bytes := 0, 0
+			for n < len(rest) && (n == 0 || len(rest)-n > later) {
+				if bytes += 1 + int(rest[n].Bytes); bytes > most {
+					break
+				}
+				n++
+			}
+			runs, rest = append(runs, rest[:n]), rest[n:]
+		}
+		return runs, len(rest) == 0
+	}
+	runs, _ := cut(sort.Search(1<<62, func(most int) bool {
+		_, all := cut(most)
+		return all
+	}))
+	return runs
+}

@@ -1,0 +1,208 @@
+package format
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
+	"github.com/lowrank-go/lowrank/internal/plumbing/team"
+)
+
+// stack puts one process's shards on top of each other.
+type stack struct {
+	Options
+	team    *team.Team
+	builder *data.Builder
+	shards  []shard
+	waiting []placed // read, but not in the builder yet
+
+	rows       int
+	rowLabels  []string
+	labelBytes float64
+	columns    labeller
+	holders    []float64 // how many shards have each of those columns
+	tables     [][]int32 // the columns of each shard that is a table
+}
+
+// shard is what the other processes learn of one.
+type shard struct {
+	Path                    string
+	Format                  Format
+	Notes                   []string
+	Picture                 [2]int
+	Rows, Columns           int
+	RowLabels, ColumnLabels bool
+	Heading                 uint64 // a digest of the column labels
+	Repeated                string // a label that two of its columns have
+}
+
+// placed is a shard's matrix and where it goes.
+type placed struct {
+	*data.Matrix
+	firstRow int
+	columns  []int32
+}
+
+// apart is put between a repeated label and its place, to tell it from the first.
+const apart = "\x00#"
+
+func newStack(t *team.Team, options Options) *stack {
+	s := &stack{Options: options, team: t, builder: data.NewBuilder(options.MemoryLimit)}
+	if team.Give(s.builder, t); s.Partial {
+		s.builder.MakePartial()
+	}
+	return s
+}
+
+// read takes in the files. In memory they wait for each other, so that the builder grows only once.
+func (s *stack) read(ctx context.Context, files []shardFile) error {
+	for i, file := range files {
+		m, info, err := Read(file.Path, &s.Options)
+		if err == nil {
+			err = s.place(file.Path, m, info)
+		}
+		if err == nil && (s.MemoryLimit > 0 || i == len(files)-1) {
+			err = s.flush()
+		}
+		if err == nil {
+			err = ctx.Err()
+		}
+		if err != nil {
+			s.builder.Discard()
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *stack) place(path string, m *data.Matrix, info Info) error {
+	rows, columns := m.Dims()
+	rowLabels, columnLabels := m.Labels()
+	own := shard{path, info.Format, info.Notes, info.Picture, rows, columns, rowLabels != nil, columnLabels != nil, digest(columnLabels...), ""}
+	at, known, seen := placed{Matrix: m, firstRow: s.rows}, len(s.columns.labels), map[int]bool{}
+	for j, label := range columnLabels {
+		place := s.columns.number(label)
+		if seen[place] {
+			own.Repeated, place = label, s.columns.number(fmt.Sprint(label, apart, j))
+		}
+		if seen[place], at.columns = true, append(at.columns, int32(place)); place == len(s.holders) {
+			s.holders = append(s.holders, 0)
+		}
+		s.holders[place]++
+	}
+	if s.tables = append(s.tables, nil); info.Format == Table {
+		s.tables[len(s.shards)] = at.columns
+	}
+	s.shards, s.waiting = append(s.shards, own), append(s.waiting, at)
+	s.rows, s.rowLabels = s.rows+rows, append(s.rowLabels, rowLabels...)
+	for _, label := range slices.Concat(rowLabels, s.columns.labels[known:]) {
+		s.labelBytes += memory.LabelBytes(label) + 32 // and its places in the lists
+	}
+	if s.MemoryLimit == 0 {
+		return nil
+	}
+	err := memory.Budget{Limit: s.MemoryLimit}.CheckReading("holding the labels up to "+path, s.labelBytes)
+	if err != nil {
+		m.Close()
+	}
+	return err
+}
+
+func (s *stack) flush() error {
+	entries := 0
+	for _, at := range s.waiting {
+		entries += at.NonZeros()
+	}
+	s.builder.Grow(entries)
+	for i, at := range s.waiting {
+		err := at.EachRow(func(i int, columns []int32, values []float64) {
+			for p, j := range columns {
+				if at.columns != nil {
+					j = at.columns[j]
+				}
+				s.builder.Add(at.firstRow+i, int(j), values[p])
+			}
+		})
+		at.Close()
+		if s.waiting[i].Matrix = nil; err != nil {
+			return err
+		}
+	}
+	s.waiting = nil
+	return s.builder.Err()
+}
+
+// build checks the shards of all processes against each other, and returns this one's rows in the columns of all.
+func (s *stack) build() (*data.Matrix, Info, error) {
+	defer s.builder.Discard()
+	byProcess, err := team.Gather(s.team, s.shards)
+	if err != nil {
+		return nil, Info{}, err
+	}
+	all := slices.Concat(byProcess...)
+	if err := checkAlike(all); err != nil {
+		return nil, Info{}, err
+	}
+	info, columns := Info{Format: all[0].Format, Picture: all[0].Picture, Notes: mergeNotes(all)}, all[0].Columns
+	var labels []string
+	if all[0].ColumnLabels {
+		if labels, err = s.joinColumns(all, &info); err != nil {
+			return nil, Info{}, err
+		}
+		columns = len(labels)
+	}
+	if all[0].RowLabels && len(all) > 1 {
+		if err := s.checkRowsApart(); err != nil {
+			return nil, Info{}, err
+		}
+	}
+	m, err := s.builder.Build(s.rows, columns)
+	if err != nil {
+		return nil, Info{}, err
+	}
+	m, err = m.WithLabels(s.rowLabels, labels)
+	return m, info, err
+}
+
+// joinColumns returns the labels of all shards as they first appear or, if they are integers and the shards differ, ascending.
+func (s *stack) joinColumns(all []shard, info *Info) ([]string, error) {
+	var union labeller
+	places := make([]int32, len(s.columns.labels))
+	for turn := range s.team.Size() { // in turns, so that each label travels once
+		var fresh []string
+		if known := len(union.labels); turn == s.team.Index() {
+			for j, label := range s.columns.labels {
+				places[j] = int32(union.number(label))
+			}
+			fresh = union.labels[known:]
+		}
+		lists, err := team.Gather(s.team, fresh)
+		if err != nil {
+			return nil, err
+		}
+		for _, label := range lists[turn] {
+			union.number(label)
+		}
+	}
+	if !slices.ContainsFunc(all, func(other shard) bool { return other.Heading != all[0].Heading }) {
+		for j, label := range union.labels {
+			union.labels[j], _, _ = strings.Cut(label, apart)
+		}
+		return union.labels, nil
+	}
+	if err := s.checkTables(union.labels, places, info); err != nil {
+		return nil, err
+	}
+	if a, b, found := union.lookAlikes(); found {
+		info.Notes = append(info.Notes, fmt.Sprintf("%s: columns such as %s and %s look alike but were kept apart", andMore(all[0].Path, len(all)), quote(a), quote(b)))
+	}
+	labels, order := union.sorted()
+	for j := 0; order != nil && j < len(places); j++ {
+		places[j] = order[places[j]]
+	}
+	s.builder.Renumber(nil, places)
+	return labels, nil
+}
