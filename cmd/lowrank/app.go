@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/mattn/go-runewidth"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 	"github.com/lowrank-go/lowrank/internal/plumbing/nanjson"
+	"github.com/lowrank-go/lowrank/internal/plumbing/team"
 )
 
 // app holds what all commands share: the global flags, and the two output streams.
@@ -27,6 +29,8 @@ type app struct {
 	started bool // whether the call was parsed and the work begun
 	flags   *pflag.FlagSet
 	bar     *progressbar.ProgressBar
+	logged  time.Time // when progress last got a line of its own
+	team    *team.Team
 }
 
 // refuse returns a usage error if any of the named flags was given.
@@ -49,6 +53,9 @@ func (a *app) notice(format string, arguments ...any) {
 // show prints the result as JSON, or else the parts of its text with blank lines between them.
 func show[R any](a *app, result R, parts ...string) error {
 	a.clearBar()
+	if !a.team.Leads() {
+		return nil
+	}
 	if a.json {
 		object, err := nanjson.Marshal(result)
 		if err != nil {

@@ -33,7 +33,7 @@ type compareCommand struct {
 func (a *app) compare() *cobra.Command {
 	c := &compareCommand{app: a}
 	command := a.command(&cobra.Command{
-		Use:   "compare [INPUT]",
+		Use:   "compare [INPUT...]",
 		Short: "Train, take the exact SVD, and say whether the two agree",
 		Long: `Train an autoencoder, take the exact SVD, and say whether the two agree.
 Flags that take lists run every combination. INPUT defaults to jieba-small.`,
@@ -42,7 +42,7 @@ Flags that take lists run every combination. INPUT defaults to jieba-small.`,
   lowrank compare ratings.csv --weight binary --rank 4,16,64 --holdout 0.2
   lowrank compare digits.npy --rank 30 --bias --layers 0,256 --seed 1,2,3 --chart pictures.png
   lowrank compare counts.npz --model model.safetensors`,
-		Args: operands(0, 1),
+		Args: operands(0, -1),
 	}, c.run)
 	flags := command.Flags()
 	c.training.register(flags, &c.grid)
@@ -62,7 +62,10 @@ Flags that take lists run every combination. INPUT defaults to jieba-small.`,
 }
 
 func (c *compareCommand) run(ctx context.Context, arguments []string) error {
-	name := append(arguments, "jieba-small")[0]
+	if len(arguments) == 0 {
+		arguments = []string{"jieba-small"}
+	}
+	name := inputName(arguments)
 	if err := c.settle(&c.training); err != nil {
 		return err
 	}
@@ -72,11 +75,11 @@ func (c *compareCommand) run(ctx context.Context, arguments []string) error {
 	for _, chart := range charts {
 		outputs = append(outputs, chart.path)
 	}
-	if err := cmp.Or(err, c.checkFlags(), c.checkOutputs([]string{name, c.model, c.initial}, outputs...)); err != nil {
+	if err := cmp.Or(err, c.checkFlags(), c.checkOutputs(append([]string{c.model, c.initial}, arguments...), outputs...), checkOutsideShards(arguments, c.csv)); err != nil {
 		return err
 	}
 	c.Partial = c.Loss == train.Observed
-	m, info, err := c.read(ctx, c.input, name)
+	m, info, err := c.readShards(ctx, c.input, arguments)
 	if err != nil {
 		return err
 	}
@@ -85,9 +88,19 @@ func (c *compareCommand) run(ctx context.Context, arguments []string) error {
 	if err != nil {
 		return err
 	}
+	var spread facts
+	if err := c.describeProcesses(&spread, m); err != nil {
+		return err
+	}
 	comparison, interrupted := c.compare(ctx, m, name)
 	if comparison == nil || len(comparison.Runs) == 0 {
 		return interrupted
+	}
+	if interrupted == nil {
+		interrupted = c.team.Agree(nil)
+	}
+	if !c.team.Leads() {
+		return cmp.Or(interrupted, c.checkResults(comparison))
 	}
 	comparison.Picture = picture
 	for i, r := range comparison.Runs {
@@ -96,7 +109,7 @@ func (c *compareCommand) run(ctx context.Context, arguments []string) error {
 			comparison.Runs[i].Result, comparison.Runs[i].HeldOut = nil, nil
 		}
 	}
-	return cmp.Or(show(c.app, comparison, c.text(comparison, name)...),
+	return cmp.Or(show(c.app, comparison, c.text(comparison, name, spread)...),
 		c.writeFiles(context.WithoutCancel(ctx), comparison, name, charts), interrupted, c.checkResults(comparison))
 }
 
@@ -140,11 +153,11 @@ func (c *compareCommand) compare(ctx context.Context, m *data.Matrix, name strin
 	return comparison, about(name, err)
 }
 
-func (c *compareCommand) text(comparison *experiments.Comparison, name string) []string {
+func (c *compareCommand) text(comparison *experiments.Comparison, name string, spread facts) []string {
 	var head facts
 	head.add("matrix", "%s, %s, %s", textfile.Name(name),
 		shape(comparison.Matrix.Rows, comparison.Matrix.Columns, comparison.Matrix.NonZeros), c.Preparation.Describe())
-	if !comparison.Finished() {
+	if head = append(head, spread...); !comparison.Finished() {
 		return []string{head.String(), table(report.Table(comparison)), comparison.Verdict()}
 	}
 	r := comparison.Runs[comparison.Best.Run]

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"runtime/debug"
 	"slices"
 
@@ -81,28 +82,27 @@ func (in input) forTest(read format.Info) input {
 	return in
 }
 
-// read loads a built-in matrix or a file. The caller closes the matrix.
+// read loads a built-in matrix or one file. The caller closes the matrix.
 func (a *app) read(ctx context.Context, in input, name string) (*data.Matrix, format.Info, error) {
+	if info, err := os.Stat(name); err == nil && info.IsDir() && builtIn[name] == 0 {
+		return format.Read(name, nil) // which says why it cannot
+	}
+	return a.readShards(ctx, in, []string{name})
+}
+
+// readShards is read for any number of files and folders.
+func (a *app) readShards(ctx context.Context, in input, names []string) (m *data.Matrix, info format.Info, err error) {
 	options := in.options()
 	if options.MemoryLimit > 0 {
 		debug.SetMemoryLimit(memory.HeapTarget(options.MemoryLimit) + ballastBytes)
 	}
-	load := func() (*data.Matrix, format.Info, error) { return format.Read(name, &options) }
-	if least, found := builtIn[name]; found {
-		if err := a.refuse("to a built-in matrix", fileFlags...); err != nil {
-			return nil, format.Info{}, err
-		}
-		options.MinCount = cmp.Or(options.MinCount, least)
-		load = func() (*data.Matrix, format.Info, error) { return jieba.Read(&options) }
+	a.progress(-1, "reading "+label.Printable(textfile.Name(inputName(names))))
+	if _, found := builtIn[names[0]]; found && len(names) == 1 {
+		m, info, err = a.readBuiltIn(names[0], options)
+	} else {
+		m, info, err = format.ReadShards(ctx, names, &options)
 	}
-	a.progress(-1, "reading "+label.Printable(textfile.Name(name)))
-	var m *data.Matrix
-	var info format.Info
-	err := interruptible(ctx, func() (err error) {
-		m, info, err = load()
-		return err
-	})
-	if errors.Is(err, fs.ErrNotExist) && options.MemoryLimit == 0 {
+	if errors.Is(err, fs.ErrNotExist) && options.MemoryLimit == 0 && len(names) == 1 {
 		err = fmt.Errorf("%w; INPUT is a matrix file, jieba or jieba-small", err)
 	}
 	if err != nil {
@@ -110,9 +110,33 @@ func (a *app) read(ctx context.Context, in input, name string) (*data.Matrix, fo
 	}
 	a.clearBar()
 	for _, note := range info.Notes {
-		a.notice("%s: %s", textfile.Name(name), note)
+		a.notice("%s", note)
 	}
 	return m, info, nil
+}
+
+func (a *app) readBuiltIn(name string, options format.Options) (*data.Matrix, format.Info, error) {
+	if err := a.refuse("to a built-in matrix", fileFlags...); err != nil {
+		return nil, format.Info{}, err
+	}
+	options.MinCount = cmp.Or(options.MinCount, builtIn[name])
+	m, info, err := jieba.Read(&options)
+	if err != nil {
+		return nil, info, err
+	}
+	for i, note := range info.Notes {
+		info.Notes[i] = name + ": " + note
+	}
+	m, err = a.ownRows(m)
+	return m, info, err
+}
+
+// inputName stands for all the inputs in messages.
+func inputName(names []string) string {
+	if len(names) == 1 {
+		return names[0]
+	}
+	return fmt.Sprintf("%s and %d more", names[0], len(names)-1)
 }
 
 // about puts the input's name before an error in the work on it.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -11,6 +12,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/data/format"
+	"github.com/lowrank-go/lowrank/internal/plumbing/team"
 	"github.com/lowrank-go/lowrank/model"
 )
 
@@ -53,12 +55,12 @@ type vectorFacts struct {
 func (a *app) inspect() *cobra.Command {
 	c := &inspectCommand{app: a, top: 8, components: 10}
 	command := a.command(&cobra.Command{
-		Use:   "inspect FILE",
+		Use:   "inspect FILE...",
 		Short: "Say how a matrix, model or vector file is read",
 		Example: `  lowrank inspect ratings.csv
   lowrank inspect table.txt --format table --header yes --encoding gbk
   lowrank inspect model.safetensors`,
-		Args: operands(1, 1),
+		Args: operands(1, -1),
 	}, c.run)
 	c.register(command.Flags())
 	command.Flags().Var(atLeast(1, &c.top), "top", "of a model: how many labels to show of each component")
@@ -70,12 +72,15 @@ func (a *app) inspect() *cobra.Command {
 
 func (c *inspectCommand) run(ctx context.Context, arguments []string) error {
 	path := arguments[0]
-	found := c.kindOf(path, matrixFile)
+	found := matrixFile
+	if len(arguments) == 1 {
+		found = c.kindOf(path, matrixFile)
+	}
 	if err := c.refuse("to a matrix or to vectors", "top", "components"); err != nil && found != modelFile {
 		return err
 	}
 	if found == matrixFile {
-		return c.matrix(ctx, path)
+		return c.matrix(ctx, arguments)
 	}
 	if err := c.refuse("to a model or to vectors", "transpose", "min-count", "max-memory", "weight", "smoothing"); err != nil {
 		return err
@@ -88,11 +93,12 @@ func (c *inspectCommand) run(ctx context.Context, arguments []string) error {
 
 func first[V any](list []V, n int) []V { return list[:min(n, len(list))] }
 
-func (c *inspectCommand) matrix(ctx context.Context, path string) error {
+func (c *inspectCommand) matrix(ctx context.Context, paths []string) error {
+	path := inputName(paths)
 	if err := usage(c.preparation.Validate()); err != nil {
 		return err
 	}
-	m, info, err := c.read(ctx, c.input, path)
+	m, info, err := c.readShards(ctx, c.input, paths)
 	if err != nil {
 		return err
 	}
@@ -104,23 +110,39 @@ func (c *inspectCommand) matrix(ctx context.Context, path string) error {
 	if err != nil {
 		return about(path, err)
 	}
-	rowLabels, columnLabels := m.Labels()
-	result := matrixFacts{info.Format, s, first(rowLabels, cornerRows), first(columnLabels, cornerColumns), nil}
-	for i := range min(s.Rows, cornerRows) {
-		result.Corner = append(result.Corner, make([]float64, min(s.Columns, cornerColumns)))
-		for j := range result.Corner[i] {
-			result.Corner[i][j] = m.At(i, j)
-		}
+	_, columnLabels := m.Labels()
+	result := matrixFacts{Format: info.Format, Summary: s, ColumnLabels: first(columnLabels, cornerColumns)}
+	if result.RowLabels, result.Corner, err = firstRows(m); err != nil {
+		return err
 	}
+	rowLabels := result.RowLabels
 	var text facts
 	text.add("format", "%s", info.Format)
 	text.add("matrix", "%s", shape(s.Rows, s.Columns, s.NonZeros))
+	if err := c.describeProcesses(&text, m); err != nil {
+		return err
+	}
 	text.add("labels", "%s", map[[2]bool]string{
 		{true, true}: "rows and columns", {true, false}: "rows", {false, true}: "columns", {}: "none",
 	}[[2]bool{rowLabels != nil, columnLabels != nil}])
 	text.add("empty", "%d rows, %d columns", s.EmptyRows, s.EmptyColumns)
 	text.add("values", "from %g to %g, sum %.10g, Frobenius norm %.10g", s.Min, s.Max, s.Sum, s.FrobeniusNorm)
 	return show(c.app, result, text.String(), corner(rowLabels, columnLabels, result.Corner))
+}
+
+// firstRows returns the corner of a matrix, whose first rows may lie in several processes.
+func firstRows(m *data.Matrix) (labels []string, cells [][]float64, err error) {
+	rows, columns := m.Dims()
+	for i := range min(rows, cornerRows) {
+		cells = append(cells, make([]float64, min(columns, cornerColumns)))
+		for j := range cells[i] {
+			cells[i][j] = m.At(i, j)
+		}
+	}
+	labels, _ = m.Labels()
+	allLabels, err := team.Gather(team.Of(m), first(labels, cornerRows))
+	allCells, failed := team.Gather(team.Of(m), cells)
+	return first(slices.Concat(allLabels...), cornerRows), first(slices.Concat(allCells...), cornerRows), cmp.Or(err, failed)
 }
 
 func corner[F float32 | float64](rowLabels, columnLabels []string, cells [][]F) string {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"runtime"
@@ -16,6 +17,8 @@ import (
 
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
+	"github.com/lowrank-go/lowrank/internal/plumbing/team"
+	"github.com/lowrank-go/lowrank/internal/plumbing/team/mpi"
 )
 
 // ballastBytes of heap, never touched and so never resident, keep the eager collector from running
@@ -58,26 +61,39 @@ func run() int {
 
 	signal.Ignore(syscall.SIGPIPE) // a closed pipe must not end work whose result goes to a file
 
-	a := &app{}
+	processes, finalize := mpi.Join()
+	defer finalize() // after the last word, since a launcher kills all processes once one has failed
+	a := &app{team: processes}
 	memory.OnExhausted = func(err error) {
 		a.fail(err)
 		os.Exit(1)
 	}
-	command, err := a.root().ExecuteContextC(ctx)
-	a.clearBar()
+	root := a.root()
+	if !a.team.Leads() {
+		root.SetOut(io.Discard)
+	}
+	command, err := root, a.checkSameCall()
 	if err == nil {
+		command, err = root.ExecuteContextC(team.With(ctx, a.team))
+	}
+	a.clearBar()
+	if err = a.team.Leave(err); err == nil {
 		return 0
 	}
-	if _, wrongCall := errors.AsType[usageError](err); wrongCall || !a.started {
-		a.fail(err)
-		fmt.Fprintf(os.Stderr, "See '%s --help'.\n", command.CommandPath())
-		return 2
-	}
+	_, wrongCall := errors.AsType[usageError](err)
 	if errors.Is(err, context.Canceled) {
 		err = errors.New("interrupted")
 	}
-	a.fail(err)
-	return 1
+	if a.team.Leads() {
+		a.fail(err)
+	}
+	if a.started && !wrongCall {
+		return 1
+	}
+	if a.team.Leads() {
+		fmt.Fprintf(os.Stderr, "See '%s --help'.\n", command.CommandPath())
+	}
+	return 2
 }
 
 // fail prints an error, which may have several lines and quote users' text.
@@ -97,7 +113,8 @@ func (a *app) root() *cobra.Command {
 reaches the truncated SVD, and puts the factors to work.
 
 INPUT is a matrix file with a sample in each row, - for standard input, or one of
-the built-in matrices of Chinese words, jieba and jieba-small.`,
+the built-in matrices of Chinese words, jieba and jieba-small. compare, train and
+inspect also take several files, or a folder, and stack their rows.`,
 		Example: `  lowrank compare
   lowrank recommend ratings.csv --output top.csv
   lowrank embed texts/ --output words.vec && lowrank similar words.vec river`,
@@ -123,6 +140,9 @@ func (a *app) command(c *cobra.Command, work func(ctx context.Context, arguments
 		a.started, a.flags = true, c.Flags()
 		if a.threads > 0 {
 			runtime.GOMAXPROCS(min(a.threads, maxThreads))
+		}
+		if err := a.joinIn(c); err != nil {
+			return err
 		}
 		return work(c.Context(), arguments)
 	}

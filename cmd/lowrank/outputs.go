@@ -17,7 +17,7 @@ import (
 )
 
 // checkOutputs fails early for a path that cannot be written, or that is also an input or another
-// output. Empty paths are skipped.
+// output. Empty paths are skipped. Only the first process writes.
 func (a *app) checkOutputs(inputs []string, paths ...string) error {
 	for _, name := range []string{"row-names", "column-names", "stop-words", "dictionary"} {
 		if a.flags.Changed(name) {
@@ -31,8 +31,25 @@ func (a *app) checkOutputs(inputs []string, paths ...string) error {
 		if slices.ContainsFunc(slices.Concat(inputs, paths[:i]), func(other string) bool { return sameFile(path, other) }) {
 			return usagef("%s is named twice, and would be overwritten; choose another output", path)
 		}
+		if !a.team.Leads() {
+			continue
+		}
 		if err := output.Check(path); err != nil {
 			return err
+		}
+	}
+	return nil
+}
+
+// checkOutsideShards refuses an output that lies among the shards, where it could replace one or be read as one.
+func checkOutsideShards(inputs []string, path string, harmless ...string) error {
+	if path == "" || slices.Contains(harmless, strings.ToLower(filepath.Ext(path))) {
+		return nil
+	}
+	folder, _ := filepath.Abs(path) // without a working folder, writing fails too
+	for parent := filepath.Dir(folder); parent != folder; folder, parent = parent, filepath.Dir(parent) {
+		if i := slices.IndexFunc(inputs, func(input string) bool { return sameFile(parent, input) }); i >= 0 {
+			return usagef("%s is in the input folder %s, where it would be taken for a shard; choose another output", path, inputs[i])
 		}
 	}
 	return nil

@@ -15,7 +15,11 @@ const barSteps = 1000
 
 // progress shows the share done, or only that work goes on if share is negative.
 func (a *app) progress(share float64, description string) {
-	if a.quiet || !term.IsTerminal(int(os.Stderr.Fd())) {
+	if a.quiet {
+		return
+	}
+	if !term.IsTerminal(int(os.Stderr.Fd())) {
+		a.logProgress(description)
 		return
 	}
 	known := share >= 0
@@ -33,6 +37,18 @@ func (a *app) progress(share float64, description string) {
 	a.bar.Describe(description)
 	if known {
 		_ = a.bar.Set(min(barSteps-1, int(share*barSteps))) // a bar that cannot be drawn harms no result
+	}
+}
+
+// logProgress stands in for the bar under a launcher, which gives no process a terminal.
+func (a *app) logProgress(description string) {
+	const every = 5 * time.Second
+	if a.logged.IsZero() {
+		a.logged = time.Now()
+	}
+	if a.team != nil && time.Since(a.logged) >= every {
+		a.logged = time.Now()
+		a.notice("%s", description)
 	}
 }
 

@@ -6,12 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/data/format"
 	"github.com/lowrank-go/lowrank/internal/plumbing/output"
+	"github.com/lowrank-go/lowrank/internal/plumbing/team"
 	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train"
@@ -42,14 +44,15 @@ type trainResult struct {
 func (a *app) train() *cobra.Command {
 	c := &trainCommand{app: a}
 	command := a.command(&cobra.Command{
-		Use:   "train INPUT --output MODEL",
+		Use:   "train INPUT... --output MODEL",
 		Short: "Fit a model and save it",
 		Long: `Fit a model and save it as a safetensors file.
 While it trains, and on Ctrl-C, the state is kept in MODEL.checkpoint for --resume.`,
 		Example: `  lowrank train jieba --rank 64 --weight log --output model.safetensors
   lowrank train images.npy --center --energy 0.9 --method svd --output pca.safetensors
-  lowrank train huge.mtx --max-memory 1GiB --resume --output model.safetensors`,
-		Args: operands(1, 1),
+  lowrank train huge.mtx --max-memory 1GiB --resume --output model.safetensors
+  mpirun -np 8 --bind-to none lowrank train shards/ --output model.safetensors`,
+		Args: operands(1, -1),
 	}, c.run)
 	flags := command.Flags()
 	flags.StringVarP(&c.output, "output", "o", "", "the model's `file`; without it nothing is saved")
@@ -64,24 +67,17 @@ While it trains, and on Ctrl-C, the state is kept in MODEL.checkpoint for --resu
 }
 
 func (c *trainCommand) run(ctx context.Context, arguments []string) error {
-	name := arguments[0]
-	if err := cmp.Or(c.check(&c.training), c.checkFlags(), c.checkOutputs(arguments, c.output)); err != nil {
+	name := inputName(arguments)
+	if err := cmp.Or(c.check(&c.training), c.checkFlags(), c.checkOutputs(arguments, c.output), checkOutsideShards(arguments, c.output, ".safetensors")); err != nil {
 		return err
 	}
 	if c.output != "" && c.Method != train.SVD && c.energy == 0 {
-		c.Checkpoint.Path = c.output + ".checkpoint"
-		if err := c.checkCheckpoint(name); err != nil {
+		if err := c.settleCheckpoint(arguments); err != nil {
 			return err
-		}
-		c.Checkpoint.Resume = c.resume && c.hasCheckpoint()
-		if c.resume && !c.Checkpoint.Resume {
-			c.notice("there is no checkpoint at %s, so training starts from the beginning", c.Checkpoint.Path)
-		} else if !c.resume && c.hasCheckpoint() {
-			c.notice("starting again and replacing %s; --resume would go on from it", c.Checkpoint.Path)
 		}
 	}
 	c.Partial = c.Loss == train.Observed
-	m, _, err := c.read(ctx, c.input, name)
+	m, _, err := c.readShards(ctx, c.input, arguments)
 	if err != nil {
 		return err
 	}
@@ -98,8 +94,11 @@ func (c *trainCommand) run(ctx context.Context, arguments []string) error {
 	}
 
 	var text facts
-	rows, columns := m.Dims()
-	text.add("matrix", "%s, %s", textfile.Name(name), shape(rows, columns, m.NonZeros()))
+	rows, columns, entries, err := team.Shape(m)
+	text.add("matrix", "%s, %s", textfile.Name(name), shape(rows, columns, entries))
+	if err := cmp.Or(err, c.describeProcesses(&text, m)); err != nil {
+		return err
+	}
 	describe(&text, network)
 	t := network.Training
 	text.add("seconds", "%.3f", t.Seconds)
@@ -130,17 +129,26 @@ func (c *trainCommand) checkFlags() error {
 	return nil
 }
 
-// checkCheckpoint refuses a run that would replace, and then remove, a file that is not its own checkpoint.
-func (c *trainCommand) checkCheckpoint(input string) error {
-	path := c.Checkpoint.Path
-	if sameFile(path, input) || c.hasCheckpoint() && !c.resume && kindOf(path, matrixFile) != modelFile {
-		return usagef("the checkpoint would overwrite %s; rename that file, or choose another output", path)
+// settleCheckpoint decides whether the run resumes. It refuses one that would replace, and then remove, a file that is not its own checkpoint.
+func (c *trainCommand) settleCheckpoint(inputs []string) error {
+	c.Checkpoint.Path = c.output + ".checkpoint"
+	own := c.team.Path(c.Checkpoint.Path)
+	if slices.ContainsFunc(inputs, func(input string) bool { return sameFile(own, input) }) || !c.resume && kindOf(own, matrixFile) != modelFile && exists(own) {
+		return usagef("the checkpoint would overwrite %s; rename that file, or choose another output", own)
 	}
-	return nil
+	found, err := c.team.Any(c.hasCheckpoint())
+	if c.Checkpoint.Resume = c.resume && found; c.resume && !found {
+		c.notice("there is no checkpoint at %s, so training starts from the beginning", c.Checkpoint.Path)
+	} else if !c.resume && found {
+		c.notice("starting again and replacing %s; --resume would go on from it", c.Checkpoint.Path)
+	}
+	return err
 }
 
-func (c *trainCommand) hasCheckpoint() bool {
-	_, err := os.Stat(c.Checkpoint.Path)
+func (c *trainCommand) hasCheckpoint() bool { return c.team.Leads() && exists(c.Checkpoint.Path) }
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
 	return err == nil
 }
 
@@ -154,19 +162,19 @@ func (c *trainCommand) fitModel(ctx context.Context, m *data.Matrix) (*model.Aut
 }
 
 // save keeps the codes of labelled rows with the model, unless they might not fit in memory.
-func (c *trainCommand) save(ctx context.Context, network *model.Autoencoder, m *data.Matrix) error {
-	if labels, _ := m.Labels(); labels != nil && c.MemoryLimit == 0 {
+func (c *trainCommand) save(ctx context.Context, network *model.Autoencoder, m *data.Matrix) (err error) {
+	if labels, _ := m.Labels(); labels != nil && c.MemoryLimit == 0 && c.team == nil {
 		if err := network.Remember(ctx, m); err != nil {
 			c.notice("the model keeps no codes of its rows: %v", err)
 		}
 	}
-	if err := saveOrRescue(c.output, network.Save); err != nil {
+	if c.team.Leads() {
+		err = saveOrRescue(c.output, network.Save)
+	}
+	if err = c.team.Agree(err); err != nil || c.Checkpoint.Path == "" {
 		return err
 	}
-	if !c.hasCheckpoint() {
-		return nil
-	}
-	if err := os.Remove(c.Checkpoint.Path); err != nil {
+	if err := c.team.Remove(c.Checkpoint.Path); err != nil {
 		c.notice("the checkpoint is no longer needed, but stays: %v", err)
 	}
 	return nil

@@ -13,6 +13,7 @@ import (
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/experiments"
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
+	"github.com/lowrank-go/lowrank/internal/plumbing/team"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train"
 )
@@ -106,6 +107,9 @@ func (a *app) settle(t *training) (err error) {
 			return err
 		}
 	}
+	if t.Loss == train.Observed && a.team != nil {
+		return usagef("--loss observed does not run on several processes")
+	}
 	if t.Loss != train.Denoising {
 		return a.refuse("without --loss denoising", "dropout")
 	}
@@ -170,7 +174,11 @@ func (a *app) check(t *training) error {
 }
 
 func (a *app) fit(ctx context.Context, t *training, m *data.Matrix) (*model.Autoencoder, error) {
-	network, err := train.Fit(ctx, m, cmp.Or(t.rank, train.DefaultRank(m.Dims())), &t.Settings)
+	rows, columns, _, err := team.Shape(m)
+	if err != nil {
+		return nil, err
+	}
+	network, err := train.Fit(ctx, m, cmp.Or(t.rank, train.DefaultRank(rows, columns)), &t.Settings)
 	a.warnIfShort(network)
 	return network, err
 }
