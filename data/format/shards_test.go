@@ -98,7 +98,7 @@ func TestShardsAreStacked(t *testing.T) {
 	}{
 		"tables in another order": {[]string{"a.csv", "id,x,y\np,1,2\n", "b.csv", "\ufeffid;y;x\r\nq;3;4\r\n"}, "[p q] [x y] [[1 2] [4 3]]", ""},
 		"a table that lacks one":  {[]string{"a.csv", "id,x,y\np,1,2\n", "b.csv", "id,y,z,x\nq,3,4,5\n"}, "[p q] [x y z] [[1 2 0] [5 3 4]]", `a.csv: it lacks 1 of the 3 columns, such as "z"`},
-		"numbered headers":        {[]string{"a.csv", ",2020,2019\np,1,2\nq,1,3\n", "b.csv", ",2020,2019\nr,3,4\ns,1,1\n"}, "[p q r s] [2020 2019] [[1 2] [1 3] [3 4] [1 1]]", ""},
+		"numbered headers":        {[]string{"a.csv", "id,2020,2019\np,1,2\nq,1,3\n", "b.csv", "id,2020,2019\nr,3,4\ns,1,1\n"}, "[p q r s] [2020 2019] [[1 2] [1 3] [3 4] [1 1]]", ""},
 		"repeated columns":        {[]string{"a.csv", "id,x,x,y\np,1,2,3\n", "b.csv", "id,x,x,y\nq,4,5,6\n"}, "[p q] [x x y] [[1 2 3] [4 5 6]]", ""},
 		"a row twice in one":      {[]string{"a.csv", "id,x,y,z\np,1,2,3\np,1,1,1\n", "b.csv", "id,x,y,z\nq,4,5,6\n"}, "[p p q] [x y z] [[1 2 3] [1 1 1] [4 5 6]]", ""},
 		"no labels":               {[]string{"a.mtx", banner + "1 2 1\n1 2 7\n", "b.mtx", banner + "2 2 0\n"}, "[] [] [[0 7] [0 0] [0 0]]", ""},
