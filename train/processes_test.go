@@ -111,6 +111,14 @@ func TestProcessesTrainAsOneDoes(t *testing.T) {
 	}
 }
 
+func TestProcessesTakeSeveralBatchesInAStep(t *testing.T) {
+	x := Counts(Seeded(1), 140_000, 24, 2)
+	got, want := fitTogether(t, x, 0, []int{20_000}, 3, train.Settings{}), Must(train.Fit(t.Context(), x, 3, &train.Settings{Method: train.SVD}))
+	if Near(t, "error", got.Training.Error/want.Training.Error, 1, 1e-9); got.Training.BatchSize <= 2<<14 {
+		t.Fatalf("a step has %d rows", got.Training.BatchSize)
+	}
+}
+
 func TestProcessesResumeToTheSameBytesWhenOneIsInterrupted(t *testing.T) {
 	counts, cuts := mat.DenseCopyOf(Counts(Seeded(1), 900, 300, 30)), []int{30, 30}
 	for name, s := range map[string]train.Settings{

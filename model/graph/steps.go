@@ -53,7 +53,7 @@ type Move[T kernel.Float] struct {
 
 // NewNewton makes the graph, for batches of any size. Every step updates sums, which is T = M'H.
 func NewNewton[T kernel.Float](sums kernel.Dense[T], _ int, trackSumGram bool) *Newton[T] {
-	step := flow.NewNewton(sums, nil)
+	step := flow.NewNewton(sums)
 	step.Arrange(0, trackSumGram)
 	return &Newton[T]{step}
 }

@@ -111,7 +111,7 @@ func TestNewtonsStepIsThePlainGraphsGradientOverItsHessian(t *testing.T) {
 		hessian.Mul(&decoder, decoder.T())
 		OK(t, want.Solve(&hessian, byCodes.T()))
 		want.Scale(-relaxation/2, &want)
-		move := Must(flow.NewNewton(kernel.FromGonum(&sums), nil).Step(oneBatch(t, x), kernel.FromGonum(mat.DenseCopyOf(remembered)),
+		move := Must(flow.NewNewton(kernel.FromGonum(&sums)).Step(oneBatch(t, x), kernel.FromGonum(mat.DenseCopyOf(remembered)),
 			kernel.FromGonum(&mixing), slices.Repeat([]float64{relaxation}, width)))
 		Same(t, "step", kernel.ToGonum(move.Step), want.T(), 1e-7)
 

@@ -5,7 +5,6 @@ import (
 
 	"github.com/lowrank-go/lowrank/internal/batch"
 	"github.com/lowrank-go/lowrank/internal/kernel"
-	"github.com/lowrank-go/lowrank/internal/plumbing/team"
 )
 
 // Newton is one step of the newton optimiser on the linear network, for the batch X.
@@ -28,12 +27,11 @@ type Newton[T kernel.Float] struct {
 	track      bool
 	relaxation []T
 	motion     []float64
-	team       *team.Team
-	change     kernel.Dense[T] // room for what a step adds to T, among several processes
+	// Deferred, if it has rows, takes the change to the moving units' T instead. T'T is then not tracked.
+	Deferred kernel.Dense[T]
 }
 
 // Move is the result of a step, for the units that are not frozen. Its matrices hold until the next.
-// Step has this process's rows, and the rest is summed over all.
 type Move[T kernel.Float] struct {
 	Step   kernel.Dense[T] // E
 	Motion []float64       // the sum of squares of each column of E
@@ -45,12 +43,9 @@ type Move[T kernel.Float] struct {
 	SumGramChange kernel.Dense[float64]
 }
 
-// NewNewton shares the memory of sums, which is T. The processes of a team take each step together.
-func NewNewton[T kernel.Float](sums kernel.Dense[T], t *team.Team) *Newton[T] {
-	n, width := &Newton[T]{sums: sums, team: t}, sums.Cols
-	if t != nil {
-		n.change = kernel.NewDense[T](sums.Rows, width)
-	}
+// NewNewton shares the memory of sums, which is T.
+func NewNewton[T kernel.Float](sums kernel.Dense[T]) *Newton[T] {
+	n, width := &Newton[T]{sums: sums}, sums.Cols
 	n.program = newProgram(sums.Rows, width, Weights[T]{"sums": sums}, func(g *builder[T]) gorgonia.Nodes {
 		rows, frozen, moving := g.shape.Rows, n.frozen, width-n.frozen
 		weights, remembered := g.Weight(Spec{Name: "sums", Rows: sums.Rows, Cols: width}), g.Given("remembered", rows, width)
@@ -81,17 +76,7 @@ func (n *Newton[T]) Arrange(frozen int, trackSumGram bool) {
 // Step runs the graph, and then adds X'E to T. remembered is H0, which the caller moves. mixing is A,
 // and it and relaxation have only the moving units' columns.
 func (n *Newton[T]) Step(x *batch.Batch[T], remembered, mixing kernel.Dense[T], relaxation []float64) (Move[T], error) {
-	width, moving, tracked := n.sums.Cols, n.sums.ColRange(n.frozen, n.sums.Cols), n.frozen
-	if n.track {
-		tracked = width
-	}
-	if x.Rows == 0 {
-		move := Move[T]{Motion: make([]float64, moving.Cols), HalfCodeGramChange: kernel.NewDense[T](moving.Cols, moving.Cols)}
-		if err := n.addToSums(x, move); err != nil {
-			return move, err
-		}
-		return n.complete(move, kernel.NewDense[float64](tracked, moving.Cols))
-	}
+	width, moving := n.sums.Cols, n.sums.ColRange(n.frozen, n.sums.Cols)
 	n.relaxation = kernel.Convert[T](kernel.Shape(relaxation, 1, moving.Cols)).Data
 	values, err := n.program.run(x.Rows, x, Weights[T]{"mixing": mixing, "remembered": remembered.RowRange(0, x.Rows)})
 	if err != nil {
@@ -99,37 +84,20 @@ func (n *Newton[T]) Step(x *batch.Batch[T], remembered, mixing kernel.Dense[T], 
 	}
 	result := func(i, rows int) kernel.Dense[T] { return kernel.Shape(cells[T](values[i]), rows, moving.Cols) }
 	move := Move[T]{Step: result(0, x.Rows), HalfCodeGramChange: result(1, moving.Cols), Motion: n.motion}
-	if err := n.addToSums(x, move); err != nil {
-		return move, err
+	if n.Deferred.Rows > 0 {
+		moving = n.Deferred
 	}
-	projected := kernel.Shape(cells[T](values[2]), x.Rows, width)
+	x.AddTransposed(moving, move.Step)
+
+	projected, tracked := kernel.Shape(cells[T](values[2]), x.Rows, width), n.frozen
 	if n.track {
 		// T'T grows by (X T)'E + E'(X T1), where T1 is T after the step.
 		both, after := projected.ColRange(n.frozen, width), result(3, x.Rows)
 		x.Mul(after, moving)
 		kernel.AddScaled(both, 1, after, both)
+		tracked = width
 	}
-	return n.complete(move, kernel.Cross(projected.ColRange(0, tracked), move.Step))
-}
-
-// addToSums adds every process's X'E to T.
-func (n *Newton[T]) addToSums(x *batch.Batch[T], move Move[T]) error {
-	moving := n.sums.ColRange(n.frozen, n.sums.Cols)
-	if n.team == nil {
-		x.AddTransposed(moving, move.Step)
-		return nil
-	}
-	change := kernel.Shape(n.change.Data, moving.Rows, moving.Cols)
-	if change.Zero(); x.Rows > 0 {
-		x.AddTransposed(change, move.Step)
-	}
-	err := batch.Sum(n.team, change, move.HalfCodeGramChange)
-	kernel.AddScaled(moving, 1, change, moving)
-	return err
-}
-
-// complete gives a move its changes to V'T and, below them, to T'T.
-func (n *Newton[T]) complete(move Move[T], changes kernel.Dense[float64]) (Move[T], error) {
-	move.OverlapChange, move.SumGramChange = changes.RowRange(0, n.frozen), changes.RowRange(n.frozen, changes.Rows)
-	return move, batch.Sum(n.team, changes, kernel.Shape(move.Motion, 1, changes.Cols))
+	changes := kernel.Cross(projected.ColRange(0, tracked), move.Step)
+	move.OverlapChange, move.SumGramChange = changes.RowRange(0, n.frozen), changes.RowRange(n.frozen, tracked)
+	return move, nil
 }

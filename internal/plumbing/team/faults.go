@@ -90,7 +90,7 @@ func (t *Team) firstFault(own error) error {
 	}
 	chosen := reports[first]
 	switch {
-	case chosen.Cancelled && mine.Cancelled, !slices.ContainsFunc(reports, func(r report) bool { return r.Message != chosen.Message }):
+	case first == 0 && t.Leads(), chosen.Cancelled && mine.Cancelled, !slices.ContainsFunc(reports, func(r report) bool { return r.Message != chosen.Message }):
 		return own
 	case chosen.Cancelled:
 		return context.Canceled

@@ -20,11 +20,12 @@ import (
 
 // optimizer keeps a code for every row. Units that the matrix has no direction for are zero throughout.
 type optimizer[T kernel.Float] struct {
-	run   *stage.Run
-	set   *batch.Set[T]
-	scale float64 // of the batches
-	graph *flow.Newton[T]
-	track bool // whether T'T is updated from each batch or computed anew
+	run    *stage.Run
+	set    *batch.Set[T]
+	scale  float64 // of the batches
+	graph  *flow.Newton[T]
+	joined int  // how many batches make one step
+	track  bool // whether T'T is updated from each batch or computed anew
 
 	codes             kernel.Dense[T] // H, in the order of the batches, padded to whole batches
 	sums              kernel.Dense[T] // T = M'H
@@ -78,19 +79,6 @@ func BatchSize(rows int) int {
 	return max(least, (rows+batches-1)/batches)
 }
 
-// sharedBatchSize is BatchSize for several processes. A sum of T follows every step, so
-// they take more than a few steps only as far as each has the entries to make up for that.
-func sharedBatchSize(s *batch.Source) int {
-	const entriesPerColumn = 40
-	size, processes := BatchSize(s.Rows), s.Team.Size()
-	if processes == 1 {
-		return size
-	}
-	usual := (s.Rows + size - 1) / size
-	batches := max(min(usual, 4), min(usual, s.Entries/s.Cols/entriesPerColumn)/processes)
-	return (s.Rows + batches - 1) / batches
-}
-
 // blind reports whether no unit shows the gap that sets newton's rate.
 func blind(r *stage.Run) bool {
 	return r.Plan.ExtraUnits == 0 && r.Plan.Rank < min(r.Source.Rows, r.Source.Cols)
@@ -100,7 +88,7 @@ func need[T kernel.Float](r *stage.Run, width int) batch.Need {
 	s, row := r.Source, float64(width*kernel.SizeOf[T]())
 	copies := 2 // of T
 	if s.Team != nil {
-		copies = 4
+		copies = 3
 	}
 	return r.Need(kernel.SizeOf[T](), row*float64(s.Own+copies*s.Cols)+8*float64(width)*float64(3*s.Cols+12*width), 7*row)
 }
@@ -117,7 +105,7 @@ func New[T kernel.Float](ctx context.Context, r *stage.Run, saved *tensorfile.Fi
 		return nil, err
 	}
 	n.build(width)
-	if saved != nil {
+	if n.joinBatches(); saved != nil {
 		err = n.restore(saved)
 	} else {
 		err = n.start(ctx, r.OwnRandom(stage.WeightStream), 0)
@@ -132,7 +120,7 @@ func New[T kernel.Float](ctx context.Context, r *stage.Run, saved *tensorfile.Fi
 // build makes the graph for that many units.
 func (n *optimizer[T]) build(width int) {
 	n.sums = kernel.NewDense[T](n.run.Source.Cols, width)
-	n.graph = flow.NewNewton(n.sums, n.run.Source.Team)
+	n.graph = flow.NewNewton(n.sums)
 }
 
 // sparseCost is the time of a product with the whole matrix, in multiply-adds of Gemm for each unit.
@@ -141,7 +129,10 @@ func (n *optimizer[T]) sparseCost() int { return 6 * n.run.Source.Entries }
 // arrange fits the graph to the number of frozen units.
 func (n *optimizer[T]) arrange() {
 	s, moving := n.run.Source, n.sums.Cols-n.state.Frozen
-	n.track = (n.sparseCost()+s.Rows*moving)/s.Team.Size() < n.set.Len()*s.Cols*moving/2
+	n.track = s.Team == nil && n.sparseCost()+s.Rows*moving < n.set.Len()*s.Cols*moving/2
+	if s.Team != nil {
+		n.graph.Deferred = kernel.NewDense[T](s.Cols, moving)
+	}
 	n.graph.Arrange(n.state.Frozen, n.track)
 }
 
@@ -165,7 +156,7 @@ func (n *optimizer[T]) start(ctx context.Context, rng *rand.Rand, epoch int) err
 	return n.realign(ctx)
 }
 
-func (n *optimizer[T]) Batches() int { return n.set.Len() }
+func (n *optimizer[T]) Batches() int { return (n.set.Len() + n.joined - 1) / n.joined }
 
 func (n *optimizer[T]) Close() { n.set.Close() }
 
@@ -178,25 +169,36 @@ func (n *optimizer[T]) Step(ctx context.Context, _, i int) error {
 		}
 		mixing, _ = n.mixing()
 	}
-	x, err := n.set.At(i)
-	if err != nil {
+	if n.run.Source.Team != nil {
+		return n.stepTogether(i, mixing)
+	}
+	move, err := n.move(i, mixing)
+	switch {
+	case err != nil:
 		return err
+	case n.track:
+		linalg.AddSymmetrised(n.sumGram, 1, move.SumGramChange)
+	default:
+		n.sumGram = kernel.Gram(n.moving(n.sums))
+	}
+	return nil
+}
+
+// move takes batch i's step in the codes, and in all the sums over rows but T'T.
+func (n *optimizer[T]) move(i int, mixing kernel.Dense[T]) (move flow.Move[T], err error) {
+	x, err := n.set.At(i)
+	if err != nil || x.Rows == 0 {
+		return move, err
 	}
 	remembered, motion := n.codes.RowRange(i*n.set.Size, i*n.set.Size+x.Rows), n.state.Motion[n.state.Frozen:]
-	move, err := n.graph.Step(x, remembered, mixing, n.state.Relaxation[n.state.Frozen:])
-	if err != nil {
-		return err
+	if move, err = n.graph.Step(x, remembered, mixing, n.state.Relaxation[n.state.Frozen:]); err != nil {
+		return move, err
 	}
 	kernel.AddScaled(n.moving(remembered), 1, move.Step, n.moving(remembered))
 	kernel.Axpy(motion, 1, move.Motion, motion)
 	kernel.AddScaled(n.overlaps, 1, move.OverlapChange, n.overlaps)
 	linalg.AddSymmetrised(n.codeGram, 2, move.HalfCodeGramChange)
-	if n.track {
-		linalg.AddSymmetrised(n.sumGram, 1, move.SumGramChange)
-	} else {
-		n.sumGram = kernel.Gram(n.moving(n.sums))
-	}
-	return nil
+	return move, nil
 }
 
 // mixing returns A, and the least share of a unit's T that is independent of the units before it.
@@ -216,7 +218,7 @@ func (n *optimizer[T]) mixing() (mixing kernel.Dense[T], weakest float64) {
 }
 
 func (n *optimizer[T]) EndEpoch(ctx context.Context, epoch int) (stage.Status, error) {
-	n.state.Drift += float64(n.set.Len()) / 8 // a step too small for T's last digit is lost, and those losses do not cancel
+	n.state.Drift += float64(n.Batches()) / 8 // a step too small for T's last digit is lost, and those losses do not cancel
 	if err := n.align(ctx, toJudge); err != nil {
 		return stage.Status{}, err
 	}

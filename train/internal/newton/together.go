@@ -1,0 +1,50 @@
+package newton
+
+import (
+	"github.com/lowrank-go/lowrank/internal/batch"
+	"github.com/lowrank-go/lowrank/internal/kernel"
+)
+
+// Among several processes, each step ends with a sum as large as T. So an epoch has only a few steps,
+// and each takes a run of batches, which stay small enough for the cache and the memory limit.
+
+const sharedSteps = 4
+
+// sharedBatchSize is BatchSize, but lets each process have as many rows as one alone would.
+func sharedBatchSize(s *batch.Source) int {
+	size := BatchSize(s.Rows)
+	return max(size, min(size*s.Team.Size(), (s.Rows+sharedSteps-1)/sharedSteps))
+}
+
+// joinBatches leaves a batch size that was asked for as the size of a step.
+func (n *optimizer[T]) joinBatches() {
+	r := n.run
+	if n.joined = 1; r.Source.Team == nil || r.Plan.AskedBatchSize > 0 && !r.WarmingUp() {
+		return
+	}
+	if n.joined = (n.set.Len() + sharedSteps - 1) / sharedSteps; !r.WarmingUp() {
+		r.Plan.BatchSize *= n.joined
+	}
+}
+
+// stepTogether moves every process's part of step i against the same T, and then adds up what they changed.
+func (n *optimizer[T]) stepTogether(i int, mixing kernel.Dense[T]) error {
+	t, change, sums := n.run.Source.Team, n.graph.Deferred, n.moving(n.sums)
+	small := []kernel.Dense[float64]{n.codeGram, n.overlaps, kernel.Shape(n.state.Motion, 1, len(n.state.Motion))}
+	if change.Zero(); !t.Leads() { // the leader's have what went before
+		for _, m := range small {
+			m.Zero()
+		}
+	}
+	for b := i * n.joined; b < (i+1)*n.joined; b++ {
+		if _, err := n.move(b, mixing); err != nil {
+			return err
+		}
+	}
+	if err := batch.Sum(t, change); err != nil {
+		return err
+	}
+	kernel.AddScaled(sums, 1, change, sums)
+	n.sumGram = kernel.Gram(sums.RowRange(t.Index()*sums.Rows/t.Size(), (t.Index()+1)*sums.Rows/t.Size()))
+	return batch.Sum(t, append(small, n.sumGram)...)
+}
