@@ -14,6 +14,8 @@ import (
 	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
 )
 
+var notForClusters = []string{"center", "scale", "row-power", "column-power", "loss", "dropout", "activation", "bias", "layers", "l2", "raw-weights", "init"}
+
 type coclusterCommand struct {
 	*app
 	input
@@ -43,16 +45,15 @@ A puts each row in a cluster, Q each column, and P holds the mean of each block.
 	c.training.register(flags, nil)
 	c.input.register(flags)
 	flags.Lookup("rank").Usage = "rank of the factors (default to suit the numbers of clusters)"
-	// These flags all exist.
-	_ = cmp.Or(command.MarkFlagRequired("row-clusters"), command.MarkFlagRequired("column-clusters"),
-		flags.MarkHidden("center"), flags.MarkHidden("activation"), flags.MarkHidden("l2"))
+	_ = cmp.Or(command.MarkFlagRequired("row-clusters"), command.MarkFlagRequired("column-clusters")) // both exist
+	hide(flags, notForClusters...)
+	mainFlags.take(flags, "row-clusters", "column-clusters", "weight", "report")
 	return command
 }
 
 func (c *coclusterCommand) run(ctx context.Context, arguments []string) error {
 	name := arguments[0]
-	if err := cmp.Or(c.refuse("to cocluster", "center", "activation", "l2", "loss", "dropout", "init", "row-power", "column-power",
-		"scale", "bias", "layers", "raw-weights"), c.check(&c.training), c.checkOutputs(arguments, c.report)); err != nil {
+	if err := cmp.Or(c.refuse("to cocluster", notForClusters...), c.check(&c.training), c.checkOutputs(arguments, c.report)); err != nil {
 		return err
 	}
 	m, _, err := c.read(ctx, c.input, name)

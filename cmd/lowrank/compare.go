@@ -58,6 +58,8 @@ Flags that take lists run every combination. INPUT defaults to jieba-small.`,
 	flags.Var(number(&c.maxExcess, "such as 1e-6", func(x float64) bool { return x >= -1 }), "max-excess", "exit with status 1 if a run's excess error is above this")
 	c.input.register(flags)
 	c.registerMemory(flags)
+	globalFlags.take(flags, "seed")
+	mainFlags.take(flags, "rank", "batch-size", "weight", "holdout", "report")
 	return command
 }
 

@@ -44,6 +44,7 @@ func (a *app) count() *cobra.Command {
 	command.Flags().Var(oneOf(&c.context, "document", "window", "none"), "context", "what a word is counted with: document, window, or none (default document; none for a dictionary)")
 	command.Flags().Var(atLeast(1, &c.window), "window", "words on each side that count as near")
 	c.text.register(command.Flags())
+	mainFlags.take(command.Flags(), "output", "context", "window", "tokens", "min-count")
 	return command
 }
 

@@ -61,6 +61,7 @@ and with --loss denoising to rank 96 and powers of -0.25.`,
 	c.training.register(flags, nil)
 	flags.Lookup("rank").Usage += "; with --holdout, a list to compare"
 	c.input.register(flags)
+	mainFlags.take(flags, "top", "row", "rank", "loss", "output")
 	return command
 }
 

@@ -72,6 +72,7 @@ func (a *app) embed() *cobra.Command {
 	flags.Var(positive(&c.XMax), "x-max", "glove: count from which a pair has full weight (default 10)")
 	flags.Var(atLeast(1, &c.Negative), "negative", "cbow, skipgram: noise words for each true one (default 5)")
 	flags.Var(notNegative(&c.sample), "sample", "cbow, skipgram: frequency above which words are thinned out; 0 for none (default 0.001)")
+	mainFlags.take(flags, "output", "method", "dim", "tokens")
 	return command
 }
 

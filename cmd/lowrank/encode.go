@@ -45,6 +45,7 @@ model's training rows were, and their columns are matched to the model's by labe
 	requireOutput(command, &c.output, arrayOutputs)
 	command.Flags().BoolVar(&c.reconstruct, "reconstruct", false, "write the network's output, in weighted units, instead of the codes")
 	c.register(command.Flags())
+	mainFlags.take(command.Flags(), "output", "reconstruct")
 	return command
 }
 

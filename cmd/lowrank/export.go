@@ -30,6 +30,7 @@ rows x rank. As word vectors, the encoder and the decoder give each column a vec
 	command.Flags().Var(oneOf(&c.part, "encoder", "decoder", "singular-values", "codes"), "part", "encoder, decoder, singular-values or codes")
 	_ = command.MarkFlagRequired("part") // the flag exists
 	requireOutput(command, &c.output, arrayOutputs)
+	mainFlags.take(command.Flags(), "part", "output")
 	return command
 }
 

@@ -39,7 +39,9 @@ func encodingFlag(flags *pflag.FlagSet, target *string) {
 		"encoding", "encoding of the text, such as gbk or windows-1252 (default UTF-8)")
 }
 
-func (in *input) register(flags *pflag.FlagSet) {
+func (in *input) register(flags *pflag.FlagSet) { matrixFlags.add(flags, in.addFlags) }
+
+func (in *input) addFlags(flags *pflag.FlagSet) {
 	flags.Var(oneOf(&in.Format, format.MatrixMarket, format.NPZ, format.NPY, format.IDX, format.Parquet, format.Table, format.Triplets, format.SVMLight, format.Dictionary),
 		"format", "mtx, npz, npy, idx, parquet, table, triplets, svmlight or dictionary (default by contents)")
 	encodingFlag(flags, &in.Encoding)

@@ -67,6 +67,7 @@ func (a *app) inspect() *cobra.Command {
 	command.Flags().Var(atLeast(0, &c.components), "components", "of a model: how many components to show; 0 for all")
 	c.registerMemory(command.Flags())
 	registerWeighting(command.Flags(), &c.preparation)
+	mainFlags.take(command.Flags(), "top", "components")
 	return command
 }
 

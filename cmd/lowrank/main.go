@@ -14,6 +14,7 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
@@ -122,14 +123,16 @@ inspect also take several files, or a folder, and stack their rows.`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	flags := root.PersistentFlags()
-	flags.BoolVar(&a.json, "json", false, "print the result as one JSON object")
-	flags.BoolVarP(&a.quiet, "quiet", "q", false, "print no progress and no notices")
-	flags.Uint64Var(&a.seed, "seed", 1, "seed of all random choices")
-	flags.Var(atLeast(1, &a.threads), "threads", "number of threads (default all cores)")
-	cobra.EnableCommandSorting = false
-	root.AddCommand(a.compare(), a.train(), a.inspect(), a.encode(), a.export(), a.recommend(), a.predict(), a.derive(), a.cocluster(),
-		a.count(), a.embed(), a.similar(), a.score())
+	globalFlags.add(root.PersistentFlags(), func(flags *pflag.FlagSet) {
+		flags.BoolVar(&a.json, "json", false, "print the result as one JSON object")
+		flags.BoolVarP(&a.quiet, "quiet", "q", false, "print no progress and no notices")
+		flags.Uint64Var(&a.seed, "seed", 1, "seed of all random choices")
+		flags.Var(atLeast(1, &a.threads), "threads", "number of threads (default all cores)")
+	})
+	setUpHelp(root)
+	addCommands(root, "The autoencoder and the SVD:", a.compare(), a.train(), a.inspect(), a.encode(), a.export())
+	addCommands(root, "The factors at work:", a.recommend(), a.predict(), a.derive(), a.cocluster())
+	addCommands(root, "Text and word vectors:", a.count(), a.embed(), a.similar(), a.score())
 	return root
 }
 

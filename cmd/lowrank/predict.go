@@ -76,6 +76,8 @@ Absent, empty and NA cells are unknown, and a stored 0 is known. Nothing needs t
 	flags.Var(atLeast(1, &c.BatchSize), "batch-size", "rows in a batch (default 4096)")
 	flags.StringVar(&c.initial, "init", "", "start from the model in this `file`")
 	c.input.register(flags)
+	optimizerFlags.take(flags, "epochs", "tol", "batch-size", "init")
+	mainFlags.take(flags, "test", "holdout", "fill", "output")
 	return command
 }
 

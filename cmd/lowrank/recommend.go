@@ -82,6 +82,8 @@ are chosen on a validation part of INPUT, and printed as flags.`,
 	}
 	flags.Lookup("loss").Usage = "denoising or squared (default denoising)"
 	c.input.register(flags)
+	hide(flags, "layers", "bias")
+	mainFlags.take(flags, "output", "top", "row", "test", "holdout")
 	return command
 }
 

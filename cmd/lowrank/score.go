@@ -59,6 +59,7 @@ func (a *app) score() *cobra.Command {
 	flags.BoolVar(&c.oneHot, "one-hot", false, "add the one-hot baseline, on the first file's words")
 	c.register(flags)
 	command.MarkFlagsOneRequired("similarity", "analogy")
+	mainFlags.take(flags, "similarity", "analogy")
 	return command
 }
 

@@ -50,6 +50,7 @@ func (a *app) similar() *cobra.Command {
 	flags.StringVar(&c.query, "text", "", "list the documents of an LSA model that are nearest to this `query`")
 	tokensFlag(flags, &c.tokens)
 	c.register(flags)
+	mainFlags.take(flags, "minus", "top", "text")
 	return command
 }
 

@@ -35,7 +35,9 @@ func tokensFlag(flags *pflag.FlagSet, target *corpus.Tokens) {
 		"words (lower case, no punctuation), whitespace (as written), chars, or jieba for Chinese (default words)")
 }
 
-func (o *textInput) register(flags *pflag.FlagSet) {
+func (o *textInput) register(flags *pflag.FlagSet) { textFlags.add(flags, o.addFlags) }
+
+func (o *textInput) addFlags(flags *pflag.FlagSet) {
 	flags.Var(oneOf(&o.Document, corpus.PerLine, corpus.PerParagraph, corpus.PerFile), "document", "what a document is: line, paragraph or file (default line)")
 	flags.StringVar(&o.TextColumn, "text-column", "", "read CSV, TSV, JSON Lines or Parquet: the `columns` with the text, by name or by number from 1")
 	flags.StringVar(&o.IDColumn, "id-column", "", "the `column` that labels each document")

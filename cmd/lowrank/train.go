@@ -63,6 +63,7 @@ While it trains, and on Ctrl-C, the state is kept in MODEL.checkpoint for --resu
 	flags.DurationVar(&c.Checkpoint.Every, "checkpoint-every", 0, "time between checkpoints (default 10s)")
 	c.input.register(flags)
 	c.registerMemory(flags)
+	mainFlags.take(flags, "output", "rank", "weight", "method", "max-memory", "resume")
 	return command
 }
 

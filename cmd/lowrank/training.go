@@ -20,8 +20,9 @@ import (
 
 var (
 	preparationFlags = []string{"weight", "smoothing", "center", "scale", "row-power", "column-power"}
-	networkFlags     = []string{"optimizer", "activation", "batch-size", "epochs", "learning-rate", "extra-units", "loss", "dropout", "init",
-		"bias", "tied", "layers", "init-scale", "momentum", "raw-weights"}
+	layerFlags       = []string{"loss", "dropout", "activation", "bias", "tied", "layers"}
+	stepFlags        = []string{"optimizer", "batch-size", "epochs", "learning-rate", "momentum", "init-scale", "extra-units", "raw-weights", "init"}
+	networkFlags     = slices.Concat(layerFlags, stepFlags)
 	// fitFlags are all that a saved model has settled already.
 	fitFlags = slices.Concat(preparationFlags, networkFlags, []string{"method", "rank", "tol", "l2", "holdout"})
 )
@@ -40,6 +41,7 @@ type training struct {
 func registerWeighting(flags *pflag.FlagSet, p *data.Preparation) {
 	flags.Var(oneOf(&p.Weighting, data.Raw, data.Binary, data.Log, data.TFIDF, data.PPMI), "weight", "raw, binary, log, tfidf or ppmi (default raw)")
 	flags.Var(positive(&p.Smoothing), "smoothing", "power of the column sums in ppmi (default 0.75)")
+	weightingFlags.take(flags, "weight", "smoothing")
 }
 
 // register adds the flags. With a grid, those that it has lists for take comma lists.
@@ -90,6 +92,12 @@ func (t *training) register(flags *pflag.FlagSet, grid *experiments.Grid) {
 	add("extra-units", "", extra, listOf(extra, &lists.ExtraUnits), "units trained beside the rank, then dropped (default for newton: a quarter more, and more where values crowd)")
 	flags.BoolVar(&t.RawWeights, "raw-weights", false, "keep the weights as trained, not turned to ordered axes")
 	flags.StringVar(&t.initial, "init", "", "start from the model in this `file`, and by default keep its rank, weighting, loss and network")
+
+	weightingFlags.take(flags, preparationFlags...)
+	shapeFlags.take(flags, layerFlags...)
+	shapeFlags.take(flags, "l2")
+	optimizerFlags.take(flags, stepFlags...)
+	optimizerFlags.take(flags, "tol")
 }
 
 // settle completes the settings from the global flags and from any model to start from.

@@ -1,0 +1,35 @@
+package main
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/spf13/pflag"
+)
+
+func TestHelpStartsWithAFewMainFlagsAndListsEachOnce(t *testing.T) {
+	listed := regexp.MustCompile(`(?m)^  (?:-\w, |    )--([a-z0-9-]+)`)
+	for _, command := range (&app{}).root().Commands() {
+		help := command.UsageString()
+		var got, want []string
+		for _, match := range listed.FindAllStringSubmatch(help, -1) {
+			got = append(got, match[1])
+		}
+		command.Flags().VisitAll(func(f *pflag.Flag) {
+			if !f.Hidden {
+				want = append(want, f.Name)
+			}
+		})
+		if slices.Sort(got); !slices.Contains(got, "json") || !slices.Equal(got, slices.Sorted(slices.Values(want))) {
+			t.Errorf("%s lists %s, and has %s", command.Name(), got, want)
+		}
+
+		before, section, _ := strings.Cut(help, string(mainFlags))
+		section, _, _ = strings.Cut(section, "\n\n")
+		if n := len(listed.FindAllString(section, -1)); n == 0 || n > 6 || listed.MatchString(before) {
+			t.Errorf("%s does not start with a few main flags:\n%s", command.Name(), help)
+		}
+	}
+}
