@@ -16,6 +16,7 @@ type job struct {
 	tasks             int64
 	task              func(int)
 	claimed, finished atomic.Int64
+	seats             atomic.Int64 // left for helpers; those started late for earlier jobs come too
 	done              chan struct{}
 }
 
@@ -33,8 +34,10 @@ func For(n int, task func(i int)) {
 		return
 	}
 	j := &job{tasks: int64(n), task: task, done: make(chan struct{})}
+	helpers := int64(min(n, runtime.GOMAXPROCS(0)) - 1)
+	j.seats.Store(helpers)
 	latest.Store(j)
-	for range min(n, runtime.GOMAXPROCS(0)) - 1 - int(polling.Load()) {
+	for range helpers - polling.Load() {
 		go help(j)
 	}
 	j.work()
@@ -53,12 +56,14 @@ func (j *job) work() {
 	}
 }
 
-func (j *job) open() bool { return j != nil && j.claimed.Load() < j.tasks }
+func (j *job) open() bool { return j != nil && j.claimed.Load() < j.tasks && j.seats.Load() > 0 }
 
 // help works on j, then on any job that follows soon.
 func help(j *job) {
 	for {
-		j.work()
+		if j.seats.Add(-1) >= 0 {
+			j.work()
+		}
 		if polling.Add(1) < int64(runtime.GOMAXPROCS(0)) {
 			poll(func() bool { return latest.Load().open() })
 		}

@@ -1,6 +1,7 @@
 package parallel
 
 import (
+	"bytes"
 	"fmt"
 	"runtime"
 	"slices"
@@ -42,6 +43,61 @@ func TestACallerOutwaitsASlowHelper(t *testing.T) {
 	})
 	if finished.Load() != 4 {
 		t.Errorf("For returned after %d of 4 tasks", finished.Load())
+	}
+}
+
+// Each task waits for as many others as there are threads, so For returns only if that many run at once.
+func TestAllThreadsWorkAtOnceAndNoMore(t *testing.T) {
+	const threads, rounds = 4, 25
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(threads))
+	for _, idle := range []time.Duration{0, patience / 2, 10 * patience} { // helpers that poll, that give up, and that have ended
+		for range 200 { // these end before their helpers start
+			For(threads, func(int) {})
+		}
+		time.Sleep(idle)
+		var arrived, running, tooMany atomic.Int64
+		deadline := time.Now().Add(time.Minute)
+		For(threads*rounds, func(int) {
+			if n := running.Add(1); n > threads {
+				tooMany.Store(n)
+			}
+			for goal := (arrived.Add(1) + threads - 1) / threads * threads; arrived.Load() < goal && time.Now().Before(deadline); {
+				runtime.Gosched()
+			}
+			running.Add(-1)
+		})
+		if tooMany.Load() > 0 {
+			t.Fatalf("%d tasks ran at once", tooMany.Load())
+		}
+		if time.Now().After(deadline) {
+			t.Fatalf("after %v idle, fewer than %d threads came", idle, threads)
+		}
+	}
+}
+
+func TestIdleHelpersEnd(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(6))
+	For(60, func(int) { time.Sleep(patience / 10) })
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(patience) {
+		stacks := make([]byte, 1<<20)
+		if !bytes.Contains(stacks[:runtime.Stack(stacks, true)], []byte("parallel.help")) {
+			return
+		}
+		if time.Now().After(deadline) {
+			t.Fatal("a helper still runs")
+		}
+	}
+}
+
+func TestRangesAreCutBySizeAlone(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
+	for _, threads := range []int{1, 3, 8} {
+		runtime.GOMAXPROCS(threads)
+		ends := make([]int, 10)
+		Ranges(len(ends), 4, func(from, to int) { ends[from] = to })
+		if !slices.Equal(ends, []int{4, 0, 0, 0, 8, 0, 0, 0, 10, 0}) {
+			t.Errorf("on %d threads the ranges end at %v", threads, ends)
+		}
 	}
 }
 
