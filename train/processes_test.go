@@ -15,6 +15,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/experiments/evaluate"
 	"github.com/lowrank-go/lowrank/internal/plumbing/team"
 	. "github.com/lowrank-go/lowrank/internal/testkit"
 	"github.com/lowrank-go/lowrank/model"
@@ -185,4 +186,18 @@ func TestAFaultEndsEveryProcess(t *testing.T) {
 
 	x.Set(399, 4, -1)
 	requires(x, 0, []int{100}, train.Settings{Preparation: data.Preparation{Weighting: data.Log}}, "process 2 of 2", "needs counts")
+}
+
+// The files were saved by two processes with 15 and 25 of the rows.
+func TestACheckpointOfSeveralProcessesOfFormatVersion2(t *testing.T) {
+	path := File(t, "checkpoint", string(Must(os.ReadFile("testdata/v2-processes.checkpoint"))))
+	OK(t, os.WriteFile(path+".2", Must(os.ReadFile("testdata/v2-processes.checkpoint.2")), 0o600))
+	var early atomic.Bool
+	network := fitTogether(t, tapering(), 0, []int{15}, 4, train.Settings{
+		BatchSize: 20, ExtraUnits: 2, Checkpoint: train.Checkpoint{Path: path, Resume: true},
+		OnEpoch: func(p train.Progress) { early.Store(early.Load() || p.Epoch < 3) },
+	})
+	if requireEquivalent(t, network, Must(evaluate.Compare(t.Context(), tapering(), network))); early.Load() {
+		t.Fatal("the run started again")
+	}
 }
