@@ -30,7 +30,7 @@ linters:
           allow: [github.com/lowrank-go/lowrank/internal/plumbing]
           deny: [{ pkg: github.com/lowrank-go/lowrank/, desc: plumbing is the lowest layer }]
         kernel:
-          files: ["${config-path}/internal/kernel/**", "!$test"]
+          files: ["${config-path}/internal/kernel/**", "${config-path}/internal/weigh/*", "!$test"]
           list-mode: lax
           allow: [github.com/lowrank-go/lowrank/internal/plumbing, github.com/lowrank-go/lowrank/internal/kernel]
           deny: [{ pkg: github.com/lowrank-go/lowrank/, desc: the arithmetic is below data }]

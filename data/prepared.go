@@ -20,8 +20,6 @@ type Prepared struct {
 	Transform Transform
 	// Preparation is what Transform was fitted by, or nil if that was done on other rows.
 	Preparation *Preparation
-	// Unknown lists the columns that were dropped in aligning the matrix.
-	Unknown []string
 
 	copied bool // whether Matrix was made here
 }
@@ -56,7 +54,7 @@ func (t Transform) Prepare(x mat.Matrix, columnLabels []string) (*Prepared, erro
 		return nil, err
 	}
 	p := &Prepared{Transform: t}
-	if p.Matrix, p.Unknown, err = m.Align(columnLabels); err != nil {
+	if p.Matrix, _, err = m.Align(columnLabels); err != nil {
 		return nil, err
 	}
 	p.copied = p.Matrix != m

@@ -10,6 +10,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/plumbing/team"
+	"github.com/lowrank-go/lowrank/internal/weigh"
 )
 
 // Weighting names a way to turn counts into the values that are factorised. Zero stays zero.
@@ -37,19 +38,6 @@ type Preparation struct {
 	ColumnPower float64 `json:"column_power,omitempty"`
 	// Scale, with Center, gives each column a variance of one. Reconstructions undo that too.
 	Scale bool `json:"scale,omitempty"`
-}
-
-// Transform is a Preparation fitted to a matrix, so that new rows are treated like the old.
-type Transform struct {
-	Weighting Weighting
-	// ColumnWeights holds TFIDF's inverse document frequencies, or one over PPMI's column shares.
-	ColumnWeights []float64
-	// Mean holds the means of the weighted columns, or is nil without centring.
-	Mean     []float64
-	RowPower float64
-	// ColumnDivisors holds each column's number of entries to the ColumnPower, times with Scale its
-	// standard deviation. It is nil without either.
-	ColumnDivisors []float64
 }
 
 // Describe names the weighting, and any centring.
@@ -90,16 +78,16 @@ func (p Preparation) Fit(m *Matrix) (Transform, *Matrix, error) {
 	}
 	switch t.Weighting {
 	case TFIDF:
-		t.ColumnWeights, err = columnSums(m, present)
+		t.ColumnWeights, err = weigh.ColumnEntries(m)
 		for j, count := range t.ColumnWeights {
 			t.ColumnWeights[j] = 1 + math.Log(float64(1+rows)/(1+count))
 		}
 	case PPMI:
-		t.ColumnWeights, err = columnSums(m, math.Abs)
+		t.ColumnWeights, err = weigh.ColumnSums(m, math.Abs)
 		invertShares(t.ColumnWeights, cmp.Or(p.Smoothing, 0.75))
 	}
 	if err == nil && p.ColumnPower != 0 {
-		t.ColumnDivisors, err = m.ColumnEntries()
+		t.ColumnDivisors, err = weigh.ColumnEntries(m)
 		for j, count := range t.ColumnDivisors {
 			t.ColumnDivisors[j] = math.Pow(max(count, 1), p.ColumnPower)
 		}
@@ -131,7 +119,7 @@ func (m *Matrix) columnMeans() ([]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	means, err := columnSums(m, nil)
+	means, err := weigh.ColumnSums(m, nil)
 	for j := range means {
 		means[j] /= float64(rows)
 	}
@@ -159,33 +147,6 @@ func (m *Matrix) columnDeviations(means []float64) ([]float64, error) {
 	return squares, err
 }
 
-// ColumnEntries counts each column's entries that are not zero.
-func (m *Matrix) ColumnEntries() ([]float64, error) { return columnSums(m, present) }
-
-func present(x float64) float64 {
-	if x == 0 {
-		return 0
-	}
-	return 1
-}
-
-// columnSums adds up f of each entry, or the entries themselves if f is nil.
-func columnSums(m *Matrix, f func(float64) float64) ([]float64, error) {
-	sums := make([]float64, m.block.Columns)
-	err := m.EachRow(func(_ int, columns []int32, values []float64) {
-		for p, v := range values {
-			if f != nil {
-				v = f(v)
-			}
-			sums[columns[p]] += v
-		}
-	})
-	if err != nil {
-		return nil, err
-	}
-	return sums, team.Sum(team.Of(m), sums)
-}
-
 func invertShares(sums []float64, power float64) {
 	for j, sum := range sums {
 		sums[j] = math.Pow(sum, power)
@@ -194,105 +155,6 @@ func invertShares(sums []float64, power float64) {
 	for j, share := range sums {
 		if share > 0 {
 			sums[j] = total / share
-		}
-	}
-}
-
-// Weigh returns m weighted. It does not subtract Mean, which would fill a sparse matrix:
-// products with the result do that implicitly.
-func (t Transform) Weigh(m *Matrix) (*Matrix, error) {
-	if !slices.Contains([]Weighting{"", Raw, Binary, Log, TFIDF, PPMI}, t.Weighting) {
-		return nil, fault.Settingf("unknown weighting %q; use raw, binary, log, tfidf or ppmi", t.Weighting)
-	}
-	if (t.Weighting == TFIDF || t.Weighting == PPMI) && len(t.ColumnWeights) != m.block.Columns || t.ColumnDivisors != nil && len(t.ColumnDivisors) != m.block.Columns {
-		return nil, fault.Errorf(ErrMismatch, "the weighting was fitted to %d columns, and the matrix has %d", max(len(t.ColumnWeights), len(t.ColumnDivisors)), m.block.Columns)
-	}
-	if cmp.Or(t.Weighting, Raw) == Raw && !t.HasPowers() {
-		return m, nil
-	}
-	if t.Weighting.NeedsCounts() {
-		if err := t.refuseNegatives(m); err != nil {
-			return nil, err
-		}
-	}
-	return m.Map(func(_ int, columns []int32, values []float64) { t.WeighRow(columns, values) })
-}
-
-// NeedsCounts reports whether the weighting refuses negative entries.
-func (w Weighting) NeedsCounts() bool { return w == Log || w == TFIDF || w == PPMI }
-
-// HasPowers reports whether entries are divided by their rows' or columns' numbers of entries.
-func (t Transform) HasPowers() bool { return t.RowPower != 0 || t.ColumnDivisors != nil }
-
-// RowDivisor is what the row power divides a row by, given its unweighted values.
-func (t Transform) RowDivisor(values []float64) float64 {
-	if t.RowPower == 0 {
-		return 1
-	}
-	return math.Pow(max(1, float64(floats.Count(func(v float64) bool { return v != 0 }, values))), t.RowPower)
-}
-
-// WeighRow weights one row in place, with none of Weigh's checks, and returns its RowDivisor.
-func (t Transform) WeighRow(columns []int32, values []float64) float64 {
-	divisor := t.RowDivisor(values)
-	switch t.Weighting {
-	case Binary:
-		apply(values, present)
-	case Log:
-		apply(values, math.Log1p)
-	case TFIDF:
-		t.tfidf(columns, values)
-	case PPMI:
-		t.ppmi(columns, values)
-	}
-	if divisor != 1 {
-		floats.Scale(1/divisor, values)
-	}
-	if t.ColumnDivisors != nil {
-		for p, j := range columns {
-			values[p] /= t.ColumnDivisors[j]
-		}
-	}
-	return divisor
-}
-
-func (t Transform) refuseNegatives(m *Matrix) error {
-	return m.EachBlock(func(first int, b Block) error {
-		for i := range b.Rows {
-			columns, values := b.Row(i)
-			for p, v := range values {
-				if v < 0 {
-					return fault.Errorf(ErrValues, "%s weighting needs counts, but row %d, column %d is %g; use Preparation.Weighting=raw",
-						t.Weighting, first+i+1, columns[p]+1, v)
-				}
-			}
-		}
-		return nil
-	})
-}
-
-func apply(values []float64, f func(float64) float64) {
-	for p, v := range values {
-		values[p] = f(v)
-	}
-}
-
-func (t Transform) tfidf(columns []int32, values []float64) {
-	for p, j := range columns {
-		values[p] *= t.ColumnWeights[j]
-	}
-	if length := floats.Norm(values, 2); length > 0 {
-		floats.Scale(1/length, values)
-	}
-}
-
-func (t Transform) ppmi(columns []int32, values []float64) {
-	total := floats.Sum(values)
-	for p, j := range columns {
-		if ratio := values[p] / total * t.ColumnWeights[j]; ratio > 1 {
-			values[p] = math.Log(ratio)
-		} else {
-			values[p] = 0
 		}
 	}
 }

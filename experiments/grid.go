@@ -68,6 +68,13 @@ func vary[V any](points []point, values []V, applies func(*train.Settings) bool,
 	return varied
 }
 
+// takesInitScale reports whether a run that is valid without one starts from random weights.
+func takesInitScale(s *train.Settings) bool {
+	scaled := *s
+	scaled.InitScale = 1
+	return scaled.Validate() == nil
+}
+
 // orSingle is the list, or else the one value if that is set.
 func orSingle(list []float64, single float64) []float64 {
 	if len(list) == 0 && single != 0 {
@@ -86,7 +93,7 @@ func (g *Grid) points(defaultRank int) []point {
 	points = vary(points, g.Optimizers, nil, func(p *point, v train.Optimizer) { p.settings.Optimizer = v })
 	points = vary(points, g.BatchSizes, nil, func(p *point, v int) { p.settings.BatchSize = v })
 	points = vary(points, orSingle(g.LearningRates, g.Settings.LearningRate), (*train.Settings).UsesLearningRate, func(p *point, v float64) { p.settings.LearningRate = v })
-	points = vary(points, orSingle(g.InitScales, g.Settings.InitScale), (*train.Settings).StartsAtRandom, func(p *point, v float64) { p.settings.InitScale = v })
+	points = vary(points, orSingle(g.InitScales, g.Settings.InitScale), takesInitScale, func(p *point, v float64) { p.settings.InitScale = v })
 	points = vary(points, []*float64{g.Settings.Momentum}, func(s *train.Settings) bool { return s.Optimizer == train.SGD }, func(p *point, v *float64) { p.settings.Momentum = v })
 	points = vary(points, g.ExtraUnits, nil, func(p *point, v int) { p.settings.ExtraUnits = v })
 	points = vary(points, g.L2s, nil, func(p *point, v float64) {
@@ -105,6 +112,11 @@ func (g *Grid) points(defaultRank int) []point {
 // Validate reports a setting that is out of range, or that every run would ignore.
 func (g *Grid) Validate() error {
 	points := g.points(1)
+	for _, p := range points {
+		if err := p.settings.Validate(); err != nil {
+			return err
+		}
+	}
 	some := func(has func(s *train.Settings) bool) bool {
 		return slices.ContainsFunc(points, func(p point) bool { return has(&p.settings) })
 	}
@@ -115,15 +127,10 @@ func (g *Grid) Validate() error {
 		return fault.Settingf("a gorgonia.Solver keeps the state of one run, so a grid with one can have no other")
 	case len(orSingle(g.LearningRates, g.Settings.LearningRate)) > 0 && !some((*train.Settings).UsesLearningRate):
 		return fault.Settingf("newton needs no learning rate; leave it out, or choose the optimizer adam or sgd")
-	case len(orSingle(g.InitScales, g.Settings.InitScale)) > 0 && !some((*train.Settings).StartsAtRandom):
+	case len(orSingle(g.InitScales, g.Settings.InitScale)) > 0 && !some(takesInitScale):
 		return fault.Settingf("no run starts from random weights, so none has a scale for them; choose the optimizer adam or sgd")
 	case g.Settings.Momentum != nil && !some(func(s *train.Settings) bool { return s.Momentum != nil }):
 		return fault.Settingf("momentum is for the optimizer sgd alone")
-	}
-	for _, p := range points {
-		if err := p.settings.Validate(); err != nil {
-			return err
-		}
 	}
 	return nil
 }

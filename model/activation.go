@@ -3,10 +3,6 @@ package model
 import (
 	"cmp"
 	"math"
-
-	"gorgonia.org/gorgonia"
-
-	"github.com/lowrank-go/lowrank/model/graph"
 )
 
 // Activation names a network's nonlinearity.
@@ -49,18 +45,6 @@ type Scaling struct {
 // Plain reports whether the network with that activation is just an encoder and a decoder matrix, which no scale of the rows changes.
 func (r Architecture) Plain(a Activation) bool {
 	return !r.Bias && len(r.Layers) == 0 && (a == Linear || a == ReLU || a == HiddenReLU)
-}
-
-// Network returns the definition that trains and runs the built-in network with that activation.
-func (r Architecture) Network(a Activation, s Scaling) *graph.Network {
-	sigmoid := func(low, high float64) graph.Layer {
-		return func(g *graph.Graph, a *gorgonia.Node) *gorgonia.Node { return g.Sigmoid(a, low, high) }
-	}
-	return graph.Stack{
-		Widths: r.Layers, Bias: r.Bias, Tied: r.Tied, Unit: s.Unit,
-		Hidden: map[Activation]graph.Layer{HiddenReLU: (*graph.Graph).ReLU, HiddenSigmoid: sigmoid(0, 1), HiddenTanh: (*graph.Graph).Tanh}[a],
-		Output: map[Activation]graph.Layer{ReLU: (*graph.Graph).ReLU, Sigmoid: sigmoid(s.Low, s.High)}[a],
-	}.Network()
 }
 
 // IsLinear reports whether the network is linear but for any biases, and so can at best equal the SVD.

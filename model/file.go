@@ -16,6 +16,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/kernel/tensorfile"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
+	"github.com/lowrank-go/lowrank/internal/weigh"
 )
 
 var fileFormat = tensorfile.Format{Kind: "model", Version: 2}
@@ -60,7 +61,7 @@ func (a *Autoencoder) file() (*tensorfile.File, error) {
 		return nil, fault.Errorf(ErrCannotSave, "its training diverged, so it has learned nothing")
 	}
 	format := fileFormat
-	if a.Encoder != nil && !a.Transform.HasPowers() && a.Training.Denoising == nil {
+	if a.Encoder != nil && !weigh.By(a.Transform).HasPowers() && a.Training.Denoising == nil {
 		format.Version = 1 // which every release reads
 	}
 	f := tensorfile.New(format)

@@ -16,6 +16,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
+	"github.com/lowrank-go/lowrank/internal/weigh"
 	"github.com/lowrank-go/lowrank/model/graph"
 )
 
@@ -136,14 +137,14 @@ func (a *Autoencoder) Reconstruct(ctx context.Context, x mat.Matrix) (*mat.Dense
 		return nil, err
 	}
 	out, err := a.decode(ctx, codes)
-	if err != nil || !a.Transform.HasPowers() {
+	if err != nil || !weigh.By(a.Transform).HasPowers() {
 		return out, err
 	}
 	if divisors := a.Transform.ColumnDivisors; divisors != nil {
 		kernel.FromGonum(out).ScaleColumns(divisors)
 	}
 	return out, p.EachRow(func(i int, _ []int32, values []float64) {
-		floats.Scale(a.Transform.RowDivisor(values), out.RawRowView(i))
+		floats.Scale(weigh.By(a.Transform).RowDivisor(values), out.RawRowView(i))
 	})
 }
 

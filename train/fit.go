@@ -16,6 +16,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/plumbing/team"
+	"github.com/lowrank-go/lowrank/internal/weigh"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train/internal/stage"
 )
@@ -35,7 +36,7 @@ func Fit(ctx context.Context, x mat.Matrix, rank int, settings *Settings) (*mode
 	}
 	network := j.network(factors, p)
 	if j.settings.Loss == Denoising {
-		network.ColumnEntries, err = j.source.Matrix.ColumnEntries()
+		network.ColumnEntries, err = weigh.ColumnEntries(j.source.Matrix)
 	}
 	return network, err
 }
@@ -85,7 +86,7 @@ func newJob(x mat.Matrix, settings *Settings) (*job, error) {
 	if p, ok := x.(*data.Prepared); ok && j.settings.Preparation == (data.Preparation{}) {
 		if t := p.Transform; p.Preparation != nil {
 			j.settings.Preparation = *p.Preparation
-		} else if cmp.Or(t.Weighting, data.Raw) != data.Raw || t.Mean != nil || t.HasPowers() {
+		} else if cmp.Or(t.Weighting, data.Raw) != data.Raw || t.Mean != nil || weigh.By(t).HasPowers() {
 			return nil, fault.Settingf("the matrix was prepared by the weighting of other rows; say which to fit to these, such as the model's Training.Preparation")
 		}
 	}

@@ -177,7 +177,7 @@ func (s *Settings) checkNetwork() error {
 		return fault.Settingf("biases, tying, layers and raw weights are for the built-in network that newton, adam or sgd trains")
 	case s.ExtraUnits > 0 && !s.usesNewton() && (!s.plain() || s.RawWeights):
 		return fault.Settingf("this network's extra units could not be dropped; leave them out")
-	case s.InitScale != 0 && !s.StartsAtRandom():
+	case s.InitScale != 0 && !s.startsAtRandom():
 		return fault.Settingf("this run does not start from random weights, so it has no scale for them; choose the optimizer adam or sgd")
 	case s.Momentum != nil && (s.Optimizer != SGD || !(*s.Momentum >= 0 && *s.Momentum < 1)):
 		return fault.Settingf("momentum is from 0 to below 1, and for the optimizer sgd alone")
@@ -185,8 +185,8 @@ func (s *Settings) checkNetwork() error {
 	return nil
 }
 
-// StartsAtRandom reports whether gradient descent starts from random weights.
-func (s *Settings) StartsAtRandom() bool {
+// startsAtRandom reports whether gradient descent starts from random weights.
+func (s *Settings) startsAtRandom() bool {
 	return s.UsesLearningRate() && !s.usesNewton() && s.Init == nil
 }
 

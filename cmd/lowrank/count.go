@@ -3,6 +3,8 @@ package main
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"io"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -71,7 +73,7 @@ func (c *countCommand) run(ctx context.Context, arguments []string) error {
 	defer text.Close()
 	if c.context == "none" {
 		shown.add("saved", "%s, a dictionary", c.output)
-		if err := output.Write(c.output, text.WriteDictionary); err != nil {
+		if err := writeDictionary(c.output, text); err != nil {
 			return err
 		}
 		return show(c.app, countResult{read, written{c.output, len(text.Words), 1}, len(text.Words)}, shown.String())
@@ -92,4 +94,14 @@ func (c *countCommand) run(ctx context.Context, arguments []string) error {
 	rows, columns := m.Dims()
 	shown.add("saved", "%s, %s", c.output, shape(rows, columns, m.NonZeros()))
 	return show(c.app, countResult{read, written{c.output, rows, columns}, m.NonZeros()}, shown.String())
+}
+
+// writeDictionary writes each word and its count on a line, as Jieba has them.
+func writeDictionary(path string, text *corpus.Corpus) error {
+	return output.Write(path, func(w io.Writer) (err error) {
+		for id := 0; id < len(text.Words) && err == nil; id++ {
+			_, err = fmt.Fprintln(w, text.Words[id], text.Counts[id])
+		}
+		return err
+	})
 }

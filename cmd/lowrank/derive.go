@@ -11,6 +11,7 @@ import (
 	"github.com/lowrank-go/lowrank/data/format"
 	"github.com/lowrank-go/lowrank/experiments"
 	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
+	"github.com/lowrank-go/lowrank/internal/weigh"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train"
 )
@@ -107,7 +108,7 @@ func (c *deriveCommand) run(ctx context.Context, arguments []string) (err error)
 	var head facts
 	rows, columns := m.Dims()
 	head.add("matrix", "%s, %s", textfile.Name(name), shape(rows, columns, m.NonZeros()))
-	if s := settingsOf(network); s.Loss == train.Squared && !network.Transform.HasPowers() {
+	if s := settingsOf(network); s.Loss == train.Squared && !weigh.By(network.Transform).HasPowers() {
 		head.add("settings", "--method %s --weight %s --rank %d", result.Method, result.Weight, result.Rank)
 	} else {
 		head.add("settings", "%s", s.flags())

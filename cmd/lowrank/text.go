@@ -12,6 +12,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/data/corpus"
 	"github.com/lowrank-go/lowrank/data/format"
+	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
 )
 
 const corpusHelp = `CORPUS is a text file, a folder of them, or - for standard input; files may be gzipped.
@@ -56,14 +57,14 @@ func (o textInput) options() (_ corpus.Options, err error) {
 	if strings.EqualFold(o.stopWords, "english") {
 		o.StopWords = corpus.EnglishStopWords()
 	} else if o.stopWords != "" {
-		lines, err := corpus.ReadLines(o.stopWords, o.Encoding)
+		lines, err := textfile.ReadList(o.stopWords, o.Encoding)
 		if err != nil {
 			return o.Options, fmt.Errorf("%w; --stop-words takes english, or a file", err)
 		}
 		o.StopWords = strings.FieldsFunc(strings.Join(lines, " "), func(c rune) bool { return unicode.IsSpace(c) || strings.ContainsRune(`,;"`, c) })
 	}
 	if o.dictionary != "" {
-		o.Dictionary, err = corpus.ReadLines(o.dictionary, o.Encoding)
+		o.Dictionary, err = textfile.ReadList(o.dictionary, o.Encoding)
 	}
 	return o.Options, err
 }

@@ -1,11 +1,9 @@
 package corpus
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"runtime"
 	"slices"
 	"strconv"
@@ -79,15 +77,6 @@ func (c *Corpus) ByDocument(ctx context.Context) (*data.Matrix, error) {
 		}
 	}
 	return labelled(b, labels, c.Words)
-}
-
-// WriteDictionary writes each word and its count on a line, as format.Dictionary and Options.Dictionary have them.
-func (c *Corpus) WriteDictionary(w io.Writer) error {
-	lines := bufio.NewWriter(w)
-	for id, word := range c.Words {
-		_, _ = fmt.Fprintln(lines, word, c.Counts[id]) // Flush reports any fault
-	}
-	return lines.Flush()
 }
 
 func labelled(b data.Block, rows, columns []string) (*data.Matrix, error) {

@@ -13,7 +13,7 @@ import (
 	"github.com/clipperhouse/uax29/v2/words"
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/lowrank-go/lowrank/data/jieba"
+	"github.com/lowrank-go/lowrank/data/internal/lexicon"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 )
 
@@ -60,7 +60,7 @@ type cutter struct {
 	stop    map[string]bool
 }
 
-var plainSegmenter = sync.OnceValues(func() (func(string) []string, error) { return jieba.Segmenter() })
+var plainSegmenter = sync.OnceValues(func() (func(string) []string, error) { return lexicon.Segmenter() })
 
 func newCutter(o *Options) (c cutter, err error) {
 	c = cutter{way: o.Tokens, stop: map[string]bool{}}
@@ -70,7 +70,7 @@ func newCutter(o *Options) (c cutter, err error) {
 	case o.Tokens != Jieba && o.Dictionary != nil:
 		return c, fault.Settingf("Options.Dictionary needs Options.Tokens=jieba")
 	case o.Dictionary != nil:
-		c.segment, err = jieba.Segmenter(strings.Split(string(fold([]byte(strings.Join(o.Dictionary, "\n")))), "\n")...)
+		c.segment, err = lexicon.Segmenter(strings.Split(string(fold([]byte(strings.Join(o.Dictionary, "\n")))), "\n")...)
 	case o.Tokens == Jieba:
 		c.segment, err = plainSegmenter()
 	}

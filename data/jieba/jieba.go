@@ -1,20 +1,14 @@
-// Package jieba is the built-in data: the Jieba 0.42.1 dictionary, by Sun Junyi, under the MIT licence
-// in this folder. Its two-character words make a matrix, and all of it segments Chinese.
+// Package jieba is the built-in data: the two-character words of the Jieba 0.42.1 dictionary, as a matrix.
+// The dictionary is by Sun Junyi, under the MIT licence in data/internal/lexicon.
 package jieba
 
 import (
 	"bytes"
-	_ "embed"
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/data/format"
+	"github.com/lowrank-go/lowrank/data/internal/lexicon"
 )
-
-// The source is in Debian's python3-jieba package.
-//go:generate go run ./internal/extract /usr/lib/python3/dist-packages/jieba/dict.txt words.txt.gz others.txt.gz
-
-//go:embed words.txt.gz
-var words []byte
 
 // The least frequencies of the two built-in matrices.
 const (
@@ -32,5 +26,5 @@ func Read(options *format.Options) (*data.Matrix, format.Info, error) {
 			chosen.MinCount = options.MinCount
 		}
 	}
-	return format.Parse(bytes.NewReader(words), &chosen)
+	return format.Parse(bytes.NewReader(lexicon.Pairs), &chosen)
 }

@@ -48,7 +48,7 @@ func split(x *data.Matrix, seed uint64, fold int) (visible, hidden *data.Matrix,
 // onTrial, if not nil, is told of each.
 func Choose(ctx context.Context, x *data.Matrix, given Settings, at int, onTrial func(Settings, Score)) (Choice, error) {
 	s := &search{ctx: ctx, given: given, at: at, onTrial: onTrial, tried: map[string]bool{}}
-	if err := new(given.ForTraining()).Validate(); err != nil {
+	if err := new(given.forTraining()).Validate(); err != nil {
 		return Choice{}, err
 	}
 	err := s.addLadders(x)

@@ -16,6 +16,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
+	"github.com/lowrank-go/lowrank/internal/weigh"
 	"github.com/lowrank-go/lowrank/model"
 )
 
@@ -97,7 +98,7 @@ func New(network *model.Autoencoder, options *Options) (*Recommender, error) {
 
 // Popular is the baseline that offers every row the columns with the most entries in x.
 func Popular(x *data.Matrix, options *Options) (*Recommender, error) {
-	entries, err := x.ColumnEntries()
+	entries, err := weigh.ColumnEntries(x)
 	_, labels := x.Labels()
 	return newPopular(label.All(labels, len(entries)), entries, options), err
 }
@@ -142,7 +143,7 @@ func (r *Recommender) TopOf(values map[string]float64, n int) []Item {
 }
 
 func (r *Recommender) refuses(value float64) bool {
-	return value < 0 && r.network != nil && r.network.Transform.Weighting.NeedsCounts()
+	return value < 0 && r.network != nil && weigh.By(r.network.Transform).NeedsCounts()
 }
 
 func (r *Recommender) borrow() *request {

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/lowrank-go/lowrank/internal/kernel"
+	"github.com/lowrank-go/lowrank/internal/weigh"
 	"github.com/lowrank-go/lowrank/model"
 )
 
@@ -44,7 +45,7 @@ func (r *Recommender) begin(q *request, seen []int32, n int) bool {
 		return false
 	}
 	network, rank := r.network, r.network.Rank()
-	divisor := network.Transform.WeighRow(q.columns, q.values)
+	divisor := weigh.By(network.Transform).Row(q.columns, q.values)
 	q.code = append(q.code[:0], r.emptyCode...)
 	for p, j := range q.columns {
 		kernel.Axpy(q.code[:rank], q.values[p], network.Encoder.RawRowView(int(j)), q.code)

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/internal/weigh"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train"
 )
@@ -24,8 +25,8 @@ func (s Settings) denoises() bool {
 	return s.Training.Loss == train.Denoising || s.Training.Loss == "" && s.Training.Method != train.SVD
 }
 
-// ForTraining returns what Fit gives to train.Fit. Settings that have not been chosen take middling values.
-func (s Settings) ForTraining() train.Settings {
+// forTraining returns what Fit gives to train.Fit. Settings that have not been chosen take middling values.
+func (s Settings) forTraining() train.Settings {
 	t := s.Training
 	t.Preparation.Weighting = cmp.Or(s.Weighting, data.Binary)
 	t.Preparation.RowPower, t.Preparation.ColumnPower = rowPower.of(s), columnPower.of(s)
@@ -44,11 +45,11 @@ func (s Settings) ForTraining() train.Settings {
 // Fit trains on x, and keeps its columns' popularity with the network.
 func (s Settings) Fit(ctx context.Context, x *data.Matrix) (*model.Autoencoder, error) {
 	rows, columns := x.Dims()
-	network, err := train.Fit(ctx, x, cmp.Or(s.Rank, min(firstRank, rows, columns)), new(s.ForTraining()))
+	network, err := train.Fit(ctx, x, cmp.Or(s.Rank, min(firstRank, rows, columns)), new(s.forTraining()))
 	if err != nil {
 		return nil, err
 	}
-	network.ColumnEntries, err = x.ColumnEntries()
+	network.ColumnEntries, err = weigh.ColumnEntries(x)
 	return network, err
 }
 

@@ -15,6 +15,13 @@ import (
 	"github.com/lowrank-go/lowrank/internal/kernel"
 )
 
+// The names of the built-in networks' outer weights. Both have a row for each column: the decoder is held transposed.
+// Those further in add ".1", ".2" and so on, and a layer's bias adds ".bias".
+const (
+	EncoderWeights = "encoder"
+	DecoderWeights = "decoder"
+)
+
 // Network defines an autoencoder.
 type Network struct {
 	// Encode returns the codes of the batch, Rows x Rank.

@@ -1,6 +1,8 @@
 package graph
 
 import (
+	"gorgonia.org/gorgonia"
+
 	"github.com/lowrank-go/lowrank/internal/batch"
 	"github.com/lowrank-go/lowrank/internal/batch/flow"
 	"github.com/lowrank-go/lowrank/internal/kernel"
@@ -22,9 +24,19 @@ type Loss[T kernel.Float] struct{ gradient *flow.Gradient[T] }
 
 // NewLoss makes the graph. It takes batches of any size.
 func NewLoss[T kernel.Float](layers Layers[T], _ int) *Loss[T] {
-	clip := map[bool]Layer{true: (*Graph).ReLU}
-	n := Stack{Hidden: clip[layers.ClipCodes], Output: clip[layers.ClipOutput]}.Network()
-	return &Loss[T]{flow.NewGradient(flow.NewObjective(n.Encode, n.Decode, SquaredError, layers.Penalty),
+	clipped := func(g *Graph, clip bool, a *gorgonia.Node) *gorgonia.Node {
+		if clip {
+			return g.ReLU(a)
+		}
+		return a
+	}
+	encode := func(g *Graph) *gorgonia.Node {
+		return clipped(g, layers.ClipCodes, g.Project(g.Weights(EncoderWeights, g.Columns(), g.Rank())))
+	}
+	decode := func(g *Graph, codes *gorgonia.Node) *gorgonia.Node {
+		return clipped(g, layers.ClipOutput, g.MulTransposed(codes, g.Weights(DecoderWeights, g.Columns(), g.Rank())))
+	}
+	return &Loss[T]{flow.NewGradient(flow.NewObjective(encode, decode, SquaredError, layers.Penalty),
 		layers.Encoder.Rows, layers.Encoder.Cols, flow.Weights[T]{EncoderWeights: layers.Encoder, DecoderWeights: layers.Basis})}
 }
 

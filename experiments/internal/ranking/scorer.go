@@ -15,6 +15,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
 	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
+	"github.com/lowrank-go/lowrank/internal/weigh"
 	"github.com/lowrank-go/lowrank/model"
 )
 
@@ -84,7 +85,7 @@ func ByNetwork(ctx context.Context, x, known *data.Matrix, network *model.Autoen
 		codes = beside(codes, slices.Repeat([]float64{1}, codes.Rows))
 	}
 	err = p.EachRow(func(i int, _ []int32, values []float64) {
-		floats.Scale(network.Transform.RowDivisor(values), codes.Row(i))
+		floats.Scale(weigh.By(network.Transform).RowDivisor(values), codes.Row(i))
 	})
 	return byProduct(known, codes, Basis(network)), err
 }

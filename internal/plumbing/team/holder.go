@@ -15,14 +15,15 @@ func Of(v holding) *Team { return v.holder().team }
 // Give makes v a part of the team's, or with nil a whole of its own.
 func Give(v holding, t *Team) { v.holder().team = t }
 
-type matrix interface {
+// Matrix is a *data.Matrix.
+type Matrix interface {
 	holding
 	Dims() (rows, columns int)
 	NonZeros() int
 }
 
 // Shape returns the size of the whole of which m is a part.
-func Shape(m matrix) (rows, columns, entries int, err error) {
+func Shape(m Matrix) (rows, columns, entries int, err error) {
 	rows, columns = m.Dims()
 	counts := []float64{float64(rows), float64(m.NonZeros())}
 	err = Sum(Of(m), counts)

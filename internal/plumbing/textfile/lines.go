@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"strings"
 )
 
 // Chunk is whole lines of a text.
@@ -81,4 +82,20 @@ func Field(line []byte) (field, rest []byte) {
 		to++
 	}
 	return line[from:to], line[to:]
+}
+
+// ReadList returns the lines that are not empty and do not start with "# ".
+func ReadList(path, encoding string) (lines []string, err error) {
+	err = WithText(path, encoding, func(text io.Reader) error {
+		return EachLine(text, func(line []byte) error {
+			if !Valid(line) {
+				return ErrEncoding
+			}
+			if entry := strings.TrimSpace(string(line)); entry != "" && !strings.HasPrefix(entry, "# ") {
+				lines = append(lines, entry)
+			}
+			return nil
+		})
+	})
+	return lines, err
 }

@@ -1,10 +1,7 @@
 package corpus
 
 import (
-	"io"
 	"strings"
-
-	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
 )
 
 // EnglishStopWords returns English function words: articles, pronouns, prepositions, conjunctions,
@@ -28,20 +25,4 @@ func EnglishStopWords() []string {
 		hadn't doesn't don't didn't can't couldn't won't wouldn't shouldn't mustn't s t
 		one two three four five six seven eight nine ten first second third last next
 		get gets got go goes went gone make makes made take takes took put see seen say says said back well`)
-}
-
-// ReadLines reads a list for Options.StopWords or Options.Dictionary: the lines that are not empty and do not start with "# ".
-func ReadLines(path, encoding string) (lines []string, err error) {
-	err = textfile.WithText(path, encoding, func(text io.Reader) error {
-		return textfile.EachLine(text, func(line []byte) error {
-			if !textfile.Valid(line) {
-				return textfile.ErrEncoding
-			}
-			if entry := strings.TrimSpace(string(line)); entry != "" && !strings.HasPrefix(entry, "# ") {
-				lines = append(lines, entry)
-			}
-			return nil
-		})
-	})
-	return lines, err
 }

@@ -1,8 +1,7 @@
-package jieba
+package lexicon
 
 import (
 	"bytes"
-	_ "embed"
 	"fmt"
 	"slices"
 	"strconv"
@@ -15,9 +14,6 @@ import (
 	"github.com/lowrank-go/lowrank/data/internal/sheet"
 	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
 )
-
-//go:embed others.txt.gz
-var others []byte
 
 // loadHMM fills a table that all of gse's segmenters share.
 var loadHMM = sync.OnceFunc(func() { new(gse.Segmenter).LoadModel() })
@@ -41,7 +37,7 @@ func Segmenter(entries ...string) (func(string) []string, error) {
 		}
 		return s.AddToken(word, frequency)
 	}
-	for _, compressed := range [][]byte{others, words} {
+	for _, compressed := range [][]byte{others, Pairs} {
 		if err := eachWord(compressed, add); err != nil {
 			return nil, err
 		}

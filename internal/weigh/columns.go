@@ -1,0 +1,30 @@
+package weigh
+
+import "github.com/lowrank-go/lowrank/internal/plumbing/team"
+
+// Matrix is a *data.Matrix.
+type Matrix interface {
+	team.Matrix
+	EachRow(visit func(i int, columns []int32, values []float64)) error
+}
+
+// ColumnEntries counts each column's entries that are not zero, in all processes.
+func ColumnEntries(m Matrix) ([]float64, error) { return ColumnSums(m, present) }
+
+// ColumnSums adds up f of each entry, or the entries themselves if f is nil, in all processes.
+func ColumnSums(m Matrix, f func(float64) float64) ([]float64, error) {
+	_, width := m.Dims()
+	sums := make([]float64, width)
+	err := m.EachRow(func(_ int, columns []int32, values []float64) {
+		for p, v := range values {
+			if f != nil {
+				v = f(v)
+			}
+			sums[columns[p]] += v
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	return sums, team.Sum(team.Of(m), sums)
+}
