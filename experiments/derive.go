@@ -10,7 +10,6 @@ import (
 	"github.com/lowrank-go/lowrank/experiments/internal/ranking"
 	"github.com/lowrank-go/lowrank/internal/batch"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
-	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 	"github.com/lowrank-go/lowrank/model"
 )
@@ -73,11 +72,10 @@ func rowCount(x *data.Matrix) int {
 
 // selectRow returns the row that x has under that label, of both matrices.
 func selectRow(x, known *data.Matrix, wanted string) (_, _ *data.Matrix, err error) {
-	rows := rowCount(x)
-	labels, _ := x.Labels()
-	i := slices.IndexFunc(indices.Range(0, rows), func(i int) bool { return label.At(labels, i) == wanted })
+	labels := label.Of(x)[0]
+	i := slices.Index(labels, wanted)
 	if i < 0 {
-		return nil, nil, fault.Errorf(data.ErrMismatch, "no row is labelled %q; the labels run from %q to %q", wanted, label.At(labels, 0), label.At(labels, rows-1))
+		return nil, nil, fault.Errorf(data.ErrMismatch, "no row is labelled %q; the labels run from %q to %q", wanted, labels[0], labels[len(labels)-1])
 	}
 	if x, err = x.SelectRows([]int{i}); err != nil {
 		return nil, nil, err

@@ -3,12 +3,12 @@ package model
 import (
 	"errors"
 	"math"
-	"strconv"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
+	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 )
 
 // Vectors gives each word, or other label, a vector.
@@ -24,12 +24,7 @@ func (v *Vectors) At(i int) []float32 { return v.Values[i*v.Dimensions:][:v.Dime
 // NewVectors gives each row of m to its label. Without labels, rows are numbered from 1.
 func NewVectors(m mat.Matrix, labels []string) *Vectors {
 	rows := kernel.Convert[float32](kernel.FromGonum(mat.DenseCopyOf(m)))
-	if labels == nil {
-		for i := range rows.Rows {
-			labels = append(labels, strconv.Itoa(i+1))
-		}
-	}
-	return &Vectors{labels, rows.Cols, rows.Data}
+	return &Vectors{label.All(labels, rows.Rows), rows.Cols, rows.Data}
 }
 
 // ColumnVectors returns V Σ^power: a vector for each column.

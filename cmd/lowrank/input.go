@@ -133,14 +133,6 @@ func (a *app) readBuiltIn(name string, options format.Options) (*data.Matrix, fo
 	return m, info, err
 }
 
-// inputName stands for all the inputs in messages.
-func inputName(names []string) string {
-	if len(names) == 1 {
-		return names[0]
-	}
-	return fmt.Sprintf("%s and %d more", names[0], len(names)-1)
-}
-
 // about puts the input's name before an error in the work on it.
 func about(name string, err error) error {
 	if _, wrongCall := errors.AsType[usageError](err); err == nil || wrongCall {
@@ -180,3 +172,6 @@ func (a *app) write(ctx context.Context, path string, m *data.Matrix) error {
 	a.progress(-1, "writing "+label.Printable(path))
 	return format.Write(path, m)
 }
+
+// inputName stands for all the inputs in messages.
+func inputName(names []string) string { return label.AndMore(names[0], len(names)) }

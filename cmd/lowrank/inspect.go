@@ -12,6 +12,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/data/format"
+	"github.com/lowrank-go/lowrank/internal/plumbing/parallel"
 	"github.com/lowrank-go/lowrank/internal/plumbing/team"
 	"github.com/lowrank-go/lowrank/model"
 )
@@ -212,7 +213,7 @@ func (c *inspectCommand) vectors(ctx context.Context, path string) error {
 
 func loadVectors(ctx context.Context, path string) (*model.Vectors, error) {
 	var v *model.Vectors
-	err := interruptible(ctx, func() (err error) {
+	err := parallel.Await(ctx, func() (err error) {
 		v, err = model.LoadVectors(path)
 		return err
 	})

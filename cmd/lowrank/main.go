@@ -163,15 +163,3 @@ func operands(least, most int) cobra.PositionalArgs {
 		return nil
 	}
 }
-
-// interruptible lets Ctrl-C end a wait for work that takes no context.
-func interruptible(ctx context.Context, work func() error) error {
-	done := make(chan error, 1)
-	go func() { done <- work() }()
-	select {
-	case err := <-done:
-		return err
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}

@@ -46,13 +46,29 @@ func checkOutsideShards(inputs []string, path string, harmless ...string) error 
 	if path == "" || slices.Contains(harmless, strings.ToLower(filepath.Ext(path))) {
 		return nil
 	}
-	folder, _ := filepath.Abs(path) // without a working folder, writing fails too
-	for parent := filepath.Dir(folder); parent != folder; folder, parent = parent, filepath.Dir(parent) {
-		if i := slices.IndexFunc(inputs, func(input string) bool { return sameFile(parent, input) }); i >= 0 {
-			return usagef("%s is in the input folder %s, where it would be taken for a shard; choose another output", path, inputs[i])
-		}
+	if folder := folderOf(path, inputs); folder != "" {
+		return usagef("%s is in the input folder %s, where it would be taken for a shard; choose another output", path, folder)
 	}
 	return nil
+}
+
+// checkCorpusOutput also refuses an output that would be read as part of a folder's text.
+func (a *app) checkCorpusOutput(inputs []string, path string) error {
+	if folder := folderOf(path, inputs); folder != "" && exists(path) {
+		return usagef("%s lies in the folder %s, so it would be read as text and then overwritten; move it, or choose another output", path, folder)
+	}
+	return a.checkOutputs(inputs, path)
+}
+
+// folderOf returns the input that path lies below, if there is one.
+func folderOf(path string, inputs []string) string {
+	path, _ = filepath.Abs(path) // without a working folder, writing fails too
+	for parent := filepath.Dir(path); parent != path; path, parent = parent, filepath.Dir(parent) {
+		if i := slices.IndexFunc(inputs, func(input string) bool { return sameFile(parent, input) }); i >= 0 {
+			return inputs[i]
+		}
+	}
+	return ""
 }
 
 // sameFile also knows the file behind standard input, and two spellings of a file that is yet to be made.
@@ -99,4 +115,9 @@ func writeCells(path, value string, each func(write func(row, column string, val
 		table.Flush()
 		return cmp.Or(err, table.Error())
 	})
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }

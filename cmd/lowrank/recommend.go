@@ -157,7 +157,7 @@ func (c *recommendCommand) readTest(ctx context.Context, m *data.Matrix, info fo
 	if err != nil {
 		return nil, err
 	}
-	known, tested := allLabels(m), allLabels(test)
+	known, tested := label.Of(m), label.Of(test)
 	for side, kind := range []string{"rows", "columns"} {
 		unknown := lacking(known[side], tested[side])
 		if len(unknown) == len(tested[side]) {
@@ -169,13 +169,6 @@ func (c *recommendCommand) readTest(ctx context.Context, m *data.Matrix, info fo
 		}
 	}
 	return test, nil
-}
-
-// allLabels returns the labels of the rows and of the columns, or else their numbers.
-func allLabels(m *data.Matrix) [2][]string {
-	rows, columns := m.Dims()
-	rowLabels, columnLabels := m.Labels()
-	return [2][]string{label.All(rowLabels, rows), label.All(columnLabels, columns)}
 }
 
 // lacking returns the wanted labels that are not known.
@@ -190,7 +183,7 @@ func lacking(known, wanted []string) (unknown []string) {
 
 // listedRows are those of --row; or all, and any that only the test has; or without a file the first few.
 func (c *recommendCommand) listedRows(all recommend.Requests, test *data.Matrix) (recommend.Requests, error) {
-	labels := allLabels(all.Matrix)[0]
+	labels := label.Of(all.Matrix)[0]
 	switch {
 	case len(c.rows) > 0:
 		labels = nil
@@ -201,8 +194,8 @@ func (c *recommendCommand) listedRows(all recommend.Requests, test *data.Matrix)
 		}
 	case c.output == "":
 		labels = first(labels, shownRows)
-	case test != nil && lacking(labels, allLabels(test)[0]) != nil:
-		labels = slices.Concat(labels, lacking(labels, allLabels(test)[0]))
+	case test != nil && lacking(labels, label.Of(test)[0]) != nil:
+		labels = slices.Concat(labels, lacking(labels, label.Of(test)[0]))
 	default:
 		return all, nil
 	}
@@ -226,7 +219,7 @@ func (c *recommendCommand) readFilters(m *data.Matrix) error {
 			return err
 		}
 		*filter.labels = append([]string{}, labels...)
-		unknown := lacking(allLabels(m)[1], labels)
+		unknown := lacking(label.Of(m)[1], labels)
 		if filter.labels == &c.filter.Only && len(unknown) == len(labels) && c.model == "" {
 			return fmt.Errorf("%s names no column of INPUT; it needs one label a line", textfile.Name(filter.path))
 		}
@@ -243,7 +236,7 @@ func (c *recommendCommand) list(ctx context.Context, network *model.Autoencoder,
 	if err != nil {
 		return err
 	}
-	labels := allLabels(rows.Matrix)[0]
+	labels := label.Of(rows.Matrix)[0]
 	each := func(write func(row, column string, score float64) error) error {
 		return r.Each(ctx, rows, c.top, func(i int, top []recommend.Item) error {
 			if i%1024 == 0 {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/experiments/words"
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
+	"github.com/lowrank-go/lowrank/internal/plumbing/parallel"
 )
 
 type scoreCommand struct {
@@ -85,7 +86,7 @@ func (c *scoreCommand) run(ctx context.Context, paths []string) error {
 			return err
 		}
 		var scored scoredSpace
-		if err := interruptible(ctx, func() error { scored = c.score(path, space); return nil }); err != nil {
+		if err := parallel.Await(ctx, func() error { scored = c.score(path, space); return nil }); err != nil {
 			return err
 		}
 		if result.Representations = append(result.Representations, scored); i == 0 {

@@ -3,8 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"unicode"
 
@@ -12,6 +10,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/data/corpus"
 	"github.com/lowrank-go/lowrank/data/format"
+	"github.com/lowrank-go/lowrank/internal/plumbing/parallel"
 	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
 )
 
@@ -69,19 +68,6 @@ func (o textInput) options() (_ corpus.Options, err error) {
 	return o.Options, err
 }
 
-// checkCorpusOutput also refuses an output that would be read as part of a folder's text.
-func (a *app) checkCorpusOutput(paths []string, output string) error {
-	_, missing := os.Stat(output)
-	target, _ := filepath.Abs(output)
-	for _, path := range paths {
-		folder, _ := filepath.Abs(path)
-		if missing == nil && strings.HasPrefix(target, folder+string(filepath.Separator)) {
-			return usagef("%s lies in the folder %s, so it would be read as text and then overwritten; move it, or choose another output", output, path)
-		}
-	}
-	return a.checkOutputs(paths, output)
-}
-
 // readCorpus returns a corpus for the caller to close, and starts the facts to show.
 func (a *app) readCorpus(ctx context.Context, paths []string, in textInput) (*corpus.Corpus, corpusFacts, facts, error) {
 	o, err := in.options()
@@ -90,7 +76,7 @@ func (a *app) readCorpus(ctx context.Context, paths []string, in textInput) (*co
 	}
 	o.OnRead = func(tokens int64) { a.progress(-1, "reading, "+grouped(int(tokens))+" tokens") }
 	var text *corpus.Corpus
-	err = interruptible(ctx, func() (err error) { // standard input may keep it waiting
+	err = parallel.Await(ctx, func() (err error) { // standard input may keep it waiting
 		text, err = corpus.Read(ctx, paths, &o)
 		return err
 	})

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -147,11 +146,6 @@ func (c *trainCommand) settleCheckpoint(inputs []string) error {
 }
 
 func (c *trainCommand) hasCheckpoint() bool { return c.team.Leads() && exists(c.Checkpoint.Path) }
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}
 
 func (c *trainCommand) fitModel(ctx context.Context, m *data.Matrix) (*model.Autoencoder, error) {
 	if c.energy > 0 {

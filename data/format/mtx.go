@@ -27,7 +27,7 @@ const (
 type mtxReader struct {
 	*parser
 	next           func(line []byte) error
-	array, pattern bool
+	array          bool
 	mirror         float64 // what an entry is multiplied by across the diagonal; 0 for a general matrix
 	expected, seen int
 	i, j           int      // the next cell of an array
@@ -111,11 +111,11 @@ func (m *mtxReader) banner(line []byte) error {
 	}
 	m.pairs = words[2] == "pattern"
 	mirror, known := map[string]float64{"general": 0, "symmetric": 1, "hermitian": 1, "skew-symmetric": -1}[words[3]]
-	m.array, m.pattern, m.mirror, m.next = words[1] == "array", words[2] == "pattern", mirror, m.size
+	m.array, m.mirror, m.next = words[1] == "array", mirror, m.size
 	switch {
 	case words[2] == "complex":
 		return errors.New("complex matrices are not supported; save the real part or the magnitudes")
-	case words[0] != "matrix" || !known || !m.array && words[1] != "coordinate" || m.array && m.pattern ||
+	case words[0] != "matrix" || !known || !m.array && words[1] != "coordinate" || m.array && m.pairs ||
 		!slices.Contains([]string{"real", "double", "integer", "unsigned-integer", "pattern"}, words[2]):
 		return fmt.Errorf("unsupported banner %q; it must name a matrix, coordinate or array, "+
 			"real, integer or pattern, and general, symmetric or skew-symmetric", strings.Join(words, " "))
@@ -181,7 +181,7 @@ func (m *mtxReader) coordinate(line []byte) (cell, error) {
 	if i < 1 || i > m.rows || j < 1 || j > m.columns {
 		return cell{}, fmt.Errorf("%s must start with a row from 1 to %d and a column from 1 to %d", quote(string(line)), m.rows, m.columns)
 	}
-	if !m.pattern {
+	if !m.pairs {
 		var field []byte
 		var err error
 		field, rest = textfile.Field(rest)

@@ -14,6 +14,8 @@ import (
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
+	"github.com/lowrank-go/lowrank/internal/plumbing/label"
+	"github.com/lowrank-go/lowrank/internal/plumbing/parallel"
 	"github.com/lowrank-go/lowrank/internal/plumbing/team"
 	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
 )
@@ -42,7 +44,7 @@ func ReadShards(ctx context.Context, paths []string, options *Options) (*data.Ma
 func readOne(ctx context.Context, path string, options *Options, notes []string) (*data.Matrix, Info, error) {
 	var m *data.Matrix
 	var info Info
-	err := team.In(ctx).While(ctx, func() (err error) {
+	err := parallel.Await(ctx, func() (err error) {
 		m, info, err = Read(path, options)
 		return err
 	})
@@ -122,7 +124,7 @@ func (l *shardList) add(path string) error {
 		return l.add(filepath.Join(path, name))
 	})
 	if len(others) > 0 {
-		l.notes = append(l.notes, fmt.Sprintf("%s: passed over what is no matrix by its name: %s", path, andMore(others[0], len(others))))
+		l.notes = append(l.notes, fmt.Sprintf("%s: passed over what is no matrix by its name: %s", path, label.AndMore(others[0], len(others))))
 	}
 	if err == nil && len(l.files) == before {
 		return fmt.Errorf("%s is a folder with no matrix file", path)
@@ -142,13 +144,6 @@ func (l *shardList) addFile(path string, info fs.FileInfo) error {
 	}
 	l.files = append(l.files, file)
 	return nil
-}
-
-func andMore(first string, count int) string {
-	if count == 1 {
-		return first
-	}
-	return fmt.Sprintf("%s and %d more", first, count-1)
 }
 
 // deal cuts the files into a run for each process, with as few bytes in the largest as can be. Only the last may get none.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
 	"github.com/lowrank-go/lowrank/internal/plumbing/team"
 )
@@ -197,7 +198,7 @@ func (s *stack) joinColumns(all []shard, info *Info) ([]string, error) {
 		return nil, err
 	}
 	if a, b, found := union.lookAlikes(); found {
-		info.Notes = append(info.Notes, fmt.Sprintf("%s: columns such as %s and %s look alike but were kept apart", andMore(all[0].Path, len(all)), quote(a), quote(b)))
+		info.Notes = append(info.Notes, fmt.Sprintf("%s: columns such as %s and %s look alike but were kept apart", label.AndMore(all[0].Path, len(all)), quote(a), quote(b)))
 	}
 	labels, order := union.sorted()
 	for j := 0; order != nil && j < len(places); j++ {

@@ -27,24 +27,18 @@ type Predictions struct {
 }
 
 // locate returns the indices of cells among those labels, with -1 for one that is not.
-func locate(cells []format.Cell, rowLabels, columnLabels []string) [][2]int {
+func locate(cells []format.Cell, labels [2][]string) [][2]int {
 	rows, columns := make([]string, len(cells)), make([]string, len(cells))
 	for p, cell := range cells {
 		rows[p], columns[p] = cell.Row, cell.Column
 	}
 	places := make([][2]int, len(cells))
-	for side, found := range [2][]int{indices.Find(rowLabels, rows), indices.Find(columnLabels, columns)} {
+	for side, found := range [2][]int{indices.Find(labels[0], rows), indices.Find(labels[1], columns)} {
 		for p, place := range found {
 			places[p][side] = place
 		}
 	}
 	return places
-}
-
-func labelsOf(x *data.Matrix) (rowLabels, columnLabels []string) {
-	rows, columns := x.Dims()
-	rowLabels, columnLabels = x.Labels()
-	return label.All(rowLabels, rows), label.All(columnLabels, columns)
 }
 
 // Cells predicts the named cells from the known ones in x. Their own values are not read.
@@ -54,11 +48,11 @@ func Cells(ctx context.Context, network *model.Autoencoder, x *data.Matrix, cell
 		return p, err
 	}
 	defer prepared.Close()
-	rowLabels, columnLabels := labelsOf(prepared.Matrix)
+	labels := label.Of(prepared)
 	if network.ColumnLabels != nil {
-		columnLabels = network.ColumnLabels
+		labels[1] = network.ColumnLabels
 	}
-	places := locate(cells, rowLabels, columnLabels)
+	places := locate(cells, labels)
 	for _, place := range places {
 		p.UnknownRows, p.UnknownColumns = p.UnknownRows-min(0, place[0]), p.UnknownColumns-min(0, place[1])
 	}
@@ -107,10 +101,10 @@ func Fill(ctx context.Context, network *model.Autoencoder, x *data.Matrix) (*dat
 
 // Known lists the known cells of a partial matrix, row by row.
 func Known(x *data.Matrix) (cells []format.Cell, err error) {
-	rowLabels, columnLabels := labelsOf(x)
+	labels := label.Of(x)
 	err = x.EachRow(func(i int, index []int32, values []float64) {
 		for p, j := range index {
-			cells = append(cells, format.Cell{Row: rowLabels[i], Column: columnLabels[j], Value: values[p]})
+			cells = append(cells, format.Cell{Row: labels[0][i], Column: labels[1][j], Value: values[p]})
 		}
 	})
 	return cells, err

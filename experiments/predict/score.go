@@ -11,6 +11,7 @@ import (
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/data/format"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
+	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train"
 )
@@ -44,8 +45,7 @@ func Score(ctx context.Context, network *model.Autoencoder, x *data.Matrix, cell
 	if x, err = data.NewPartial(x); err != nil {
 		return s, err
 	}
-	rowLabels, columnLabels := labelsOf(x)
-	places := locate(cells, rowLabels, columnLabels)
+	places := locate(cells, label.Of(x))
 	errorsOf := func(predict func(p, i, j int) float64) (e Errors) {
 		for p, cell := range cells {
 			if !math.IsNaN(cell.Value) {

@@ -2,10 +2,10 @@ package recommend
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/experiments/internal/ranking"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
@@ -30,12 +30,12 @@ func (r *Recommender) Measure(ctx context.Context, rows Requests, test *data.Mat
 	_, width := test.Dims()
 	places := indices.Find(r.labels, label.All(testColumns, width))
 	var labels []string
-	var wanted [][]int
+	var wanted [][]int32
 	err := test.EachRow(func(i int, index []int32, values []float64) {
-		var columns []int
+		var columns []int32
 		for p, j := range index {
 			if values[p] != 0 {
-				columns = append(columns, places[j])
+				columns = append(columns, int32(places[j]))
 			}
 		}
 		if slices.Sort(columns); columns != nil {
@@ -53,25 +53,15 @@ func (r *Recommender) Measure(ctx context.Context, rows Requests, test *data.Mat
 	}
 	scores := make([]Score, len(at))
 	return scores, r.Each(ctx, rows, slices.Max(at), func(i int, top []Item) error {
+		list := make([]int32, len(top))
+		for place, item := range top {
+			list[place] = item.column
+		}
 		for k, length := range at {
-			recall, ndcg := judge(top[:min(length, len(top))], wanted[i], length)
+			hits, ndcg := ranking.Judge(list, wanted[i], length)
+			recall := hits / float64(len(wanted[i]))
 			scores[k] = Score{length, scores[k].Recall + recall/float64(len(wanted)), scores[k].NDCG + ndcg/float64(len(wanted))}
 		}
 		return nil
 	})
-}
-
-// judge scores one list against the wanted columns, which ascend.
-func judge(top []Item, wanted []int, length int) (recall, ndcg float64) {
-	worth := func(place int) float64 { return 1 / math.Log2(float64(place+2)) }
-	var hits, gain, ideal float64
-	for place, item := range top {
-		if _, found := slices.BinarySearch(wanted, int(item.column)); found {
-			hits, gain = hits+1, gain+worth(place)
-		}
-	}
-	for place := range min(length, len(wanted)) {
-		ideal += worth(place)
-	}
-	return hits / float64(len(wanted)), gain / ideal
 }

@@ -25,9 +25,7 @@ type Requests struct {
 // Select returns the rows with those labels, which are their numbers from 1 if there are none.
 // A label that no row has gets an empty one, and is listed in unknown.
 func (rows Requests) Select(labels []string) (selected Requests, unknown []string, err error) {
-	count, _ := rows.Matrix.Dims()
-	known, _ := rows.Matrix.Labels()
-	places := indices.Find(label.All(known, count), labels)
+	places := indices.Find(label.Of(rows.Matrix)[0], labels)
 	for i, place := range places {
 		if place < 0 {
 			unknown = append(unknown, labels[i])

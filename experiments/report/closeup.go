@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/experiments"
+	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 	"github.com/lowrank-go/lowrank/internal/plumbing/team"
 )
@@ -23,20 +23,6 @@ const (
 	topLabels      = 8
 	mostComponents = 200
 )
-
-// strongest returns the places of the n values of greatest magnitude, greatest first.
-func strongest(values []float64, n int) []int {
-	var places []int
-	for i, value := range values {
-		if len(places) == n && math.Abs(value) <= math.Abs(values[places[n-1]]) {
-			continue
-		}
-		places = append(places, i)
-		slices.SortStableFunc(places, func(a, b int) int { return cmp.Compare(math.Abs(values[b]), math.Abs(values[a])) })
-		places = places[:min(n, len(places))]
-	}
-	return places
-}
 
 // names numbers the places from 1 where there are no labels.
 func names(labels []string, places []int) (chosen []string) {
@@ -53,7 +39,7 @@ func heaviestCorner(weighted *data.Matrix) (rows, columns []int, err error) {
 	if err := weighted.EachRow(func(i int, _ []int32, values []float64) { rowMass[i] = floats.Norm(values, 1) }); err != nil {
 		return nil, nil, err
 	}
-	rows = strongest(rowMass, cornerSize)
+	rows = indices.Strongest(rowMass, cornerSize)
 	block, err := weighted.Gather(rows)
 	for i := range block.Rows {
 		index, values := block.Row(i)
@@ -61,7 +47,7 @@ func heaviestCorner(weighted *data.Matrix) (rows, columns []int, err error) {
 			columnMass[j] += math.Sqrt(math.Abs(values[p])) // the root favours columns that many rows share
 		}
 	}
-	return rows, strongest(columnMass, cornerSize), err
+	return rows, indices.Strongest(columnMass, cornerSize), err
 }
 
 func cornerSection(ctx context.Context, best *experiments.Best) (section, error) {
@@ -138,7 +124,7 @@ func componentSection(ctx context.Context, best *experiments.Best) (section, err
 }
 
 func signedLabels(weights []float64, labels []string) string {
-	places := strongest(weights, topLabels)
+	places := indices.Strongest(weights, topLabels)
 	places = slices.DeleteFunc(places, func(i int) bool { return weights[i] == 0 })
 	chosen := names(labels, places)
 	for k, i := range places {

@@ -158,17 +158,12 @@ func (s Scorer) Recall(ctx context.Context, wanted [][]int32) (recall, ndcg floa
 		}
 		list := shortlist{limit: depth, least: -math.MaxFloat64}
 		list.offer(i, scores)
-		hits, gain, ideal := 0.0, 0.0, 0.0
-		for place := range possible {
-			ideal += 1 / math.Log2(float64(place+2))
+		var columns []int32
+		for _, cell := range list.sorted() {
+			columns = append(columns, cell.Column)
 		}
-		for place, cell := range list.sorted() {
-			worth := 1 / math.Log2(float64(place+2))
-			if _, found := slices.BinarySearch(wanted[i], cell.Column); found {
-				hits, gain = hits+1, gain+worth
-			}
-		}
-		recall, ndcg, judged = recall+hits/float64(possible), ndcg+gain/ideal, judged+1
+		hits, own := Judge(columns, wanted[i], depth)
+		recall, ndcg, judged = recall+hits/float64(possible), ndcg+own, judged+1
 	})
 	return recall / judged, ndcg / judged, err
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/batch"
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
+	"github.com/lowrank-go/lowrank/internal/plumbing/parallel"
 )
 
 // denseIsQuick reports whether gonum would take about ten seconds or less, by a fit to its times.
@@ -68,17 +69,15 @@ func dense(ctx context.Context, s *batch.Source, axes int, _ Options) (Result, e
 
 // factorize returns gonum's singular values and right vectors.
 func factorize(ctx context.Context, cells linalg.Matrix) ([]float64, linalg.Matrix, error) {
-	// gonum cannot be cancelled, so it is left to finish alone.
 	var decomposition mat.SVD
-	succeeded := make(chan bool, 1)
-	go func() { succeeded <- decomposition.Factorize(kernel.ToGonum(cells), mat.SVDThinV) }()
-	select {
-	case <-ctx.Done():
-		return nil, linalg.Matrix{}, ctx.Err()
-	case ok := <-succeeded:
-		if !ok {
-			return nil, linalg.Matrix{}, fmt.Errorf("%w: gonum's did not converge", ErrUnsound)
+	err := parallel.Await(ctx, func() error {
+		if !decomposition.Factorize(kernel.ToGonum(cells), mat.SVDThinV) {
+			return fmt.Errorf("%w: gonum's did not converge", ErrUnsound)
 		}
+		return nil
+	})
+	if err != nil {
+		return nil, linalg.Matrix{}, err
 	}
 	var vectors mat.Dense
 	decomposition.VTo(&vectors)

@@ -3,7 +3,9 @@ package indices
 
 import (
 	"cmp"
+	"math"
 	"slices"
+	"sort"
 )
 
 // Range returns from, from+1, ..., to-1.
@@ -38,6 +40,18 @@ func Find[K comparable](keys, wanted []K) []int {
 	places := make([]int, len(wanted))
 	for i, key := range wanted {
 		places[i] = known[key] - 1
+	}
+	return places
+}
+
+// Strongest returns the places of the n values of greatest magnitude, greatest first. Equal ones keep their order.
+func Strongest(values []float64, n int) []int {
+	var places []int
+	for i, value := range values {
+		size := math.Abs(value)
+		if at := sort.Search(len(places), func(p int) bool { return math.Abs(values[places[p]]) < size }); at < n {
+			places = slices.Insert(places[:min(n-1, len(places))], at, i)
+		}
 	}
 	return places
 }

@@ -72,3 +72,24 @@ func All(labels []string, count int) []string {
 func Sizes(sizes []int) string {
 	return strings.ReplaceAll(strings.Trim(fmt.Sprint(sizes), "[]"), " ", "x")
 }
+
+// Matrix is a *data.Matrix.
+type Matrix interface {
+	Dims() (rows, columns int)
+	Labels() (rows, columns []string)
+}
+
+// Of returns All the labels of the rows, and of the columns.
+func Of(m Matrix) [2][]string {
+	rows, columns := m.Dims()
+	rowLabels, columnLabels := m.Labels()
+	return [2][]string{All(rowLabels, rows), All(columnLabels, columns)}
+}
+
+// AndMore names the first of that many.
+func AndMore(first string, count int) string {
+	if count == 1 {
+		return first
+	}
+	return fmt.Sprintf("%s and %d more", first, count-1)
+}
