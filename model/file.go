@@ -162,39 +162,3 @@ func fromFile(f *tensorfile.File, name string) (_ *Autoencoder, err error) {
 	}
 	return a, nil
 }
-
-// Validate reports parts that are missing or do not fit together, as in a network made by hand.
-func (a *Autoencoder) Validate() error {
-	if a == nil || a.Encoder == nil && a.Weights == nil && a.Posterior == nil || a.Decoder == nil || a.Rank() == 0 {
-		return errors.New("the encoder or the decoder is missing")
-	}
-	rank, columns := a.Decoder.Dims()
-	fits := len(a.SingularValues) == rank && rank <= columns
-	if a.Encoder != nil {
-		r, c := a.Encoder.Dims()
-		fits = fits && r == columns && c == rank
-	}
-	if !fits || (a.Activation == Observed) != a.Posterior.fits(rank, columns) {
-		return errors.New("the encoder, decoder and singular values differ in shape")
-	}
-	for _, n := range []int{len(a.ColumnLabels), len(a.Transform.Mean), len(a.Transform.ColumnWeights), len(a.Transform.ColumnDivisors), len(a.ColumnEntries)} {
-		if n != 0 && n != columns {
-			return errors.New("the column labels, weights or means do not match the encoder")
-		}
-	}
-	if a.Codes != nil {
-		if r, c := a.Codes.Dims(); r != len(a.RowLabels) || c != rank {
-			return errors.New("the codes do not match the row labels")
-		}
-	}
-	if a.RowTexts != nil && len(a.RowTexts) != len(a.RowLabels) {
-		return errors.New("the texts do not match the row labels")
-	}
-	if !slices.Contains(Activations(), a.Activation) && a.Activation != Observed && (a.Activation != Custom || a.Network == nil) {
-		return fmt.Errorf("unknown activation %q", a.Activation)
-	}
-	if a.Encoder != nil && !(Architecture{}).Plain(a.Activation) {
-		return fmt.Errorf("an encoder and a decoder alone cannot have the activation %q", a.Activation)
-	}
-	return nil
-}

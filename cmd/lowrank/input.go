@@ -1,25 +1,12 @@
 package main
 
 import (
-	"cmp"
-	"context"
-	"errors"
-	"fmt"
-	"io/fs"
-	"os"
-	"runtime/debug"
-	"slices"
-
 	"github.com/spf13/pflag"
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/data/format"
 	"github.com/lowrank-go/lowrank/data/jieba"
-	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
-	"github.com/lowrank-go/lowrank/internal/plumbing/label"
-	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
 	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
-	"github.com/lowrank-go/lowrank/model"
 )
 
 var (
@@ -83,95 +70,3 @@ func (in input) forTest(read format.Info) input {
 	in.Format = format.Triplets
 	return in
 }
-
-// read loads a built-in matrix or one file. The caller closes the matrix.
-func (a *app) read(ctx context.Context, in input, name string) (*data.Matrix, format.Info, error) {
-	if info, err := os.Stat(name); err == nil && info.IsDir() && builtIn[name] == 0 {
-		return format.Read(name, nil) // which says why it cannot
-	}
-	return a.readShards(ctx, in, []string{name})
-}
-
-// readShards is read for any number of files and folders.
-func (a *app) readShards(ctx context.Context, in input, names []string) (m *data.Matrix, info format.Info, err error) {
-	options := in.options()
-	if options.MemoryLimit > 0 {
-		debug.SetMemoryLimit(memory.HeapTarget(options.MemoryLimit) + ballastBytes)
-	}
-	a.progress(-1, "reading "+label.Printable(textfile.Name(inputName(names))))
-	if _, found := builtIn[names[0]]; found && len(names) == 1 {
-		m, info, err = a.readBuiltIn(names[0], options)
-	} else {
-		m, info, err = format.ReadShards(ctx, names, &options)
-	}
-	if errors.Is(err, fs.ErrNotExist) && options.MemoryLimit == 0 && len(names) == 1 {
-		err = fmt.Errorf("%w; INPUT is a matrix file, jieba or jieba-small", err)
-	}
-	if err != nil {
-		return nil, format.Info{}, err
-	}
-	a.clearBar()
-	for _, note := range info.Notes {
-		a.notice("%s", note)
-	}
-	return m, info, nil
-}
-
-func (a *app) readBuiltIn(name string, options format.Options) (*data.Matrix, format.Info, error) {
-	if err := a.refuse("to a built-in matrix", fileFlags...); err != nil {
-		return nil, format.Info{}, err
-	}
-	options.MinCount = cmp.Or(options.MinCount, builtIn[name])
-	m, info, err := jieba.Read(&options)
-	if err != nil {
-		return nil, info, err
-	}
-	for i, note := range info.Notes {
-		info.Notes[i] = name + ": " + note
-	}
-	m, err = a.ownRows(m)
-	return m, info, err
-}
-
-// about puts the input's name before an error in the work on it.
-func about(name string, err error) error {
-	if _, wrongCall := errors.AsType[usageError](err); err == nil || wrongCall {
-		return err
-	}
-	return fmt.Errorf("%s: %w", textfile.Name(name), err)
-}
-
-// align gives m the network's columns, and tells of those that either lacks.
-func (a *app) align(network *model.Autoencoder, m *data.Matrix, name string) (aligned *data.Matrix, unknown int, err error) {
-	aligned, labels, err := network.Align(m)
-	if err != nil {
-		return nil, 0, about(name, err)
-	}
-	_, given := m.Labels()
-	if len(labels) > 0 {
-		a.notice("%s: %d of %d columns are unknown to the model and were left out, such as %q", textfile.Name(name), len(labels), len(given), labels[0])
-	}
-	places := indices.Find(given, network.ColumnLabels)
-	if first := slices.Index(places, -1); first >= 0 && given != nil {
-		a.notice("%s lacks %d of the model's %d columns, such as %q; they count as %s", textfile.Name(name),
-			len(slices.DeleteFunc(places, func(place int) bool { return place >= 0 })), len(network.ColumnLabels), network.ColumnLabels[first],
-			map[bool]string{false: "zero", true: "unknown"}[aligned.Partial()])
-	}
-	return aligned, len(labels), nil
-}
-
-// write saves a matrix, and tells if the format drops its labels.
-func (a *app) write(ctx context.Context, path string, m *data.Matrix) error {
-	rows, columns := m.Labels()
-	if chosen, _ := format.ForPath(path); chosen == format.NPY && (rows != nil || columns != nil) {
-		a.notice("%s: an .npy file holds no labels; .npz, .mtx and .csv keep them", path)
-	}
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	a.progress(-1, "writing "+label.Printable(path))
-	return format.Write(path, m)
-}
-
-// inputName stands for all the inputs in messages.
-func inputName(names []string) string { return label.AndMore(names[0], len(names)) }

@@ -12,7 +12,6 @@ import (
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/data/format"
-	"github.com/lowrank-go/lowrank/internal/plumbing/parallel"
 	"github.com/lowrank-go/lowrank/internal/plumbing/team"
 	"github.com/lowrank-go/lowrank/model"
 )
@@ -92,8 +91,6 @@ func (c *inspectCommand) run(ctx context.Context, arguments []string) error {
 	}
 	return c.vectors(ctx, path)
 }
-
-func first[V any](list []V, n int) []V { return list[:min(n, len(list))] }
 
 func (c *inspectCommand) matrix(ctx context.Context, paths []string) error {
 	path := inputName(paths)
@@ -209,16 +206,4 @@ func (c *inspectCommand) vectors(ctx context.Context, path string) error {
 	text.add("format", "vectors")
 	text.add("vectors", "%s words of %d dimensions", grouped(len(v.Words)), v.Dimensions)
 	return show(c.app, vectorFacts{"vectors", len(v.Words), v.Dimensions, first(v.Words, cornerRows)}, text.String(), corner(v.Words, nil, cells))
-}
-
-func loadVectors(ctx context.Context, path string) (*model.Vectors, error) {
-	var v *model.Vectors
-	err := parallel.Await(ctx, func() (err error) {
-		v, err = model.LoadVectors(path)
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	return v, nil
 }

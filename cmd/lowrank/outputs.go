@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"encoding/csv"
 	"fmt"
 	"io"
@@ -10,6 +11,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/data/format"
 
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 	"github.com/lowrank-go/lowrank/internal/plumbing/output"
@@ -120,4 +126,22 @@ func writeCells(path, value string, each func(write func(row, column string, val
 func exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
+}
+
+// write saves a matrix, and tells if the format drops its labels.
+func (a *app) write(ctx context.Context, path string, m *data.Matrix) error {
+	rows, columns := m.Labels()
+	if chosen, _ := format.ForPath(path); chosen == format.NPY && (rows != nil || columns != nil) {
+		a.notice("%s: an .npy file holds no labels; .npz, .mtx and .csv keep them", path)
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	a.progress(-1, "writing "+label.Printable(path))
+	return format.Write(path, m)
+}
+
+func requireOutput(command *cobra.Command, target *string, extensions string) {
+	command.Flags().StringVarP(target, "output", "o", "", "the `file` to write: "+extensions)
+	_ = command.MarkFlagRequired("output") // the flag exists
 }

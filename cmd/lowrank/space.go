@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/lowrank-go/lowrank/internal/plumbing/parallel"
+
 	"github.com/spf13/pflag"
 
 	"github.com/lowrank-go/lowrank/data"
@@ -94,4 +96,16 @@ func (a *app) loadSpace(ctx context.Context, r representation, path string, want
 	}
 	space, err := words.FromMatrix(m)
 	return space, about(path, err)
+}
+
+func loadVectors(ctx context.Context, path string) (*model.Vectors, error) {
+	var v *model.Vectors
+	err := parallel.Await(ctx, func() (err error) {
+		v, err = model.LoadVectors(path)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return v, nil
 }

@@ -1,0 +1,55 @@
+package main
+
+import (
+	"context"
+	"strconv"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/data/format"
+	"github.com/lowrank-go/lowrank/model"
+)
+
+const arrayOutputs = ".npy, .npz, .mtx, .csv or .tsv, or word vectors as .vec, .txt, .bin or .glove"
+
+// written describes a saved array.
+type written struct {
+	Output  string `json:"output"`
+	Rows    int    `json:"rows"`
+	Columns int    `json:"columns"`
+}
+
+func (a *app) checkArrayOutput(inputs []string, path string) error {
+	if _, err := format.ForPath(path); err != nil && !model.IsVectorPath(path) {
+		return usagef("cannot tell a format from the name %q; end it in %s", path, arrayOutputs)
+	}
+	return a.checkOutputs(inputs, path)
+}
+
+// unitLabels names the hidden units, if the array's other side has labels.
+func unitLabels(network *model.Autoencoder, otherSide []string) (labels []string) {
+	for unit := 1; otherSide != nil && unit <= network.Rank(); unit++ {
+		labels = append(labels, "unit"+strconv.Itoa(unit))
+	}
+	return labels
+}
+
+// writeArray saves a dense array as a matrix, or its rows as word vectors.
+func (a *app) writeArray(ctx context.Context, path string, array mat.Matrix, rowLabels, columnLabels []string) (written, facts, error) {
+	rows, columns := array.Dims()
+	saved := written{path, rows, columns}
+	var text facts
+	text.add("saved", "%s, %d x %d", path, rows, columns)
+	if model.IsVectorPath(path) {
+		return saved, text, model.NewVectors(array, rowLabels).Save(path)
+	}
+	m, err := data.From(array)
+	if err == nil {
+		m, err = m.WithLabels(rowLabels, columnLabels)
+	}
+	if err != nil {
+		return saved, text, err
+	}
+	return saved, text, a.write(ctx, path, m)
+}

@@ -1,0 +1,88 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/lowrank-go/lowrank/experiments"
+	"github.com/lowrank-go/lowrank/experiments/evaluate"
+	"github.com/lowrank-go/lowrank/experiments/report"
+	"github.com/lowrank-go/lowrank/internal/plumbing/label"
+	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
+)
+
+func (c *compareCommand) text(comparison *experiments.Comparison, name string, spread facts) []string {
+	var head facts
+	head.add("matrix", "%s, %s, %s", textfile.Name(name),
+		shape(comparison.Matrix.Rows, comparison.Matrix.Columns, comparison.Matrix.NonZeros), c.Preparation.Describe())
+	if head = append(head, spread...); !comparison.Finished() {
+		return []string{head.String(), table(report.Table(comparison)), comparison.Verdict()}
+	}
+	r := comparison.Runs[comparison.Best.Run]
+	if r.HeldOut != nil {
+		head.add("held out", "%d more rows, with squared norm %.8g against %.8g", r.HeldOut.Rows, r.HeldOut.SquaredNorm, r.SquaredNorm)
+	}
+	solver := map[evaluate.Solver]string{evaluate.Dense: "dense (gonum)", evaluate.Krylov: "krylov (block Lanczos)"}[r.Solver]
+	if r.Bias && !c.Preparation.Center {
+		solver += " of the centred matrix, as the network has biases"
+	}
+	head.add("exact SVD", "%s, %.2f s, residual %.0e", solver, r.SVDSeconds, r.SVDOwnResidual)
+	if len(comparison.Runs) > 1 {
+		limits := fmt.Sprintf("Excess is error / optimal error - 1. Equivalent means an excess of at most %g and an angle of at most %g°.",
+			evaluate.MaxExcess, evaluate.MaxAngleDegrees)
+		if len(comparison.Groups()) < len(comparison.Runs) {
+			limits += "\nA figure is the mean over the seeds, with its least and greatest."
+		}
+		return []string{head.String(), table(report.Table(comparison)), limits + "\n" + comparison.Verdict()}
+	}
+	head.add("network", "rank %d, %s", r.Rank, networkName(r.Activation, r.Architecture))
+	if r.BatchSize > 0 {
+		took := ""
+		if r.Seconds > 0 {
+			took = fmt.Sprintf(", %.2f s", r.Seconds)
+		}
+		head.add("training", "%s, batches of %d, %d extra units, %d epochs%s, %s", r.Optimizer, r.BatchSize, r.ExtraUnits, r.Epochs, took,
+			comparison.Best.Network.Training.Ending())
+	}
+	return []string{head.String(), table(sideBySide(r)), distances(r).String(), comparison.Verdict()}
+}
+
+func sideBySide(r experiments.Run) [][]string {
+	rows := [][]string{{"", "autoencoder", "SVD"}}
+	add := func(name string, learned, exact float64) {
+		rows = append(rows, []string{name, label.Figure(learned, 8), label.Figure(exact, 8)})
+	}
+	add("error", r.AutoencoderError, r.SVDError)
+	add("error / squared norm", r.AutoencoderError/r.SquaredNorm, r.SVDError/r.SquaredNorm)
+	if r.ClippedSVDError != nil {
+		rows[0] = append(rows[0], "clipped SVD")
+		rows[1] = append(rows[1], label.Figure(*r.ClippedSVDError, 8))
+		rows[2] = append(rows[2], label.Figure(*r.ClippedSVDError/r.SquaredNorm, 8))
+	}
+	if h := r.HeldOut; h != nil && h.SquaredNorm > 0 {
+		add("held-out error", h.AutoencoderError, h.SVDError)
+		add("held-out error / squared norm", h.AutoencoderError/h.SquaredNorm, h.SVDError/h.SquaredNorm)
+	}
+	for _, i := range slices.Compact([]int{0, min(1, r.Rank-1), r.Rank - 1}) {
+		add(fmt.Sprint("singular value ", i+1), r.LearnedSingularValues[i], r.SingularValues[i])
+	}
+	return rows
+}
+
+func distances(r experiments.Run) (f facts) {
+	if !r.Linear() {
+		return nil
+	}
+	if p := r.Penalized; p != nil {
+		f.add("error + L2 penalty", "%.8g, against %.8g at the closed-form optimum", p.Objective, p.OptimalObjective)
+	}
+	if excess, defined := r.Excess(); defined {
+		f.add("excess error", "%-9.1e (over the optimum, as a share of it; equivalent up to %g)", excess, evaluate.MaxExcess)
+	} else if r.SVDError == 0 {
+		f.add("excess error", "none to measure: the SVD's error is zero")
+	} else {
+		f.add("excess error", "unknown: rounding hides it")
+	}
+	f.add("largest angle", "%-9s (between the two subspaces; equivalent up to %g°)", fmt.Sprintf("%.2g°", r.MaxAngleDegrees), evaluate.MaxAngleDegrees)
+	return f
+}

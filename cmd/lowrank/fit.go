@@ -1,0 +1,77 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"strings"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/internal/plumbing/label"
+	"github.com/lowrank-go/lowrank/internal/plumbing/team"
+	"github.com/lowrank-go/lowrank/model"
+	"github.com/lowrank-go/lowrank/train"
+)
+
+func (a *app) fit(ctx context.Context, t *training, m *data.Matrix) (*model.Autoencoder, error) {
+	rows, columns, _, err := team.Shape(m)
+	if err != nil {
+		return nil, err
+	}
+	network, err := train.Fit(ctx, m, cmp.Or(t.rank, train.DefaultRank(rows, columns)), &t.Settings)
+	a.warnIfShort(network)
+	return network, err
+}
+
+// warnIfShort tells of a fit that did not converge. A network with a ReLU is not expected to.
+func (a *app) warnIfShort(network *model.Autoencoder) {
+	if network != nil && network.IsLinear() && network.Training.Loss == "" {
+		a.warnOf(network.Training)
+	}
+}
+
+func (a *app) warnOf(t model.Training) {
+	if !t.Converged {
+		a.notice("the factors did not converge: %s %s, short of the tolerance. %s", cmp.Or(t.Optimizer, "the SVD"), t.Ending(), t.Advice())
+	}
+}
+
+// describe lists a network's settings and results.
+func describe(f *facts, network *model.Autoencoder) {
+	t := network.Training
+	f.add("method", "%s, rank %d, %s, %s", t.Method, network.Rank(), networkName(network.Activation, t.Architecture), t.Preparation.Describe())
+	if t.Optimizer != "" {
+		f.add("training", "%s, batches of %d, %d extra units, %d epochs, %s", t.Optimizer, t.BatchSize, t.ExtraUnits, t.Epochs, t.Ending())
+	}
+	if d := t.Denoising; d != nil {
+		f.add("loss", "denoising, dropout %g, penalty %g", d.Dropout, d.Penalty)
+	}
+	if t.L2 > 0 {
+		f.add("L2 penalty", "%g", t.L2)
+	}
+	if math.IsNaN(t.Error) {
+		f.add("error", "unknown: rounding hides it")
+	} else {
+		f.add("error", "%.10g (%.7g of the squared norm)", t.Error, t.Error/t.SquaredNorm)
+	}
+	f.add("singular values", "%s", abridged(network.SingularValues))
+	if shares := network.Explained(); t.Loss == "" && network.IsLinear() {
+		f.add("explained", "%s; together %.7g", abridged(shares), floats.Sum(shares))
+	}
+}
+
+func networkName(activation model.Activation, a model.Architecture) string {
+	parts := []string{string(activation)}
+	if len(a.Layers) > 0 {
+		parts[0] = "layers " + label.Sizes(a.Layers) + map[bool]string{true: ", " + parts[0]}[activation != model.Linear]
+	}
+	if a.Bias {
+		parts = append(parts, "biases")
+	}
+	if a.Tied {
+		parts = append(parts, "tied")
+	}
+	return strings.Join(parts, ", ")
+}

@@ -1,0 +1,83 @@
+package format
+
+import (
+	"github.com/lowrank-go/lowrank/data"
+)
+
+// Format names a kind of matrix file.
+type Format string
+
+// The formats that can be read.
+const (
+	MatrixMarket Format = "mtx"
+	NPZ          Format = "npz"
+	NPY          Format = "npy"
+	Table        Format = "table"    // a row a line, with optional labels
+	Triplets     Format = "triplets" // row, column, value
+	IDX          Format = "idx"      // MNIST's
+	Parquet      Format = "parquet"  // holds a Table or Triplets, and Info says which
+	SVMLight     Format = "svmlight"
+	Dictionary   Format = "dictionary" // word, frequency: first character by second, for two-character words
+)
+
+// Choice answers a question about a file's layout.
+type Choice string
+
+// The answers. The empty Choice leaves it to the file.
+const (
+	Yes Choice = "yes"
+	No  Choice = "no"
+)
+
+// Options tune reading. The zero value finds out what it can from the contents.
+type Options struct {
+	Format    Format
+	Encoding  string // of text; default UTF-8, or UTF-16 after a byte order mark
+	Transpose bool
+	// MinCount drops the entries below it. A dictionary also loses the characters that only they had.
+	MinCount float64
+	// MemoryLimit, if positive, keeps the entries on disk; see data.NewBuilder.
+	MemoryLimit int64
+
+	// Partial takes absent, empty and NA cells for unknown, and a stored zero for known; see data.Matrix.Partial.
+	Partial bool
+	// Repeats says what several entries of one cell become: by default their sum, or with Partial their mean.
+	Repeats data.Merge
+
+	// RowNames and ColumnNames are files of labels, one a line, for the rows and columns as the file has them.
+	RowNames, ColumnNames string
+	// Skip passes over that many first lines of a text, and Comment over those that start with it.
+	Skip    int
+	Comment string
+
+	// The rest is for tables and triplets.
+
+	Delimiter string // one character, "::", or " " for runs of blanks
+	Decimal   rune   // '.' or ','
+	Header    Choice // whether the first row holds names
+	RowLabels Choice // whether a table's first column holds labels
+	Quotes    Choice // whether a quote mark at the start of a cell encloses it
+	// Columns names the row, the column and any value of triplets, as in "user,item,plays" or "1,2,4".
+	// Drop names, in the same way, columns of a table to leave out.
+	Columns, Drop string
+	// Strict takes no line for a title, comment or footnote, and no row or column for a total.
+	Strict bool
+}
+
+// laidOut reports whether any option speaks of a table or triplets.
+func (o Options) laidOut() bool {
+	return o.Delimiter != "" || o.Decimal != 0 || o.Header != "" || o.RowLabels != "" || o.Quotes != "" || o.Columns != "" || o.Drop != "" || o.Strict
+}
+
+// Info says how a file was read.
+type Info struct {
+	Format Format
+	// Notes tell of each guess, and of anything that was skipped or merged.
+	Notes []string
+	// Picture is the height and width of each row, for an array of pictures.
+	Picture [2]int
+	// RareWords are a dictionary's two-character words below MinCount.
+	RareWords []string
+	// Unfiltered is the matrix with the entries that MinCount dropped, or nil if it dropped none. A dictionary has none.
+	Unfiltered *data.Matrix
+}

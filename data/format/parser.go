@@ -1,0 +1,95 @@
+package format
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/data/internal/sheet"
+)
+
+// parser gathers what the reader of one format finds.
+type parser struct {
+	Options
+	info                    Info
+	builder                 *data.Builder
+	file                    *os.File // if the source is one that can be read at any place
+	fileBytes               int64
+	rows, columns           int
+	rowLabels, columnLabels []string
+	rowPlaces, columnPlaces []int32
+	labelBytes, nextCheck   float64
+	skipped                 []skipped
+	pairs                   bool                          // whether the file names cells and has no values
+	onEntry                 func(i, j int, value float64) // if not nil, takes the entries instead of the builder
+}
+
+func newParser(options *Options) *parser {
+	p := &parser{Options: *cmp.Or(options, &Options{})}
+	p.builder, p.info.Format = data.NewBuilder(p.MemoryLimit), p.Format
+	if p.Partial {
+		p.builder.MakePartial()
+		p.Repeats = cmp.Or(p.Repeats, data.Mean)
+	}
+	p.builder.MergeBy(p.Repeats)
+	return p
+}
+
+func (p *parser) note(format string, arguments ...any) {
+	p.info.Notes = append(p.info.Notes, fmt.Sprintf(format, arguments...))
+}
+
+// skipped is the lines that were left out for one reason.
+type skipped struct {
+	message string // with a %s for the lines
+	sheet.Tally
+}
+
+func (p *parser) skip(message string, line int) {
+	at := slices.IndexFunc(p.skipped, func(s skipped) bool { return s.message == message })
+	if at < 0 {
+		at, p.skipped = len(p.skipped), append(p.skipped, skipped{message: message})
+	}
+	p.skipped[at].Add(line, 1)
+}
+
+func (p *parser) add(i, j int, value float64) {
+	if p.Transpose {
+		i, j = j, i
+	}
+	if p.onEntry != nil {
+		p.onEntry(i, j, value)
+		return
+	}
+	p.builder.Add(i, j, value)
+}
+
+func (p *parser) build() (*data.Matrix, error) {
+	if p.Transpose {
+		p.rows, p.columns = p.columns, p.rows
+		p.rowLabels, p.columnLabels = p.columnLabels, p.rowLabels
+		p.rowPlaces, p.columnPlaces = p.columnPlaces, p.rowPlaces
+	}
+	p.builder.Renumber(p.rowPlaces, p.columnPlaces)
+	m, err := p.builder.Build(p.rows, p.columns)
+	if err != nil {
+		return nil, err
+	}
+	if repeats := p.builder.Repeats(); repeats > 0 {
+		p.note("repeated cells %s (%d extra entries)", map[data.Merge]string{data.Sum: "were summed", data.Mean: "were averaged", data.Last: "kept their last value"}[cmp.Or(p.Repeats, data.Sum)], repeats)
+	}
+	out, err := m.WithLabels(p.rowLabels, p.columnLabels)
+	if err == nil && p.MinCount > 0 && p.info.Format != Dictionary {
+		whole := out
+		out, err = whole.Filter(func(_, _ int, value float64) bool { return value >= p.MinCount })
+		if err == nil && out.NonZeros() < whole.NonZeros() {
+			p.info.Unfiltered = whole
+		}
+	}
+	if err != nil {
+		m.Close()
+	}
+	return out, err
+}

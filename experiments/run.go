@@ -1,0 +1,71 @@
+package experiments
+
+import (
+	"cmp"
+
+	"github.com/lowrank-go/lowrank/experiments/evaluate"
+	"github.com/lowrank-go/lowrank/model"
+)
+
+// Run is one network's settings and results.
+type Run struct {
+	Rank         int              `json:"rank"`
+	BatchSize    int              `json:"batch_size"`
+	Optimizer    string           `json:"optimizer"`
+	Activation   model.Activation `json:"activation"`
+	LearningRate float64          `json:"learning_rate,omitempty"`
+	ExtraUnits   int              `json:"extra_units"`
+	model.Architecture
+	L2        float64  `json:"l2"` // or the penalty of the denoising loss
+	InitScale float64  `json:"init_scale,omitempty"`
+	Momentum  *float64 `json:"momentum,omitempty"`
+	Seed      uint64   `json:"seed"`
+	// Group is the same for runs that differ only in their seed.
+	Group int `json:"group"`
+
+	Epochs         int        `json:"epochs"`
+	Converged      bool       `json:"converged"`
+	Stop           model.Stop `json:"stop,omitempty"`
+	Seconds        float64    `json:"seconds"`
+	History        []float64  `json:"history"`
+	HistorySeconds []float64  `json:"history_seconds,omitempty"`
+
+	// A run that diverged has a Failure. It has learned nothing, so its measures are those of an output of zeros.
+	*evaluate.Result
+	Failure string `json:"failure,omitempty"`
+	// Advice says what would help a linear network that is not equivalent.
+	Advice string `json:"advice,omitempty"`
+	// Equivalent is Result.Equivalent.
+	Equivalent bool `json:"equivalent"`
+	// Fastest marks the quickest equivalent run of each rank.
+	Fastest bool `json:"fastest"`
+
+	HeldOut *HeldOut `json:"holdout,omitempty"`
+
+	otherRows bool // whether the network was fitted to another matrix
+}
+
+// HeldOut is the error on rows that neither method saw.
+type HeldOut struct {
+	Rows             int     `json:"rows"`
+	SquaredNorm      float64 `json:"squared_norm"`
+	AutoencoderError float64 `json:"autoencoder_error"`
+	// SVDError is that of the closed-form optimum, for a run with an L2 penalty.
+	SVDError float64 `json:"svd_error"`
+}
+
+func newRun(rank, group int, activation model.Activation, t model.Training) Run {
+	return Run{
+		Rank: rank, BatchSize: t.BatchSize, Optimizer: cmp.Or(t.Optimizer, t.Method), Activation: cmp.Or(activation, model.Linear),
+		LearningRate: t.LearningRate, ExtraUnits: t.ExtraUnits, Architecture: t.Architecture, InitScale: t.InitScale, Momentum: t.Momentum,
+		L2: cmp.Or(t.Denoising, &model.Denoising{Penalty: t.L2}).Penalty, Seed: t.Seed, Group: group,
+		Epochs: t.Epochs, Converged: t.Converged, Seconds: t.Seconds,
+		History: append([]float64{}, t.History...), HistorySeconds: t.HistorySeconds, Stop: t.Stop,
+	}
+}
+
+// Linear reports whether the run's network is, but for any biases.
+func (r *Run) Linear() bool { return r.Activation == model.Linear && len(r.Layers) == 0 }
+
+// Diverged reports whether the run's loss grew without bound.
+func (r *Run) Diverged() bool { return r.Failure != "" || r.Result == nil }
