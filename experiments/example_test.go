@@ -6,6 +6,8 @@ import (
 	"io"
 	"log"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/lowrank-go/lowrank/data/format"
 	"github.com/lowrank-go/lowrank/data/jieba"
 	"github.com/lowrank-go/lowrank/experiments"
@@ -60,4 +62,48 @@ func ExampleCocluster() {
 	}
 	fmt.Println(clusters.RowClusters, clusters.ColumnClusters)
 	// Output: [0 0 0 1 1 1] [0 0 0 1 1 1]
+}
+
+// Runs that differ only in their seed form a group, which keeps one network to look at.
+func ExampleComparison_Groups() {
+	ctx := context.Background()
+	x, _, err := format.Read("../docs/examples/ratings.csv", nil)
+	check(err)
+	grid := experiments.Grid{Ranks: []int{1, 2}, Seeds: []uint64{1, 2, 3}}
+	comparison, err := grid.Run(ctx, x)
+	if check(err); !comparison.Finished() {
+		log.Fatal("every run diverged")
+	}
+	row, _, err := comparison.Samples(1)
+	check(err)
+	for _, runs := range comparison.Groups() {
+		network, svd := comparison.Networks(runs[0].Group)
+		learned, err := network.Reconstruct(ctx, row)
+		check(err)
+		exact, err := svd.Reconstruct(ctx, row)
+		check(err)
+		fmt.Println(len(runs), "runs, linear", runs[0].Linear(), "diverged", runs[0].Diverged(), "same row", mat.EqualApprox(learned, exact, 1e-4))
+	}
+	// Output:
+	// 3 runs, linear true diverged false same row true
+	// 3 runs, linear true diverged false same row true
+}
+
+// A low rating is no liking to learn from, and yet its item should not be offered.
+func ExampleDeriveUnknown() {
+	ctx := context.Background()
+	liked, info, err := format.Read("../docs/examples/ratings.csv", &format.Options{MinCount: 4})
+	check(err)
+	network, err := train.Fit(ctx, liked, 2, nil)
+	check(err)
+	cells, err := experiments.DeriveUnknown(ctx, liked, info.Unfiltered, network, &experiments.DeriveOptions{Row: "6", MinScore: 0.1})
+	check(err)
+	fmt.Println(len(cells), cells[0].Column)
+	// Output: 1 oolong
+}
+
+func check(err error) {
+	if err != nil {
+		log.Fatal(err)
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 
@@ -100,4 +101,57 @@ func ExampleEmbed() {
 	}
 	fmt.Printf("%s %.2f\n", neighbors[0].Label, neighbors[0].Similarity)
 	// Output: tennis 1.00
+}
+
+// Only the squared error has the SVD for its optimum. The others are for the cells that a row lacks.
+func ExampleLosses() {
+	x, _, err := format.Read("../docs/examples/ratings.csv", nil)
+	check(err)
+	for _, loss := range train.Losses() {
+		settings := &train.Settings{Loss: loss}
+		if loss == train.Denoising {
+			settings.Denoising = &model.Denoising{Dropout: 0.5, Penalty: train.DefaultDenoising().Penalty}
+		}
+		network, err := train.Fit(context.Background(), x, 2, settings)
+		check(err)
+		fmt.Println(loss, network.Training.Stop)
+	}
+	// Output:
+	// denoising stopped improving
+	// observed stopped improving
+	// squared converged
+}
+
+func ExampleStopOnHeldOut() {
+	ctx, rng := context.Background(), rand.New(rand.NewPCG(1, 1))
+	noise := mat.NewDense(60, 30, nil)
+	noise.Apply(func(_, _ int, _ float64) float64 { return rng.NormFloat64() }, noise)
+	network, err := train.Fit(ctx, noise.Slice(0, 30, 0, 30), 5, &train.Settings{
+		Architecture: model.Architecture{Layers: []int{64}}, Epochs: 1000, Monitor: train.StopOnHeldOut(noise.Slice(30, 60, 0, 30), 5),
+	})
+	check(err)
+	fmt.Println(network.Training.Stop == model.ByMonitor)
+	// Output: true
+}
+
+// Epoch.Keep chooses the result by any measure. This one keeps the second epoch, and goes on to the fifth.
+func ExampleEpoch_Keep() {
+	x := mat.NewDense(3, 3, []float64{1, 2, 0, 0, 4, 6, 3, 0, 1})
+	var second *model.Autoencoder
+	network, err := train.Fit(context.Background(), x, 1, &train.Settings{Optimizer: train.Adam, Epochs: 5, Monitor: func(e *train.Epoch) (err error) {
+		if e.Epoch != 2 {
+			return nil
+		}
+		second, err = e.Network()
+		return errors.Join(err, e.Keep())
+	}})
+	check(err)
+	fmt.Println(network.Training.Epochs, mat.Equal(network.Decoder, second.Decoder))
+	// Output: 5 true
+}
+
+func check(err error) {
+	if err != nil {
+		log.Fatal(err)
+	}
 }

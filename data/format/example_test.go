@@ -1,0 +1,56 @@
+package format_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"os"
+	"strings"
+
+	"github.com/lowrank-go/lowrank/data/format"
+)
+
+func ExampleReadShards() {
+	x, _, err := format.ReadShards(context.Background(), []string{"testdata/example/january.csv", "testdata/example/february.csv"}, nil)
+	check(err)
+	check(format.Encode(os.Stdout, x, format.Table))
+	// Output:
+	// ,tea,milk,mate
+	// ann,2,1,0
+	// bo,0,0,3
+	// cy,1,0,0
+}
+
+// A matrix has one value for a cell. The list keeps the file's order and its repeats.
+func ExampleReadCells() {
+	cells, _, err := format.ReadCells("testdata/example/february.csv", nil)
+	check(err)
+	fmt.Println(cells)
+	// Output: [{bo mate 1} {cy tea 1} {bo mate 2}]
+}
+
+func ExampleReadLabels() {
+	labels, err := format.ReadLabels("testdata/example/in-stock.txt", "")
+	check(err)
+	fmt.Printf("%q\n", labels)
+	// Output: ["tea" "oat milk"]
+}
+
+func ExampleParse_ambiguous() {
+	const file = "1,2,5\n1,3,4\n2,3,1\n"
+	_, _, err := format.Parse(strings.NewReader(file), nil)
+	fmt.Println(errors.Is(err, format.ErrAmbiguous))
+	x, _, err := format.Parse(strings.NewReader(file), &format.Options{Columns: "1,2,3"})
+	check(err)
+	fmt.Println(x.Dims())
+	// Output:
+	// true
+	// 2 2
+}
+
+func check(err error) {
+	if err != nil {
+		log.Fatal(err)
+	}
+}

@@ -1,0 +1,146 @@
+package model_test
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"os"
+	"strings"
+
+	"gonum.org/v1/gonum/mat"
+	"gorgonia.org/gorgonia"
+
+	"github.com/lowrank-go/lowrank/data/format"
+	"github.com/lowrank-go/lowrank/model"
+	"github.com/lowrank-go/lowrank/model/graph"
+	"github.com/lowrank-go/lowrank/train"
+)
+
+// A model travels through any stream. It keeps the codes of the rows that it is told to remember.
+func ExampleRead() {
+	ctx := context.Background()
+	x, _, err := format.Read("../docs/examples/ratings.csv", nil)
+	check(err)
+	network, err := train.Fit(ctx, x, 2, nil)
+	check(err)
+	check(network.Remember(ctx, x))
+	var file bytes.Buffer
+	check(network.Write(&file))
+
+	loaded, err := model.Read(&file)
+	check(err)
+	guest, _, err := format.Parse(strings.NewReader("user,item,rating\nguest,latte,5\nguest,mocha,3\n"), nil)
+	check(err)
+	check(loaded.RememberMore(ctx, guest))
+	fmt.Println(loaded.RowLabels)
+
+	_, err = model.Read(strings.NewReader("user,item,rating\n"))
+	fmt.Println(errors.Is(err, model.ErrOtherKind))
+	// Output:
+	// [1 2 3 4 5 6 guest]
+	// true
+}
+
+func ExampleAutoencoder_Strongest() {
+	x, _, err := format.Read("../docs/examples/ratings.csv", nil)
+	check(err)
+	network, err := train.Fit(context.Background(), x, 2, nil)
+	check(err)
+	for unit, share := range network.Explained() {
+		fmt.Printf("%.0f%% %s\n", 100*share, network.Strongest(unit, 1)[0].Label)
+	}
+	// Output:
+	// 43% sencha
+	// 39% latte
+}
+
+func ExampleAutoencoder_Decode() {
+	ctx := context.Background()
+	x := mat.NewDense(2, 3, []float64{1, 2, 3, 2, 4, 6})
+	network, err := train.Fit(ctx, x, 1, nil)
+	check(err)
+	rows, err := network.Prepare(x) // weights them once, for any number of calls
+	check(err)
+	defer rows.Close()
+	codes, err := network.Encode(ctx, rows)
+	check(err)
+	halfway, err := network.Decode(ctx, mat.NewDense(1, 1, []float64{mat.Sum(codes) / 2}))
+	check(err)
+	fmt.Printf("%.1f\n", halfway.RawRowView(0))
+	// Output: [1.5 3.0 4.5]
+}
+
+func ExampleAutoencoder_Predict() {
+	ctx := context.Background()
+	x, _, err := format.Read("../docs/examples/survey.csv", &format.Options{Partial: true})
+	check(err)
+	network, err := train.Fit(ctx, x, 2, &train.Settings{Loss: train.Observed})
+	check(err)
+	values, err := network.Predict(ctx, x, [][2]int{{2, 1}, {-1, 1}}) // a hole, and the same column of a new row
+	check(err)
+	fmt.Printf("%.0f\n", values)
+	// Output: [2 3]
+}
+
+// Only a plain network is an Encoder and a Decoder; any other has its matrices in Weights.
+func ExampleArchitecture_Plain() {
+	x := mat.NewDense(3, 3, []float64{1, 2, 0, 0, 4, 6, 3, 0, 1})
+	for _, activation := range model.Activations() {
+		network, err := train.Fit(context.Background(), x, 1, &train.Settings{Activation: activation, Epochs: 5})
+		check(err)
+		fmt.Println(activation, network.IsLinear(), model.Architecture{}.Plain(activation), network.Weights[graph.EncoderWeights] != nil)
+	}
+	// Output:
+	// linear true true false
+	// relu false true false
+	// hidden-relu false true false
+	// sigmoid false false true
+	// hidden-sigmoid false false true
+	// hidden-tanh false false true
+}
+
+// A network of one's own can be a built-in one with a change: here the codes lie between 0 and 10.
+func ExampleArchitecture_Network() {
+	ctx := context.Background()
+	builtIn := model.Architecture{Bias: true}.Network(model.Linear, model.Scaling{})
+	bounded := &graph.Network{
+		Encode: func(g *graph.Graph) *gorgonia.Node { return g.Sigmoid(builtIn.Encode(g), 0, 10) },
+		Decode: builtIn.Decode,
+	}
+	x := mat.NewDense(3, 2, []float64{-50, -40, 0, 1, 50, 60})
+	network, err := train.Fit(ctx, x, 1, &train.Settings{Network: bounded})
+	check(err)
+	codes, err := network.Encode(ctx, x)
+	check(err)
+	fmt.Println(mat.Min(codes) >= 0, mat.Max(codes) <= 10, network.Weights[graph.DecoderWeights+".bias"] != nil)
+	// Output: true true true
+}
+
+func ExampleTraining_Advice() {
+	x, _, err := format.Read("../docs/examples/ratings.csv", nil)
+	check(err)
+	network, err := train.Fit(context.Background(), x, 2, &train.Settings{Optimizer: train.Adam, Epochs: 3})
+	check(err)
+	fmt.Println(network.Training.Ending())
+	fmt.Println(network.Training.Advice())
+	// Output:
+	// stopped at the limit
+	// Try Settings.Optimizer=newton.
+}
+
+func ExampleVectors_Write() {
+	vectors := model.NewVectors(mat.NewDense(2, 2, []float64{1, 0.5, 0, 2}), []string{"tea", "oat milk"})
+	check(vectors.Write(os.Stdout, ".vec"))
+	// Output:
+	// 2 2
+	// tea 1 0.5
+	// oat_milk 0 2
+}
+
+func check(err error) {
+	if err != nil {
+		log.Fatal(err)
+	}
+}
