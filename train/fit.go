@@ -102,7 +102,7 @@ func newJob(x mat.Matrix, settings *Settings) (*job, error) {
 			return nil, fault.Settingf("Settings.Loss=observed does not run on several processes")
 		}
 	}
-	if j.settings.Architecture.Bias && !j.settings.UsesLearningRate() {
+	if j.settings.centersForBiases() {
 		j.settings.Preparation.Center = true
 	}
 	prepared, err := j.settings.Preparation.Prepare(x)

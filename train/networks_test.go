@@ -14,12 +14,14 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
+	"gorgonia.org/gorgonia"
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/data/format"
 	"github.com/lowrank-go/lowrank/experiments/evaluate"
 	. "github.com/lowrank-go/lowrank/internal/testkit"
 	"github.com/lowrank-go/lowrank/model"
+	"github.com/lowrank-go/lowrank/model/graph"
 	"github.com/lowrank-go/lowrank/train"
 )
 
@@ -171,4 +173,36 @@ func TestScalingGivesTheCorrelationsComponents(t *testing.T) {
 	floats.Scale(1.0/5, shares)
 	network := Must(train.Fit(t.Context(), x, 3, &train.Settings{Preparation: data.Preparation{Center: true, Scale: true}}))
 	Same(t, "shares of the variance", Vector(network.Explained()...), Vector(shares[:3]...), 1e-8)
+}
+
+// brightCurve has rows near a curve, far from the origin.
+func brightCurve() *mat.Dense {
+	return Cells(600, 24, func(i, j int) float64 { return 40 + 5*math.Sin(float64(i)/200*float64(1+j%4)+float64(j)) })
+}
+
+func TestDeepLayersWithBiasesLearnAsWellFarFromTheOrigin(t *testing.T) {
+	s := &train.Settings{Architecture: model.Architecture{Bias: true, Layers: []int{32}}, BatchSize: 50, Epochs: 40}
+	network, result := judge(t, brightCurve(), 2, s)
+	if result.AutoencoderError > result.SVDError/2 {
+		t.Errorf("the error is %g, and PCA's %g", result.AutoencoderError, result.SVDError)
+	}
+	Near(t, "error of the reconstruction", SquaredDistance(brightCurve(), Must(network.Reconstruct(t.Context(), brightCurve())))/result.AutoencoderError, 1, 1e-9)
+}
+
+func TestANetworkThatLearnsNothingSaysSo(t *testing.T) {
+	dead := &graph.Network{ // its ReLU is never above zero
+		Encode: func(g *graph.Graph) *gorgonia.Node {
+			return g.ReLU(g.Sigmoid(g.Project(g.Weights("in", g.Columns(), g.Rank())), -2, -1))
+		},
+		Decode: func(g *graph.Graph, codes *gorgonia.Node) *gorgonia.Node {
+			return g.MulTransposed(codes, g.Weights("out", g.Columns(), g.Rank()))
+		},
+	}
+	for network, want := range map[*graph.Network]int{dead: 1, model.Architecture{}.Network(model.Linear, model.Scaling{}): 0} {
+		var notices []string
+		Must(train.Fit(t.Context(), brightCurve(), 2, &train.Settings{Network: network, Epochs: 10, OnNotice: func(text string) { notices = append(notices, text) }}))
+		if len(notices) != want || want > 0 && !strings.Contains(notices[0], "next to nothing") {
+			t.Errorf("notices: %q", notices)
+		}
+	}
 }

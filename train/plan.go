@@ -45,7 +45,7 @@ func (s *Settings) newPlan(rank, rows, columns int) stage.Plan {
 		p.Optimizer, p.Epochs = own, cmp.Or(s.Epochs, descentEpochs)
 	case s.UsesLearningRate():
 		p.Optimizer, p.Epochs = string(s.rule()), cmp.Or(s.Epochs, descentEpochs)
-		p.LearningRate = cmp.Or(s.LearningRate, rules[s.rule()].Rate(columns, !s.linear() && s.Network == nil || s.Init != nil))
+		p.LearningRate = cmp.Or(s.LearningRate, rules[s.rule()].Rate(columns, !s.linear() || s.Init != nil))
 		if s.Optimizer == SGD {
 			p.Momentum = new(*cmp.Or(s.Momentum, new(defaultMomentum)))
 		}

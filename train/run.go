@@ -59,6 +59,9 @@ func (r *run) train(ctx context.Context) (f stage.Fitted, err error) {
 			if r.At.Stage == stage.Descending && r.settings.linear() && r.settings.squared() && r.withinTolerance(ctx, f.Factors) {
 				r.Stop = model.Converged
 			}
+			if r.At.Stage == stage.Descending && r.settings.squared() && r.Plan.L2 == 0 && f.Error.Value > 0.999*r.judged.Norm {
+				r.notice("the network has learned next to nothing; try a lower Settings.LearningRate, or more Settings.Epochs")
+			}
 			return f, nil
 		}
 	}

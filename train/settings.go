@@ -53,8 +53,8 @@ type Settings struct {
 	// Denoising tunes that loss; nil means DefaultDenoising.
 	Denoising    *model.Denoising
 	BatchSize    int
-	Epochs       int // an upper bound
-	LearningRate float64
+	Epochs       int     // an upper bound
+	LearningRate float64 // at the start; by default 0.05 for SGD, and for Adam 0.5 / sqrt(columns), or a fifth of that unless the network is linear and new
 	// ExtraUnits are trained beside the rank and dropped at the end. They speed Newton up. By
 	// default it starts with about a quarter more, and adds others where singular values crowd.
 	ExtraUnits int
@@ -116,4 +116,11 @@ func (s *Settings) squared() bool { return s.LossFunc == nil && cmp.Or(s.Loss, S
 // usesNewton reports whether newton trains the network, or finds its start.
 func (s *Settings) usesNewton() bool {
 	return s.squared() && (!s.UsesLearningRate() || !s.linear() && s.plain())
+}
+
+// centersForBiases reports whether the rows are centred although nobody asked. That changes no network that biases can
+// express. Newton needs it, and without it the mean swamps the first steps of deep layers.
+func (s *Settings) centersForBiases() bool {
+	deep := len(s.Architecture.Layers) > 0 && s.Activation != model.ReLU && s.Activation != model.Sigmoid
+	return s.Architecture.Bias && s.squared() && (deep || !s.UsesLearningRate())
 }

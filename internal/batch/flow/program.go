@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"gorgonia.org/gorgonia"
@@ -49,7 +50,11 @@ func (p *Program[T]) build(rows int, finish func(g *builder[T], results gorgonia
 	defer building.Unlock()
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = fault.Settingf("the network or its loss cannot be built: %v", cause)
+			hint := ""
+			if text := fmt.Sprint(cause); strings.Contains(text, "float32") && strings.Contains(text, "float64") {
+				hint = "; Graph.Constant gives a number the graph's precision"
+			}
+			err = fault.Settingf("the network or its loss cannot be built: %v%s", cause, hint)
 		}
 	}()
 	g = &builder[T]{

@@ -72,7 +72,7 @@ func TestAgreedErrorsKeepTheirKindAndLetAllGoOn(t *testing.T) {
 			short, cancelled = &memory.Shortage{Need: float64(p.Index())}, context.Canceled
 		}
 		if s, ok := errors.AsType[*memory.Shortage](p.Agree(short)); !ok || s.Need != 2 {
-			return fmt.Errorf("the shortage is %+v, and not the greatest", s)
+			return fmt.Errorf("the shortage is not the greatest: %w", s)
 		}
 		if err := p.Agree(cancelled); !errors.Is(err, context.Canceled) {
 			return fmt.Errorf("an interruption became %w", err)

@@ -9,8 +9,8 @@ import (
 // Adam is Kingma and Ba's optimiser. Its steps do not follow the gradient's size, so its rate follows the weights'.
 var Adam = Rule{
 	Moments: []string{"mean", "variance"},
-	Rate: func(columns int, tuning bool) float64 {
-		if tuning {
+	Rate: func(columns int, gentle bool) float64 {
+		if gentle {
 			return 0.1 / math.Sqrt(float64(columns))
 		}
 		return 0.5 / math.Sqrt(float64(columns))

@@ -13,8 +13,8 @@ import (
 type Rule struct {
 	// Moments names the arrays that it keeps, each the size of the weights and zero at first.
 	Moments []string
-	// Rate is the default learning rate. tuning is true for weights that start near a solution.
-	Rate func(columns int, tuning bool) float64
+	// Rate is the default learning rate. gentle is true for a network that is not linear, or starts near a solution.
+	Rate func(columns int, gentle bool) float64
 	// Update moves one matrix of weights. moments has that matrix's part of each array.
 	Update func(p Pace, weights, gradient kernel.Dense[float32], moments []kernel.Dense[float32])
 }
