@@ -51,5 +51,5 @@ func (a *app) writeArray(ctx context.Context, path string, array mat.Matrix, row
 	if err != nil {
 		return saved, text, err
 	}
-	return saved, text, a.write(ctx, path, m)
+	return saved, text, a.write(ctx, path, m, format.Info{})
 }

@@ -88,7 +88,7 @@ func (c *countCommand) run(ctx context.Context, arguments []string) error {
 	if err != nil {
 		return err
 	}
-	if err := c.write(ctx, c.output, m); err != nil {
+	if err := c.write(ctx, c.output, m, format.Info{}); err != nil {
 		return err
 	}
 	rows, columns := m.Dims()

@@ -128,8 +128,8 @@ func exists(path string) bool {
 	return err == nil
 }
 
-// write saves a matrix, and tells if the format drops its labels.
-func (a *app) write(ctx context.Context, path string, m *data.Matrix) error {
+// write saves a matrix, in place of the one that was read like that if any, and tells if the format drops its labels.
+func (a *app) write(ctx context.Context, path string, m *data.Matrix, like format.Info) error {
 	rows, columns := m.Labels()
 	if chosen, _ := format.ForPath(path); chosen == format.NPY && (rows != nil || columns != nil) {
 		a.notice("%s: an .npy file holds no labels; .npz, .mtx and .csv keep them", path)
@@ -138,7 +138,7 @@ func (a *app) write(ctx context.Context, path string, m *data.Matrix) error {
 		return err
 	}
 	a.progress(-1, "writing "+label.Printable(path))
-	return format.Write(path, m)
+	return like.Refill(path, m)
 }
 
 func requireOutput(command *cobra.Command, target *string, extensions string) {

@@ -66,7 +66,7 @@ Absent, empty and NA cells are unknown, and a stored 0 is known. Nothing needs t
 	flags := command.Flags()
 	flags.StringVar(&c.test, "test", "", "predict the cells that this `file` names, and score them if it has values")
 	flags.Var(fraction(&c.holdout), "holdout", "predict and score this share of INPUT's known cells instead")
-	flags.BoolVar(&c.fill, "fill", false, "write the whole table, with its holes filled")
+	flags.BoolVar(&c.fill, "fill", false, "write the whole table, with the holes among its numbers filled and its text as it was")
 	flags.StringVarP(&c.output, "output", "o", "", "the `file` to write: a CSV of row,column,prediction, or with --fill a matrix")
 	flags.StringVar(&c.model, "model", "", "use the model saved in this `file` instead of training")
 	flags.StringVar(&c.save, "save", "", "save the model in this `file`")
@@ -135,7 +135,7 @@ func (c *predictCommand) run(ctx context.Context, arguments []string) error {
 			return err
 		}
 	}
-	if err := c.keep(ctx, network, m); err != nil {
+	if err := c.keep(ctx, network, m, info); err != nil {
 		return err
 	}
 	return show(c.app, result, c.text(name, result)...)
@@ -230,7 +230,7 @@ func (c *predictCommand) predictCells(ctx context.Context, network *model.Autoen
 }
 
 // keep writes the model and the filled table, if they are asked for.
-func (c *predictCommand) keep(ctx context.Context, network *model.Autoencoder, m *data.Matrix) error {
+func (c *predictCommand) keep(ctx context.Context, network *model.Autoencoder, m *data.Matrix, info format.Info) error {
 	if c.save != "" {
 		if err := saveOrRescue(c.save, network.Save); err != nil {
 			return err
@@ -243,7 +243,7 @@ func (c *predictCommand) keep(ctx context.Context, network *model.Autoencoder, m
 	if err != nil {
 		return err
 	}
-	return c.write(ctx, c.output, filled)
+	return c.write(ctx, c.output, filled, info)
 }
 
 func (c *predictCommand) text(name string, r predictResult) []string {
@@ -266,6 +266,9 @@ func (c *predictCommand) text(name string, r predictResult) []string {
 		for i, e := range []predict.Errors{s.Autoencoder, s.Biases, s.Mean, s.CenteredSVD, s.SVD} {
 			scores = append(scores, []string{names[i], fmt.Sprintf("%#.4g", e.RMSE), fmt.Sprintf("%#.4g", e.MAE)})
 		}
+	}
+	if c.fill {
+		tail.add("filled", "%s cells", grouped(r.Matrix.Rows*r.Matrix.Columns-r.Matrix.NonZeros))
 	}
 	for _, path := range []string{c.output, c.save} {
 		if path != "" {

@@ -6,7 +6,10 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"path/filepath"
 	"strings"
+
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/lowrank-go/lowrank/data/format"
 )
@@ -28,6 +31,22 @@ func ExampleReadCells() {
 	check(err)
 	fmt.Println(cells)
 	// Output: [{bo mate 1} {cy tea 1} {bo mate 2}]
+}
+
+func ExampleInfo_Refill() {
+	_, info, err := format.Parse(strings.NewReader("bird,wing,island,mass\na,NA,Dream,3\nb,2,Biscoe,4\n"), &format.Options{Partial: true, Format: format.Table})
+	check(err)
+	folder, err := os.MkdirTemp("", "example")
+	check(err)
+	path := filepath.Join(folder, "filled.csv")
+	check(info.Refill(path, mat.NewDense(2, 2, []float64{1.5, 3, 2, 4})))
+	filled, err := os.ReadFile(path)
+	check(errors.Join(err, os.RemoveAll(folder)))
+	fmt.Print(string(filled))
+	// Output:
+	// bird,wing,island,mass
+	// a,1.5,Dream,3
+	// b,2,Biscoe,4
 }
 
 func ExampleReadLabels() {

@@ -80,4 +80,6 @@ type Info struct {
 	RareWords []string
 	// Unfiltered is the matrix with the entries that MinCount dropped, or nil if it dropped none. A dictionary has none.
 	Unfiltered *data.Matrix
+
+	frame *frame
 }

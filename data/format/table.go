@@ -30,7 +30,7 @@ func (p *parser) table(l *layout) error {
 			p.columnLabels = append(p.columnLabels, tidyLabel(l.header[place]))
 		}
 	}
-	p.columns = len(c.values)
+	p.columns, p.info.frame = len(c.values), p.newFrame(l, c)
 	l.settleDecimal(c.values)
 
 	blank, row, sums := 0, make([]float64, p.columns), make([]float64, p.columns)
@@ -61,6 +61,7 @@ func (p *parser) table(l *layout) error {
 			sums[j] += value
 		}
 		p.rows++
+		p.info.frame.add(r)
 		return nil
 	})
 	if blank > 0 {

@@ -11,7 +11,6 @@ import (
 	"io"
 	"math"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -20,6 +19,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
+	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
 	"github.com/lowrank-go/lowrank/internal/plumbing/output"
@@ -56,18 +56,22 @@ func Write(path string, x mat.Matrix) error {
 	if err != nil {
 		return err
 	}
-	write := func(w io.Writer, m *data.Matrix) error {
+	return writeFile(path, func(w io.Writer) error {
 		if extension(path) == ".tsv" {
 			return writeTable(w, m, true)
 		}
 		return Encode(w, m, format)
-	}
+	})
+}
+
+// writeFile compresses a file whose name ends in .gz.
+func writeFile(path string, write func(io.Writer) error) error {
 	return output.Write(path, func(w io.Writer) error {
 		if !strings.EqualFold(filepath.Ext(path), ".gz") {
-			return write(w, m)
+			return write(w)
 		}
 		compressed := gzip.NewWriter(w)
-		if err := write(compressed, m); err != nil {
+		if err := write(compressed); err != nil {
 			return err
 		}
 		return compressed.Close()
@@ -137,30 +141,37 @@ func writeMatrixMarket(w io.Writer, m *data.Matrix) error {
 
 // writeTable numbers an unlabelled side from 1, so that the file's layout is never in doubt.
 func writeTable(w io.Writer, m *data.Matrix, tabs bool) error {
-	table := csv.NewWriter(w)
+	labels, header := label.Of(m), []string{""}
+	for _, name := range labels[1] {
+		header = append(header, label.Protect(name))
+	}
+	return writeRows(w, m, tabs, header, indices.Range(1, len(header)), 1, func(i int, row []string) { row[0] = label.Protect(labels[0][i]) })
+}
+
+// writeRows puts m's columns at those places, below any header, and lets fill set that many other cells of each row.
+func writeRows(w io.Writer, m *data.Matrix, tabs bool, header []string, places []int, others int, fill func(i int, row []string)) error {
+	table, row, absent := csv.NewWriter(w), make([]string, len(places)+others), "0"
 	if tabs {
 		table.Comma = '\t'
 	}
-	name := func(labels []string, i int) string { return label.Protect(label.At(labels, i)) }
-	_, columns := m.Dims()
-	rowLabels, columnLabels := m.Labels()
-	cells := make([]string, 1+columns)
-	for j := range columns {
-		cells[1+j] = name(columnLabels, j)
+	if m.Partial() {
+		absent = "NA"
 	}
-	_ = table.Write(cells) // table.Error reports any fault
+	if header != nil {
+		_ = table.Write(header) // table.Error reports any fault
+	}
 	err := m.EachRow(func(i int, index []int32, values []float64) {
-		cells = append(cells[:0], name(rowLabels, i))
-		cells = append(cells, slices.Repeat([]string{map[bool]string{false: "0", true: "NA"}[m.Partial()]}, columns)...)
-		for p, j := range index {
-			cells[1+j] = string(appendNumber(nil, values[p]))
+		for _, place := range places {
+			row[place] = absent
 		}
-		_ = table.Write(cells)
+		for p, j := range index {
+			row[places[j]] = string(appendNumber(nil, values[p]))
+		}
+		fill(i, row)
+		_ = table.Write(row)
 	})
-	if table.Flush(); err != nil {
-		return err
-	}
-	return table.Error()
+	table.Flush()
+	return cmp.Or(err, table.Error())
 }
 
 func writeNPY(w io.Writer, m *data.Matrix) error {
