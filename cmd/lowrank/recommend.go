@@ -149,7 +149,7 @@ func (c *recommendCommand) run(ctx context.Context, arguments []string) error {
 	if err := c.list(ctx, network, listed, &result); err != nil {
 		return err
 	}
-	return show(c.app, result, c.text(name, result)...)
+	return show(c.app, result, c.text(name, result, listed.Matrix)...)
 }
 
 func (c *recommendCommand) readTest(ctx context.Context, m *data.Matrix, info format.Info) (*data.Matrix, error) {
@@ -265,7 +265,7 @@ func roundedScore(score float64) float64 {
 	return rounded
 }
 
-func (c *recommendCommand) text(name string, r recommendResult) []string {
+func (c *recommendCommand) text(name string, r recommendResult, listed *data.Matrix) []string {
 	var head, tail facts
 	head.add("matrix", "%s, %s", textfile.Name(name), shape(r.Matrix.Rows, r.Matrix.Columns, r.Matrix.NonZeros))
 	if head.add("settings", "%s", r.Flags); r.Trials > 0 {
@@ -279,7 +279,8 @@ func (c *recommendCommand) text(name string, r recommendResult) []string {
 		lists = append(lists, []string{cell.Row, cell.Column, fmt.Sprintf("%.4f", cell.Score)})
 	}
 	if c.output != "" {
-		tail.add("saved", "%s, the top %d of each row", c.output, c.top)
+		rows, _ := listed.Dims()
+		tail.add("saved", "%s, the top %d of each row, for %s rows", c.output, c.top, grouped(rows))
 	} else if len(c.rows) == 0 && r.Matrix.Rows > shownRows {
 		tail.add("listed", "the first %d rows; --output writes all, and --row chooses some", shownRows)
 	}

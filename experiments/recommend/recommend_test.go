@@ -108,7 +108,7 @@ func TestChoosingKeepsWhatIsGivenAndBeatsPopularity(t *testing.T) {
 func TestConcurrentRequestsGetTheirOwnAnswers(t *testing.T) {
 	x := tastes(1, 200, 400)
 	r := Must(New(Must(Settings{}.Fit(t.Context(), x)), nil))
-	if got := r.Top([]string{"unknown"}, 3); !slices.Equal(got, Must(Popular(x, nil)).Top(nil, 3)) || got[0].Score != slices.Max(Must(weigh.ColumnEntries(x))) {
+	if got := r.Top([]string{"unknown"}, 3); !slices.Equal(got, Must(Popular(x, nil)).Top(nil, 3)) || got[0].Score != slices.Max(Must(weigh.ColumnEntries(x)))/float64(x.NonZeros()) {
 		t.Errorf("a row with no known entry got %v", got)
 	}
 	var group sync.WaitGroup

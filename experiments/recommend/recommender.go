@@ -23,7 +23,7 @@ import (
 // Item is a recommended column. Without labels, columns are numbered from 1.
 type Item struct {
 	Label string `json:"column"`
-	// Score is the network's output for the cell or, for a row with no known entry, the column's popularity.
+	// Score is the network's output for the cell or, for a row with no known entry, the column's share of all entries.
 	Score float64 `json:"score"`
 
 	column int32
@@ -110,9 +110,10 @@ func newPopular(labels []string, popularity []float64, options *Options) *Recomm
 		r.columns[name] = int32(j)
 	}
 	only, excluded := indices.Find(options.Only, labels), indices.Find(options.Exclude, labels)
+	total := cmp.Or(floats.Sum(popularity), 1)
 	for _, j := range indices.Descending(popularity) {
 		if (options.Only == nil || only[j] >= 0) && excluded[j] < 0 {
-			r.popular = append(r.popular, Item{labels[j], popularity[j], int32(j)})
+			r.popular = append(r.popular, Item{labels[j], popularity[j] / total, int32(j)})
 		}
 	}
 	return r
