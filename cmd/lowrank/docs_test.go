@@ -17,18 +17,38 @@ import (
 
 var (
 	consoleBlock = regexp.MustCompile("(?s)```console\n(.*?)```")
-	// Times, epoch counts and figures near rounding differ between machines.
-	varying = regexp.MustCompile(`-?\d(\.\d)?e-\d\d\b|[\d.e-]+°|[\d.]+ (s\b|epochs)|seconds +[\d.]+|\b\d+ +\d+\.\d{3}\b|, fastest`)
+	// Times are the machine's.
+	times = regexp.MustCompile(`[\d.]+ s\b|seconds +[\d.]+|(\b\d+) +\d\d?\.\d{3} |, fastest`)
+	small = regexp.MustCompile(`^\d(\.\d)?e-\d\d$`)
 )
 
-// sameLine compares word by word, and numbers to four digits.
-func sameLine(a, b string) bool {
-	words := func(line string) []string { return strings.Fields(varying.ReplaceAllString(line, "")) }
-	return slices.EqualFunc(words(a), words(b), func(a, b string) bool {
-		x, errX := strconv.ParseFloat(a, 64)
-		y, errY := strconv.ParseFloat(b, 64)
-		return a == b || errX == nil && errY == nil && math.Abs(x-y) <= 1e-4*math.Abs(y)
+// sameLine compares word by word, and numbers to four digits. Kinds of CPU round differently, and so may stop an
+// epoch or two apart: an excess or a residual may be ten times more or less, and an angle, as its root, four times.
+func sameLine(got, want string) bool {
+	words := func(line string) []string {
+		return strings.Fields(strings.ReplaceAll(times.ReplaceAllString(line, "$1 "), " epochs", "epochs"))
+	}
+	return slices.EqualFunc(words(got), words(want), func(a, b string) bool {
+		within := func(unit string, factor float64) bool {
+			x, errX := strconv.ParseFloat(strings.TrimSuffix(a, unit), 64)
+			y, errY := strconv.ParseFloat(strings.TrimSuffix(b, unit), 64)
+			return strings.HasSuffix(b, unit) && errX == nil && errY == nil && math.Abs(math.Log(x/y)) <= math.Log(factor)
+		}
+		return a == b || within("", 1.0001) || small.MatchString(b) && within("", 10) || within("°", 4) || within("epochs,", 1.25)
 	})
+}
+
+func TestAVerdictsFiguresMustBeNearThoseShown(t *testing.T) {
+	const shown = "excess error 2.1e-11 and angle 0.0033° after 15 epochs, 0.01 s, error 0.3591125"
+	for change, want := range map[[2]string]bool{
+		{"2.1e-11", "8.0e-11"}: true, {"2.1e-11", "3.0e-10"}: false, {"2.1e-11", "-2.1e-11"}: false, {"2.1e-11", "unknown"}: false,
+		{"0.0033", "0.0021"}: true, {"0.0033", "0.033"}: false, {"15", "17"}: true, {"15", "30"}: false,
+		{"0.01 s", "2.50 s"}: true, {"0.3591125", "0.3591126"}: true, {"0.3591125", "0.36"}: false,
+	} {
+		if sameLine(strings.Replace(shown, change[0], change[1], 1), shown) != want {
+			t.Errorf("%s for %s: the match is not %v", change[1], change[0], want)
+		}
+	}
 }
 
 // TestDocs runs each page's console blocks, in order, beside a copy of docs/examples. Every line

@@ -1,12 +1,15 @@
 package main
 
 import (
+	"os"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/spf13/pflag"
+
+	. "github.com/lowrank-go/lowrank/internal/testkit"
 )
 
 func TestHelpStartsWithAFewMainFlagsAndListsEachOnce(t *testing.T) {
@@ -30,6 +33,22 @@ func TestHelpStartsWithAFewMainFlagsAndListsEachOnce(t *testing.T) {
 		section, _, _ = strings.Cut(section, "\n\n")
 		if n := len(listed.FindAllString(section, -1)); n == 0 || n > 6 || listed.MatchString(before) {
 			t.Errorf("%s does not start with a few main flags:\n%s", command.Name(), help)
+		}
+	}
+}
+
+// The file has a line for each command of a release, with its flags.
+func TestReleasedFlagsStay(t *testing.T) {
+	for line := range strings.Lines(string(Must(os.ReadFile("testdata/released-flags.txt")))) {
+		words := strings.Fields(line)
+		command, _, err := (&app{}).root().Find(words[:1])
+		OK(t, err)
+		command.InheritedFlags() // merges them
+		for _, flag := range words[1:] {
+			name, long := strings.CutPrefix(flag, "--")
+			if long && command.Flags().Lookup(name) == nil || !long && command.Flags().ShorthandLookup(flag[1:]) == nil {
+				t.Errorf("%s has lost %s", words[0], flag)
+			}
 		}
 	}
 }
