@@ -37,7 +37,8 @@ Flags that take lists run every combination. INPUT defaults to jieba-small.`,
 		Example: `  lowrank compare
   lowrank compare jieba --rank 8,16,32 --batch-size 64,1024 --report report.html
   lowrank compare ratings.csv --weight binary --rank 4,16,64 --holdout 0.2
-  lowrank compare digits.npy --rank 30 --bias --layers 0,256 --seed 1,2,3 --chart pictures.png
+  lowrank compare digits.csv --drop label --image 28x28 --rank 8,32 --bias --layers 0,256 \
+    --chart pictures=digits.png --chart components=parts.png --chart rank=errors.png
   lowrank compare counts.npz --model model.safetensors`,
 		Args: operands(0, -1),
 	}, c.run)
@@ -47,7 +48,7 @@ Flags that take lists run every combination. INPUT defaults to jieba-small.`,
 	flags.Var(oneOf(&c.grid.Solver, evaluate.Auto, evaluate.Dense, evaluate.Krylov), "svd", "solver of the exact SVD: auto, dense or krylov (default auto)")
 	flags.StringVar(&c.model, "model", "", "judge the model saved in this `file` instead of training")
 	flags.Var(fileName(&c.report, ".html", ".htm"), "report", "write a page of charts to this HTML `file`")
-	flags.StringArrayVar(&c.charts, "chart", nil, "write one chart as `[NAME=]FILE`, .svg or .png; may be repeated. NAME is "+alternatives(report.Charts())+" (default epochs; for the PNG of pictures, pictures)")
+	flags.StringArrayVar(&c.charts, "chart", nil, "write one chart as `[NAME=]FILE`, .svg or .png; may be repeated. NAME is "+alternatives(report.Charts())+" (default epochs, or pictures for a PNG if the rows are such)")
 	flags.StringVar(&c.image, "image", "", "draw the rows as pictures of this `size`, height by width, such as 28x28")
 	flags.Var(listOf(value[uint64]{&a.seed, "uint", func(text string) (uint64, error) { return strconv.ParseUint(text, 0, 64) }}, &c.grid.Seeds),
 		"seed", "seeds of all random choices; each repeats the runs (default 1)")

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/lowrank-go/lowrank/data"
@@ -45,8 +46,11 @@ func (c *compareCommand) picture(m *data.Matrix, info format.Info, charts []char
 	size := info.Picture
 	if c.image != "" {
 		sides, err := parseSizes(c.image)
-		if _, columns := m.Dims(); err != nil || len(sides) != 2 || sides[0]*sides[1] != columns {
-			return size, usagef("--image needs a height and a width, such as 28x28, whose product is the %d columns", columns)
+		if err != nil || len(sides) != 2 {
+			return size, usagef("--image needs a height and a width, such as 28x28")
+		}
+		if _, columns := m.Dims(); sides[0]*sides[1] != columns {
+			return size, usagef("--image %s has %d pixels, and there are %d columns; --drop leaves out any that is no pixel, such as a class", c.image, sides[0]*sides[1], columns)
 		}
 		size = [2]int(sides)
 	}
@@ -56,6 +60,9 @@ func (c *compareCommand) picture(m *data.Matrix, info format.Info, charts []char
 			return size, usagef("the chart %s needs --image", chart.name)
 		case drawn && chart.extension() == ".png":
 			charts[i].name = cmp.Or(chart.name, report.Pictures)
+		case chart.name == "" && slices.Contains(report.Charts()[1:], report.Chart(strings.TrimSuffix(filepath.Base(chart.path), filepath.Ext(chart.path)))):
+			c.notice("%s gets the chart epochs; --chart NAME=FILE names another, and pictures need --image", chart.path)
+			fallthrough
 		default:
 			charts[i].name = cmp.Or(chart.name, report.ByEpoch)
 		}

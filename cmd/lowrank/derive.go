@@ -3,6 +3,8 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -42,11 +44,12 @@ func (a *app) derive() *cobra.Command {
 		Use:   "derive [INPUT]",
 		Short: "List empty cells that the factors fill: new words, recommendations",
 		Long: `List the cells that are empty in the input and largest in its reconstruction:
-new words for a dictionary, recommendations for ratings. An absent cell counts as zero,
+words that a dictionary lacks, or recommendations for ratings. An absent cell counts as zero,
 not as unknown. INPUT defaults to jieba. A dictionary defaults to --weight binary --rank 8,
 and with --loss denoising to rank 96 and powers of -0.25.`,
 		Example: `  lowrank derive
   lowrank derive --loss denoising --top 1000 --output words.csv
+  lowrank count novel.txt --tokens jieba --output words.txt && lowrank derive words.txt
   lowrank derive --row 龙
   lowrank derive ratings.csv --weight binary --rank 4,16,64 --holdout 0.2`,
 		Args: operands(0, 1),
@@ -90,7 +93,7 @@ func (c *deriveCommand) run(ctx context.Context, arguments []string) (err error)
 		}
 	}
 	c.Partial = c.Loss == train.Observed || network != nil && network.Activation == model.Observed
-	m, info, err := c.read(ctx, c.input, name)
+	m, info, err := c.readWords(ctx, name)
 	if err != nil {
 		return err
 	}
@@ -124,6 +127,22 @@ func (c *deriveCommand) run(ctx context.Context, arguments []string) (err error)
 		return show(c.app, result)
 	}
 	return show(c.app, result, head.String(), result.cellTable(), result.rankTable(), result.measures())
+}
+
+// readWords reads INPUT, and knows what users give in place of a dictionary.
+func (c *deriveCommand) readWords(ctx context.Context, name string) (*data.Matrix, format.Info, error) {
+	const route = "of running text, `lowrank count FILE --tokens jieba --output words.txt` makes a dictionary"
+	m, info, err := c.read(ctx, c.input, name)
+	if _, notMatrix := format.ForPath(name); notMatrix != nil && errors.Is(err, format.ErrContents) {
+		return nil, info, fmt.Errorf("%w; %s", err, route)
+	}
+	if err != nil {
+		return nil, info, err
+	}
+	if _, columns := m.Dims(); columns == 1 && info.Format == format.Table {
+		c.notice("%s was read as a table of one column; a list of words needs --format dictionary, and %s", textfile.Name(name), route)
+	}
+	return m, info, nil
 }
 
 // settleForWords gives a dictionary its defaults.

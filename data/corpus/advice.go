@@ -11,6 +11,7 @@ import (
 // looks is what the starts of the files show about their form.
 type looks struct {
 	structured               string // a file that seems to have columns
+	colored                  string // a file with escape sequences
 	lines, blank, full, long int    // full lines are about as wide as a page
 }
 
@@ -30,6 +31,9 @@ func (l *looks) lookAt(name string, head []byte) {
 		if l.lines++; len(tabs) < 20 && line[len(line)-1] == '\n' {
 			tabs, commas = append(tabs, bytes.Count(bytes.TrimSpace(line), []byte("\t"))), append(commas, bytes.Count(line, []byte(","))-bytes.Count(line, []byte(", ")))
 		}
+	}
+	if l.colored == "" && bytes.Contains(head, []byte("\x1b[")) {
+		l.colored = name
 	}
 	columns := func(counts []int) bool { return len(counts) > 2 && slices.Min(counts) > 0 }
 	extension := filepath.Ext(strings.TrimSuffix(strings.ToLower(name), ".gz"))
@@ -51,14 +55,18 @@ func (r *reader) advise() {
 	case r.wrapped():
 		r.note("the text looks hard-wrapped, and each line counts as a document; use Options.Document=paragraph, Options.Document=file, or Options.Document=line if this is meant")
 	}
-	var long int64
+	var long, all int64 // in bytes, since one such token stands for many words
 	for id, word := range r.Words {
-		if unsegmented(word) {
-			long += r.Counts[id]
+		size := r.Counts[id] * int64(len(word))
+		if all += size; unsegmented(word) {
+			long += size
 		}
 	}
-	if 4*long > r.Tokens {
+	if 4*long > all {
 		r.note("the text looks unsegmented, so whole phrases count as words; use Options.Tokens=jieba for Chinese, or Options.Tokens=chars, or put spaces between its words")
+	}
+	if r.colored != "" {
+		r.note("%s has a terminal's colour codes, whose letters and digits count as words; remove them", r.colored)
 	}
 	if ids := slices.Compact(slices.Sorted(slices.Values(r.ids))); len(ids) < len(r.ids) {
 		r.note("%d documents have the id of an earlier one", len(r.ids)-len(ids))

@@ -132,3 +132,12 @@ func FuzzTokens(f *testing.F) {
 		}
 	})
 }
+
+func TestColourCodesAreNoted(t *testing.T) {
+	for text, want := range map[string]int{"a \x1b[33mred\x1b[m word\n": 1, "a [33m word\n": 0} {
+		c := Must(Parse(t.Context(), strings.NewReader(text), nil))
+		if c.Close(); len(c.Notes) != want || want > 0 && !strings.Contains(c.Notes[0], "colour codes") {
+			t.Errorf("%q has the notes %q", text, c.Notes)
+		}
+	}
+}

@@ -167,8 +167,11 @@ func (c chart) alone() drawing {
 	legend, width := newPlot().Legend, vg.Length(0)
 	for _, s := range c.series {
 		if s.name != "" && len(s.points) > 0 {
-			s.line.Width = 2
-			legend.Add(s.name, &plotter.Line{LineStyle: s.line})
+			var sample plot.Thumbnailer = &plotter.Line{LineStyle: draw.LineStyle{Color: s.line.Color, Width: 2, Dashes: s.line.Dashes}}
+			if s.line.Width == 0 {
+				sample = &plotter.Scatter{GlyphStyle: draw.GlyphStyle{Color: s.line.Color, Radius: 3.5, Shape: s.marks}}
+			}
+			legend.Add(s.name, sample)
 			width = max(width, legend.TextStyle.Width(s.name)+legend.ThumbnailWidth+20)
 		}
 	}

@@ -45,7 +45,10 @@ func groupName(groups []group, run experiments.Run) string {
 	for k, setting := range []func(experiments.Run) string{
 		func(r experiments.Run) string { return fmt.Sprint("rank ", r.Rank) },
 		func(r experiments.Run) string {
-			return when(len(r.Layers) > 0, func() string { return "layers " + label.Sizes(r.Layers) })
+			if len(r.Layers) == 0 {
+				return string(r.Activation)
+			}
+			return "layers " + label.Sizes(r.Layers)
 		},
 		func(r experiments.Run) string { return string(r.Activation) },
 		func(r experiments.Run) string { return r.Optimizer },

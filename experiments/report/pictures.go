@@ -26,9 +26,11 @@ type strip struct {
 // or, where those are equal, over each picture's own magnitudes.
 func gallery(strips []strip, size [2]int, low, high float64) drawing {
 	const side, gap, nameHeight = 34, 2, 15
+	key := when(low == high, func() string { return "Grey is positive and violet negative." })
 	longer := vg.Length(max(size[0], size[1]))
 	height, width := max(2, side*vg.Length(size[0])/longer), max(2, side*vg.Length(size[1])/longer)
-	return drawing{pictureCount*(side+gap) + 10, vg.Length(len(strips))*(height+nameHeight+gap) + 8, func(c draw.Canvas) {
+	return drawing{pictureCount*(side+gap) + 10, vg.Length(len(strips))*(height+nameHeight+gap) + 8 + vg.Length(min(len(key), nameHeight)), func(c draw.Canvas) {
+		c.FillText(textStyle(9), vg.Point{X: c.Min.X, Y: c.Min.Y + 2}, key)
 		for k, s := range strips {
 			top := c.Max.Y - vg.Length(k)*(height+nameHeight+gap) - nameHeight
 			c.FillText(textStyle(10), vg.Point{X: c.Min.X, Y: top + 3}, s.name)
@@ -96,6 +98,11 @@ func componentGallery(c *experiments.Comparison, groups []group) (drawing, error
 	components, err := strips(c, groups, func(network *model.Autoencoder) (*mat.Dense, error) {
 		return cmp.Or(network.TrainedDecoder, network.Decoder), nil
 	})
+	for i := 0; err == nil && i < len(components); i++ {
+		if units, _ := components[i].rows.Dims(); units > pictureCount {
+			components[i].name += fmt.Sprintf(": the first %d", pictureCount)
+		}
+	}
 	return gallery(components, c.Picture, 0, 0), err
 }
 
@@ -112,6 +119,6 @@ func pictureSection(ctx context.Context, c *experiments.Comparison, groups []gro
 	components, err := componentGallery(c, groups)
 	return section{Heading: "Pictures", Figures: []figure{
 		{"Reconstructions", "By each run's first seed, in the originals' range.", rebuilt},
-		{"Components", "The first rows of each decoder, as trained, and for a nonlinear one its best linear fit. Grey is positive, violet negative.", components},
+		{"Components", "The first rows of each decoder, as trained, and for a nonlinear one its best linear fit.", components},
 	}}, err
 }

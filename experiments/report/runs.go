@@ -99,6 +99,25 @@ func rankChart(groups []group) chart {
 	return c
 }
 
+// rankChartAlone is rankChart for a legend of its own: runs that differ only in their rank share a name and a colour.
+func rankChartAlone(groups []group) chart {
+	c := rankChart(groups)
+	var names []string
+	for i, g := range groups {
+		run := g.runs[0]
+		name := groupName(slices.DeleteFunc(slices.Clone(groups), func(other group) bool { return other.runs[0].Rank != run.Rank }), run)
+		trained, held := &c.series[1+2*i], &c.series[2+2*i]
+		if trained.name = ""; !slices.Contains(names, name) && len(g.finished) > 0 {
+			names, trained.name = append(names, name), name
+			held.name = when(run.HeldOut != nil, func() string { return name + ", held out" })
+		}
+		for _, s := range []*series{trained, held} {
+			s.line, s.larger = draw.LineStyle{Color: colors[max(0, slices.Index(names, name))%len(colors)]}, 1
+		}
+	}
+	return c
+}
+
 func numbered(values []float64) (points plotter.XYs) {
 	for i, value := range values {
 		points = append(points, plotter.XY{X: float64(i + 1), Y: value})

@@ -46,7 +46,7 @@ func WriteChart(ctx context.Context, w io.Writer, c *experiments.Comparison, nam
 func drawAlone(ctx context.Context, c *experiments.Comparison, name Chart) (drawing, error) {
 	groups := groupsOf(c)
 	byEpoch, bySecond := trainingCharts(groups)
-	switch lines, isLines := map[Chart]chart{ByEpoch: byEpoch, ByTime: bySecond, ByRank: rankChart(groups), Values: valuesChart(groups), Angles: anglesChart(groups)}[name]; {
+	switch lines, isLines := map[Chart]chart{ByEpoch: byEpoch, ByTime: bySecond, ByRank: rankChartAlone(groups), Values: valuesChart(groups), Angles: anglesChart(groups)}[name]; {
 	case isLines && len(lines.entries()) == 0:
 		return drawing{}, errors.New("no run has epochs to draw")
 	case isLines:
