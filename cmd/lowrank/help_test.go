@@ -39,7 +39,7 @@ func TestHelpStartsWithAFewMainFlagsAndListsEachOnce(t *testing.T) {
 
 // The file has a line for each command of a release, with its flags.
 func TestReleasedFlagsStay(t *testing.T) {
-	for line := range strings.Lines(string(Must(os.ReadFile("testdata/released-flags.txt")))) {
+	for line := range strings.Lines(string(Must(os.ReadFile("testdata/released.flags")))) {
 		words := strings.Fields(line)
 		command, _, err := (&app{}).root().Find(words[:1])
 		OK(t, err)
