@@ -15,19 +15,20 @@ if center:  # for free, while lowrank's time includes it
     matrix -= matrix.mean(0)
 norm = np.sum((matrix if center else matrix.data) ** 2)
 
+seeded = {"random_state": 0}  # so that a solver that reaches the tolerance does so in every repeat
 calls = {}
 if rank < min(matrix.shape) / 5:
-    calls["ARPACK"] = lambda m: svds(m, rank)[2]
-    calls["loose ARPACK"] = lambda m: svds(m, rank, tol=0.01)[2]
-    calls["PROPACK"] = lambda m: svds(m, rank, solver="propack")[2]
+    calls["ARPACK"] = lambda m: svds(m, rank, **seeded)[2]
+    calls["loose ARPACK"] = lambda m: svds(m, rank, tol=0.01, **seeded)[2]
+    calls["PROPACK"] = lambda m: svds(m, rank, solver="propack", **seeded)[2]
 else:
     calls["LAPACK"] = lambda m: linalg.svd(m if center else m.toarray(), False)[2][:rank]
 if importlib.util.find_spec("sklearn"):
     from sklearn import decomposition
 
-    calls["TruncatedSVD"] = lambda m: decomposition.TruncatedSVD(rank).fit(m).components_
+    calls["TruncatedSVD"] = lambda m: decomposition.TruncatedSVD(rank, **seeded).fit(m).components_
     if center:
-        calls["PCA"] = lambda m: decomposition.PCA(rank).fit(m).components_
+        calls["PCA"] = lambda m: decomposition.PCA(rank, **seeded).fit(m).components_
 
 svds(np.random.rand(300, 300), 5)  # starts the libraries' threads
 attempts = []
