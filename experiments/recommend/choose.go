@@ -44,7 +44,7 @@ func split(x *data.Matrix, seed uint64, fold int) (visible, hidden *data.Matrix,
 }
 
 // Choose completes the settings by the geometric mean of recall and NDCG at that length, on the ValidationSplit of x and, if that is
-// small, on further such splits. It moves one setting at a time, for as long as that gains, and goes over them again while any has moved.
+// small, on further such splits. It moves one setting at a time, for as long as that gains, and goes over them again while any has moved. The best trial wins.
 // onTrial, if not nil, is told of each.
 func Choose(ctx context.Context, x *data.Matrix, given Settings, at int, onTrial func(Settings, Score)) (Choice, error) {
 	s := &search{ctx: ctx, given: given, at: at, onTrial: onTrial, tried: map[string]bool{}}
@@ -73,7 +73,7 @@ func Choose(ctx context.Context, x *data.Matrix, given Settings, at int, onTrial
 		return Choice{Settings: s.settings(s.position)}, nil
 	}
 	err = s.climb()
-	return Choice{s.settings(s.position), s.best, len(s.tried)}, err
+	return Choice{s.settings(s.top), s.topScore, len(s.tried)}, err
 }
 
 // ladder is the values of one setting.
@@ -91,7 +91,10 @@ type search struct {
 
 	ladders  []ladder
 	position []int
-	best     Score
+	score    Score // at that position
+	// top is the best of all trials. It may have gained too little for the search to move there.
+	top      []int
+	topScore Score
 	tried    map[string]bool
 }
 
@@ -165,7 +168,7 @@ func (s *search) climb() error {
 
 // walk goes up ladder i while that gains, and then down. The way back is not tried again.
 func (s *search) walk(i int) error {
-	const toll = 0.002 // the share that a step has to gain; less is mostly chance
+	const toll = 0.002 // the share that a step has to gain; less is not worth the trials beyond it
 	l := s.ladders[i]
 	for _, direction := range []int{1, -1} {
 		for moved := true; moved; {
@@ -174,7 +177,7 @@ func (s *search) walk(i int) error {
 				break
 			}
 			var err error
-			if moved, err = s.try(next, s.best.merit()*(1+toll)); err != nil {
+			if moved, err = s.try(next, s.score.merit()*(1+toll)); err != nil {
 				return err
 			}
 		}
@@ -196,8 +199,11 @@ func (s *search) try(position []int, bar float64) (moved bool, err error) {
 	if s.onTrial != nil {
 		s.onTrial(settings, score)
 	}
+	if s.top == nil || score.merit() > s.topScore.merit() {
+		s.top, s.topScore = position, score
+	}
 	if moved = score.merit() > bar; moved {
-		s.position, s.best = position, score
+		s.position, s.score = position, score
 	}
 	return moved, nil
 }

@@ -97,7 +97,7 @@ func TestChoosingKeepsWhatIsGivenAndBeatsPopularity(t *testing.T) {
 		Near(t, "the given power", *s.RowPower, 0.1, 0)
 		best = max(best, score.merit())
 	}))
-	Near(t, "the chosen trial", choice.Validation.merit(), best, 0.003*best)
+	Near(t, "the chosen trial", choice.Validation.merit(), best, 0)
 	own := Must(Must(New(Must(choice.Fit(t.Context(), x)), nil)).Measure(t.Context(), Requests{Matrix: x}, test, []int{10}))[0]
 	popular := Must(Must(Popular(x, nil)).Measure(t.Context(), Requests{Matrix: x}, test, []int{10}))[0]
 	if own.NDCG < 1.5*popular.NDCG || choice.Rank < 8 || choice.Rank > 16 {
