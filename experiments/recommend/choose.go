@@ -72,8 +72,10 @@ func Choose(ctx context.Context, x *data.Matrix, given Settings, at int, onTrial
 	if s.splits == nil {
 		return Choice{Settings: s.settings(s.position)}, nil
 	}
-	err = s.climb()
-	return Choice{s.settings(s.top), s.topScore, len(s.tried)}, err
+	if err := s.climb(); err != nil {
+		return Choice{}, err
+	}
+	return Choice{s.settings(s.top), s.topScore, len(s.tried)}, nil
 }
 
 // ladder is the values of one setting.

@@ -2,6 +2,7 @@ package recommend
 
 import (
 	"context"
+	"errors"
 	"math"
 	"os"
 	"slices"
@@ -102,6 +103,14 @@ func TestChoosingKeepsWhatIsGivenAndBeatsPopularity(t *testing.T) {
 	popular := Must(Must(Popular(x, nil)).Measure(t.Context(), Requests{Matrix: x}, test, []int{10}))[0]
 	if own.NDCG < 1.5*popular.NDCG || choice.Rank < 8 || choice.Rank > 16 {
 		t.Errorf("rank %d has an NDCG of %g, and popularity %g", choice.Rank, own.NDCG, popular.NDCG)
+	}
+}
+
+func TestChoosingReturnsTheErrorOfItsFirstTrial(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := Choose(ctx, tastes(2, 400, 200), Settings{}, 10, nil); !errors.Is(err, context.Canceled) {
+		t.Fatalf("got %v", err)
 	}
 }
 
