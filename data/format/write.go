@@ -141,11 +141,13 @@ func writeMatrixMarket(w io.Writer, m *data.Matrix) error {
 
 // writeTable numbers an unlabelled side from 1, so that the file's layout is never in doubt.
 func writeTable(w io.Writer, m *data.Matrix, tabs bool) error {
-	labels, header := label.Of(m), []string{""}
-	for _, name := range labels[1] {
+	_, columns := m.Dims()
+	rowLabels, columnLabels := m.Labels()
+	header := []string{""}
+	for _, name := range label.All(columnLabels, columns) {
 		header = append(header, label.Protect(name))
 	}
-	return writeRows(w, m, tabs, header, indices.Range(1, len(header)), 1, func(i int, row []string) { row[0] = label.Protect(labels[0][i]) })
+	return writeRows(w, m, tabs, header, indices.Range(1, len(header)), 1, func(i int, row []string) { row[0] = label.Protect(label.At(rowLabels, i)) })
 }
 
 // writeRows puts m's columns at those places, below any header, and lets fill set that many other cells of each row.

@@ -26,10 +26,13 @@ type strip struct {
 // or, where those are equal, over each picture's own magnitudes.
 func gallery(strips []strip, size [2]int, low, high float64) drawing {
 	const side, gap, nameHeight = 34, 2, 15
-	key := when(low == high, func() string { return "Grey is positive and violet negative." })
+	key, keyHeight := "", vg.Length(0)
+	if low == high {
+		key, keyHeight = "Grey is positive and violet negative.", nameHeight
+	}
 	longer := vg.Length(max(size[0], size[1]))
 	height, width := max(2, side*vg.Length(size[0])/longer), max(2, side*vg.Length(size[1])/longer)
-	return drawing{pictureCount*(side+gap) + 10, vg.Length(len(strips))*(height+nameHeight+gap) + 8 + vg.Length(min(len(key), nameHeight)), func(c draw.Canvas) {
+	return drawing{pictureCount*(side+gap) + 10, vg.Length(len(strips))*(height+nameHeight+gap) + 8 + keyHeight, func(c draw.Canvas) {
 		c.FillText(textStyle(9), vg.Point{X: c.Min.X, Y: c.Min.Y + 2}, key)
 		for k, s := range strips {
 			top := c.Max.Y - vg.Length(k)*(height+nameHeight+gap) - nameHeight
