@@ -14,10 +14,8 @@ func (m *Matrix) Align(columnLabels []string) (aligned *Matrix, unknown []string
 	if m.columnLabels == nil || len(columnLabels) == 0 || slices.Equal(m.columnLabels, columnLabels) {
 		return m, nil, nil
 	}
-	for j, first := range indices.Find(columnLabels, columnLabels) {
-		if first != j {
-			return nil, nil, fault.Errorf(ErrMismatch, "the model has two columns labelled %q, so the matrix must have its columns in the same order", columnLabels[j])
-		}
+	if j := indices.Repeated(columnLabels); j >= 0 {
+		return nil, nil, fault.Errorf(ErrMismatch, "the model has two columns labelled %q, so the matrix must have its columns in the same order", columnLabels[j])
 	}
 	places := indices.Find(columnLabels, m.columnLabels)
 	for j, place := range places {

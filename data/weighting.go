@@ -46,7 +46,7 @@ func (p Preparation) Describe() string {
 	if p.RowPower != 0 || p.ColumnPower != 0 {
 		text += fmt.Sprintf(", powers %g and %g", p.RowPower, p.ColumnPower)
 	}
-	if p.Center {
+	if p.Center || p.Scale {
 		text += ", centred"
 	}
 	if p.Scale {

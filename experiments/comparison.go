@@ -13,6 +13,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/batch"
 	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
 	"github.com/lowrank-go/lowrank/internal/plumbing/team"
+	"github.com/lowrank-go/lowrank/internal/plumbing/wording"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train"
 )
@@ -22,7 +23,8 @@ type Comparison struct {
 	// Matrix describes the rows that were trained on.
 	Matrix Shape `json:"matrix"`
 	Runs   []Run `json:"runs"`
-	// Best is the run with the least error. It is one that diverged only if all did, and nil only if there is no run.
+	// Best is the run with the least error, on any held-out rows. It is one that diverged only if all did,
+	// and nil only if there is no run.
 	Best *Best `json:"-"`
 
 	// Picture is the height and width of a row, for a report to draw the rows as pictures. The caller sets it.
@@ -153,7 +155,7 @@ func (c *Comparison) judge(ctx context.Context, run Run, network *model.Autoenco
 	switch {
 	case run.Diverged():
 	case run.Undecided:
-		run.Advice = "Try Preparation.Center, or scale down the heaviest rows or columns."
+		run.Advice = wording.Sprintf("Try Preparation.Center, or scale down the heaviest rows or columns.")
 	case !run.Equivalent && !run.otherRows && run.Linear():
 		run.Advice = network.Training.Advice()
 	}
@@ -161,7 +163,7 @@ func (c *Comparison) judge(ctx context.Context, run Run, network *model.Autoenco
 	if run.Fastest = run.Equivalent && (rival < 0 || run.Seconds < c.Runs[rival].Seconds); run.Fastest && rival >= 0 {
 		c.Runs[rival].Fastest = false
 	}
-	if c.Best == nil || !run.Diverged() && (!c.Finished() || run.AutoencoderError < c.Runs[c.Best.Run].AutoencoderError) {
+	if c.Best == nil || !run.Diverged() && (!c.Finished() || run.error() < c.Runs[c.Best.Run].error()) {
 		c.Best = &Best{len(c.Runs), c.x.Matrix, network, exact, c.x}
 	}
 	c.Runs = append(c.Runs, run)

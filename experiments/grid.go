@@ -153,7 +153,9 @@ func (g *Grid) Run(ctx context.Context, x *data.Matrix) (*Comparison, error) {
 	for _, p := range points {
 		largest = max(largest, p.rank)
 	}
-	prepared, err := g.Settings.Preparation.Prepare(x)
+	preparation := g.Settings.Preparation
+	preparation.Center = preparation.Center || preparation.Scale // which is valid with biases
+	prepared, err := preparation.Prepare(x)
 	if err != nil {
 		return nil, err
 	}

@@ -17,7 +17,7 @@ var published = map[string]float64{
 	"怨怒": 29.831461, "怨恶": 15.875075, "怨苦": 24.979326, "怪兔": 10.246062, "怪奇": 12.768122, "怪孩": 14.391967, "怪形": 14.856068,
 }
 
-func TestPublishedWordList(t *testing.T) {
+func TestLongPublishedWordList(t *testing.T) {
 	m, _, err := jieba.Read(nil)
 	OK(t, err)
 	for _, method := range []train.Method{train.SVD, train.Autoencoder} {

@@ -69,3 +69,24 @@ func (r *Run) Linear() bool { return r.Activation == model.Linear && len(r.Layer
 
 // Diverged reports whether the run's loss grew without bound.
 func (r *Run) Diverged() bool { return r.Failure != "" || r.Result == nil }
+
+// Ratio is the network's error over the SVD's: on the held-out rows if there are any, and otherwise on the training rows.
+func (r *Run) Ratio() float64 {
+	if r.HeldOut != nil {
+		return r.HeldOut.AutoencoderError / r.HeldOut.SVDError
+	}
+	return r.AutoencoderError / r.SVDError
+}
+
+// Overfitted reports whether a nonlinear network beats the SVD on its training rows, and loses on the held-out ones.
+func (r *Run) Overfitted() bool {
+	return !r.Diverged() && !r.Linear() && r.AutoencoderError < r.SVDError && r.Ratio() > 1
+}
+
+// error is that on the held-out rows, if there are any.
+func (r *Run) error() float64 {
+	if r.HeldOut != nil {
+		return r.HeldOut.AutoencoderError
+	}
+	return r.AutoencoderError
+}

@@ -13,7 +13,7 @@ func (c *Comparison) Verdict() string {
 	if len(c.Runs) == 1 {
 		return c.Runs[0].verdict()
 	}
-	linear, equivalent, undecided, better, diverged := 0, 0, 0, 0, 0
+	var linear, equivalent, undecided, better, overfitted, diverged int
 	for _, r := range c.Runs {
 		switch {
 		case r.Diverged():
@@ -22,8 +22,10 @@ func (c *Comparison) Verdict() string {
 			equivalent++
 		case r.Undecided:
 			undecided++
-		case !r.Linear() && r.AutoencoderError < r.SVDError:
+		case !r.Linear() && r.Ratio() < 1:
 			better++
+		case r.Overfitted():
+			overfitted++
 		}
 		if r.Linear() {
 			linear++
@@ -41,7 +43,14 @@ func (c *Comparison) Verdict() string {
 		parts = append(parts, fmt.Sprintf("Runs that rounding leaves undecided: %d.", undecided))
 	}
 	if others := len(c.Runs) - linear; others > 0 {
-		parts = append(parts, fmt.Sprintf("Nonlinear runs with less error than the SVD: %d of %d.", better, others))
+		rows := ""
+		if slices.ContainsFunc(c.Runs, func(r Run) bool { return r.HeldOut != nil }) {
+			rows = " on the held-out rows"
+		}
+		parts = append(parts, fmt.Sprintf("Nonlinear runs with less error than the SVD%s: %d of %d.", rows, better, others))
+	}
+	if overfitted > 0 {
+		parts = append(parts, fmt.Sprintf("Runs that have overfitted, and beat it only on their training rows: %d.", overfitted))
 	}
 	if diverged > 0 {
 		parts = append(parts, fmt.Sprintf("Runs that diverged: %d; they need a lower learning rate.", diverged))
@@ -62,6 +71,8 @@ func (r *Run) verdict() string {
 	}
 	excess, defined := r.Excess()
 	switch {
+	case !r.Linear() && r.HeldOut != nil && r.HeldOut.SVDError > 0:
+		return r.heldOutVerdict(target)
 	case !r.Linear() && !defined && r.SVDError != 0:
 		return "Unknown: rounding hides how the network's error compares with that of " + target + "."
 	case !r.Linear() && !defined:
@@ -91,6 +102,18 @@ func (r *Run) verdict() string {
 		fault = "the autoencoder has more error than " + target
 	}
 	return "Not equivalent: " + fault + ". " + r.Advice
+}
+
+// heldOutVerdict leads with the rows that the network has not seen, since it may have learned the others by heart.
+func (r *Run) heldOutVerdict(target string) string {
+	text := fmt.Sprintf("On held-out rows the %s network has %.3f times the error of %s", r.kind(), r.Ratio(), target)
+	if excess, defined := r.Excess(); defined {
+		text += fmt.Sprintf(", and on its training rows %.3f", 1+excess)
+	}
+	if r.Overfitted() {
+		return text + ". It has overfitted: give it more rows, or fewer epochs or units."
+	}
+	return text + "."
 }
 
 func (r *Run) kind() string {

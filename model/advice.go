@@ -1,5 +1,7 @@
 package model
 
+import "github.com/lowrank-go/lowrank/internal/plumbing/wording"
+
 // Advice is a sentence on what would bring a linear network nearer to the SVD.
 func (t Training) Advice() string {
 	switch {
@@ -8,17 +10,17 @@ func (t Training) Advice() string {
 	case t.Stop == ByMonitor:
 		return "The monitor stopped it early."
 	case t.LearningRate > 0, t.Optimizer == "custom":
-		return "Try Settings.Optimizer=newton."
+		return wording.Sprintf("Try Settings.Optimizer=newton.")
 	case t.Converged:
-		return "Use a smaller Settings.Tolerance."
+		return wording.Sprintf("Use a smaller Settings.Tolerance.")
 	case t.Optimizer == "":
-		return "Leave out Settings.Tolerance, or use a larger one."
+		return wording.Sprintf("Leave out Settings.Tolerance, or use a larger one.")
 	case t.Stop == Stalled:
-		return "Its steps are down to float64's rounding; use a larger Settings.Tolerance, or Preparation.Center, or scale down the heaviest rows or columns."
+		return wording.Sprintf("Its steps are down to float64's rounding; use a larger Settings.Tolerance, or Preparation.Center, or scale down the heaviest rows or columns.")
 	case t.Crowded:
-		return "The singular values around the rank are nearly equal; use more Settings.ExtraUnits, or allow many more Settings.Epochs."
+		return wording.Sprintf("The singular values around the rank are nearly equal; use more Settings.ExtraUnits, or allow many more Settings.Epochs.")
 	}
-	return "Allow more Settings.Epochs."
+	return wording.Sprintf("Allow more Settings.Epochs.")
 }
 
 // Ending says in a few words how a run ended.

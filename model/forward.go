@@ -92,8 +92,8 @@ func (a *Autoencoder) encode(ctx context.Context, x mat.Matrix) (all linalg.Matr
 	return all, err
 }
 
-// Decode returns the network's output for those codes, rows x rank, with any mean added back. It is in
-// weighted units, and dense. What a code does not hold is left out: the powers, and a row's bias.
+// Decode returns the network's output for those codes, rows x rank, in the units of Reconstruct. Two things
+// belong to a row and not to its code, and so are left out: its divisor under a row power, and its bias under the observed loss.
 func (a *Autoencoder) Decode(ctx context.Context, codes *mat.Dense) (*mat.Dense, error) {
 	if err := a.Validate(); err != nil {
 		return nil, err
@@ -111,13 +111,16 @@ func (a *Autoencoder) decode(ctx context.Context, codes linalg.Matrix) (*mat.Den
 		return nil, err
 	}
 	out := kernel.NewDense[float64](codes.Rows, columns)
-	err = measure.EachOutput(ctx, n.Decode, codes, columns, func(first int, block linalg.Matrix) {
+	err = measure.EachOutput(ctx, memory.Budget{}, n, codes, columns, func(first int, block linalg.Matrix) {
 		for i := range block.Rows {
 			row := out.Row(first + i)
 			copy(row, a.Transform.Mean)
 			kernel.Axpy(row, 1, block.Row(i), row)
 		}
 	})
+	if divisors := a.Transform.ColumnDivisors; divisors != nil {
+		out.ScaleColumns(divisors)
+	}
 	if err == nil && a.Activation == Custom && !kernel.Finite(out.Data) {
 		return nil, fault.Mark(data.ErrValues, measure.ErrNotFinite)
 	}
@@ -125,7 +128,7 @@ func (a *Autoencoder) decode(ctx context.Context, codes linalg.Matrix) (*mat.Den
 }
 
 // Reconstruct returns the network's output for the rows of x, with any mean added back and any
-// powers undone. It is in weighted units, and dense.
+// scale and powers undone. It is in weighted units, and dense.
 func (a *Autoencoder) Reconstruct(ctx context.Context, x mat.Matrix) (*mat.Dense, error) {
 	p, err := a.Prepare(x)
 	if err != nil {
@@ -137,11 +140,8 @@ func (a *Autoencoder) Reconstruct(ctx context.Context, x mat.Matrix) (*mat.Dense
 		return nil, err
 	}
 	out, err := a.decode(ctx, codes)
-	if err != nil || !weigh.By(a.Transform).HasPowers() {
+	if err != nil || a.Transform.RowPower == 0 {
 		return out, err
-	}
-	if divisors := a.Transform.ColumnDivisors; divisors != nil {
-		kernel.FromGonum(out).ScaleColumns(divisors)
 	}
 	return out, p.EachRow(func(i int, _ []int32, values []float64) {
 		floats.Scale(weigh.By(a.Transform).RowDivisor(values), out.RawRowView(i))

@@ -10,6 +10,7 @@ import (
 	"github.com/lowrank-go/lowrank/data/corpus"
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
+	"github.com/lowrank-go/lowrank/internal/plumbing/wording"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train/internal/wordvec/glove"
 	"github.com/lowrank-go/lowrank/train/internal/wordvec/word2vec"
@@ -48,7 +49,7 @@ func (s EmbedSettings) descend(ctx context.Context, text *corpus.Corpus) (*Embed
 		}
 	}
 	if floats.Max(e.Losses) == 0 {
-		return nil, fmt.Errorf("nothing was learned: %w, or set EmbedSettings.Sample=0", errNoPairs)
+		return nil, wording.Errorf("nothing was learned: %w, or set EmbedSettings.Sample=0", errNoPairs)
 	}
 	vectors := trainer.Vectors()
 	if !kernel.Finite(vectors.Data) {

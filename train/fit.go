@@ -102,9 +102,7 @@ func newJob(x mat.Matrix, settings *Settings) (*job, error) {
 			return nil, fault.Settingf("Settings.Loss=observed does not run on several processes")
 		}
 	}
-	if j.settings.centersForBiases() {
-		j.settings.Preparation.Center = true
-	}
+	j.settings.Preparation = j.settings.preparation()
 	prepared, err := j.settings.Preparation.Prepare(x)
 	if err != nil {
 		return nil, err

@@ -187,6 +187,13 @@ func TestL2(t *testing.T) {
 	Same(t, "singular values", Vector(network.SingularValues...), Vector(3, 3-4.0/3, 0), 1e-6)
 	_, r = judge(t, x, 3, &train.Settings{L2: l2, Optimizer: train.Adam, BatchSize: 50, Epochs: 400})
 	Near(t, "Adam's objective", r.Penalized.Objective, optimum, 1e-3)
+
+	for _, optimizer := range train.Optimizers() {
+		tied := Must(train.Fit(t.Context(), mat.NewDiagDense(3, []float64{4, 3, 1}), 2, &train.Settings{
+			L2: l2, Optimizer: optimizer, Epochs: 1000, Architecture: model.Architecture{Tied: true},
+		}))
+		Same(t, "tied values by "+string(optimizer), Vector(tied.SingularValues...), Vector(3, 3-4.0/3), 1e-3)
+	}
 }
 
 func TestEnergyChoosesTheLeastRank(t *testing.T) {

@@ -3,6 +3,7 @@ package train_test
 import (
 	"fmt"
 	"math"
+	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -50,6 +51,23 @@ func (w truth) checkClaims(t *testing.T, name string, network *model.Autoencoder
 	}
 }
 
+// This is also what runs on other kernels, and under the race detector.
+func TestEachOptimizerFitsASmallMatrix(t *testing.T) {
+	x := WithSpectrum(Seeded(1), 96, 40, floats.LogSpan(make([]float64, 8), 10, 1))
+	rest := SingularValues(x)[3:]
+	all := []train.Settings{{Method: train.SVD}, {Method: train.SVD, Tolerance: 1e-9}}
+	for _, optimizer := range train.Optimizers() {
+		all = append(all, train.Settings{Optimizer: optimizer, BatchSize: 32})
+	}
+	for _, s := range all {
+		network := Must(train.Fit(t.Context(), x, 3, &s))
+		Near(t, fmt.Sprint(s.Method, s.Optimizer, " error"), SquaredDistance(x, Must(network.Reconstruct(t.Context(), x)))/floats.Dot(rest, rest), 1, 0.02)
+	}
+	counts := Counts(Seeded(1), 300, 200, 20) // large enough for float32
+	Near(t, "sparse error", Must(train.Fit(t.Context(), counts, 20, &train.Settings{Tolerance: 1e-5})).Training.Error/
+		Must(train.Fit(t.Context(), counts, 20, &train.Settings{Method: train.SVD, Tolerance: 1e-7})).Training.Error, 1, 1e-4)
+}
+
 func TestEveryKindOfMatrix(t *testing.T) {
 	for number, kind := range Kinds {
 		for _, shape := range [][2]int{{90, 60}, {140, 200}} {
@@ -82,5 +100,36 @@ func checkEverySolver(t *testing.T, w truth, m *data.Matrix) {
 		"adam":           {Optimizer: train.Adam, Tolerance: 1e-3, Epochs: 30, BatchSize: 50},
 	} {
 		w.checkClaims(t, name, Must(train.Fit(t.Context(), m, kindRank, &s)), s.Tolerance)
+	}
+}
+
+// checkSteps takes the SVD of spectra that fall in a step, by that ratio, some places before the rank.
+func checkSteps(t *testing.T, seed uint64, ratio float64) {
+	t.Helper()
+	span := func(n int, from, to float64) []float64 { return floats.Span(make([]float64, n), from, to) }
+	diagonal := slices.Concat(slices.Repeat([]float64{1.3 * ratio}, 16), slices.Repeat([]float64{1.3}, 20), span(2364, 1, 1e-3))
+	b := data.NewBuilder(0)
+	for i, value := range diagonal {
+		b.Add(i, i, value)
+	}
+	dense := slices.Concat(span(8, 3*ratio, ratio), span(81, 1, 0.5))
+	for _, c := range []struct {
+		x      mat.Matrix
+		values []float64
+	}{{Must(b.Build(len(diagonal), len(diagonal))), diagonal[:33]}, {WithSpectrum(Seeded(seed), 90, 89, dense), dense[:17]}} {
+		for _, tolerance := range []float64{0, 1e-9} {
+			network, err := train.Fit(t.Context(), c.x, len(c.values), &train.Settings{Method: train.SVD, Tolerance: tolerance, Seed: seed})
+			if err != nil {
+				t.Errorf("ratio %g, rank %d, tolerance %g: %v", ratio, len(c.values), tolerance, err)
+				continue
+			}
+			Same(t, "singular values", Vector(network.SingularValues...), Vector(c.values...), 1e-9+1e3*tolerance+1e-15*ratio)
+		}
+	}
+}
+
+func TestAStepInTheSpectrumIsNoObstacle(t *testing.T) {
+	for _, ratio := range []float64{1000, 3000 / 1.3} {
+		checkSteps(t, 1, ratio)
 	}
 }

@@ -136,3 +136,14 @@ func TestFilesOfFormatVersion2(t *testing.T) {
 		}
 	}
 }
+
+func TestDecodingTheCodesGivesTheReconstruction(t *testing.T) {
+	x := Rows([]float64{100, 1, 0}, []float64{80, 3, 2}, []float64{60, 2, 7}, []float64{90, 0, 1})
+	for _, s := range []train.Settings{
+		{Preparation: data.Preparation{Center: true, Scale: true}}, {Preparation: data.Preparation{ColumnPower: 0.5}},
+		{Preparation: data.Preparation{Scale: true}, Architecture: model.Architecture{Bias: true}},
+	} {
+		network := Must(train.Fit(t.Context(), x, 3, &s))
+		Same(t, "decoded codes at full rank", Must(network.Decode(t.Context(), Must(network.Encode(t.Context(), x)))), x, 1e-9)
+	}
+}

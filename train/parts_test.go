@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat/distuv"
 	"gorgonia.org/gorgonia"
 
 	"github.com/lowrank-go/lowrank/experiments/evaluate"
@@ -179,4 +180,74 @@ func TestAWeightedPenaltyShrinksTheOutput(t *testing.T) {
 	}
 	// 2 (y - x)² + 2 y² is least at y = x/2.
 	Near(t, "singular value", Must(train.Fit(t.Context(), x, 1, &train.Settings{LossFunc: summed, Epochs: 300})).SingularValues[0], 2.5, 0.01)
+}
+
+func TestASolverThatPanicsIsRefused(t *testing.T) {
+	for _, solver := range []gorgonia.Solver{gorgonia.NewAdamW(), gorgonia.NewBarzilaiBorweinSolver()} {
+		_, err := train.Fit(t.Context(), Random(Seeded(1), 20, 5, 1), 2, &train.Settings{Solver: solver})
+		if !errors.Is(err, train.ErrSettings) {
+			t.Errorf("%T gave %v", solver, err)
+		}
+	}
+}
+
+// Sum gives a float64 in a float32 graph, so the stock ops on both sides of it need constants of their own.
+func TestStockOpsMayFollowASum(t *testing.T) {
+	type op = func(*gorgonia.Node) (*gorgonia.Node, error)
+	x := WithSpectrum(Seeded(1), 40, 6, []float64{5, 1})
+	for name, outer := range map[string]op{"sqrt": gorgonia.Sqrt, "log1p": gorgonia.Log1p, "square": gorgonia.Square, "cube": gorgonia.Cube} {
+		loss := func(g *graph.Graph, _, output *gorgonia.Node) *gorgonia.Node {
+			return Must(outer(g.Sum(Must(gorgonia.Square(Must(gorgonia.Sub(output, g.Batch())))))))
+		}
+		network, err := train.Fit(t.Context(), x, 1, &train.Settings{LossFunc: loss, Epochs: 1000, LearningRate: 0.1})
+		OK(t, err)
+		Near(t, name+": singular value", network.SingularValues[0], 5, 0.1)
+	}
+}
+
+func TestAShapeErrorSpeaksOfTheRunsOwnBatch(t *testing.T) {
+	loss := func(_ *graph.Graph, _, output *gorgonia.Node) *gorgonia.Node {
+		return Must(gorgonia.LogSumExp(output, 1))
+	}
+	_, err := train.Fit(t.Context(), Random(Seeded(1), 37, 5, 1), 2, &train.Settings{LossFunc: loss})
+	Fails(t, err, "a batch of 37 x 5", "(37, 5)")
+}
+
+func poisson(g *graph.Graph, _, output *gorgonia.Node) *gorgonia.Node {
+	return Must(gorgonia.Sub(Must(gorgonia.Exp(output)), Must(gorgonia.HadamardProd(g.Batch(), output))))
+}
+
+// poissonCounts returns counts whose log rates have rank 10, and the Poisson loss of those rates.
+func poissonCounts(rows int, spread float64) (counts *mat.Dense, loss float64) {
+	rng, logs := Seeded(1), &mat.Dense{}
+	logs.Mul(Random(rng, rows, 9, 1), Random(rng, 9, 60, 1))
+	return Cells(rows, 60, func(i, j int) float64 {
+		rate := math.Exp(1 + spread*logs.At(i, j))
+		count := distuv.Poisson{Lambda: rate, Src: rng}.Rand()
+		loss += rate - count*math.Log(rate)
+		return count
+	}), loss
+}
+
+func TestALossWithAnExponentialFitsLargeCounts(t *testing.T) {
+	for _, spread := range []float64{0.16, 0.25, 0.36} { // counts up to about 30, 80 and 350
+		x, truth := poissonCounts(500, spread)
+		history := Must(train.Fit(t.Context(), x, 10, &train.Settings{LossFunc: poisson})).Training.History
+		if last := history[len(history)-1]; last > 0.85*truth {
+			t.Errorf("counts up to %g: the loss is %g, and that of the true rates %g", mat.Max(x), last, truth)
+		}
+	}
+}
+
+func TestNoRunEndsFarAboveItsStartInSilence(t *testing.T) {
+	x, _ := poissonCounts(500, 0.25)
+	for name, s := range map[string]train.Settings{
+		"own loss": {LossFunc: poisson, LearningRate: 0.1}, "squared error": {Optimizer: train.Adam, LearningRate: 3, Epochs: 3},
+		"solver": {Solver: gorgonia.NewAdamSolver(gorgonia.WithLearnRate(3)), Epochs: 3},
+	} {
+		_, err := train.Fit(t.Context(), x, 10, &s)
+		if _, diverged := errors.AsType[*train.DivergedError](err); !diverged {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
 }

@@ -67,10 +67,12 @@ func (j *job) scaling() (s model.Scaling, err error) {
 	if settings.Network != nil || settings.plain() || !settings.UsesLearningRate() {
 		return s, nil
 	}
-	if init := settings.Init; init != nil && init.Scaling.Unit != 0 && init.Activation == cmp.Or(settings.Activation, model.Linear) {
+	init := cmp.Or(settings.Init, &model.Autoencoder{})
+	s.Unit = cmp.Or(init.Scaling.Unit, 1) // which its biases are in
+	if init.Scaling.Unit != 0 && init.Activation == cmp.Or(settings.Activation, model.Linear) {
 		return init.Scaling, nil
 	}
-	if s.Unit = 1; settings.squared() && settings.Solver == nil {
+	if init.Scaling.Unit == 0 && settings.squared() && settings.Solver == nil {
 		s.Unit = math.Exp2(math.Round(math.Log2(3 * math.Sqrt(j.source.Norm/float64(j.source.Rows)/float64(j.source.Cols)))))
 	}
 	if settings.Activation != model.Sigmoid {

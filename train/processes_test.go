@@ -47,10 +47,7 @@ func TestProcessesReachTheSVDOnEveryKind(t *testing.T) {
 			x := kind.Make(Seeded(3), 70, 50)
 			rows, _ := x.Dims()
 			for _, method := range []train.Method{train.Autoencoder, train.SVD} {
-				alone, err := train.Fit(t.Context(), Stored(x, 0), rank, &train.Settings{Method: method})
-				if err != nil || !alone.Training.Converged {
-					continue // other tests hold one process to account
-				}
+				alone := Must(train.Fit(t.Context(), Stored(x, 0), rank, &train.Settings{Method: method}))
 				network := fitTogether(t, x, 0, []int{1, 1, rows / 4}, rank, train.Settings{Method: method})
 				if !network.Training.Converged {
 					t.Fatalf("%s: %s", method, network.Training.Ending())

@@ -1,6 +1,7 @@
 package train
 
 import (
+	"context"
 	"math"
 	"path/filepath"
 	"testing"
@@ -35,7 +36,18 @@ func TestOneLineRegistersALossOrAnOptimizer(t *testing.T) {
 	x := mat.DenseCopyOf(clean)
 	x.Set(0, 0, 30)
 	s := &Settings{Loss: "absolute", Optimizer: "sign", Epochs: 1000, Checkpoint: Checkpoint{Path: filepath.Join(t.TempDir(), "checkpoint"), Every: time.Hour}}
+	ctx, interrupt := context.WithCancel(t.Context())
+	s.OnEpoch = func(p Progress) {
+		if p.Epoch == 500 {
+			interrupt()
+		}
+	}
+	_, err := Fit(ctx, x, 1, s)
+	Fails(t, err, "canceled")
+	epochs := 0
+	s.Checkpoint.Resume, s.OnEpoch = true, func(Progress) { epochs++ }
 	network := Must(Fit(t.Context(), x, 1, s))
+	Near(t, "epochs after the checkpoint", float64(epochs), 500, 0)
 	Near(t, "a direction that the outlier has not turned", network.Decoder.At(0, 1)/network.Decoder.At(0, 0), 2, 0.02)
 	if network.Training.Loss != "absolute" || network.Training.Optimizer != "sign" {
 		t.Errorf("the model records %+v", network.Training)

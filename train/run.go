@@ -8,6 +8,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/batch/flow"
 	"github.com/lowrank-go/lowrank/internal/kernel/tensorfile"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
+	"github.com/lowrank-go/lowrank/internal/plumbing/wording"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/model/graph"
 	"github.com/lowrank-go/lowrank/train/internal/descent"
@@ -60,7 +61,7 @@ func (r *run) train(ctx context.Context) (f stage.Fitted, err error) {
 				r.Stop = model.Converged
 			}
 			if r.At.Stage == stage.Descending && r.settings.squared() && r.Plan.L2 == 0 && f.Error.Value > 0.999*r.judged.Norm {
-				r.notice("the network has learned next to nothing; try a lower Settings.LearningRate, or more Settings.Epochs")
+				r.notice(wording.Sprintf("the network has learned next to nothing; try a lower Settings.LearningRate, or more Settings.Epochs"))
 			}
 			return f, nil
 		}

@@ -118,9 +118,13 @@ func (s *Settings) usesNewton() bool {
 	return s.squared() && (!s.UsesLearningRate() || !s.linear() && s.plain())
 }
 
-// centersForBiases reports whether the rows are centred although nobody asked. That changes no network that biases can
-// express. Newton needs it, and without it the mean swamps the first steps of deep layers.
-func (s *Settings) centersForBiases() bool {
+// preparation centres the rows of a network with biases although nobody asked, which changes no network that they can
+// express. Newton and scaling need it, and without it the mean swamps the first steps of deep layers.
+func (s *Settings) preparation() data.Preparation {
+	p := s.Preparation
 	deep := len(s.Architecture.Layers) > 0 && s.Activation != model.ReLU && s.Activation != model.Sigmoid
-	return s.Architecture.Bias && s.squared() && (deep || !s.UsesLearningRate())
+	if s.Architecture.Bias && (p.Scale || s.squared() && (deep || !s.UsesLearningRate())) {
+		p.Center = true
+	}
+	return p
 }

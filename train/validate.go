@@ -20,7 +20,7 @@ func (s *Settings) Validate() error {
 			return fault.Settingf("the %s must be finite and not negative", name)
 		}
 	}
-	return cmp.Or(s.checkNames(), s.checkCombination(), s.checkLoss(), s.checkNetwork(), s.Preparation.Validate())
+	return cmp.Or(s.checkNames(), s.checkCombination(), s.checkLoss(), s.checkNetwork(), s.preparation().Validate())
 }
 
 func (s *Settings) checkNames() error {
@@ -48,6 +48,8 @@ func (s *Settings) checkCombination() error {
 		return fault.Settingf("the %s loss has its own network and optimiser, and takes no optimizer, learning rate, activation or extra units", s.Loss)
 	case s.LearningRate != 0 && !s.UsesLearningRate():
 		return fault.Settingf("newton needs no learning rate; leave it out, or choose the optimizer adam or sgd")
+	case (s.Activation == model.ReLU || s.Activation == model.Sigmoid) && s.Preparation.Scale:
+		return fault.Settingf("an output %s cannot rebuild columns that are scaled, and so centred; leave out Preparation.Scale", s.Activation)
 	case (s.Activation == model.ReLU || s.Activation == model.Sigmoid) && s.Preparation.Center:
 		return fault.Settingf("an output %s cannot rebuild a centred matrix; leave out centring", s.Activation)
 	case s.Network != nil && (s.Activation != "" || s.ExtraUnits > 0):

@@ -60,12 +60,34 @@ func (r *run) warmStart() (flow.Weights[float64], error) {
 	}
 	if named {
 		_, columns := init.Decoder.Dims()
-		return r.ownStart(weights, columns, places)
+		if weights, err = r.ownStart(weights, columns, places); err == nil && init.Scaling.Unit != 0 {
+			r.recenter(weights, places)
+		}
+		return weights, err
 	}
 	for name, w := range weights {
 		weights[name] = r.pickRows(w, places)
 	}
 	return weights, nil
+}
+
+// recenter moves the outer biases by the difference of the run's mean from that of Init, so that the network gives the same output.
+func (r *run) recenter(weights flow.Weights[float64], places []int) {
+	shift := kernel.NewDense[float64](1, len(places))
+	copy(shift.Data, r.transform.Mean)
+	for j, place := range places {
+		if before := r.settings.Init.Transform.Mean; place >= 0 && before != nil {
+			shift.Data[j] -= before[place]
+		}
+	}
+	floats.Scale(1/r.Plan.Scaling.Unit, shift.Data)
+	in, out := graph.EncoderWeights+".bias", graph.DecoderWeights+".bias"
+	if weights[in].Rows == 0 || weights[out].Rows == 0 {
+		return
+	}
+	weights[in], weights[out] = weights[in].Clone(), weights[out].Clone()
+	kernel.Gemm(weights[in], 1, shift, weights[graph.EncoderWeights], kernel.Accumulate)
+	floats.Sub(weights[out].Data, shift.Data)
 }
 
 // placesIn returns where the model has each column of the matrix, or -1.
@@ -89,17 +111,17 @@ func (r *run) placesIn(init *model.Autoencoder) ([]int, error) {
 // ownStart picks the weights that a network with named ones has too. A side of a matrix stands for the
 // columns if it grows when they do.
 func (r *run) ownStart(given flow.Weights[float64], columns int, places []int) (flow.Weights[float64], error) {
-	then, err := r.parts().Outline(columns, r.Plan.Rank)
+	then, err := r.parts().Outline(r.Source.Rows, columns, r.Plan.Rank)
 	if err != nil {
 		return nil, err
 	}
-	now, err := r.parts().Outline(r.Source.Cols, r.Plan.Rank)
+	now, err := r.parts().Outline(r.Source.Rows, r.Source.Cols, r.Plan.Rank)
 	if err != nil {
 		return nil, err
 	}
 	wider := now
 	if columns == r.Source.Cols && !slices.Equal(places, indices.Range(0, columns)) {
-		if wider, err = r.parts().Outline(columns+1, r.Plan.Rank); err != nil {
+		if wider, err = r.parts().Outline(r.Source.Rows, columns+1, r.Plan.Rank); err != nil {
 			return nil, err
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat/distuv"
 	"gorgonia.org/gorgonia"
 
 	"github.com/lowrank-go/lowrank/data"
@@ -95,4 +96,54 @@ func TestAMatrixPreparedByOtherRowsIsNotTakenForRaw(t *testing.T) {
 	network := Must(train.Fit(t.Context(), Must(data.Preparation{Weighting: data.TFIDF}.Prepare(x)), 2, nil))
 	_, err := train.Fit(t.Context(), Must(network.Prepare(x)), 2, nil)
 	Fails(t, err, "other rows")
+}
+
+// grownBlocks returns diagonal blocks of counts, half of them strong, and the same with further rows that make
+// that many of the weak ones stronger still. No row joins two blocks, so the old axes stay singular vectors.
+func grownBlocks(seed uint64, added int) (old, grown *mat.Dense) {
+	const strong, height, width = 20, 12, 6
+	rng, blocks := Seeded(seed), strong+max(strong, added)
+	rates := slices.Concat(floats.Span(make([]float64, strong), 9, 6), slices.Repeat([]float64{1}, blocks-strong), floats.Span(make([]float64, added), 8, 25))
+	grown = Cells(len(rates)*height, blocks*width, func(i, j int) float64 {
+		block := i / height
+		if block >= blocks {
+			block += strong - blocks
+		}
+		if block != j/width {
+			return 0
+		}
+		return distuv.Poisson{Lambda: rates[i/height], Src: rng}.Rand()
+	})
+	return mat.DenseCopyOf(grown.Slice(0, blocks*height, 0, blocks*width)), grown
+}
+
+func checkWarmStart(t *testing.T, seed uint64, added int) {
+	t.Helper()
+	old, grown := grownBlocks(seed, added)
+	init, cold := Must(train.Fit(t.Context(), old, 20, nil)), Must(train.Fit(t.Context(), grown, 20, nil))
+	for _, tolerance := range []float64{1e-10, 1e-6} {
+		warm := Must(train.Fit(t.Context(), grown, 20, &train.Settings{Init: init, Tolerance: tolerance, Seed: seed})).Training
+		if excess := warm.Error/cold.Training.Error - 1; !warm.Converged || excess > 10*tolerance {
+			t.Errorf("seed %d, %d new directions, tolerance %g: %s at an excess of %g", seed, added, tolerance, warm.Stop, excess)
+		}
+	}
+}
+
+func TestAWarmStartFindsMoreNewDirectionsThanItHasExtraUnits(t *testing.T) {
+	for seed := range uint64(8) {
+		checkWarmStart(t, seed, 16)
+	}
+	old, grown := grownBlocks(1, 16)
+	s := train.Settings{Init: Must(train.Fit(t.Context(), old, 20, nil)), Tolerance: 1e-6}
+	Near(t, "error of three processes", fitTogether(t, grown, 0, []int{1, 300}, 20, s).Training.Error/Must(train.Fit(t.Context(), grown, 20, nil)).Training.Error, 1, 1e-5)
+}
+
+func TestAWarmStartOnAFewNewRowsSavesEpochs(t *testing.T) {
+	all := Counts(Seeded(1), 3000, 1500, 40)
+	s := train.Settings{Tolerance: 1e-6, Preparation: data.Preparation{Weighting: data.TFIDF}}
+	cold := Must(train.Fit(t.Context(), all, 20, &s)).Training
+	s.Init = Must(train.Fit(t.Context(), Must(all.SelectRows(indices.Range(0, 2940))), 20, &s))
+	if warm := Must(train.Fit(t.Context(), all, 20, &s)).Training; !warm.Converged || warm.Epochs >= cold.Epochs {
+		t.Errorf("%s after %d epochs, where a cold start takes %d", warm.Stop, warm.Epochs, cold.Epochs)
+	}
 }

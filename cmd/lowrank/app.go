@@ -1,12 +1,10 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
@@ -43,7 +41,7 @@ func (a *app) refuse(reason string, names ...string) error {
 func (a *app) notice(format string, arguments ...any) {
 	if !a.quiet {
 		a.clearBar()
-		fmt.Fprintln(os.Stderr, "lowrank: "+label.Printable(inFlags(fmt.Sprintf(format, arguments...))))
+		fmt.Fprintln(os.Stderr, "lowrank: "+label.Printable(fmt.Sprintf(format, arguments...)))
 	}
 }
 
@@ -61,7 +59,7 @@ func show[R any](a *app, result R, parts ...string) error {
 		parts = []string{string(object)}
 	}
 	_, err := fmt.Println(strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n"))
-	if errors.Is(err, syscall.EPIPE) { // the reader has seen all that it wants
+	if closedPipe(err) { // the reader has seen all that it wants
 		return nil
 	}
 	return err

@@ -75,7 +75,7 @@ func (c *compareCommand) run(ctx context.Context, arguments []string) error {
 	for _, chart := range charts {
 		outputs = append(outputs, chart.path)
 	}
-	if err := cmp.Or(err, c.checkFlags(), c.checkOutputs(append([]string{c.model, c.initial}, arguments...), outputs...), checkOutsideShards(arguments, c.csv)); err != nil {
+	if err := cmp.Or(err, c.checkFlags(), c.checkOutputs(append([]string{c.model}, arguments...), outputs...), checkOutsideShards(arguments, c.csv)); err != nil {
 		return err
 	}
 	c.Partial = c.Loss == train.Observed
@@ -104,7 +104,6 @@ func (c *compareCommand) run(ctx context.Context, arguments []string) error {
 	}
 	comparison.Picture = picture
 	for i, r := range comparison.Runs {
-		comparison.Runs[i].Advice, comparison.Runs[i].Failure = inFlags(r.Advice), inFlags(r.Failure)
 		if r.Diverged() { // it is printed without measures
 			comparison.Runs[i].Result, comparison.Runs[i].HeldOut = nil, nil
 		}

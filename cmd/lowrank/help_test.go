@@ -37,9 +37,13 @@ func TestHelpStartsWithAFewMainFlagsAndListsEachOnce(t *testing.T) {
 	}
 }
 
-// The file has a line for each command of a release, with its flags.
+// A release's file has a line for each command, with its flags.
 func TestReleasedFlagsStay(t *testing.T) {
-	for line := range strings.Lines(string(Must(os.ReadFile("testdata/released.flags")))) {
+	var all strings.Builder
+	for _, file := range Must(os.ReadDir("testdata/released")) {
+		all.Write(Must(os.ReadFile("testdata/released/" + file.Name())))
+	}
+	for line := range strings.Lines(all.String()) {
 		words := strings.Fields(line)
 		command, _, err := (&app{}).root().Find(words[:1])
 		OK(t, err)

@@ -73,6 +73,9 @@ func (a *app) inspect() *cobra.Command {
 
 func (c *inspectCommand) run(ctx context.Context, arguments []string) error {
 	path := arguments[0]
+	if err := checkFound(arguments[:1]); err != nil {
+		return err
+	}
 	found := matrixFile
 	if len(arguments) == 1 {
 		found = c.kindOf(path, matrixFile)

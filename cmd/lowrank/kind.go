@@ -1,6 +1,9 @@
 package main
 
 import (
+	"errors"
+	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -64,4 +67,17 @@ func (a *app) kindOf(path string, usual kind) kind {
 		return matrixFile
 	}
 	return kindOf(path, usual)
+}
+
+// checkFound names a file that is missing. Which flags apply depends on its kind, so this comes before any is refused.
+func checkFound(paths []string) error {
+	for _, path := range paths {
+		if _, found := builtIn[path]; found || path == textfile.Stdin {
+			continue
+		}
+		if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("open %s: %w", path, errors.Unwrap(err))
+		}
+	}
+	return nil
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
 	"github.com/lowrank-go/lowrank/internal/plumbing/team"
 	"github.com/lowrank-go/lowrank/internal/plumbing/team/mpi"
+	"github.com/lowrank-go/lowrank/internal/plumbing/wording"
 )
 
 // ballastBytes of heap, never touched and so never resident, keep the eager collector from running
@@ -59,6 +60,7 @@ func run() int {
 
 	signal.Ignore(syscall.SIGPIPE) // a closed pipe must not end work whose result goes to a file
 
+	wording.Respell = inFlags
 	processes, finalize := mpi.Join()
 	defer finalize() // after the last word, since a launcher kills all processes once one has failed
 	a := &app{team: processes}
@@ -97,7 +99,7 @@ func run() int {
 // fail prints an error, which may have several lines and quote users' text.
 func (a *app) fail(err error) {
 	a.clearBar()
-	lines := strings.Split("lowrank: "+inFlags(err.Error()), "\n")
+	lines := strings.Split("lowrank: "+err.Error(), "\n")
 	for _, line := range lines {
 		fmt.Fprintln(os.Stderr, label.Printable(line))
 	}

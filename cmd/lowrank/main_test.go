@@ -36,11 +36,12 @@ func TestScripts(t *testing.T) {
 	}})
 }
 
-// condition knows "race", under which a process maps far more addresses than it uses.
+// condition knows "race", under which a process maps far more addresses than it uses, and "mpi".
 func condition(name string) (bool, error) {
-	info, _ := debug.ReadBuildInfo()
-	if name != "race" {
+	setting, known := map[string]debug.BuildSetting{"race": {Key: "-race", Value: "true"}, "mpi": {Key: "-tags", Value: "mpi"}}[name]
+	if !known {
 		return false, errors.New("unknown condition")
 	}
-	return slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}), nil
+	info, _ := debug.ReadBuildInfo()
+	return slices.Contains(info.Settings, setting), nil
 }

@@ -27,8 +27,9 @@ func mpirun(t *testing.T, processes int, call ...string) *exec.Cmd {
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute) // so that a hang is a failure
 	t.Cleanup(cancel)
 	command := exec.CommandContext(ctx, "mpirun", slices.Concat(strings.Fields(
-		"--oversubscribe --bind-to none --mca pml ob1 --mca btl tcp,self --mca btl_tcp_if_include lo --mca oob_tcp_if_include lo -np "+strconv.Itoa(processes)), call)...)
-	command.Env = append(os.Environ(), "OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1", "GOMAXPROCS=1")
+		"--oversubscribe --bind-to none --mca pml ob1 --mca btl tcp,self --mca btl_tcp_if_include lo -np "+strconv.Itoa(processes)), call)...)
+	// Open MPI 4's launcher reads the last from the environment. That of 5 needs no such channel on one machine, and refuses it as a flag.
+	command.Env = append(os.Environ(), "OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1", "GOMAXPROCS=1", "OMPI_MCA_oob_tcp_if_include=lo")
 	command.WaitDelay = time.Second
 	return command
 }

@@ -25,11 +25,29 @@ import (
 // checkOutputs fails early for a path that cannot be written, or that is also an input or another
 // output. Empty paths are skipped. Only the first process writes.
 func (a *app) checkOutputs(inputs []string, paths ...string) error {
-	for _, name := range []string{"row-names", "column-names", "stop-words", "dictionary"} {
+	return a.checkWritable(slices.Concat(inputs, a.filesOf("init")), paths...)
+}
+
+// checkModelOutput is checkOutputs for a model and any other outputs. Only the model may replace the one that it starts from.
+func (a *app) checkModelOutput(inputs []string, model string, others ...string) error {
+	if _, err := format.ForPath(model); err == nil {
+		return usagef("a model is a safetensors file, not %s; `lowrank export` writes its parts in other formats", model)
+	}
+	return cmp.Or(a.checkWritable(inputs, model), a.checkOutputs(append(slices.Clip(inputs), model), others...))
+}
+
+// filesOf returns the values of those flags that were given.
+func (a *app) filesOf(flags ...string) (paths []string) {
+	for _, name := range flags {
 		if a.flags.Changed(name) {
-			inputs = append(slices.Clip(inputs), a.flags.Lookup(name).Value.String())
+			paths = append(paths, a.flags.Lookup(name).Value.String())
 		}
 	}
+	return paths
+}
+
+func (a *app) checkWritable(inputs []string, paths ...string) error {
+	inputs = slices.Concat(inputs, a.filesOf("row-names", "column-names", "stop-words", "dictionary"))
 	for i, path := range paths {
 		if path == "" {
 			continue

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/lowrank-go/lowrank/data/format"
 	"github.com/lowrank-go/lowrank/experiments"
 	"github.com/lowrank-go/lowrank/experiments/predict"
+	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
 	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train"
@@ -29,6 +31,7 @@ type predictCommand struct {
 	test, output, model, save string
 	holdout                   float64
 	fill                      bool
+	repeats                   [2][]string // the labels of rows and of columns that were numbered for a holdout
 }
 
 type predictResult struct {
@@ -100,7 +103,7 @@ func (c *predictCommand) checkFlags(name string) error {
 			return err
 		}
 	}
-	return cmp.Or(c.check(&c.training), c.checkOutputs([]string{name, c.test, c.model}, c.output, c.save))
+	return cmp.Or(c.check(&c.training), c.checkModelOutput([]string{name, c.test, c.model}, c.save, c.output))
 }
 
 func (c *predictCommand) run(ctx context.Context, arguments []string) error {
@@ -145,7 +148,11 @@ func (c *predictCommand) run(ctx context.Context, arguments []string) error {
 func (c *predictCommand) cells(m *data.Matrix, info format.Info) (visible *data.Matrix, cells []format.Cell, err error) {
 	switch {
 	case c.holdout > 0:
-		visible, hidden, err := experiments.HideEntries(m, c.holdout, c.seed)
+		numbered, err := c.numberRepeats(m)
+		if err != nil {
+			return nil, nil, err
+		}
+		visible, hidden, err := experiments.HideEntries(numbered, c.holdout, c.seed)
 		if err == nil {
 			cells, err = predict.Known(hidden)
 		}
@@ -170,6 +177,27 @@ func (c *predictCommand) cells(m *data.Matrix, info format.Info) (visible *data.
 		err = fmt.Errorf("%s names no cell", textfile.Name(c.test))
 	}
 	return m, cells, err
+}
+
+// numberRepeats numbers the rows, or the columns, if their labels do not tell them apart.
+func (c *predictCommand) numberRepeats(m *data.Matrix) (*data.Matrix, error) {
+	var labels [2][]string
+	labels[0], labels[1] = m.Labels()
+	for side := range labels {
+		if indices.Repeated(labels[side]) >= 0 {
+			c.repeats[side], labels[side] = labels[side], nil
+		}
+	}
+	return m.WithLabels(labels[0], labels[1])
+}
+
+// named undoes numberRepeats for a row or a column.
+func (c *predictCommand) named(side int, name string) string {
+	if c.repeats[side] == nil {
+		return name
+	}
+	number, _ := strconv.Atoi(name) // it was made from one
+	return c.repeats[side][number-1]
 }
 
 func columnCount(cells []format.Cell) int {
@@ -213,7 +241,7 @@ func (c *predictCommand) predictCells(ctx context.Context, network *model.Autoen
 	}
 	each := func(write func(row, column string, value float64) error) (err error) {
 		for i := 0; i < len(cells) && err == nil; i++ {
-			err = write(cells[i].Row, cells[i].Column, p.Values[i])
+			err = write(c.named(0, cells[i].Row), c.named(1, cells[i].Column), p.Values[i])
 		}
 		return err
 	}

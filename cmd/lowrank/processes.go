@@ -32,7 +32,7 @@ func (a *app) joinIn(c *cobra.Command) error {
 		return usagef("%s does not run on several processes; start it without a launcher", c.Name())
 	}
 	if index, several := mpi.Launched(); several && index == 0 && a.team == nil {
-		a.notice("the launcher's processes are not joined, so each does all the work alone; that needs a build with -tags mpi, and under srun --mpi=pmix")
+		a.notice("the launcher's processes are not joined, so each does all the work alone; that needs a build with -tags mpi, and Open MPI's mpirun or srun --mpi=pmix")
 	}
 	return nil
 }

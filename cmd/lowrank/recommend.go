@@ -110,7 +110,7 @@ func (c *recommendCommand) checkFlags(name string) error {
 	if len(c.at) == 0 {
 		c.at = []int{20}
 	}
-	return cmp.Or(c.check(&c.training), c.checkOutputs([]string{name, c.test, c.model, c.only, c.exclude}, c.output, c.save))
+	return cmp.Or(c.check(&c.training), c.checkModelOutput([]string{name, c.test, c.model, c.only, c.exclude}, c.save, c.output))
 }
 
 func (c *recommendCommand) run(ctx context.Context, arguments []string) error {
@@ -162,6 +162,9 @@ func (c *recommendCommand) readTest(ctx context.Context, m *data.Matrix, info fo
 		unknown := lacking(known[side], tested[side])
 		if len(unknown) == len(tested[side]) {
 			return nil, fmt.Errorf("%s: none of its %s (such as %q) is among those of INPUT (such as %q)", textfile.Name(c.test), kind, unknown[0], known[side][0])
+		}
+		if i := indices.Repeated(known[side]); i >= 0 && !slices.Equal(known[side], tested[side]) {
+			return nil, fmt.Errorf("INPUT has several %s labelled %q, so those of %s cannot be matched to them; give each its own label", kind, known[side][i], textfile.Name(c.test))
 		}
 		if len(unknown) > 0 {
 			c.notice("%s: %d of %d %s are not in INPUT, such as %q; %s", textfile.Name(c.test), len(unknown), len(tested[side]), kind, unknown[0],

@@ -30,6 +30,9 @@ func (r *representation) register(flags *pflag.FlagSet) {
 
 // checkKinds refuses the flags that none of the files has a use for.
 func (a *app) checkKinds(r representation, paths []string) error {
+	if err := checkFound(paths); err != nil {
+		return err
+	}
 	has := func(k kind) bool {
 		return slices.ContainsFunc(paths, func(path string) bool { return a.kindOf(path, vectorFile) == k })
 	}

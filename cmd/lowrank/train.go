@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lowrank-go/lowrank/data"
-	"github.com/lowrank-go/lowrank/data/format"
 	"github.com/lowrank-go/lowrank/internal/plumbing/output"
 	"github.com/lowrank-go/lowrank/internal/plumbing/team"
 	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
@@ -68,7 +67,7 @@ While it trains, and on Ctrl-C, the state is kept in MODEL.checkpoint for --resu
 
 func (c *trainCommand) run(ctx context.Context, arguments []string) error {
 	name := inputName(arguments)
-	if err := cmp.Or(c.check(&c.training), c.checkFlags(), c.checkOutputs(arguments, c.output), checkOutsideShards(arguments, c.output, ".safetensors")); err != nil {
+	if err := cmp.Or(c.check(&c.training), c.checkFlags(), c.checkModelOutput(arguments, c.output), checkOutsideShards(arguments, c.output, ".safetensors")); err != nil {
 		return err
 	}
 	if c.output != "" && c.Method != train.SVD && c.energy == 0 {
@@ -114,9 +113,7 @@ func (c *trainCommand) run(ctx context.Context, arguments []string) error {
 }
 
 func (c *trainCommand) checkFlags() error {
-	switch _, notMatrix := format.ForPath(c.output); {
-	case notMatrix == nil:
-		return usagef("a model is a safetensors file, not %s; `lowrank export` writes its parts in other formats", c.output)
+	switch {
 	case c.Checkpoint.Every < 0:
 		return usagef("--checkpoint-every must not be negative")
 	case c.energy > 0 && (c.UsesLearningRate() || cmp.Or(c.Loss, train.Squared) != train.Squared):

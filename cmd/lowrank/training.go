@@ -64,7 +64,7 @@ func (t *training) register(flags *pflag.FlagSet, grid *experiments.Grid) {
 	flags.Var(power(&t.Preparation.RowPower), "row-power", "divide each entry by its row's number of entries to this power")
 	flags.Var(power(&t.Preparation.ColumnPower), "column-power", "likewise for its column's")
 	flags.BoolVar(&t.Preparation.Center, "center", false, "subtract each column's mean, which gives PCA")
-	flags.BoolVar(&t.Preparation.Scale, "scale", false, "with --center, give each column a variance of one")
+	flags.BoolVar(&t.Preparation.Scale, "scale", false, "with --center or --bias, give each column a variance of one")
 	add("optimizer", "", optimizer, listOf(optimizer, &lists.Optimizers), alternatives(train.Optimizers())+" (default newton)")
 	flags.Var(oneOf(&t.Loss, train.Losses()...), "loss", "what is minimised: "+alternatives(train.Losses())+" (default squared)")
 	flags.Var(number(&t.dropout, "from 0 to below 1", func(x float64) bool { return x >= 0 && x < 1 }), "dropout", "of the denoising loss (default 0.75)")
@@ -159,6 +159,9 @@ func (a *app) inherit(t *training) (err error) {
 	}
 	if t.Activation == "" && t.Init.Posterior == nil {
 		t.Activation = t.Init.Activation
+	}
+	if had.Bias && t.Architecture.Bias && !a.flags.Changed("center") { // training centres for biases where it has to
+		p.Center = false
 	}
 	return nil
 }

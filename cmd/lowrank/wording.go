@@ -23,7 +23,7 @@ var (
 		"train.Fit makes", "`lowrank train` makes")
 )
 
-// inFlags rewords a message of the library for the command line.
+// inFlags respells the format of a library message for the command line.
 func inFlags(message string) string {
 	return settingName.ReplaceAllStringFunc(commandNames.Replace(message), func(setting string) string {
 		parts := settingName.FindStringSubmatch(setting)

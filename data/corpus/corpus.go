@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"strings"
 
@@ -14,6 +13,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/plumbing/raw"
 	"github.com/lowrank-go/lowrank/internal/plumbing/scratch"
 	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
+	"github.com/lowrank-go/lowrank/internal/plumbing/wording"
 )
 
 // EndOfDocument follows the word numbers of each document.
@@ -132,7 +132,7 @@ func (c *Corpus) keepFrequent(o Options) error {
 		kept[id] = int32(len(c.Words))
 	}
 	if len(c.Words) == 0 {
-		return errors.New(strings.Join(append([]string{fmt.Sprintf("no word occurs %d times; lower Options.MinCount", o.MinCount)}, c.Notes...), "; "))
+		return errors.New(strings.Join(append([]string{wording.Sprintf("no word occurs %d times; lower Options.MinCount", o.MinCount)}, c.Notes...), "; "))
 	}
 	var written int64
 	err := c.eachBuffer(func(ids []int32) error {

@@ -11,6 +11,7 @@ import (
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
 	"github.com/lowrank-go/lowrank/internal/plumbing/parallel"
+	"github.com/lowrank-go/lowrank/internal/plumbing/wording"
 )
 
 // tally adds up one row of counts.
@@ -170,7 +171,7 @@ func (w *windows) addTo(ctx context.Context, total data.Block) (data.Block, erro
 	}
 	entries := out.Start[w.words]
 	if err := memory.Check(fmt.Sprintf("%d pairs of words", entries), 24*float64(entries)); err != nil {
-		return out, fmt.Errorf("%w; raise Options.MinCount, or lower EmbedSettings.Window or Options.MaxVocabulary", err)
+		return out, wording.Errorf("%w; raise Options.MinCount, or lower EmbedSettings.Window or Options.MaxVocabulary", err)
 	}
 	out.Index, out.Values = make([]int32, entries), make([]float64, entries)
 	w.eachRow(ctx, total, func(word int, row *tally) { row.drain(out.Index[:out.Start[word]], out.Values[:out.Start[word]]) })

@@ -16,6 +16,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
 	"github.com/lowrank-go/lowrank/internal/plumbing/raw"
 	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
+	"github.com/lowrank-go/lowrank/internal/plumbing/wording"
 )
 
 const (
@@ -55,7 +56,7 @@ func newReader(o Options) (r *reader, err error) {
 }
 
 func (r *reader) note(format string, arguments ...any) {
-	r.Notes = append(r.Notes, fmt.Sprintf(format, arguments...))
+	r.Notes = append(r.Notes, wording.Sprintf(format, arguments...))
 }
 
 // pieces splits at line ends and, in a long line, after a blank, so that no line is held whole.

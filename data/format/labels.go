@@ -1,7 +1,6 @@
 package format
 
 import (
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -13,6 +12,7 @@ import (
 	"github.com/lowrank-go/lowrank/data/internal/sheet"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
+	"github.com/lowrank-go/lowrank/internal/plumbing/wording"
 )
 
 // ReadLabels reads a file with one label a line, spelled as the labels of a matrix are. Empty lines
@@ -86,5 +86,5 @@ func refuseFolder(path string) error {
 	if len(matrices) != 1 || len(lists) == 0 {
 		return nil
 	}
-	return fmt.Errorf("%s is a folder; name %s, and give its labels (%s) with Options.RowNames and Options.ColumnNames", path, matrices[0], strings.Join(lists, ", "))
+	return wording.Errorf("%s is a folder; name %s, and give its labels (%s) with Options.RowNames and Options.ColumnNames", path, matrices[0], strings.Join(lists, ", "))
 }

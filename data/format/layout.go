@@ -2,7 +2,6 @@ package format
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"regexp"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/data/internal/sheet"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
+	"github.com/lowrank-go/lowrank/internal/plumbing/wording"
 )
 
 type record = sheet.Record
@@ -44,7 +44,7 @@ func (p *parser) delimited(sample []byte, text io.Reader) error {
 		l.header[0] = strings.TrimPrefix(l.header[0], "# ") // as NumPy writes it
 	}
 	if len(l.body) == 0 {
-		return errors.New("there are no lines of values, so the matrix has no rows; if this is running text, package corpus makes a matrix of it")
+		return wording.Errorf("there are no lines of values, so the matrix has no rows; if this is running text, package corpus makes a matrix of it")
 	}
 	if l.header != nil && len(l.header) == l.width-1 && l.body[0].Filled() == l.width && l.header[0] != "" { // R leaves out the corner
 		if l.delimiter != sheet.Blanks && strings.Contains(strings.Join(l.header, ""), l.delimiter) {
@@ -62,10 +62,10 @@ func (p *parser) delimited(sample []byte, text io.Reader) error {
 // preamble advises on lines that may be the cause of a refusal: marked ones, or short ones at the top.
 func (p *parser) preamble(s cutSample, l *layout) string {
 	if mark := s.records[0].Cell(0); p.Comment == "" && mark != "" && strings.ContainsAny(mark[:1], "!%/*@") {
-		return fmt.Sprintf("; if lines that start with %s are comments, add Options.Comment='%[1]s'", mark[:1])
+		return wording.Sprintf("; if lines that start with %s are comments, add Options.Comment='%[1]s'", mark[:1])
 	}
 	if whole := slices.IndexFunc(l.body, func(r record) bool { return len(r.Cells) == l.width }); whole > 0 && l.header == nil {
-		return fmt.Sprintf("; if the first %d lines are not values, add Options.Skip=%[1]d", l.body[whole].Line-1)
+		return wording.Sprintf("; if the first %d lines are not values, add Options.Skip=%[1]d", l.body[whole].Line-1)
 	}
 	return ""
 }
@@ -139,9 +139,9 @@ var shellSafe = regexp.MustCompile(`^[A-Za-z][\w.-]*$`)
 
 func (l *layout) tripletOption(places [3]int) string {
 	if places[0] == 0 && places[1] == 1 && (places[2] == 2 || l.width == 2) {
-		return "Options.Format=triplets"
+		return wording.Sprintf("Options.Format=triplets")
 	}
-	return "Options.Columns=" + l.list(places)
+	return wording.Sprintf("Options.Columns=%s", l.list(places))
 }
 
 func isComment(r record) bool { return strings.HasPrefix(r.Cells[0], "#") }

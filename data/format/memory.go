@@ -7,6 +7,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
+	"github.com/lowrank-go/lowrank/internal/plumbing/wording"
 )
 
 // claim takes a header's word for the shape, unless memory could not hold it.
@@ -21,7 +22,7 @@ func (p *parser) claim(rows, columns int, entries float64) error {
 		need += entryBytes * entries
 	}
 	if err := memory.Check(fmt.Sprintf("the header claims %d x %d with %.0f entries, which", rows, columns, entries), need); err != nil {
-		return fmt.Errorf("%w; if the header is right, stream the file with Options.MemoryLimit", err)
+		return wording.Errorf("%w; if the header is right, stream the file with Options.MemoryLimit", err)
 	}
 	p.builder.Grow(int(min(entries, float64(p.fileBytes)))) // no more than the file could hold uncompressed
 	return nil

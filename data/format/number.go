@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/width"
 
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
+	"github.com/lowrank-go/lowrank/internal/plumbing/wording"
 )
 
 var (
@@ -107,7 +108,7 @@ func (n *numbers) read(cell string) (float64, error) {
 	value, ok := readNumber(cell, mark)
 	switch {
 	case !ok && isNumber(cell):
-		return 0, fmt.Errorf("%s does not have the decimal mark %q of the other values; correct it, or set Options.Decimal", quote(cell), mark)
+		return 0, wording.Errorf("%s does not have the decimal mark %q of the other values; correct it, or set Options.Decimal", quote(cell), mark)
 	case !ok:
 		return 0, notANumber(cell)
 	case n.mark != 0 || !strings.ContainsAny(cell, ".,"):
@@ -126,7 +127,7 @@ func notANumber(cell string) error {
 		return errors.New("the value is missing")
 	}
 	if isUnknown(cell) {
-		return fmt.Errorf("%s is not a finite number; replace it with one, or take such cells for unknown with Options.Partial", quote(cell))
+		return wording.Errorf("%s is not a finite number; replace it with one, or take such cells for unknown with Options.Partial", quote(cell))
 	}
 	return fmt.Errorf("%s is not a finite number; replace it with one", quote(cell))
 }

@@ -33,8 +33,13 @@ func (p *parser) readParquet(contents io.Reader) error {
 	}
 	l := &layout{width: len(file.Names), header: file.Names, parquet: file, numbers: numbers{mark: '.'}}
 	l.eachRow = func(visit func(record) error) error { return file.Each(nil, visit) }
+	text := 0
 	err = l.eachRow(func(r record) error {
-		if l.body = append(l.body, r.Clone()); len(l.body) == sampleLines || len(l.body) > 12 && len(l.body)*l.width > sampleBytes/8 {
+		l.body = append(l.body, r.Clone())
+		for _, cell := range r.Cells {
+			text += len(cell)
+		}
+		if len(l.body) == sampleLines || len(l.body) > 12 && (len(l.body)*l.width > sampleBytes/8 || text > 16*sampleBytes) {
 			return errEnough
 		}
 		return nil

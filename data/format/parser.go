@@ -2,12 +2,12 @@ package format
 
 import (
 	"cmp"
-	"fmt"
 	"os"
 	"slices"
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/data/internal/sheet"
+	"github.com/lowrank-go/lowrank/internal/plumbing/wording"
 )
 
 // parser gathers what the reader of one format finds.
@@ -38,7 +38,7 @@ func newParser(options *Options) *parser {
 }
 
 func (p *parser) note(format string, arguments ...any) {
-	p.info.Notes = append(p.info.Notes, fmt.Sprintf(format, arguments...))
+	p.info.Notes = append(p.info.Notes, wording.Sprintf(format, arguments...))
 }
 
 // skipped is the lines that were left out for one reason.

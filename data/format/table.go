@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/lowrank-go/lowrank/data/internal/sheet"
+	"github.com/lowrank-go/lowrank/internal/plumbing/wording"
 )
 
 // tableColumns says what each cell of a table's row is for.
@@ -43,9 +44,9 @@ func (p *parser) table(l *layout) error {
 			if cell := r.Cells[place]; cell == "" && !p.Partial {
 				row[j], blank = 0, blank+1
 			} else if row[j], err = l.numbers.read(cell); err != nil && place == 0 && isText(cell) {
-				return cellError(p.rows, j, fmt.Errorf("%w, or use Options.RowLabels=yes", err))
+				return cellError(p.rows, j, wording.Errorf("%w, or use Options.RowLabels=yes", err))
 			} else if err != nil {
-				return cellError(p.rows, j, fmt.Errorf("%w; Options.Drop=%s leaves out the column", err, l.toDrop(p.Drop, place)))
+				return cellError(p.rows, j, wording.Errorf("%w; Options.Drop=%s leaves out the column", err, l.toDrop(p.Drop, place)))
 			}
 		}
 		if label := r.Cell(c.label); totalName(label) && p.isTotal("row", label, p.rows > 1 && slices.EqualFunc(row, sums, rounds)) {
@@ -97,7 +98,7 @@ func (p *parser) sortColumns(l *layout) (c tableColumns, err error) {
 		return c, errors.New("the header takes several lines, as that of a pandas pivot table may; keep only the one that names the columns")
 	}
 	if l.header == nil && l.body[0].Filled() == 2 && l.width > 2 && l.body[0].Cells[1] == strconv.Itoa(l.width-1) && l.column(0).kind == text {
-		return c, errors.New("these look like word vectors, not a matrix; model.LoadVectors reads those")
+		return c, wording.Errorf("these look like word vectors, not a matrix; model.LoadVectors reads those")
 	}
 	var dropped, places []int
 	if p.Drop != "" {

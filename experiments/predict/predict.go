@@ -9,6 +9,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/data/format"
+	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
@@ -26,22 +27,31 @@ type Predictions struct {
 	UnknownRows, UnknownColumns int
 }
 
-// locate returns the indices of cells among those labels, with -1 for one that is not.
-func locate(cells []format.Cell, labels [2][]string) [][2]int {
-	rows, columns := make([]string, len(cells)), make([]string, len(cells))
-	for p, cell := range cells {
-		rows[p], columns[p] = cell.Row, cell.Column
-	}
-	places := make([][2]int, len(cells))
-	for side, found := range [2][]int{indices.Find(labels[0], rows), indices.Find(labels[1], columns)} {
-		for p, place := range found {
+// locate returns the indices of cells among those labels, with -1 for one that is not. It refuses a label that several have.
+func locate(cells []format.Cell, labels [2][]string) ([][2]int, error) {
+	places, names := make([][2]int, len(cells)), make([]string, len(cells))
+	for side, kind := range []string{"rows", "columns"} {
+		for p, cell := range cells {
+			names[p] = [2]string{cell.Row, cell.Column}[side]
+		}
+		repeated := map[int]bool{}
+		for i, first := range indices.Find(labels[side], labels[side]) {
+			if first != i {
+				repeated[first] = true
+			}
+		}
+		for p, place := range indices.Find(labels[side], names) {
+			if repeated[place] {
+				return nil, fault.Errorf(data.ErrMismatch, "several %s are labelled %q, so that names no one cell; give each its own label", kind, names[p])
+			}
 			places[p][side] = place
 		}
 	}
-	return places
+	return places, nil
 }
 
 // Cells predicts the named cells from the known ones in x. Their own values are not read.
+// A cell whose label stands for several rows or columns is an error.
 func Cells(ctx context.Context, network *model.Autoencoder, x *data.Matrix, cells []format.Cell) (p Predictions, err error) {
 	prepared, err := network.Prepare(x)
 	if err != nil {
@@ -52,7 +62,10 @@ func Cells(ctx context.Context, network *model.Autoencoder, x *data.Matrix, cell
 	if network.ColumnLabels != nil {
 		labels[1] = network.ColumnLabels
 	}
-	places := locate(cells, labels)
+	places, err := locate(cells, labels)
+	if err != nil {
+		return p, err
+	}
 	for _, place := range places {
 		p.UnknownRows, p.UnknownColumns = p.UnknownRows-min(0, place[0]), p.UnknownColumns-min(0, place[1])
 	}

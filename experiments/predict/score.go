@@ -45,7 +45,10 @@ func Score(ctx context.Context, network *model.Autoencoder, x *data.Matrix, cell
 	if x, err = data.NewPartial(x); err != nil {
 		return s, err
 	}
-	places := locate(cells, label.Of(x))
+	places, err := locate(cells, label.Of(x))
+	if err != nil {
+		return s, err
+	}
 	errorsOf := func(predict func(p, i, j int) float64) (e Errors) {
 		for p, cell := range cells {
 			if !math.IsNaN(cell.Value) {

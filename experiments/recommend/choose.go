@@ -55,7 +55,7 @@ func Choose(ctx context.Context, x *data.Matrix, given Settings, at int, onTrial
 	if err != nil || !slices.ContainsFunc(s.ladders, func(l ladder) bool { return l.steps > 1 }) {
 		return Choice{Settings: s.settings(s.position)}, err
 	}
-	// Rows are matched by label in scoring, and those of x need not be distinct.
+	// Numbers are quicker to match than labels.
 	if x, err = x.WithLabels(nil, nil); err != nil {
 		return Choice{}, err
 	}

@@ -20,15 +20,16 @@ type Score struct {
 	NDCG float64 `json:"ndcg"`
 }
 
-// Measure scores the lists of each length in at. The test's rows and columns are matched by label. A row
-// that is not among the given ones gets the popular columns, and an entry in an unknown column is never found.
+// Measure scores the lists of each length in at. The test's rows and columns are matched by label, and
+// those that share a label in their order. A row that is not among the given ones gets the popular columns,
+// and an entry in an unknown column is never found.
 func (r *Recommender) Measure(ctx context.Context, rows Requests, test *data.Matrix, at []int) ([]Score, error) {
 	if len(at) == 0 || slices.Min(at) < 1 {
 		return nil, fault.Settingf("lists must have a length of at least 1")
 	}
-	testRows, testColumns := test.Labels()
-	_, width := test.Dims()
-	places := indices.Find(r.labels, label.All(testColumns, width))
+	given, tested := label.Of(rows.Matrix), label.Of(test)
+	rowPlaces, places := indices.Match(given[0], tested[0]), indices.Match(r.labels, tested[1])
+	var scored []int
 	var labels []string
 	var wanted [][]int32
 	err := test.EachRow(func(i int, index []int32, values []float64) {
@@ -38,8 +39,9 @@ func (r *Recommender) Measure(ctx context.Context, rows Requests, test *data.Mat
 				columns = append(columns, int32(places[j]))
 			}
 		}
-		if slices.Sort(columns); columns != nil {
-			labels, wanted = append(labels, label.At(testRows, i)), append(wanted, columns)
+		if columns != nil {
+			slices.Sort(columns)
+			scored, labels, wanted = append(scored, rowPlaces[i]), append(labels, tested[0][i]), append(wanted, columns)
 		}
 	})
 	if err == nil && wanted == nil {
@@ -48,7 +50,7 @@ func (r *Recommender) Measure(ctx context.Context, rows Requests, test *data.Mat
 	if err != nil {
 		return nil, err
 	}
-	if rows, _, err = rows.Select(labels); err != nil {
+	if rows, err = rows.at(scored, labels); err != nil {
 		return nil, err
 	}
 	scores := make([]Score, len(at))

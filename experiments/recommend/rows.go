@@ -25,16 +25,23 @@ type Requests struct {
 // Select returns the rows with those labels, which are their numbers from 1 if there are none.
 // A label that no row has gets an empty one, and is listed in unknown.
 func (rows Requests) Select(labels []string) (selected Requests, unknown []string, err error) {
-	places := indices.Find(label.Of(rows.Matrix)[0], labels)
+	places := indices.Match(label.Of(rows.Matrix)[0], labels)
 	for i, place := range places {
 		if place < 0 {
 			unknown = append(unknown, labels[i])
 		}
 	}
-	if selected.Matrix, err = selectRows(rows.Matrix, places, labels); err == nil && rows.Seen != nil {
+	selected, err = rows.at(places, labels)
+	return selected, unknown, err
+}
+
+// at returns the rows in those places, and an empty one for a place of -1.
+func (rows Requests) at(places []int, labels []string) (selected Requests, err error) {
+	selected.Matrix, err = selectRows(rows.Matrix, places, labels)
+	if err == nil && rows.Seen != nil {
 		selected.Seen, err = selectRows(rows.Seen, places, labels)
 	}
-	return selected, unknown, err
+	return selected, err
 }
 
 func selectRows(x *data.Matrix, places []int, labels []string) (*data.Matrix, error) {

@@ -50,26 +50,27 @@ func heaviestCorner(weighted *data.Matrix) (rows, columns []int, err error) {
 	return rows, indices.Strongest(columnMass, cornerSize), err
 }
 
-func cornerSection(ctx context.Context, best *experiments.Best) (section, error) {
+// cornerMaps has the original, the network's reconstruction, the SVD's, and the difference of those two.
+func cornerMaps(ctx context.Context, best *experiments.Best) ([]heatMap, error) {
 	weighted := best.Prepared.Weighted
 	rows, columns, err := heaviestCorner(weighted)
 	if err != nil {
-		return section{}, err
+		return nil, err
 	}
 	chosen, err := best.Matrix.SelectRows(rows)
 	if err != nil {
-		return section{}, err
+		return nil, err
 	}
 	byNetwork, err := best.Network.Reconstruct(ctx, chosen)
 	if err != nil {
-		return section{}, err
+		return nil, err
 	}
 	bySVD, err := best.SVD.Reconstruct(ctx, chosen)
 	if err != nil {
-		return section{}, err
+		return nil, err
 	}
 	if weighted, err = unpowered(best.Network.Transform, chosen); err != nil {
-		return section{}, err
+		return nil, err
 	}
 	corner := func(at func(i, column int) float64) *mat.Dense {
 		cells := mat.NewDense(len(rows), len(columns), nil)
@@ -85,14 +86,24 @@ func cornerSection(ctx context.Context, best *experiments.Best) (section, error)
 		h.low, h.high = valueRange(scale...)
 		return h
 	}
+	return []heatMap{
+		draw(original, original, network, exact), draw(network, original, network, exact), draw(exact, original, network, exact), draw(difference, difference),
+	}, nil
+}
+
+func cornerSection(ctx context.Context, best *experiments.Best) (section, error) {
+	maps, err := cornerMaps(ctx, best)
+	if err != nil {
+		return section{}, err
+	}
 	return section{
 		Heading: "Reconstructions",
 		Text:    []string{"The heaviest rows, and their heaviest columns. The first three maps share one scale; shades follow the square root."},
 		Figures: []figure{
-			draw(original, original, network, exact).figure("Original", "After weighting."),
-			draw(network, original, network, exact).figure("Autoencoder", fmt.Sprintf("At rank %d.", best.Network.Rank())),
-			draw(exact, original, network, exact).figure("SVD", "At the same rank."),
-			draw(difference, difference).figure("Autoencoder minus SVD", "On a scale of its own."),
+			maps[0].figure("Original", "After weighting."),
+			maps[1].figure("Autoencoder", fmt.Sprintf("At rank %d.", best.Network.Rank())),
+			maps[2].figure("SVD", "At the same rank."),
+			maps[3].figure("Autoencoder minus SVD", "On a scale of its own."),
 		},
 	}, nil
 }

@@ -159,7 +159,9 @@ func shortVerdict(r experiments.Run) string {
 		return "diverged"
 	case r.Undecided, !r.Linear() && math.IsNaN(r.AutoencoderError+r.SVDError):
 		return "unknown"
-	case !r.Linear() && r.AutoencoderError < r.SVDError:
+	case r.Overfitted():
+		return "overfitted"
+	case !r.Linear() && r.Ratio() < 1:
 		return "below the SVD"
 	case !r.Linear():
 		return "not below the SVD"

@@ -10,10 +10,11 @@ import (
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/data/corpus"
 	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
+	"github.com/lowrank-go/lowrank/internal/plumbing/wording"
 	"github.com/lowrank-go/lowrank/model"
 )
 
-var errNoIndex = errors.New("this needs a model of documents by words; train.Embed with LSA makes one")
+var errNoIndex error = wording.Error("this needs a model of documents by words; train.Embed with LSA makes one")
 
 // Cutting returns the options with which a network's text was cut, for queries and further documents to share.
 func Cutting(network *model.Autoencoder) corpus.Options {

@@ -34,6 +34,20 @@ func (x *Batch[T]) Row(i int) ([]int32, []T) {
 	return x.byRow.Index[from:to], x.byRow.Values[from:to]
 }
 
+// RowRange views rows [from, to). Unless they are all, they cannot be multiplied transposed.
+func (x *Batch[T]) RowRange(from, to int) *Batch[T] {
+	if to-from == x.Rows {
+		return x
+	}
+	part := &Batch[T]{Rows: to - from, byRow: x.byRow, mean: x.mean}
+	if x.sparse() {
+		part.byRow.Start = x.byRow.Start[from : to+1]
+	} else {
+		part.dense = x.dense.RowRange(from, to)
+	}
+	return part
+}
+
 // EachColumn visits the columns that a batch of a partial matrix's Set has entries in, on all cores.
 func (x *Batch[T]) EachColumn(visit func(j int, rows []int32, values []T)) {
 	c := x.byColumn

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
+	"github.com/lowrank-go/lowrank/internal/plumbing/wording"
 )
 
 // Blanks is the delimiter that stands for any run of spaces and tabs.
@@ -218,10 +219,10 @@ func (s *Splitter) atEnd(rest string) bool {
 // Notes tells what became of doubtful quote marks.
 func (s *Splitter) Notes() (notes []string) {
 	if s.Quoting == "" && s.Joined.Lines > 0 {
-		notes = append(notes, fmt.Sprintf("%s went on with a quoted cell from the line above; Options.Quotes=no takes quote marks for text", s.Joined))
+		notes = append(notes, wording.Sprintf("%s went on with a quoted cell from the line above; Options.Quotes=no takes quote marks for text", s.Joined))
 	}
 	if s.Quoting == "" && s.Strays.Lines > 0 {
-		notes = append(notes, fmt.Sprintf("in %s, a quote mark that starts a cell was taken for text; Options.Quotes=yes lets it enclose more", s.Strays))
+		notes = append(notes, wording.Sprintf("in %s, a quote mark that starts a cell was taken for text; Options.Quotes=yes lets it enclose more", s.Strays))
 	}
 	return notes
 }

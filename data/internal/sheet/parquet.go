@@ -18,6 +18,8 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/x448/float16"
+
+	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
 )
 
 // IsParquet judges a file by its first bytes.
@@ -39,7 +41,7 @@ func damaged(err *error) {
 	if cause := recover(); cause != nil {
 		*err = fmt.Errorf("%v", cause)
 	}
-	if *err != nil {
+	if _, short := errors.AsType[*memory.Shortage](*err); *err != nil && !short {
 		*err = fmt.Errorf("the Parquet file is truncated or damaged (%w); copy or save it again", *err)
 	}
 }
@@ -89,7 +91,15 @@ func (f *Parquet) Each(chosen []int, visit func(Record) error) error {
 	}
 	cells := make([]string, len(columns))
 	var text []byte
+	const lookBytes = 16 << 20
+	growth, unchecked := memory.Watch(), 0
 	for row := 1; row <= f.Rows; row++ {
+		if unchecked > lookBytes { // a dictionary lets a small file repeat a long text in every row
+			if err := growth.CheckShare(float64(row) / float64(f.Rows)); err != nil {
+				return fmt.Errorf("row %d: %w", row, err)
+			}
+			unchecked = 0
+		}
 		for i, column := range columns {
 			if column == nil {
 				continue
@@ -99,7 +109,7 @@ func (f *Parquet) Each(chosen []int, visit func(Record) error) error {
 				return err
 			}
 			text = column.AppendText(text[:0], values[0])
-			cells[i] = string(bytes.TrimSpace(text))
+			cells[i], unchecked = string(bytes.TrimSpace(text)), unchecked+len(text)
 		}
 		if err := visit(Record{row, cells}); err != nil {
 			return fmt.Errorf("row %d: %w", row, err)
@@ -113,6 +123,7 @@ type Value = parquet.Value
 
 // Column reads the values of one column, a page at a time.
 type Column struct {
+	file   *parquet.File
 	groups []parquet.RowGroup
 	place  int
 	pages  parquet.Pages
@@ -130,7 +141,7 @@ type Column struct {
 // Column starts reading column number i. Columns may be read concurrently.
 func (f *Parquet) Column(i int) *Column {
 	leaf := f.leaves[i]
-	c := &Column{groups: f.file.RowGroups(), place: leaf.ColumnIndex, buffer: make([]parquet.Value, 256), kind: leaf.Node.Type().Kind(), scale: -1}
+	c := &Column{file: f.file, groups: f.file.RowGroups(), place: leaf.ColumnIndex, buffer: make([]parquet.Value, 256), kind: leaf.Node.Type().Kind(), scale: -1}
 	// The logical types print as in the format's specification: INT(32,false), DECIMAL(9,2), TIMESTAMP(isAdjustedToUTC=true,unit=MILLIS).
 	name := leaf.Node.Type().String()
 	c.unsigned, c.half, c.date = strings.HasPrefix(name, "INT(") && strings.HasSuffix(name, "false)"), name == "FLOAT16", name == "DATE"
@@ -172,6 +183,8 @@ func (c *Column) fill() (err error) {
 			c.values = c.page.Values()
 		}
 	case len(c.groups) > 0:
+		groups := c.file.Metadata().RowGroups
+		err = checkPages(c.file, &groups[len(groups)-len(c.groups)].Columns[c.place].MetaData)
 		c.pages, c.groups = c.groups[0].ColumnChunks()[c.place].Pages(), c.groups[1:]
 	default:
 		return errors.New("a column ends early")

@@ -4,7 +4,6 @@ package ranking
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
 	"slices"
 
@@ -15,12 +14,17 @@ import (
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
 	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
+	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
+	"github.com/lowrank-go/lowrank/internal/plumbing/wording"
 	"github.com/lowrank-go/lowrank/internal/weigh"
 	"github.com/lowrank-go/lowrank/model"
 )
 
-// maxCells bounds the memory of an unlimited list.
-const maxCells = 20_000_000
+const (
+	maxCells = 20_000_000
+	// listedBytes is what a cell takes on its way to a table or to JSON, with the copies that growing arrays leave.
+	listedBytes = 400
+)
 
 // Scorer gives each cell of a matrix a value.
 type Scorer struct {
@@ -136,9 +140,13 @@ func (s Scorer) Best(ctx context.Context, top int, least float64) ([]Cell, error
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	list := shortlist{limit: top, least: least}
+	most := int(min(maxCells, memory.Free()/listedBytes))
 	err := s.eachRow(ctx, func(i int, scores []float64) {
-		if list.offer(i, scores); len(list.cells) > maxCells && (top == 0 || top > maxCells) {
-			stop(fmt.Errorf("more than %d cells qualify; set DeriveOptions.Top or raise DeriveOptions.MinScore", maxCells))
+		if ctx.Err() == nil {
+			list.offer(i, scores)
+		}
+		if len(list.cells) > most && (top == 0 || top > most) {
+			stop(wording.Errorf("more than %d cells qualify, which is as many as can be listed; set a lower DeriveOptions.Top or raise DeriveOptions.MinScore", most))
 		}
 	})
 	if err != nil {

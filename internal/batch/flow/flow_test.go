@@ -58,7 +58,7 @@ func checkGradients(t *rapid.T, objective flow.Objective) {
 	rng, rows, columns, rank := Rand(t), rapid.IntRange(1, 5).Draw(t, "rows"), rapid.IntRange(1, 6).Draw(t, "columns"), rapid.IntRange(1, 3).Draw(t, "rank")
 	dense := Random(rng, rows, columns, 0.4)
 	dense.Set(0, 0, 1)
-	x, specs, weights := oneBatch(t, dense), Must(objective.Outline(columns, rank)).Weights, flow.Weights[float64]{}
+	x, specs, weights := oneBatch(t, dense), Must(objective.Outline(2, columns, rank)).Weights, flow.Weights[float64]{}
 	for _, spec := range specs {
 		weights[spec.Name] = kernel.FromGonum(Random(rng, spec.Rows, spec.Cols, 1))
 	}

@@ -35,8 +35,9 @@ func decodeOnly(h *Handle, build func() Node) Node {
 
 // Forward runs a network's definition on finished weights, in float64. It is a measure.Network.
 type Forward struct {
-	encoder, decoder *Program[float64]
-	lastLayer        kernel.Dense[float64]
+	encoder, decoder   *Program[float64]
+	lastLayer          kernel.Dense[float64]
+	encoding, decoding int // cells for each row
 }
 
 // NewForward takes the two halves of a graph.Network.
@@ -53,7 +54,11 @@ func NewForward[G Graph](encode func(*G) Node, decode func(*G, Node) Node, colum
 		}
 		return gorgonia.Nodes{output}
 	})
-	_, err := f.decoder.graphFor(2)
+	var err error
+	if f.encoding, _, err = f.encoder.outline(2); err != nil {
+		return nil, err
+	}
+	f.decoding, _, err = f.decoder.outline(2)
 	return f, err
 }
 
@@ -79,3 +84,6 @@ func (f *Forward) Decode(dst, codes kernel.Dense[float64]) error {
 func (f *Forward) LastLayer() (w kernel.Dense[float64], linear bool) {
 	return f.lastLayer, f.lastLayer.Rows > 0
 }
+
+// RowCells counts the numbers that each half's graph holds for a row.
+func (f *Forward) RowCells() (encoding, decoding int) { return f.encoding, f.decoding }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/internal/batch"
 	"github.com/lowrank-go/lowrank/internal/kernel"
+	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 )
 
 // Objective defines a batch's loss, as a float64 scalar.
@@ -37,20 +38,13 @@ type Outline struct {
 	RowCells int
 }
 
-// Outline builds the objective once, without running it.
-func (o Objective) Outline(columns, rank int) (outline Outline, err error) {
-	const rows = 1_000_003 // a height that no weights have by chance
+// Outline builds the objective for a batch of that shape, without running it.
+func (o Objective) Outline(rows, columns, rank int) (outline Outline, err error) {
 	p := newProgram(columns, rank, nil, func(g *builder[float32]) gorgonia.Nodes { return gorgonia.Nodes{o(&Handle{g})} })
-	_, err = p.build(rows, func(g *builder[float32], loss gorgonia.Nodes) {
-		if outline.Weights = g.specs; len(g.specs) == 0 {
-			panic(errors.New("it has no weights"))
-		}
-		for _, n := range g.graph.ExactSubgraphRoots(loss...).AllNodes() {
-			if shape := n.Shape(); len(shape) > 0 && shape[0] == rows {
-				outline.RowCells += shape.TotalSize() / rows
-			}
-		}
-	})
+	outline.RowCells, outline.Weights, err = p.outline(rows)
+	if err == nil && len(outline.Weights) == 0 {
+		err = fault.Settingf("the network has no weights")
+	}
 	return outline, err
 }
 
@@ -68,7 +62,6 @@ func NewGradient[T kernel.Float](o Objective, columns, rank int, weights Weights
 		if d.specs != nil && !slices.Equal(d.specs, g.specs) {
 			panic(errors.New("its weights differ from batch to batch"))
 		}
-		// gorgonia.Grad would seed with a constant named "1", and merge that with the float32 one in a stock op's rule.
 		seed := gorgonia.NewScalar(g.graph, tensor.Float64, gorgonia.WithName("seed"), gorgonia.WithValue(1.0))
 		gradients, err := gorgonia.Backpropagate(gorgonia.Nodes{loss}, gorgonia.Nodes{seed}, g.trained)
 		d.specs = g.specs

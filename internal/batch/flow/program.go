@@ -54,15 +54,41 @@ func (p *Program[T]) build(rows int, finish func(g *builder[T], results gorgonia
 			if text := fmt.Sprint(cause); strings.Contains(text, "float32") && strings.Contains(text, "float64") {
 				hint = "; Graph.Constant gives a number the graph's precision"
 			}
-			err = fault.Settingf("the network or its loss cannot be built: %v%s", cause, hint)
+			err = fault.Settingf("the network or its loss cannot be built for a batch of %d x %d: %v%s", rows, p.columns, cause, hint)
 		}
 	}()
 	g = &builder[T]{
-		Program: p, shape: Shape{rows, p.columns, p.rank}, graph: gorgonia.NewGraph(),
+		Program: p, shape: Shape{rows, p.columns, p.rank}, graph: newGraph(),
 		given: map[string]Node{}, factors: map[Node][2]Node{}, unclipped: map[Node]Node{}, unsquashed: map[Node]squashed{},
 	}
 	finish(g, p.define(g))
 	return g, nil
+}
+
+// outline returns the numbers that the graph holds for each row, from two heights of batch, and its weights.
+func (p *Program[T]) outline(rows int) (rowCells int, specs []Spec, err error) {
+	var cells [2]int
+	for more := 0; more < len(cells) && err == nil; more++ {
+		_, err = p.build(rows+more, func(g *builder[T], results gorgonia.Nodes) {
+			specs = g.specs
+			for _, n := range g.graph.ExactSubgraphRoots(results...).AllNodes() {
+				cells[more] += n.Shape().TotalSize()
+			}
+		})
+	}
+	return cells[1] - cells[0], specs, err
+}
+
+// newGraph returns a graph that may mix precisions. gorgonia merges constants by name, and names the float32
+// and the float64 ones of its stock ops alike. Once they are in the graph under other names, it finds them by their hashes.
+func newGraph() *gorgonia.ExprGraph {
+	graph := gorgonia.NewGraph()
+	for _, value := range []float64{0, 1, 2, 3} {
+		for _, constant := range []Node{gorgonia.NewConstant(value), gorgonia.NewConstant(float32(value))} {
+			gorgonia.WithName(fmt.Sprint(constant.Dtype(), " ", value))(graph.AddNode(constant))
+		}
+	}
+	return graph
 }
 
 // compile prepares a machine that computes the results and nothing else. One last op takes them

@@ -137,7 +137,7 @@ func Linearize(ctx context.Context, s *batch.Source, n Network, rank int, center
 		if kernel.AddScaled(codeGram, 1, kernel.Gram(shifted), codeGram); linear {
 			return nil
 		}
-		return EachOutput(ctx, n.Decode, codes, s.Cols, func(first int, output linalg.Matrix) {
+		return EachOutput(ctx, s.Budget, n, codes, s.Cols, func(first int, output linalg.Matrix) {
 			kernel.Gemm(products, 1, output, shifted.RowRange(first, first+output.Rows), kernel.TransposeA|kernel.Accumulate)
 		})
 	})

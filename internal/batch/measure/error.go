@@ -110,7 +110,7 @@ func cellByCell(ctx context.Context, s *batch.Source, n Network) (Amount, error)
 	var rank int
 	err := EachCodes(ctx, s, n, func(_ int, x *batch.Batch[float64], codes linalg.Matrix) error {
 		rank = codes.Cols
-		return EachOutput(ctx, n.Decode, codes, s.Cols, func(first int, residual linalg.Matrix) {
+		return EachOutput(ctx, s.Budget, n, codes, s.Cols, func(first int, residual linalg.Matrix) {
 			products := make([]float64, residual.Rows)
 			residual.EachRange(func(from, to int) {
 				for i := from; i < to; i++ {

@@ -103,3 +103,6 @@ func (n Solved) Decode(dst, codes linalg.Matrix) error {
 
 // LastLayer reports that the output is no plain product.
 func (Solved) LastLayer() (linalg.Matrix, bool) { return linalg.Matrix{}, false }
+
+// RowCells is none.
+func (Solved) RowCells() (encoding, decoding int) { return 0, 0 }

@@ -11,6 +11,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/batch"
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
+	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
 )
 
 // Network is any finished network.
@@ -20,6 +21,8 @@ type Network interface {
 	Decode(dst, codes linalg.Matrix) error
 	// LastLayer returns W if the output is the codes times W'.
 	LastLayer() (w linalg.Matrix, linear bool)
+	// RowCells counts the numbers that it holds for each row while it encodes, and while it decodes, beside the result.
+	RowCells() (encoding, decoding int)
 }
 
 // Weights is the linear Network X Encoder Basis', without a graph. Both are columns x rank.
@@ -54,6 +57,9 @@ func (w Weights) Decode(dst, codes linalg.Matrix) error {
 // LastLayer returns Basis.
 func (w Weights) LastLayer() (linalg.Matrix, bool) { return w.Basis, true }
 
+// RowCells is none.
+func (Weights) RowCells() (encoding, decoding int) { return 0, 0 }
+
 func project(x *batch.Batch[float64], w linalg.Matrix) linalg.Matrix {
 	product := kernel.NewDense[float64](x.Rows, w.Cols)
 	x.Mul(product, w)
@@ -62,23 +68,44 @@ func project(x *batch.Batch[float64], w linalg.Matrix) linalg.Matrix {
 
 // EachCodes visits this process's rows in order, in batches, with their codes.
 func EachCodes(ctx context.Context, s *batch.Source, n Network, visit func(first int, x *batch.Batch[float64], codes linalg.Matrix) error) error {
-	return s.Each(ctx, func(first int, x *batch.Batch[float64]) error {
-		codes, err := n.Encode(x)
-		if err != nil {
-			return err
+	encoding, _ := n.RowCells()
+	return s.Each(ctx, func(first int, block *batch.Batch[float64]) error {
+		height := block.Rows
+		if encoding > 0 {
+			height = pieceRows(s.Budget, encoding)
 		}
-		return visit(first, x, codes)
+		for from := 0; from < block.Rows && ctx.Err() == nil; from += height {
+			x := block.RowRange(from, min(from+height, block.Rows))
+			codes, err := n.Encode(x)
+			if err != nil {
+				return err
+			}
+			if err := visit(first+from, x, codes); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
+}
+
+// pieceRows is how many rows of that many cells a pass works on at once. Under a limit they take a small share of it.
+func pieceRows(b memory.Budget, rowCells int) int {
+	const mostCells, leastRows, limitPerCell = 1 << 20, 6, 8 * 64
+	cells := mostCells
+	if b.Limit > 0 {
+		cells = int(min(mostCells, b.Limit/limitPerCell))
+	}
+	return max(leastRows, cells/rowCells)
 }
 
 // EachOutput decodes the codes a few rows at a time, so that the dense result, of that many
 // columns, is never whole. visit may overwrite the rows, which start at number first.
-func EachOutput(ctx context.Context, decode func(dst, codes linalg.Matrix) error, codes linalg.Matrix, columns int, visit func(first int, rows linalg.Matrix)) error {
-	const blockCells = 1 << 20
-	block := kernel.NewDense[float64](min(codes.Rows, max(6, blockCells/columns)), columns)
+func EachOutput(ctx context.Context, b memory.Budget, n Network, codes linalg.Matrix, columns int, visit func(first int, rows linalg.Matrix)) error {
+	_, decoding := n.RowCells()
+	block := kernel.NewDense[float64](min(codes.Rows, pieceRows(b, columns+decoding)), columns)
 	for first := 0; first < codes.Rows && ctx.Err() == nil; first += block.Rows {
 		rows := block.RowRange(0, min(block.Rows, codes.Rows-first))
-		if err := decode(rows, codes.RowRange(first, first+rows.Rows)); err != nil {
+		if err := n.Decode(rows, codes.RowRange(first, first+rows.Rows)); err != nil {
 			return err
 		}
 		visit(first, rows)

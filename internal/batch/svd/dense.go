@@ -13,6 +13,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
 	"github.com/lowrank-go/lowrank/internal/plumbing/parallel"
+	"github.com/lowrank-go/lowrank/internal/plumbing/wording"
 )
 
 // denseIsQuick reports whether gonum would take about ten seconds or less, by a fit to its times.
@@ -29,7 +30,7 @@ func checkDenseMemory(s *batch.Source) error {
 
 func dense(ctx context.Context, s *batch.Source, axes int, _ Options) (Result, error) {
 	if err := checkDenseMemory(s); err != nil {
-		return Result{}, fmt.Errorf("%w; use Grid.Solver=krylov", err)
+		return Result{}, wording.Errorf("%w; use Grid.Solver=krylov", err)
 	}
 	cells := kernel.NewDense[float64](s.Rows, s.Cols)
 	err := s.Each(ctx, func(first int, x *batch.Batch[float64]) error {

@@ -13,7 +13,7 @@ import (
 // first count as columns. If a is a Gram matrix and nearly diagonal, small eigenvalues keep their
 // relative accuracy: those that the rounding of the large ones blurs are solved again on their own.
 func Eigen(a Matrix, count int) (values []float64, vectors Matrix) {
-	const blurred = 1e-7
+	const blurred = 1e-4 // a value at that share of the first still has twelve digits
 	diagonal := Diagonal(a)
 	if least := floats.Min(diagonal); least < 0 || least >= blurred*floats.Max(diagonal) {
 		return eigen(a, count)

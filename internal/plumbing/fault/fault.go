@@ -3,7 +3,8 @@ package fault
 
 import (
 	"errors"
-	"fmt"
+
+	"github.com/lowrank-go/lowrank/internal/plumbing/wording"
 )
 
 // ErrSettings is the kind of a setting that is out of range, or at odds with another.
@@ -24,9 +25,9 @@ func Mark(kind, err error) error {
 	return marked{err, kind}
 }
 
-// Errorf is fmt.Errorf for an error of that kind.
+// Errorf is wording.Errorf for an error of that kind.
 func Errorf(kind error, format string, arguments ...any) error {
-	return marked{fmt.Errorf(format, arguments...), kind}
+	return marked{wording.Errorf(format, arguments...), kind}
 }
 
 // Settingf is Errorf for ErrSettings.

@@ -55,3 +55,29 @@ func Strongest(values []float64, n int) []int {
 	}
 	return places
 }
+
+// Match is Find for keys that may repeat: each time that one is wanted again, it gives its next position, or else its last.
+func Match[K comparable](keys, wanted []K) []int {
+	next, known := make([]int, len(keys)), make(map[K]int, len(keys)) // positions plus one
+	for i, key := range slices.Backward(keys) {
+		next[i], known[key] = cmp.Or(known[key], i+1), i+1
+	}
+	places := make([]int, len(wanted))
+	for i, key := range wanted {
+		places[i] = known[key] - 1
+		if places[i] >= 0 {
+			known[key] = next[places[i]]
+		}
+	}
+	return places
+}
+
+// Repeated returns the first position whose key has come before, or -1.
+func Repeated[K comparable](keys []K) int {
+	for i, first := range Find(keys, keys) {
+		if first != i {
+			return i
+		}
+	}
+	return -1
+}

@@ -3,6 +3,8 @@ package memory
 import (
 	"fmt"
 	"math"
+
+	"github.com/lowrank-go/lowrank/internal/plumbing/wording"
 )
 
 const (
@@ -91,7 +93,7 @@ type Shortage struct {
 
 func (s *Shortage) Error() string {
 	if s.Bound == ByLimit {
-		return fmt.Sprintf("%s needs Options.MemoryLimit=%.0fMiB or more, not %s", s.Job, math.Ceil(s.Need/(1<<20)), Format(s.Have))
+		return wording.Sprintf("%s needs Options.MemoryLimit=%.0fMiB or more, not %s", s.Job, math.Ceil(s.Need/(1<<20)), Format(s.Have))
 	}
 	return fmt.Sprintf("%s would need %s of memory, and %s leaves %s", s.Job, Format(s.Need), s.Bound, Format(s.Have))
 }

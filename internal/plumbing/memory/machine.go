@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"cmp"
 	"math"
 	"runtime"
 	"runtime/metrics"
@@ -21,6 +22,9 @@ var capacity = sync.OnceValues(func() (float64, Bound) {
 	return float64(total), ByMachine
 })
 
+// Processes is how many processes of one job share the machine, and so its memory. A command sets it before any other call.
+var Processes = 1
+
 // heap returns the bytes in objects, garbage included, and those that Go has mapped and may use again.
 func heap() (used, idle float64) {
 	samples := []metrics.Sample{
@@ -34,6 +38,7 @@ func heap() (used, idle float64) {
 func free(addressesPerByte float64) (float64, Bound) {
 	const arenas = 128 << 20 // Go maps addresses in steps, and with tables of its own
 	total, bound := capacity()
+	total /= float64(Processes)
 	used, idle := heap()
 	if addresses := (freeAddresses() - arenas + idle/3) / addressesPerByte; addresses < total-used {
 		return addresses, ByAddresses
@@ -82,4 +87,18 @@ func (g Growth) Check() error {
 		return nil
 	}
 	return check() // the first has collected the garbage
+}
+
+// CheckShare is Check once that share of the input has been read. If much is held already, it supposes that the rest is alike.
+func (g Growth) CheckShare(share float64) error {
+	const much = 256 << 20
+	held := func() float64 {
+		used, _ := heap()
+		return used - g.start
+	}
+	rest := func() error { return Check("reading the rest", held()*(1/share-1)) }
+	if held() < much || rest() == nil || held() < much { // a failed check has collected the garbage
+		return g.Check()
+	}
+	return cmp.Or(rest(), g.Check())
 }

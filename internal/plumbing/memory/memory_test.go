@@ -34,3 +34,14 @@ func TestAContainersLimitCounts(t *testing.T) {
 	}
 	held[0] = 1
 }
+
+func TestProcessesShareTheMachine(t *testing.T) {
+	defer func(old func() (float64, Bound)) { capacity, Processes = old, 1 }(capacity)
+	capacity = func() (float64, Bound) { return 4 << 30, ByMachine }
+	for processes, fits := range map[int]bool{1: true, 4: false} {
+		Processes = processes
+		if err := Check("the job", 2<<30); (err == nil) != fits {
+			t.Errorf("with %d processes: %v", processes, err)
+		}
+	}
+}

@@ -4,6 +4,7 @@ package scratch
 import (
 	"fmt"
 	"os"
+	"runtime"
 
 	"github.com/edsrzf/mmap-go"
 )
@@ -73,5 +74,9 @@ func explain(err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("temporary file: %w; set TMPDIR to a folder with room", err)
+	variable := "TMPDIR"
+	if runtime.GOOS == "windows" {
+		variable = "TMP"
+	}
+	return fmt.Errorf("temporary file: %w; set %s to a folder with room", err, variable)
 }

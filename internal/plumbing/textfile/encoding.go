@@ -2,7 +2,6 @@ package textfile
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"unicode/utf8"
@@ -13,10 +12,11 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
+	"github.com/lowrank-go/lowrank/internal/plumbing/wording"
 )
 
 // ErrEncoding is the cause given for text that is not valid UTF-8.
-var ErrEncoding = errors.New("this is not UTF-8 text; if it is text, name its encoding with Options.Encoding, such as gbk, shift_jis, windows-1252 or utf-16le")
+var ErrEncoding error = wording.Error("this is not UTF-8 text; if it is text, name its encoding with Options.Encoding, such as gbk, shift_jis, windows-1252 or utf-16le")
 
 // CheckEncoding refuses a name that Decode would refuse.
 func CheckEncoding(name string) error {
@@ -51,7 +51,7 @@ type decodedWhole struct {
 
 func (d decodedWhole) Transform(dst, src []byte, _ bool) (nDst, nSrc int, err error) {
 	if bytes.ContainsRune(src, '\ufffd') {
-		return 0, 0, fault.Mark(ErrEncoding, fmt.Errorf("some bytes are not %s text; correct the file, or Options.Encoding", d.encoding))
+		return 0, 0, fault.Mark(ErrEncoding, wording.Errorf("some bytes are not %s text; correct the file, or Options.Encoding", d.encoding))
 	}
 	n := min(len(dst), len(src))
 	for n < len(src) && n > 0 && !utf8.RuneStart(src[n]) {

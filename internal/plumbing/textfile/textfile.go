@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
+	"github.com/lowrank-go/lowrank/internal/plumbing/wording"
 )
 
 // Stdin is the path of standard input.
@@ -35,7 +36,7 @@ func With(path string, read func(*os.File) error) error {
 		}
 		defer func() { _ = file.Close() }() // it was only read
 		if info, err := file.Stat(); err == nil && info.IsDir() {
-			return fmt.Errorf("%s is a folder; name a file, or make a matrix of its text with package corpus", path)
+			return wording.Errorf("%s is a folder; name a file, or make a matrix of its text with package corpus", path)
 		}
 	}
 	if err := read(file); err != nil {

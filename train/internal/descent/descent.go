@@ -14,6 +14,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
 	"github.com/lowrank-go/lowrank/internal/kernel/tensorfile"
+	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/plumbing/team"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/model/graph"
@@ -34,8 +35,8 @@ type Parts struct {
 }
 
 // Outline builds the parts once, to check them and to learn their weights.
-func (p Parts) Outline(columns, width int) (flow.Outline, error) {
-	return p.objective(0).Outline(columns, width)
+func (p Parts) Outline(rows, columns, width int) (flow.Outline, error) {
+	return p.objective(0).Outline(rows, columns, width)
 }
 
 func (p Parts) objective(penalty float64) flow.Objective {
@@ -50,6 +51,7 @@ type optimizer struct {
 	scale float64 // of the batches
 	order []int
 
+	specs      []flow.Spec
 	gradient   *flow.Gradient[float32]
 	weights    store
 	summed     store // the gradient, among several processes
@@ -64,6 +66,7 @@ type state struct {
 	Loss, LastLoss float64 // summed over the batches of this epoch, and of the last
 	Calm           int     // epochs in a row at whose pace all the rest would change the loss by less than the tolerance
 	StartLoss      float64 // of start, or 0 without one
+	Overflowed     bool    `json:",omitzero"` // in this epoch, whose other steps are then left out
 	Retreats       int     // how often training went back to that, with a lower rate
 	Skipped        int     // the steps before it last did
 }
@@ -79,7 +82,7 @@ func New(ctx context.Context, r *stage.Run, parts Parts, saved *tensorfile.File)
 	} else if d.builtIn() && d.Solver == nil { // a program's own parts see the rows as they are
 		d.scale = s.UnitScale()
 	}
-	outline, err := parts.Outline(s.Cols, d.width)
+	outline, err := parts.Outline(min(s.Rows, cmp.Or(r.Plan.AskedBatchSize, BatchSize)), s.Cols, d.width)
 	if err != nil {
 		return nil, err
 	}
@@ -95,7 +98,7 @@ func New(ctx context.Context, r *stage.Run, parts Parts, saved *tensorfile.File)
 	if err = d.findHeaviest(ctx); err == nil && saved != nil {
 		err = d.restore(saved)
 	} else if err == nil {
-		err = d.initialize(ctx, outline.Weights)
+		err = d.begin(ctx)
 	}
 	if err != nil {
 		d.Close()
@@ -119,7 +122,16 @@ func (d *optimizer) builtIn() bool {
 	return d.run.Plan.Activation != model.Custom && d.run.Plan.Loss == ""
 }
 
+// l2 is the penalty on each squared weight. A tied matrix pays for both of its layers.
+func (d *optimizer) l2() float64 {
+	if d.run.Plan.Tied {
+		return 2 * d.run.Plan.L2
+	}
+	return d.run.Plan.L2
+}
+
 func (d *optimizer) build(specs []flow.Spec) {
+	d.specs = specs
 	d.weights, d.rule.Rule, d.rule.pace.Momentum = newStore(specs), d.Rule, *cmp.Or(d.run.Plan.Momentum, new(0.0))
 	if d.run.Source.Team != nil {
 		d.summed = newStore(specs)
@@ -130,13 +142,17 @@ func (d *optimizer) build(specs []flow.Spec) {
 	for _, spec := range specs {
 		d.parameters = append(d.parameters, &parameter{name: spec.Name, weights: d.weights.byName[spec.Name]})
 	}
-	penalty := d.run.Plan.L2 * d.scale * d.scale / float64(d.run.Source.Rows)
-	d.gradient = flow.NewGradient(d.objective(penalty), d.run.Source.Cols, d.width, d.weights.byName)
+	d.gradient = flow.NewGradient(d.penalized(), d.run.Source.Cols, d.width, d.weights.byName)
 }
 
-func (d *optimizer) initialize(ctx context.Context, specs []flow.Spec) error {
+func (d *optimizer) penalized() flow.Objective {
+	return d.objective(d.l2() * d.scale * d.scale / float64(d.run.Source.Rows))
+}
+
+func (d *optimizer) initialize(ctx context.Context) error {
 	rng := d.run.Random(stage.WeightStream)
-	for _, spec := range specs {
+	d.weights.Zero()
+	for _, spec := range d.specs {
 		w := d.weights.byName[spec.Name]
 		if !spec.Bias {
 			kernel.AddScaled(w, float32(cmp.Or(d.run.Plan.InitScale, 1)/math.Sqrt(float64(max(w.Rows, w.Cols)))), linalg.Uniform[float32](w.Rows, w.Cols, rng), w)
@@ -146,13 +162,36 @@ func (d *optimizer) initialize(ctx context.Context, specs []flow.Spec) error {
 			kernel.ConvertInto(w.ColRange(0, units), given.ColRange(0, units))
 		}
 	}
-	if d.run.Start == nil && d.run.Plan.Activation == model.Sigmoid && d.run.Plan.Bias {
-		return d.startAtTheMean(ctx)
-	}
-	if d.run.Start == nil || !d.builtIn() {
+	switch {
+	case d.run.Start != nil:
 		return nil
+	case d.run.Plan.Activation == model.Sigmoid && d.run.Plan.Bias:
+		return d.startAtTheMean(ctx)
+	case d.run.Plan.Loss != "" && d.run.Plan.InitScale == 0:
+		return d.shrinkStart(ctx)
 	}
-	return d.markStart(ctx)
+	return nil
+}
+
+// shrinkStart halves the random weights for as long as that lowers the loss by much. A loss with an exponential
+// has huge slopes at a large output, and Adam would remember those for a thousand steps.
+func (d *optimizer) shrinkStart(ctx context.Context) error {
+	const mostHalvings, clearGain = 20, 0.1
+	resize := func(factor float32) { kernel.AddScaled(d.weights.Dense, factor-1, d.weights.Dense, d.weights.Dense) }
+	loss, err := d.loss(ctx)
+	for range mostHalvings {
+		if err != nil {
+			return err
+		}
+		before := loss
+		resize(0.5)
+		loss, err = d.loss(ctx)
+		if before < loss+clearGain*math.Abs(loss) && !math.IsInf(loss, 0) {
+			resize(2)
+			break
+		}
+	}
+	return err
 }
 
 // startAtTheMean sets an output sigmoid's bias to give each column's mean. From zero, the first
@@ -174,6 +213,9 @@ func (d *optimizer) Batches() int { return d.set.Len() }
 func (d *optimizer) Close() { d.set.Close() }
 
 func (d *optimizer) Step(_ context.Context, epoch, i int) error {
+	if d.state.Overflowed {
+		return nil
+	}
 	if i == 0 || d.order == nil {
 		d.order = d.run.Random(stage.FirstEpochStream + epoch).Perm(d.set.Len())
 	}
@@ -187,16 +229,26 @@ func (d *optimizer) Step(_ context.Context, epoch, i int) error {
 	}
 	pace := &d.rule.pace
 	if !(math.Abs(loss) < d.bound(pace.Heaviest+d.run.Plan.L2*d.scale*d.scale*float64(d.width))) {
-		return stage.ErrDiverged
+		return d.overflow()
 	}
 	d.state.Loss += loss
 	done := float64(epoch*d.set.Len() + i)
 	pace.Rate = d.rate() * (1 + math.Cos(math.Pi*done/(float64(d.run.Plan.Epochs)*float64(d.set.Len())))) / 2
 	pace.Done = done - float64(d.state.Skipped)
 	if d.Solver != nil {
-		return d.Solver.Step(d.parameters)
+		return step(d.Solver, d.parameters)
 	}
 	return d.rule.Step(d.parameters)
+}
+
+// step lets a program's solver move the weights. Some of gorgonia's fail on float32, and AdamW panics on all but its own nodes.
+func step(solver gorgonia.Solver, parameters []gorgonia.ValueGrad) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fault.Settingf("the solver %T cannot take these weights (%v); use another, such as gorgonia.NewAdamSolver", solver, cause)
+		}
+	}()
+	return fault.Mark(fault.ErrSettings, solver.Step(parameters))
 }
 
 // differentiate gives the parameters their gradients on all processes' parts of a batch, and returns its loss.
@@ -228,10 +280,12 @@ func (d *optimizer) bound(usual float64) float64 {
 	return 1e8 * usual
 }
 
-func (d *optimizer) EndEpoch(_ context.Context, epoch int) (stage.Status, error) {
+func (d *optimizer) EndEpoch(ctx context.Context, epoch int) (stage.Status, error) {
 	const calmEpochs = 3
 	if !(kernel.Inner(d.weights.Dense, d.weights.Dense) < d.bound(float64(d.width)*math.Pow(max(1, d.run.Plan.InitScale), 2))) {
-		return stage.Status{}, stage.ErrDiverged
+		if err := d.overflow(); err != nil {
+			return stage.Status{}, err
+		}
 	}
 	state, left := &d.state, d.run.Plan.Epochs-epoch
 	if state.Calm++; math.Abs(state.Loss-state.LastLoss)*float64(max(calmEpochs, left)) > d.run.Plan.Tolerance*math.Abs(state.Loss) {
@@ -239,10 +293,15 @@ func (d *optimizer) EndEpoch(_ context.Context, epoch int) (stage.Status, error)
 	}
 	state.LastLoss, state.Loss = state.Loss, 0
 	d.retreat(epoch)
+	d.run.LastRate = d.rate()
+	status := stage.Status{Loss: state.LastLoss / (d.scale * d.scale), EpochsLeft: left - 1}
 	if state.Calm >= calmEpochs {
-		return stage.Status{Loss: state.LastLoss / (d.scale * d.scale), Stop: model.Stalled}, nil
+		status.Stop, status.EpochsLeft = model.Stalled, 0
 	}
-	return stage.Status{Loss: state.LastLoss / (d.scale * d.scale), EpochsLeft: left - 1}, nil
+	if status.EpochsLeft > 0 {
+		return status, nil
+	}
+	return status, d.endNoWorse(ctx)
 }
 
 func (d *optimizer) Save(f *tensorfile.File) {
@@ -250,7 +309,7 @@ func (d *optimizer) Save(f *tensorfile.File) {
 	for i, name := range d.Rule.Moments {
 		tensorfile.PutMatrix(f, name, d.rule.moments[i].Dense)
 	}
-	if d.state.StartLoss > 0 {
+	if d.state.StartLoss != 0 {
 		tensorfile.PutMatrix(f, "start", d.start)
 	}
 	tensorfile.PutJSON(f, "descent", d.state)
@@ -262,7 +321,7 @@ func (d *optimizer) restore(f *tensorfile.File) error {
 	for i, name := range d.Rule.Moments {
 		fits = fits && stage.Restore(f, name, d.rule.moments[i].Dense)
 	}
-	if d.state.StartLoss > 0 {
+	if d.state.StartLoss != 0 {
 		d.start = d.weights.Clone()
 		fits = fits && stage.Restore(f, "start", d.start)
 	}

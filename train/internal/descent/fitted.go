@@ -48,9 +48,6 @@ func layers(weights flow.Weights[float64]) measure.Weights {
 }
 
 func (d *optimizer) Fitted(ctx context.Context) (f stage.Fitted, err error) {
-	if err := d.endNoWorse(ctx); err != nil {
-		return f, err
-	}
 	describe, weights := d.describe, d.widened()
 	if d.run.Plan.Plain(d.run.Plan.Activation) {
 		describe = d.standardize

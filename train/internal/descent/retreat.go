@@ -1,29 +1,57 @@
 package descent
 
 import (
+	"cmp"
 	"context"
 	"math"
 
+	"github.com/lowrank-go/lowrank/internal/batch/flow"
 	"github.com/lowrank-go/lowrank/internal/kernel"
-	"github.com/lowrank-go/lowrank/model"
+	"github.com/lowrank-go/lowrank/internal/plumbing/wording"
+	"github.com/lowrank-go/lowrank/train/internal/stage"
 )
 
 // Some runs start from good weights: the linear solution, or an earlier model. Where a few rows are far
 // heavier than the rest, those fit them so closely that steps of the usual size undo more than they gain.
+// And no one rate suits every loss. Such runs keep their start, to go back to with a lower rate.
 const (
-	tolerableRise = 1.05
+	tolerableRise = 0.05
 	retreatFactor = 3
 )
 
-// loss is the error plus any penalty, in the units of the batches.
+// loss is the run's, with any penalty, in the units of the batches.
 func (d *optimizer) loss(ctx context.Context) (float64, error) {
-	amount, err := d.errorOfAll(ctx)
-	return (amount.Value + d.run.Plan.L2*kernel.Inner(d.weights.Dense, d.weights.Dense)) * d.scale * d.scale, err
+	if d.builtIn() { // a good start leaves less than float32 resolves
+		amount, err := d.errorOfAll(ctx)
+		return (amount.Value + d.l2()*d.squaredWeights()) * d.scale * d.scale, err
+	}
+	total, err := flow.Total(ctx, d.penalized(), d.run.Source.Cols, d.width, d.weights.byName, d.set)
+	if err == nil {
+		err = d.run.Source.Team.Add(&total)
+	}
+	return total, err
 }
 
-func (d *optimizer) markStart(ctx context.Context) error {
+// squaredWeights leaves out the biases, as the penalty does.
+func (d *optimizer) squaredWeights() (total float64) {
+	for _, spec := range d.specs {
+		if w := d.weights.byName[spec.Name]; !spec.Bias {
+			total += kernel.Inner(w, w)
+		}
+	}
+	return total
+}
+
+// begin sets the first weights, and keeps them if the run may go back to them.
+func (d *optimizer) begin(ctx context.Context) error {
+	err := d.initialize(ctx)
+	if err != nil || d.run.Start == nil && d.run.Plan.Loss == "" {
+		return err
+	}
 	loss, err := d.loss(ctx)
-	d.start, d.state.StartLoss = d.weights.Clone(), max(loss, math.SmallestNonzeroFloat64)
+	if kernel.Finite([]float64{loss}) {
+		d.start, d.state.StartLoss = d.weights.Clone(), cmp.Or(loss, math.SmallestNonzeroFloat64)
+	}
 	return err
 }
 
@@ -31,11 +59,29 @@ func (d *optimizer) rate() float64 {
 	return d.run.Plan.LearningRate / math.Pow(retreatFactor, float64(d.state.Retreats))
 }
 
-// retreat goes back to the start, with a lower default rate, after an epoch that was clearly worse than it.
+// mayRetreat reports whether there is a start to go back to, and the rate is ours to lower.
+func (d *optimizer) mayRetreat() bool {
+	return d.run.Plan.AskedRate == 0 && d.Solver == nil && d.state.StartLoss != 0
+}
+
+// overflow gives up the epoch, or else the run.
+func (d *optimizer) overflow() error {
+	if !d.mayRetreat() {
+		return stage.ErrDiverged
+	}
+	d.weights.CopyFrom(d.start)
+	d.state.Overflowed = true
+	return nil
+}
+
+// retreat goes back to the start, with a lower rate, after an epoch that was clearly worse than it.
 func (d *optimizer) retreat(epoch int) {
 	state := &d.state
-	if d.run.Plan.AskedRate != 0 || d.Solver != nil || state.StartLoss == 0 || state.LastLoss <= tolerableRise*state.StartLoss {
+	if !d.mayRetreat() || !state.Overflowed && state.LastLoss <= state.StartLoss+tolerableRise*math.Abs(state.StartLoss) {
 		return
+	}
+	if state.Overflowed {
+		state.LastLoss, state.Overflowed = state.StartLoss, false
 	}
 	d.weights.CopyFrom(d.start)
 	for _, moment := range d.rule.moments {
@@ -44,16 +90,39 @@ func (d *optimizer) retreat(epoch int) {
 	state.Retreats, state.Skipped, state.Calm = state.Retreats+1, (epoch+1)*d.set.Len(), 0
 }
 
-// endNoWorse goes back to the start at the end of a run that did not improve on it. A monitor gets the network that it stopped at.
+// endNoWorse looks at the last weights of a run. If they are no better than a trained start, that is the
+// result. If they are far worse than a random one, the run has diverged.
 func (d *optimizer) endNoWorse(ctx context.Context) error {
-	if d.run.LastRate = d.rate(); d.run.Stop == "" || d.run.Stop == model.ByMonitor || d.state.StartLoss == 0 {
-		return nil
+	if d.run.Start == nil && d.run.Plan.Loss == "" && d.state.LastLoss < d.run.Source.Norm*d.scale*d.scale {
+		return nil // it does better than an output of zeros
 	}
 	reached, err := d.loss(ctx)
-	if err != nil || reached < d.state.StartLoss {
+	if err != nil {
 		return err
 	}
-	d.run.Notice("training did not improve on its start, so that is the result; try a lower Settings.LearningRate or a larger Settings.BatchSize")
-	d.weights.CopyFrom(d.start)
+	start := d.state.StartLoss
+	if start == 0 {
+		if start, err = d.firstLoss(ctx); err != nil {
+			return err
+		}
+	}
+	switch trained := d.run.Start != nil && d.state.StartLoss != 0; {
+	case reached < start:
+	case trained:
+		d.run.Notice(wording.Sprintf("training did not improve on its start, so that is the result; try a lower Settings.LearningRate or a larger Settings.BatchSize"))
+		d.weights.CopyFrom(d.start)
+	case !(reached < start+math.Abs(start)) || d.state.Retreats > 0:
+		return stage.ErrDiverged
+	}
 	return nil
+}
+
+// firstLoss makes the first weights again, to measure them.
+func (d *optimizer) firstLoss(ctx context.Context) (float64, error) {
+	last := d.weights.Clone()
+	defer d.weights.CopyFrom(last)
+	if err := d.initialize(ctx); err != nil {
+		return 0, err
+	}
+	return d.loss(ctx)
 }

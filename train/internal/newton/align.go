@@ -74,6 +74,7 @@ func (n *optimizer[T]) align(ctx context.Context, accuracy float64) error {
 	epsilon, sums := kernel.Epsilon[T](), n.moving(n.sums)
 	for range attempts {
 		rotation, cancellation := n.principalAxes()
+		n.passOnMotion(rotation)
 		rounded := kernel.Convert[T](rotation)
 		kernel.MulInPlace(n.moving(n.codes), rounded)
 		n.state.Drift = math.Hypot(n.state.Drift*cancellation, 1)
@@ -101,6 +102,20 @@ func (n *optimizer[T]) align(ctx context.Context, accuracy float64) error {
 		return stage.ErrNeedsDouble
 	}
 	return nil
+}
+
+// passOnMotion gives a kept unit the steps of the extra ones that the rotation makes it from. A direction that
+// has just risen past the rank is far from settled, however still the unit was whose place it takes.
+func (n *optimizer[T]) passOnMotion(rotation linalg.Matrix) {
+	const leastShare = 0.01
+	motion, kept := n.state.Motion[n.state.Frozen:], n.run.Plan.Rank-n.state.Frozen
+	for i := kept; i < len(motion); i++ {
+		for j, r := range rotation.Row(i)[:kept] {
+			if share := r * r * n.codeGram.Row(i)[i]; share > leastShare {
+				motion[j] += min(1, share) * motion[i]
+			}
+		}
+	}
 }
 
 // plain reports whether no unit is lost in the first one's rounding, and that rounding is well below

@@ -15,6 +15,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
 	"github.com/lowrank-go/lowrank/internal/kernel/tensorfile"
+	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train/internal/stage"
 )
 
@@ -59,6 +60,8 @@ type state struct {
 	FrozenLoss float64 `json:",omitzero"`
 	// Thawed is set once freezing has proved premature.
 	Thawed bool `json:",omitzero"`
+	// Cold is set once a warm start has been given up.
+	Cold bool `json:",omitzero"`
 }
 
 // FirstStage chooses the precision to start in.
@@ -90,7 +93,11 @@ func need[T kernel.Float](r *stage.Run, width int) batch.Need {
 	if s.Team != nil {
 		copies = 3
 	}
-	return r.Need(kernel.SizeOf[T](), row*float64(s.Own+copies*s.Cols)+8*float64(width)*float64(3*s.Cols+12*width), 7*row)
+	finishing := 8 * float64(width) * float64(3*s.Cols+12*width)
+	if r.Plan.WarmStart {
+		finishing = max(finishing, float64((3*probes+2*width)*kernel.SizeOf[T]()*s.Cols))
+	}
+	return r.Need(kernel.SizeOf[T](), row*float64(s.Own+copies*s.Cols)+finishing, 7*row)
 }
 
 // New starts from the checkpoint, or else from the run's starting weights, or else at random.
@@ -144,7 +151,7 @@ func (n *optimizer[T]) moving(units kernel.Dense[T]) kernel.Dense[T] {
 // start gives the rows random codes in the units that have none yet, and fits the decoder to them.
 func (n *optimizer[T]) start(ctx context.Context, rng *rand.Rand, epoch int) error {
 	rows, width, kept := n.set.Room(), n.sums.Cols, n.codes
-	n.state = state{Relaxation: slices.Repeat([]float64{1}, width), Motion: make([]float64, width), Started: epoch}
+	n.state = state{Relaxation: slices.Repeat([]float64{1}, width), Motion: make([]float64, width), Started: epoch, Cold: n.state.Cold}
 	n.arrange()
 	n.codes = linalg.Uniform[T](rows, width, rng)
 	n.codes.RowRange(n.run.Source.Own, rows).Zero()
@@ -223,6 +230,9 @@ func (n *optimizer[T]) EndEpoch(ctx context.Context, epoch int) (stage.Status, e
 		return stage.Status{}, err
 	}
 	s, err := n.judge(epoch - n.state.Started)
+	if err == nil && s.Stop == model.Converged && n.warmStarted() {
+		return n.confirm(ctx, epoch+1, s)
+	}
 	if err == nil && s.Stop == "" {
 		err = n.freeze(ctx, epoch-n.state.Started)
 	}

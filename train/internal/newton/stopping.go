@@ -16,6 +16,8 @@ const (
 	fastest   = 0.02  // and the least
 	stillStep = 1e-26 // the squared step of codes that only float64's rounding moves
 	angleGoal = 1e-7  // a squared sine: a fifth of the 0.1 degrees that equivalence allows
+
+	usualEpochs = 15 // from a random start
 )
 
 // goal returns the share of the error that may be left to gain, and whether the angle counts too.
@@ -100,7 +102,7 @@ func (n *optimizer[T]) judge(epoch int) (stage.Status, error) {
 	case stalled:
 		s.Stop = model.Stalled
 	default:
-		s.EpochsLeft = 15
+		s.EpochsLeft = usualEpochs
 		if left := math.Log(p.Tolerance*remaining/excess) / math.Log(min(ratio, 0.9)); epoch > 1 && left < stage.NewtonEpochs {
 			s.EpochsLeft = max(1, int(math.Ceil(left)))
 		}

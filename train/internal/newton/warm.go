@@ -19,7 +19,7 @@ import (
 // warm gives the first units the codes that the run's starting decoder gives the rows. The others are random.
 func (n *optimizer[T]) warm(ctx context.Context, rng *rand.Rand) error {
 	basis, found := n.run.Start[graph.DecoderWeights]
-	if !found {
+	if !found || n.state.Cold {
 		return nil
 	}
 	units, codes := min(basis.Cols, n.run.Plan.Rank), n.codes.RowRange(0, n.run.Source.Own)
@@ -96,7 +96,7 @@ func (n *optimizer[T]) whiten(codes kernel.Dense[T]) error {
 func (n *optimizer[T]) overtaking(epoch int) float64 {
 	const margin = 3
 	state, rank := &n.state, n.run.Plan.Rank
-	if !n.run.Plan.WarmStart || rank == len(state.Energies) {
+	if !n.warmStarted() || rank == len(state.Energies) {
 		return 0
 	}
 	gain, ratio := state.Energies[rank]*state.Motion[rank]/state.Relaxation[rank], slowest

@@ -25,6 +25,7 @@ const (
 	FirstEpochStream
 	WideningStream  = -1 << 32 // plus the number of units
 	NewColumnStream = -1
+	ProbeStream     = -2
 )
 
 // The defaults that the loop and the optimisers share.

@@ -6,12 +6,16 @@ package mpi
 #cgo pkg-config: ompi-c
 #include <mpi.h>
 
-static void join(int *index, int *size) {
+static void join(int *index, int *size, int *neighbours) {
 	int provided;
 	MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &provided);
 	if (provided < MPI_THREAD_SERIALIZED) MPI_Abort(MPI_COMM_WORLD, 1);
 	MPI_Comm_rank(MPI_COMM_WORLD, index);
 	MPI_Comm_size(MPI_COMM_WORLD, size);
+	MPI_Comm machine;
+	MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
+	MPI_Comm_size(machine, neighbours);
+	MPI_Comm_free(&machine);
 }
 
 static void add(void *numbers, int count, int width) {
@@ -22,9 +26,11 @@ static void add(void *numbers, int count, int width) {
 import "C"
 
 import (
+	"runtime"
 	"slices"
 	"unsafe"
 
+	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
 	"github.com/lowrank-go/lowrank/internal/plumbing/team"
 )
 
@@ -37,9 +43,22 @@ func Join() (t *team.Team, finalize func()) {
 	if _, several := Launched(); !several { // MPI would start a daemon just for this process
 		return nil, func() {}
 	}
-	var index, size C.int
-	C.join(&index, &size)
-	return team.New(int(index), int(size), add), func() { C.MPI_Finalize() }
+	var index, size, neighbours C.int
+	joined, finishing, finished := make(chan struct{}), make(chan struct{}), make(chan struct{})
+	go func() {
+		runtime.LockOSThread() // the thread that initialises MPI has to finalise it
+		C.join(&index, &size, &neighbours)
+		close(joined)
+		<-finishing
+		C.MPI_Finalize()
+		close(finished)
+	}()
+	<-joined
+	memory.Processes = int(neighbours)
+	return team.New(int(index), int(size), add), func() {
+		close(finishing)
+		<-finished
+	}
 }
 
 func add(numbers []byte, width int) {
