@@ -7,7 +7,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
 	"github.com/lowrank-go/lowrank/internal/plumbing/parallel"
-	"github.com/lowrank-go/lowrank/internal/plumbing/team"
+	"github.com/lowrank-go/lowrank/internal/processes"
 )
 
 // Builder makes a Matrix from entries that come in any order. Entries of one cell are merged.
@@ -129,7 +129,7 @@ func (b *Builder) Build(rows, columns int) (*Matrix, error) {
 	if b.err != nil {
 		return nil, b.err
 	}
-	if rows == 0 && team.Of(b) != nil {
+	if rows == 0 && processes.Of(b) != nil {
 		return b.withoutRows(columns), nil
 	}
 	m, err := b.build(rows, columns)

@@ -13,7 +13,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
 	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
-	"github.com/lowrank-go/lowrank/internal/plumbing/team"
+	"github.com/lowrank-go/lowrank/internal/processes"
 )
 
 const (
@@ -23,7 +23,7 @@ const (
 
 // shared names the processes that hold a matrix's other rows, if there are any. Whatever is fitted
 // to it or summed over it then covers all rows, and a process may have none.
-type shared = team.Holder
+type shared = processes.Holder
 
 // Matrix is an immutable matrix of finite numbers with optional row and column labels.
 // It is a gonum mat.Matrix, and safe for concurrent use.
@@ -268,7 +268,7 @@ func (m *Matrix) derive(rows []int, edit func(i int, columns []int32, values []f
 	if err := m.checkRows(rows); err != nil {
 		return nil, err
 	}
-	if len(rows) == 0 && team.Of(m) != nil {
+	if len(rows) == 0 && processes.Of(m) != nil {
 		none := m.newBuilder(m.MemoryLimit()).withoutRows(m.block.Columns)
 		none.columnLabels = m.columnLabels
 		return none, nil

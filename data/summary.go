@@ -8,7 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/lowrank-go/lowrank/internal/plumbing/team"
+	"github.com/lowrank-go/lowrank/internal/processes"
 )
 
 // Summary describes the cells of a matrix.
@@ -45,8 +45,8 @@ func (m *Matrix) Summarize() (Summary, error) {
 	if err != nil {
 		return Summary{}, err
 	}
-	parts, err := team.Gather(team.Of(m), own)
-	if err = cmp.Or(err, team.Sum(team.Of(m), used)); err != nil {
+	parts, err := processes.Gather(processes.Of(m), own)
+	if err = cmp.Or(err, processes.Sum(processes.Of(m), used)); err != nil {
 		return Summary{}, err
 	}
 	s := Summary{Columns: len(used), Min: math.Inf(1), Max: math.Inf(-1)}

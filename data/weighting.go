@@ -9,7 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
-	"github.com/lowrank-go/lowrank/internal/plumbing/team"
+	"github.com/lowrank-go/lowrank/internal/processes"
 	"github.com/lowrank-go/lowrank/internal/weigh"
 )
 
@@ -72,7 +72,7 @@ func (p Preparation) Validate() error {
 // Fit learns the transform from m. It also returns m weighted, as Transform.Weigh would.
 func (p Preparation) Fit(m *Matrix) (Transform, *Matrix, error) {
 	t := Transform{Weighting: cmp.Or(p.Weighting, Raw), RowPower: p.RowPower}
-	rows, _, _, err := team.Shape(m)
+	rows, _, _, err := processes.Shape(m)
 	if err = cmp.Or(p.Validate(), err); err != nil {
 		return t, nil, err
 	}
@@ -115,7 +115,7 @@ func (p Preparation) Fit(m *Matrix) (Transform, *Matrix, error) {
 }
 
 func (m *Matrix) columnMeans() ([]float64, error) {
-	rows, _, _, err := team.Shape(m)
+	rows, _, _, err := processes.Shape(m)
 	if err != nil {
 		return nil, err
 	}
@@ -137,7 +137,7 @@ func (m *Matrix) columnDeviations(means []float64) ([]float64, error) {
 	})
 	rows := []float64{float64(m.block.Rows)}
 	if err == nil {
-		err = team.Sum(team.Of(m), squares, absent, rows)
+		err = processes.Sum(processes.Of(m), squares, absent, rows)
 	}
 	for j, mean := range means {
 		if squares[j] = math.Sqrt((squares[j] + absent[j]*mean*mean) / rows[0]); squares[j] <= 1e-11*math.Abs(mean) {

@@ -12,8 +12,8 @@ import (
 	"github.com/lowrank-go/lowrank/experiments/evaluate"
 	"github.com/lowrank-go/lowrank/internal/batch"
 	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
-	"github.com/lowrank-go/lowrank/internal/plumbing/team"
 	"github.com/lowrank-go/lowrank/internal/plumbing/wording"
+	"github.com/lowrank-go/lowrank/internal/processes"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train"
 )
@@ -74,7 +74,7 @@ func (c *Comparison) Networks(group int) (network, svd *model.Autoencoder) {
 // Samples returns some rows to look at, unweighted: held-out ones, if there are any.
 func (c *Comparison) Samples(count int) (rows *data.Matrix, heldOut bool, err error) {
 	from := *cmp.Or(c.heldOut, c.x).Matrix
-	team.Give(&from, nil) // one process looks, at its own
+	processes.Give(&from, nil) // one process looks, at its own
 	all, _ := from.Dims()
 	rows, err = from.SelectRows(indices.Range(0, min(count, all)))
 	return rows, c.heldOut != nil, err
@@ -102,7 +102,7 @@ func newComparison(ctx context.Context, x *data.Prepared, heldOut *data.Matrix, 
 			return nil, err
 		}
 	}
-	rows, columns, entries, err := team.Shape(x)
+	rows, columns, entries, err := processes.Shape(x)
 	if err != nil {
 		return nil, err
 	}

@@ -6,14 +6,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"math"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/experiments/evaluate"
+	"github.com/lowrank-go/lowrank/internal/holdout"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
-	"github.com/lowrank-go/lowrank/internal/plumbing/team"
+	"github.com/lowrank-go/lowrank/internal/processes"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train"
 )
@@ -141,11 +140,14 @@ func (g *Grid) Run(ctx context.Context, x *data.Matrix) (*Comparison, error) {
 	if err := g.Validate(); err != nil {
 		return nil, err
 	}
-	x, heldOut, err := splitRows(x, g.Holdout, g.points(1)[0].settings.Seed)
-	if err != nil {
-		return nil, err
+	var heldOut *data.Matrix
+	if g.Holdout > 0 {
+		var err error
+		if x, heldOut, _, err = holdout.Rows(x, g.Holdout, g.points(1)[0].settings.Seed); err != nil {
+			return nil, err
+		}
 	}
-	rows, columns, _, err := team.Shape(x)
+	rows, columns, _, err := processes.Shape(x)
 	if err != nil {
 		return nil, err
 	}
@@ -178,28 +180,4 @@ func (g *Grid) Run(ctx context.Context, x *data.Matrix) (*Comparison, error) {
 		}
 	}
 	return c, nil
-}
-
-// splitRows sets a random share of the rows apart. heldOut is nil for a share of 0.
-func splitRows(x *data.Matrix, share float64, seed uint64) (kept, heldOut *data.Matrix, err error) {
-	if share == 0 {
-		return x, nil, nil
-	}
-	own, _ := x.Dims()
-	rows, before, err := team.Of(x).Count(own)
-	if err != nil {
-		return nil, nil, err
-	}
-	among := func(rows int) int { return int(math.Round(share * float64(rows))) }
-	if n := among(rows); n == 0 || n == rows {
-		return nil, nil, fault.Settingf("a holdout of %g takes %d of %d rows; both sides need at least one", share, n, rows)
-	}
-	n, order := among(before+own)-among(before), rand.New(rand.NewPCG(seed, uint64(before))).Perm(own)
-	slices.Sort(order[:n])
-	slices.Sort(order[n:])
-	if heldOut, err = x.SelectRows(order[:n]); err != nil {
-		return nil, nil, err
-	}
-	kept, err = x.SelectRows(order[n:])
-	return kept, heldOut, err
 }

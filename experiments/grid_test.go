@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/internal/holdout"
 	. "github.com/lowrank-go/lowrank/internal/testkit"
 	"github.com/lowrank-go/lowrank/train"
 )
@@ -51,7 +52,7 @@ func TestHeldOutRowsTakeNoPartInFitting(t *testing.T) {
 	settings := train.Settings{Preparation: data.Preparation{Weighting: data.TFIDF, Center: true}}
 	r := Must((&Grid{Ranks: []int{30}, Holdout: 0.2, Settings: settings}).Run(t.Context(), m)).Runs[0]
 
-	kept, heldOut, err := splitRows(m, 0.2, 0)
+	kept, heldOut, _, err := holdout.Rows(m, 0.2, 0)
 	OK(t, err)
 	settings.Method = train.SVD
 	alone := Must(train.Fit(t.Context(), kept, 30, &settings))

@@ -11,14 +11,14 @@ import (
 	"github.com/lowrank-go/lowrank/experiments"
 	"github.com/lowrank-go/lowrank/experiments/evaluate"
 	"github.com/lowrank-go/lowrank/experiments/report"
-	"github.com/lowrank-go/lowrank/internal/plumbing/team"
+	"github.com/lowrank-go/lowrank/internal/processes"
 	. "github.com/lowrank-go/lowrank/internal/testkit"
 	"github.com/lowrank-go/lowrank/train"
 )
 
 // runTogether also has the first process draw the report, by itself.
 func runTogether(t *testing.T, g experiments.Grid, x mat.Matrix, cuts ...int) (first *experiments.Comparison) {
-	OK(t, errors.Join(Processes(len(cuts)+1, func(p *team.Team) error {
+	OK(t, errors.Join(Processes(len(cuts)+1, func(p *processes.Communicator) error {
 		c, err := g.Run(t.Context(), Share(p, x, 0, cuts...))
 		if err != nil || !p.Leads() {
 			return err

@@ -3,13 +3,12 @@ package experiments
 import (
 	"context"
 	"errors"
-	"math"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/experiments/internal/ranking"
 	"github.com/lowrank-go/lowrank/internal/batch"
+	"github.com/lowrank-go/lowrank/internal/holdout"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
 	"github.com/lowrank-go/lowrank/model"
@@ -17,28 +16,7 @@ import (
 
 // HideEntries splits the entries of x at random: hidden gets about the given share, visible the rest.
 func HideEntries(x *data.Matrix, share float64, seed uint64) (visible, hidden *data.Matrix, err error) {
-	if !(share > 0 && share < 1) {
-		return nil, nil, fault.Settingf("the holdout must be a share between 0 and 1, not %g", share)
-	}
-	blank := 0.0
-	if x.Partial() {
-		blank = math.NaN()
-	}
-	keep := func(side bool) (*data.Matrix, error) {
-		return x.Map(func(i int, _ []int32, values []float64) {
-			rng := rand.New(rand.NewPCG(seed, uint64(i)*0x9e3779b97f4a7c15)) // the same draws each time a row is seen
-			for p, v := range values {
-				if (v != 0 || x.Partial()) && (rng.Float64() < share) != side {
-					values[p] = blank
-				}
-			}
-		})
-	}
-	if visible, err = keep(false); err != nil {
-		return nil, nil, err
-	}
-	hidden, err = keep(true)
-	return visible, hidden, err
+	return holdout.Entries(x, share, seed)
 }
 
 // Recall says how well the 20 best empty cells of a row find its hidden entries, averaged over the

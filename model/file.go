@@ -14,20 +14,20 @@ import (
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/kernel"
-	"github.com/lowrank-go/lowrank/internal/kernel/tensorfile"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
+	"github.com/lowrank-go/lowrank/internal/safetensors"
 	"github.com/lowrank-go/lowrank/internal/weigh"
 )
 
-var fileFormat = tensorfile.Format{Kind: "model", Version: 2}
+var fileFormat = safetensors.Format{Kind: "model", Version: 2}
 
 const weightsPrefix = "weights."
 
 // The kinds of error about a saved model or checkpoint, for errors.Is.
 var (
-	ErrOtherKind = tensorfile.ErrOtherKind // the file is something else
-	ErrDamaged   = tensorfile.ErrDamaged
-	ErrNewer     = tensorfile.ErrNewer // a later release wrote it, in a format that this one does not know
+	ErrOtherKind = safetensors.ErrOtherKind // the file is something else
+	ErrDamaged   = safetensors.ErrDamaged
+	ErrNewer     = safetensors.ErrNewer // a later release wrote it, in a format that this one does not know
 	// ErrCannotSave is the kind for a network or a run with a part that no file can hold.
 	ErrCannotSave = errors.New("a part cannot be saved")
 )
@@ -50,7 +50,7 @@ func (a *Autoencoder) Write(w io.Writer) error {
 	return f.Write(w)
 }
 
-func (a *Autoencoder) file() (*tensorfile.File, error) {
+func (a *Autoencoder) file() (*safetensors.File, error) {
 	if err := a.Validate(); err != nil {
 		return nil, err
 	}
@@ -64,45 +64,45 @@ func (a *Autoencoder) file() (*tensorfile.File, error) {
 	if a.Encoder != nil && !weigh.By(a.Transform).HasPowers() && a.Training.Denoising == nil {
 		format.Version = 1 // which every release reads
 	}
-	f := tensorfile.New(format)
+	f := safetensors.New(format)
 	switch {
 	case a.Encoder != nil:
-		tensorfile.PutMatrix(f, "encoder", kernel.FromGonum(a.Encoder))
+		safetensors.PutMatrix(f, "encoder", kernel.FromGonum(a.Encoder))
 	case a.Posterior != nil:
 		a.Posterior.put(f)
 	default:
-		tensorfile.PutVector(f, "scaling", []float64{cmp.Or(a.Scaling.Unit, 1), a.Scaling.Low, a.Scaling.High})
-		tensorfile.PutJSON(f, "weights", slices.Sorted(maps.Keys(a.Weights)))
+		safetensors.PutVector(f, "scaling", []float64{cmp.Or(a.Scaling.Unit, 1), a.Scaling.Low, a.Scaling.High})
+		safetensors.PutJSON(f, "weights", slices.Sorted(maps.Keys(a.Weights)))
 		for name, w := range a.Weights {
-			tensorfile.PutMatrix(f, weightsPrefix+name, kernel.FromGonum(w))
+			safetensors.PutMatrix(f, weightsPrefix+name, kernel.FromGonum(w))
 		}
 	}
 	if a.Transform.RowPower != 0 {
-		tensorfile.PutVector(f, "row_power", []float64{a.Transform.RowPower})
+		safetensors.PutVector(f, "row_power", []float64{a.Transform.RowPower})
 	}
-	tensorfile.PutVector(f, "column_divisors", a.Transform.ColumnDivisors)
-	tensorfile.PutVector(f, "column_entries", a.ColumnEntries)
-	tensorfile.PutMatrix(f, "decoder", kernel.FromGonum(a.Decoder))
-	tensorfile.PutVector(f, "singular_values", a.SingularValues)
-	tensorfile.PutVector(f, "column_weights", a.Transform.ColumnWeights)
-	tensorfile.PutVector(f, "mean", a.Transform.Mean)
-	tensorfile.PutJSON(f, "activation", a.Activation)
-	tensorfile.PutJSON(f, "weighting", a.Transform.Weighting)
-	tensorfile.PutJSON(f, "training", a.Training)
-	tensorfile.PutJSON(f, "column_labels", a.ColumnLabels)
-	tensorfile.PutJSON(f, "row_labels", a.RowLabels)
+	safetensors.PutVector(f, "column_divisors", a.Transform.ColumnDivisors)
+	safetensors.PutVector(f, "column_entries", a.ColumnEntries)
+	safetensors.PutMatrix(f, "decoder", kernel.FromGonum(a.Decoder))
+	safetensors.PutVector(f, "singular_values", a.SingularValues)
+	safetensors.PutVector(f, "column_weights", a.Transform.ColumnWeights)
+	safetensors.PutVector(f, "mean", a.Transform.Mean)
+	safetensors.PutJSON(f, "activation", a.Activation)
+	safetensors.PutJSON(f, "weighting", a.Transform.Weighting)
+	safetensors.PutJSON(f, "training", a.Training)
+	safetensors.PutJSON(f, "column_labels", a.ColumnLabels)
+	safetensors.PutJSON(f, "row_labels", a.RowLabels)
 	if a.RowTexts != nil {
-		tensorfile.PutJSON(f, "row_texts", a.RowTexts)
+		safetensors.PutJSON(f, "row_texts", a.RowTexts)
 	}
 	if a.Codes != nil {
-		tensorfile.PutMatrix(f, "codes", kernel.FromGonum(a.Codes))
+		safetensors.PutMatrix(f, "codes", kernel.FromGonum(a.Codes))
 	}
 	return f, nil
 }
 
 // Load reads a network that this release or an earlier one saved.
 func Load(path string) (*Autoencoder, error) {
-	f, err := tensorfile.Open(path, fileFormat)
+	f, err := safetensors.Open(path, fileFormat)
 	if err != nil {
 		return nil, err
 	}
@@ -111,48 +111,48 @@ func Load(path string) (*Autoencoder, error) {
 
 // Read is Load for a stream.
 func Read(r io.Reader) (*Autoencoder, error) {
-	f, err := tensorfile.Read(r, fileFormat)
+	f, err := safetensors.Read(r, fileFormat)
 	if err != nil {
 		return nil, err
 	}
 	return fromFile(f, "the stream")
 }
 
-func fromFile(f *tensorfile.File, name string) (_ *Autoencoder, err error) {
+func fromFile(f *safetensors.File, name string) (_ *Autoencoder, err error) {
 	a := &Autoencoder{
-		ColumnEntries:  tensorfile.GetVector(f, "column_entries"),
-		Decoder:        kernel.ToGonum(tensorfile.GetMatrix[float64](f, "decoder")),
-		SingularValues: tensorfile.GetVector(f, "singular_values"),
+		ColumnEntries:  safetensors.GetVector(f, "column_entries"),
+		Decoder:        kernel.ToGonum(safetensors.GetMatrix[float64](f, "decoder")),
+		SingularValues: safetensors.GetVector(f, "singular_values"),
 		Transform: data.Transform{
-			ColumnWeights:  tensorfile.GetVector(f, "column_weights"),
-			Mean:           tensorfile.GetVector(f, "mean"),
-			RowPower:       floats.Sum(tensorfile.GetVector(f, "row_power")),
-			ColumnDivisors: tensorfile.GetVector(f, "column_divisors"),
+			ColumnWeights:  safetensors.GetVector(f, "column_weights"),
+			Mean:           safetensors.GetVector(f, "mean"),
+			RowPower:       floats.Sum(safetensors.GetVector(f, "row_power")),
+			ColumnDivisors: safetensors.GetVector(f, "column_divisors"),
 		},
 	}
-	tensorfile.GetJSON(f, "activation", &a.Activation)
-	tensorfile.GetJSON(f, "weighting", &a.Transform.Weighting)
-	tensorfile.GetJSON(f, "training", &a.Training)
-	tensorfile.GetJSON(f, "column_labels", &a.ColumnLabels)
-	tensorfile.GetJSON(f, "row_labels", &a.RowLabels)
-	switch scaling := tensorfile.GetVector(f, "scaling"); {
+	safetensors.GetJSON(f, "activation", &a.Activation)
+	safetensors.GetJSON(f, "weighting", &a.Transform.Weighting)
+	safetensors.GetJSON(f, "training", &a.Training)
+	safetensors.GetJSON(f, "column_labels", &a.ColumnLabels)
+	safetensors.GetJSON(f, "row_labels", &a.RowLabels)
+	switch scaling := safetensors.GetVector(f, "scaling"); {
 	case a.Activation == Observed:
 		a.Posterior = getPosterior(f)
 	case len(scaling) == 3:
 		var names []string
-		tensorfile.GetJSON(f, "weights", &names)
+		safetensors.GetJSON(f, "weights", &names)
 		a.Scaling, a.Weights = Scaling{scaling[0], scaling[1], scaling[2]}, map[string]*mat.Dense{}
 		for _, name := range names {
-			a.Weights[name] = kernel.ToGonum(tensorfile.GetMatrix[float64](f, weightsPrefix+name))
+			a.Weights[name] = kernel.ToGonum(safetensors.GetMatrix[float64](f, weightsPrefix+name))
 		}
 	default:
-		a.Encoder = kernel.ToGonum(tensorfile.GetMatrix[float64](f, "encoder"))
+		a.Encoder = kernel.ToGonum(safetensors.GetMatrix[float64](f, "encoder"))
 	}
 	if f.Has("row_texts") {
-		tensorfile.GetJSON(f, "row_texts", &a.RowTexts)
+		safetensors.GetJSON(f, "row_texts", &a.RowTexts)
 	}
 	if f.Has("codes") {
-		a.Codes = kernel.ToGonum(tensorfile.GetMatrix[float64](f, "codes"))
+		a.Codes = kernel.ToGonum(safetensors.GetMatrix[float64](f, "codes"))
 	}
 	if err = f.Err(); err == nil {
 		err = a.Validate()

@@ -9,10 +9,10 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/lowrank-go/lowrank/data"
-	"github.com/lowrank-go/lowrank/internal/batch/measure"
 	"github.com/lowrank-go/lowrank/internal/kernel"
-	"github.com/lowrank-go/lowrank/internal/kernel/tensorfile"
+	"github.com/lowrank-go/lowrank/internal/network/measure"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
+	"github.com/lowrank-go/lowrank/internal/safetensors"
 )
 
 // Posterior is what the Observed network has beside its Decoder. A known cell of column j is
@@ -45,16 +45,16 @@ func (p *Posterior) fits(rank, columns int) bool {
 	return r == rank && c == columns && floats.Min(p.Noise) > 0 && mat.Min(p.Variances) >= 0 && p.Low <= p.High
 }
 
-func (p *Posterior) put(f *tensorfile.File) {
-	tensorfile.PutVector(f, "offsets", p.Offsets)
-	tensorfile.PutVector(f, "row_bias", p.RowBias)
-	tensorfile.PutVector(f, "noise", p.Noise)
-	tensorfile.PutMatrix(f, "decoder_variances", kernel.FromGonum(p.Variances))
-	tensorfile.PutVector(f, "bounds", []float64{max(p.Low, -math.MaxFloat64), min(p.High, math.MaxFloat64)})
+func (p *Posterior) put(f *safetensors.File) {
+	safetensors.PutVector(f, "offsets", p.Offsets)
+	safetensors.PutVector(f, "row_bias", p.RowBias)
+	safetensors.PutVector(f, "noise", p.Noise)
+	safetensors.PutMatrix(f, "decoder_variances", kernel.FromGonum(p.Variances))
+	safetensors.PutVector(f, "bounds", []float64{max(p.Low, -math.MaxFloat64), min(p.High, math.MaxFloat64)})
 }
 
-func getPosterior(f *tensorfile.File) *Posterior {
-	bounds := tensorfile.GetVector(f, "bounds")
+func getPosterior(f *safetensors.File) *Posterior {
+	bounds := safetensors.GetVector(f, "bounds")
 	if len(bounds) != 2 {
 		return nil
 	}
@@ -64,8 +64,8 @@ func getPosterior(f *tensorfile.File) *Posterior {
 		}
 	}
 	return &Posterior{
-		tensorfile.GetVector(f, "offsets"), tensorfile.GetVector(f, "row_bias"), tensorfile.GetVector(f, "noise"),
-		kernel.ToGonum(tensorfile.GetMatrix[float64](f, "decoder_variances")), bounds[0], bounds[1],
+		safetensors.GetVector(f, "offsets"), safetensors.GetVector(f, "row_bias"), safetensors.GetVector(f, "noise"),
+		kernel.ToGonum(safetensors.GetMatrix[float64](f, "decoder_variances")), bounds[0], bounds[1],
 	}
 }
 

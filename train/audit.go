@@ -3,7 +3,7 @@ package train
 import (
 	"context"
 
-	"github.com/lowrank-go/lowrank/internal/batch/measure"
+	"github.com/lowrank-go/lowrank/internal/network/measure"
 	"github.com/lowrank-go/lowrank/model"
 )
 
@@ -18,7 +18,7 @@ func (r *run) withinTolerance(ctx context.Context, f measure.Factors) bool {
 	own := f.Error.Plus(f.Penalty(l2))
 	near := func(rival measure.Factors, share float64) bool {
 		best := rival.Error.Plus(rival.Penalty(l2))
-		return own.Value+own.Doubt <= (best.Value-best.Doubt)*(1+share*tolerance)
+		return own.Value+own.ErrorBound <= (best.Value-best.ErrorBound)*(1+share*tolerance)
 	}
 	projection, err := measure.Project(ctx, r.judged, f.Basis.Clone())
 	if err != nil || !near(projection.Shrink(l2), 1) {

@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/lowrank-go/lowrank/internal/kernel/tensorfile"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
+	"github.com/lowrank-go/lowrank/internal/safetensors"
 	"github.com/lowrank-go/lowrank/train/internal/stage"
 )
 
-var checkpointFormat = tensorfile.Format{Kind: "checkpoint", Version: 2}
+var checkpointFormat = safetensors.Format{Kind: "checkpoint", Version: 2}
 
 // checkpointer times a run's checkpoints.
 type checkpointer struct {
@@ -32,7 +32,7 @@ func (r *run) checkpoint(ctx context.Context, o stage.Optimizer) error {
 	if options.Path == "" {
 		return ended
 	}
-	t := r.Source.Team
+	t := r.Source.Processes
 	if due, err := t.Any(ended != nil || !time.Now().Before(r.checkpoints.due)); err != nil || !due {
 		return err
 	}
@@ -45,10 +45,10 @@ func (r *run) checkpoint(ctx context.Context, o stage.Optimizer) error {
 	if id := r.identity(); id.Loss == "" && id.Network == "" && id.RowPower == 0 && id.ColumnPower == 0 && t == nil {
 		format.Version = 1
 	}
-	f := tensorfile.New(format)
-	tensorfile.PutJSON(f, "data", fingerprint)
-	tensorfile.PutJSON(f, "settings", r.identity())
-	tensorfile.PutJSON(f, "position", r.At)
+	f := safetensors.New(format)
+	safetensors.PutJSON(f, "data", fingerprint)
+	safetensors.PutJSON(f, "settings", r.identity())
+	safetensors.PutJSON(f, "position", r.At)
 	o.Save(f)
 	err = t.Save(options.Path, f.Save)
 	if err != nil && ended != nil {
@@ -62,7 +62,7 @@ func (r *run) checkpoint(ctx context.Context, o stage.Optimizer) error {
 }
 
 // resume opens the checkpoint, if one is asked for, and moves the run to its position.
-func (r *run) resume() (f *tensorfile.File, err error) {
+func (r *run) resume() (f *safetensors.File, err error) {
 	if !r.settings.Checkpoint.Resume {
 		return nil, nil
 	}
@@ -70,7 +70,7 @@ func (r *run) resume() (f *tensorfile.File, err error) {
 	if err != nil {
 		return nil, err
 	}
-	err = r.Source.Team.Load(r.settings.Checkpoint.Path, func(path string) (_ string, err error) {
+	err = r.Source.Processes.Load(r.settings.Checkpoint.Path, func(path string) (_ string, err error) {
 		f, err = r.open(path, fingerprint)
 		return fmt.Sprint(r.At), err
 	})
@@ -81,16 +81,16 @@ func (r *run) resume() (f *tensorfile.File, err error) {
 	return f, err
 }
 
-func (r *run) open(path, fingerprint string) (*tensorfile.File, error) {
-	f, err := tensorfile.Open(path, checkpointFormat)
+func (r *run) open(path, fingerprint string) (*safetensors.File, error) {
+	f, err := safetensors.Open(path, checkpointFormat)
 	if err != nil {
 		return nil, err
 	}
 	var data string
 	var settings identity
-	tensorfile.GetJSON(f, "data", &data)
-	tensorfile.GetJSON(f, "settings", &settings)
-	tensorfile.GetJSON(f, "position", &r.At)
+	safetensors.GetJSON(f, "data", &data)
+	safetensors.GetJSON(f, "settings", &settings)
+	safetensors.GetJSON(f, "position", &r.At)
 	if err := stage.Intact(f, min(r.At.Epoch, r.At.Batch, r.At.BatchSize, r.At.AddedUnits) >= 0); err != nil {
 		return nil, err
 	}

@@ -12,10 +12,10 @@ import (
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/batch"
-	"github.com/lowrank-go/lowrank/internal/batch/svd"
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
-	"github.com/lowrank-go/lowrank/internal/plumbing/team"
+	"github.com/lowrank-go/lowrank/internal/processes"
+	"github.com/lowrank-go/lowrank/internal/svd"
 	"github.com/lowrank-go/lowrank/internal/weigh"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train/internal/stage"
@@ -98,7 +98,7 @@ func newJob(x mat.Matrix, settings *Settings) (*job, error) {
 		if x = partial; err != nil {
 			return nil, err
 		}
-		if team.Of(partial) != nil {
+		if processes.Of(partial) != nil {
 			return nil, fault.Settingf("Settings.Loss=observed does not run on several processes")
 		}
 	}

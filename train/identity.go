@@ -9,7 +9,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/plumbing/raw"
-	"github.com/lowrank-go/lowrank/internal/plumbing/team"
+	"github.com/lowrank-go/lowrank/internal/processes"
 	"github.com/lowrank-go/lowrank/model"
 )
 
@@ -48,7 +48,7 @@ func (r *run) identity() identity {
 		p.Seed, r.Source.Matrix.MemoryLimit(), p.Loss, hashOf(r.settings.Init),
 		p.Preparation.RowPower, p.Preparation.ColumnPower, d.Dropout, d.Penalty, r.settings.extras(), 0,
 	}
-	if t := r.Source.Team; t != nil {
+	if t := r.Source.Processes; t != nil {
 		id.Processes = t.Size()
 	}
 	return id
@@ -86,7 +86,7 @@ func (r *run) fingerprint() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	parts, err := team.Gather(r.Source.Team, fmt.Sprintf("%dx%d:%x", r.Source.Own, r.Source.Cols, hash.Sum64()))
+	parts, err := processes.Gather(r.Source.Processes, fmt.Sprintf("%dx%d:%x", r.Source.Own, r.Source.Cols, hash.Sum64()))
 	r.checkpoints.fingerprint = strings.Join(parts, " ")
 	return r.checkpoints.fingerprint, err
 }

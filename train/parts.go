@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/lowrank-go/lowrank/internal/kernel/tensorfile"
+	"github.com/lowrank-go/lowrank/internal/safetensors"
 	"github.com/lowrank-go/lowrank/model/graph"
 	"github.com/lowrank-go/lowrank/train/internal/denoising"
 	"github.com/lowrank-go/lowrank/train/internal/descent"
@@ -42,7 +42,7 @@ const (
 // lossKind is a loss as a graph for gradient descent, or else with an optimiser of its own.
 type lossKind struct {
 	graph     graph.LossFunc
-	optimizer func(ctx context.Context, r *stage.Run, saved *tensorfile.File) (stage.Optimizer, error)
+	optimizer func(ctx context.Context, r *stage.Run, saved *safetensors.File) (stage.Optimizer, error)
 	epochs    int
 	tolerance float64
 }

@@ -16,7 +16,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/experiments/evaluate"
-	"github.com/lowrank-go/lowrank/internal/plumbing/team"
+	"github.com/lowrank-go/lowrank/internal/processes"
 	. "github.com/lowrank-go/lowrank/internal/testkit"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train"
@@ -26,7 +26,7 @@ import (
 func fitTogether(t *testing.T, x mat.Matrix, memoryLimit int64, cuts []int, rank int, s train.Settings) *model.Autoencoder {
 	t.Helper()
 	networks := make([]*model.Autoencoder, len(cuts)+1)
-	OK(t, errors.Join(Processes(len(networks), func(p *team.Team) (err error) {
+	OK(t, errors.Join(Processes(len(networks), func(p *processes.Communicator) (err error) {
 		own := Share(p, x, memoryLimit, cuts...)
 		defer own.Close()
 		networks[p.Index()], err = train.Fit(t.Context(), own, rank, &s)
@@ -131,7 +131,7 @@ func TestProcessesResumeToTheSameBytesWhenOneIsInterrupted(t *testing.T) {
 			s.Checkpoint.Path = filepath.Join(t.TempDir(), "checkpoint")
 			for breaks := range 50 {
 				var network *model.Autoencoder
-				err := Processes(3, func(p *team.Team) error {
+				err := Processes(3, func(p *processes.Communicator) error {
 					ctx := endsAfter{t.Context(), &atomic.Int64{}}
 					if ctx.left.Store(math.MaxInt64); p.Index() == 2 {
 						ctx.left.Store(int64(9 + 2*breaks))
@@ -160,7 +160,7 @@ func TestAFaultEndsEveryProcess(t *testing.T) {
 	x := mat.DenseCopyOf(Counts(Seeded(1), 400, 90, 30))
 	requires := func(x mat.Matrix, memoryLimit int64, cuts []int, s train.Settings, phrases ...string) {
 		t.Helper()
-		for _, err := range Processes(len(cuts)+1, func(p *team.Team) error {
+		for _, err := range Processes(len(cuts)+1, func(p *processes.Communicator) error {
 			own := Share(p, x, memoryLimit, cuts...)
 			defer own.Close()
 			_, err := train.Fit(t.Context(), own, 50, &s)

@@ -23,7 +23,7 @@ func TestOneLineRegistersALossOrAnOptimizer(t *testing.T) {
 	}}
 	rules["sign"] = descent.Rule{
 		Rate: func(int, bool) float64 { return 0.02 },
-		Update: func(p descent.Pace, weights, gradient kernel.Dense[float32], _ []kernel.Dense[float32]) {
+		Update: func(p descent.Schedule, weights, gradient kernel.Dense[float32], _ []kernel.Dense[float32]) {
 			for i, slope := range gradient.Data {
 				weights.Data[i] -= float32(math.Copysign(p.Rate, float64(slope)))
 			}

@@ -5,10 +5,10 @@ import (
 	"context"
 	"errors"
 
-	"github.com/lowrank-go/lowrank/internal/batch/flow"
-	"github.com/lowrank-go/lowrank/internal/kernel/tensorfile"
+	"github.com/lowrank-go/lowrank/internal/network/flow"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/plumbing/wording"
+	"github.com/lowrank-go/lowrank/internal/safetensors"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/model/graph"
 	"github.com/lowrank-go/lowrank/train/internal/descent"
@@ -86,7 +86,7 @@ func (r *run) explain(err error) error {
 	return err
 }
 
-func (r *run) optimizer(ctx context.Context, saved *tensorfile.File) (stage.Optimizer, error) {
+func (r *run) optimizer(ctx context.Context, saved *safetensors.File) (stage.Optimizer, error) {
 	switch name, alternates := r.At.Stage, r.settings.alternates(); {
 	case alternates != (name == stage.Alternating):
 	case alternates:
@@ -102,7 +102,7 @@ func (r *run) optimizer(ctx context.Context, saved *tensorfile.File) (stage.Opti
 }
 
 // finish runs the present stage to its end.
-func (r *run) finish(ctx context.Context, saved *tensorfile.File) (stage.Fitted, error) {
+func (r *run) finish(ctx context.Context, saved *safetensors.File) (stage.Fitted, error) {
 	o, err := r.optimizer(ctx, saved)
 	if err != nil {
 		return stage.Fitted{}, err

@@ -12,7 +12,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 	"github.com/lowrank-go/lowrank/internal/plumbing/nanjson"
-	"github.com/lowrank-go/lowrank/internal/plumbing/team"
+	"github.com/lowrank-go/lowrank/internal/processes"
 )
 
 // app holds what all commands share: the global flags, and the two output streams.
@@ -21,11 +21,11 @@ type app struct {
 	seed        uint64
 	threads     int
 
-	started bool // whether the call was parsed and the work begun
-	flags   *pflag.FlagSet
-	bar     *progressbar.ProgressBar
-	logged  time.Time // when progress last got a line of its own
-	team    *team.Team
+	started   bool // whether the call was parsed and the work begun
+	flags     *pflag.FlagSet
+	bar       *progressbar.ProgressBar
+	logged    time.Time // when progress last got a line of its own
+	processes *processes.Communicator
 }
 
 // refuse returns a usage error if any of the named flags was given.
@@ -48,7 +48,7 @@ func (a *app) notice(format string, arguments ...any) {
 // show prints the result as JSON, or else the parts of its text with blank lines between them.
 func show[R any](a *app, result R, parts ...string) error {
 	a.clearBar()
-	if !a.team.Leads() {
+	if !a.processes.Leads() {
 		return nil
 	}
 	if a.json {

@@ -97,9 +97,9 @@ func (c *compareCommand) run(ctx context.Context, arguments []string) error {
 		return interrupted
 	}
 	if interrupted == nil {
-		interrupted = c.team.Agree(nil)
+		interrupted = c.processes.Agree(nil)
 	}
-	if !c.team.Leads() {
+	if !c.processes.Leads() {
 		return cmp.Or(interrupted, c.checkResults(comparison))
 	}
 	comparison.Picture = picture

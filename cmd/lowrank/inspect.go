@@ -12,7 +12,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/data/format"
-	"github.com/lowrank-go/lowrank/internal/plumbing/team"
+	"github.com/lowrank-go/lowrank/internal/processes"
 	"github.com/lowrank-go/lowrank/model"
 )
 
@@ -142,8 +142,8 @@ func firstRows(m *data.Matrix) (labels []string, cells [][]float64, err error) {
 		}
 	}
 	labels, _ = m.Labels()
-	allLabels, err := team.Gather(team.Of(m), first(labels, cornerRows))
-	allCells, failed := team.Gather(team.Of(m), cells)
+	allLabels, err := processes.Gather(processes.Of(m), first(labels, cornerRows))
+	allCells, failed := processes.Gather(processes.Of(m), cells)
 	return first(slices.Concat(allLabels...), cornerRows), first(slices.Concat(allCells...), cornerRows), cmp.Or(err, failed)
 }
 

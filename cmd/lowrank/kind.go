@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lowrank-go/lowrank/internal/kernel/tensorfile"
 	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
+	"github.com/lowrank-go/lowrank/internal/safetensors"
 )
 
 // kind is what a file holds.
@@ -51,7 +51,7 @@ func kindOf(path string, usual kind) kind {
 		return err
 	})
 	switch extension := filepath.Ext(strings.TrimSuffix(strings.ToLower(path), ".gz")); {
-	case tensorfile.Detect(head), extension == ".safetensors":
+	case safetensors.Detect(head), extension == ".safetensors":
 		return modelFile
 	case matrixStart.Match(head), slices.Contains([]string{".csv", ".tsv"}, extension):
 		return matrixFile

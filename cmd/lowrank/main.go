@@ -15,9 +15,9 @@ import (
 
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
-	"github.com/lowrank-go/lowrank/internal/plumbing/team"
-	"github.com/lowrank-go/lowrank/internal/plumbing/team/mpi"
 	"github.com/lowrank-go/lowrank/internal/plumbing/wording"
+	"github.com/lowrank-go/lowrank/internal/processes"
+	"github.com/lowrank-go/lowrank/internal/processes/mpi"
 )
 
 // ballastBytes of heap, never touched and so never resident, keep the eager collector from running
@@ -61,36 +61,36 @@ func run() int {
 	signal.Ignore(syscall.SIGPIPE) // a closed pipe must not end work whose result goes to a file
 
 	wording.Respell = inFlags
-	processes, finalize := mpi.Join()
+	joined, finalize := mpi.Join()
 	defer finalize() // after the last word, since a launcher kills all processes once one has failed
-	a := &app{team: processes}
+	a := &app{processes: joined}
 	memory.OnExhausted = func(err error) {
 		a.fail(err)
 		os.Exit(1)
 	}
 	root := a.root()
-	if !a.team.Leads() {
+	if !a.processes.Leads() {
 		root.SetOut(io.Discard)
 	}
 	command, err := root, a.checkSameCall()
 	if err == nil {
-		command, err = root.ExecuteContextC(team.With(ctx, a.team))
+		command, err = root.ExecuteContextC(processes.With(ctx, a.processes))
 	}
 	a.clearBar()
-	if err = a.team.Leave(err); err == nil {
+	if err = a.processes.Leave(err); err == nil {
 		return 0
 	}
 	_, wrongCall := errors.AsType[usageError](err)
 	if errors.Is(err, context.Canceled) {
 		err = errors.New("interrupted")
 	}
-	if a.team.Leads() {
+	if a.processes.Leads() {
 		a.fail(err)
 	}
 	if a.started && !wrongCall {
 		return 1
 	}
-	if a.team.Leads() {
+	if a.processes.Leads() {
 		fmt.Fprintf(os.Stderr, "See '%s --help'.\n", command.CommandPath())
 	}
 	return 2

@@ -55,7 +55,7 @@ func (a *app) checkWritable(inputs []string, paths ...string) error {
 		if slices.ContainsFunc(slices.Concat(inputs, paths[:i]), func(other string) bool { return sameFile(path, other) }) {
 			return usagef("%s is named twice, and would be overwritten; choose another output", path)
 		}
-		if !a.team.Leads() {
+		if !a.processes.Leads() {
 			continue
 		}
 		if err := output.Check(path); err != nil {

@@ -46,7 +46,7 @@ func (a *app) logProgress(description string) {
 	if a.logged.IsZero() {
 		a.logged = time.Now()
 	}
-	if a.team != nil && time.Since(a.logged) >= every {
+	if a.processes != nil && time.Since(a.logged) >= every {
 		a.logged = time.Now()
 		a.notice("%s", description)
 	}

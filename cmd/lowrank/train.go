@@ -11,8 +11,8 @@ import (
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/plumbing/output"
-	"github.com/lowrank-go/lowrank/internal/plumbing/team"
 	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
+	"github.com/lowrank-go/lowrank/internal/processes"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train"
 )
@@ -93,7 +93,7 @@ func (c *trainCommand) run(ctx context.Context, arguments []string) error {
 	}
 
 	var text facts
-	rows, columns, entries, err := team.Shape(m)
+	rows, columns, entries, err := processes.Shape(m)
 	text.add("matrix", "%s, %s", textfile.Name(name), shape(rows, columns, entries))
 	if err := cmp.Or(err, c.describeProcesses(&text, m)); err != nil {
 		return err
@@ -129,11 +129,11 @@ func (c *trainCommand) checkFlags() error {
 // settleCheckpoint decides whether the run resumes. It refuses one that would replace, and then remove, a file that is not its own checkpoint.
 func (c *trainCommand) settleCheckpoint(inputs []string) error {
 	c.Checkpoint.Path = c.output + ".checkpoint"
-	own := c.team.Path(c.Checkpoint.Path)
+	own := c.processes.Path(c.Checkpoint.Path)
 	if slices.ContainsFunc(inputs, func(input string) bool { return sameFile(own, input) }) || !c.resume && kindOf(own, matrixFile) != modelFile && exists(own) {
 		return usagef("the checkpoint would overwrite %s; rename that file, or choose another output", own)
 	}
-	found, err := c.team.Any(c.hasCheckpoint())
+	found, err := c.processes.Any(c.hasCheckpoint())
 	if c.Checkpoint.Resume = c.resume && found; c.resume && !found {
 		c.notice("there is no checkpoint at %s, so training starts from the beginning", c.Checkpoint.Path)
 	} else if !c.resume && found {
@@ -142,7 +142,7 @@ func (c *trainCommand) settleCheckpoint(inputs []string) error {
 	return err
 }
 
-func (c *trainCommand) hasCheckpoint() bool { return c.team.Leads() && exists(c.Checkpoint.Path) }
+func (c *trainCommand) hasCheckpoint() bool { return c.processes.Leads() && exists(c.Checkpoint.Path) }
 
 func (c *trainCommand) fitModel(ctx context.Context, m *data.Matrix) (*model.Autoencoder, error) {
 	if c.energy > 0 {
@@ -155,18 +155,18 @@ func (c *trainCommand) fitModel(ctx context.Context, m *data.Matrix) (*model.Aut
 
 // save keeps the codes of labelled rows with the model, unless they might not fit in memory.
 func (c *trainCommand) save(ctx context.Context, network *model.Autoencoder, m *data.Matrix) (err error) {
-	if labels, _ := m.Labels(); labels != nil && c.MemoryLimit == 0 && c.team == nil {
+	if labels, _ := m.Labels(); labels != nil && c.MemoryLimit == 0 && c.processes == nil {
 		if err := network.Remember(ctx, m); err != nil {
 			c.notice("the model keeps no codes of its rows: %v", err)
 		}
 	}
-	if c.team.Leads() {
+	if c.processes.Leads() {
 		err = saveOrRescue(c.output, network.Save)
 	}
-	if err = c.team.Agree(err); err != nil || c.Checkpoint.Path == "" {
+	if err = c.processes.Agree(err); err != nil || c.Checkpoint.Path == "" {
 		return err
 	}
-	if err := c.team.Remove(c.Checkpoint.Path); err != nil {
+	if err := c.processes.Remove(c.Checkpoint.Path); err != nil {
 		c.notice("the checkpoint is no longer needed, but stays: %v", err)
 	}
 	return nil

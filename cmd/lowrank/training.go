@@ -110,7 +110,7 @@ func (a *app) settle(t *training) (err error) {
 			return err
 		}
 	}
-	if t.Loss == train.Observed && a.team != nil {
+	if t.Loss == train.Observed && a.processes != nil {
 		return usagef("--loss observed does not run on several processes")
 	}
 	if t.Loss != train.Denoising {

@@ -14,9 +14,9 @@ import (
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/data/internal/sheet"
-	"github.com/lowrank-go/lowrank/internal/kernel/tensorfile"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
+	"github.com/lowrank-go/lowrank/internal/safetensors"
 )
 
 // Read reads the matrix at path, or from standard input if path is "-". The file may be compressed
@@ -87,7 +87,7 @@ func (p *parser) contents(r *bufio.Reader) error {
 	case p.Format == IDX, p.Format == "" && looksLikeIDX(head):
 		p.info.Format = IDX
 		return p.idx(r)
-	case tensorfile.Detect(head):
+	case safetensors.Detect(head):
 		return errors.New("this is a saved model, not a matrix")
 	}
 	text, err := textfile.Decode(r, p.Encoding)

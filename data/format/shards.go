@@ -16,15 +16,15 @@ import (
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 	"github.com/lowrank-go/lowrank/internal/plumbing/parallel"
-	"github.com/lowrank-go/lowrank/internal/plumbing/team"
 	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
+	"github.com/lowrank-go/lowrank/internal/processes"
 )
 
 // ReadShards reads files, and all in any folders, as one matrix: each as Read would, and their rows
 // stacked in that order. Columns are matched by label or, if there are none, by place. A row label that
 // is in two files is an error. Each of the Notes starts with the name of its file.
 func ReadShards(ctx context.Context, paths []string, options *Options) (*data.Matrix, Info, error) {
-	t := team.In(ctx)
+	t := processes.In(ctx)
 	files, notes, err := listShards(paths, t)
 	if err != nil {
 		return nil, Info{}, err
@@ -65,7 +65,7 @@ type shardFile struct {
 }
 
 // listShards puts each folder's files in its place. All processes must see the same.
-func listShards(paths []string, t *team.Team) ([]shardFile, []string, error) {
+func listShards(paths []string, t *processes.Communicator) ([]shardFile, []string, error) {
 	l := &shardList{seen: map[string]string{}}
 	var err error
 	for _, path := range paths {
@@ -80,7 +80,7 @@ func listShards(paths []string, t *team.Team) ([]shardFile, []string, error) {
 	if err = t.Agree(err); err != nil {
 		return nil, nil, err
 	}
-	digests, err := team.Gather(t, digest(fmt.Sprint(l.files)))
+	digests, err := processes.Gather(t, digest(fmt.Sprint(l.files)))
 	if other := slices.IndexFunc(digests, func(d uint64) bool { return d != digests[0] }); other > 0 {
 		err = fmt.Errorf("process 1 and process %d see different files, or sizes, in %s; all need the same, on a shared disk or in copies", other+1, paths[0])
 	}

@@ -14,7 +14,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/data/format"
-	"github.com/lowrank-go/lowrank/internal/plumbing/team"
+	"github.com/lowrank-go/lowrank/internal/processes"
 	. "github.com/lowrank-go/lowrank/internal/testkit"
 )
 
@@ -35,10 +35,10 @@ type stacked struct {
 	counts               []int // of each process's rows
 }
 
-func readTogether(t *testing.T, processes int, options format.Options, paths ...string) (s stacked, err error) {
-	parts := make([]*data.Matrix, processes)
-	outcomes := Processes(processes, func(p *team.Team) error {
-		m, info, err := format.ReadShards(team.With(t.Context(), p), paths, &options)
+func readTogether(t *testing.T, count int, options format.Options, paths ...string) (s stacked, err error) {
+	parts := make([]*data.Matrix, count)
+	outcomes := Processes(count, func(p *processes.Communicator) error {
+		m, info, err := format.ReadShards(processes.With(t.Context(), p), paths, &options)
 		if parts[p.Index()] = m; p.Leads() {
 			s.notes = info.Notes
 		}
@@ -51,7 +51,7 @@ func readTogether(t *testing.T, processes int, options format.Options, paths ...
 	for _, m := range parts {
 		rows, columns := m.Labels()
 		if !slices.Equal(columns, s.columns) {
-			t.Fatalf("the processes have the columns %q and %q", s.columns, columns)
+			t.Fatalf("the count have the columns %q and %q", s.columns, columns)
 		}
 		count, _ := m.Dims()
 		for i := range count {
@@ -172,8 +172,8 @@ func TestShardsAreDealtByTheirSizes(t *testing.T) {
 
 func TestProcessesMustSeeTheSameShards(t *testing.T) {
 	folders := []string{folderOf(t, "a.csv", "1.5,2\n"), folderOf(t, "b.csv", "1.5,2\n")}
-	Fails(t, Processes(2, func(p *team.Team) error {
-		_, _, err := format.ReadShards(team.With(t.Context(), p), folders[p.Index():][:1], nil)
+	Fails(t, Processes(2, func(p *processes.Communicator) error {
+		_, _, err := format.ReadShards(processes.With(t.Context(), p), folders[p.Index():][:1], nil)
 		return err
 	})[0], "see different files")
 }

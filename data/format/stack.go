@@ -9,16 +9,16 @@ import (
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
-	"github.com/lowrank-go/lowrank/internal/plumbing/team"
+	"github.com/lowrank-go/lowrank/internal/processes"
 )
 
 // stack puts one process's shards on top of each other.
 type stack struct {
 	Options
-	team    *team.Team
-	builder *data.Builder
-	shards  []shard
-	waiting []placed // read, but not in the builder yet
+	processes *processes.Communicator
+	builder   *data.Builder
+	shards    []shard
+	waiting   []placed // read, but not in the builder yet
 
 	rows       int
 	rowLabels  []string
@@ -50,9 +50,9 @@ type placed struct {
 // apart is put between a repeated label and its place, to tell it from the first.
 const apart = "\x00#"
 
-func newStack(t *team.Team, options Options) *stack {
-	s := &stack{Options: options, team: t, builder: data.NewBuilder(options.MemoryLimit)}
-	if team.Give(s.builder, t); s.Partial {
+func newStack(t *processes.Communicator, options Options) *stack {
+	s := &stack{Options: options, processes: t, builder: data.NewBuilder(options.MemoryLimit)}
+	if processes.Give(s.builder, t); s.Partial {
 		s.builder.MakePartial()
 	}
 	return s
@@ -139,7 +139,7 @@ func (s *stack) flush() error {
 // build checks the shards of all processes against each other, and returns this one's rows in the columns of all.
 func (s *stack) build() (*data.Matrix, Info, error) {
 	defer s.builder.Discard()
-	byProcess, err := team.Gather(s.team, s.shards)
+	byProcess, err := processes.Gather(s.processes, s.shards)
 	if err != nil {
 		return nil, Info{}, err
 	}
@@ -172,15 +172,15 @@ func (s *stack) build() (*data.Matrix, Info, error) {
 func (s *stack) joinColumns(all []shard, info *Info) ([]string, error) {
 	var union labeller
 	places := make([]int32, len(s.columns.labels))
-	for turn := range s.team.Size() { // in turns, so that each label travels once
+	for turn := range s.processes.Size() { // in turns, so that each label travels once
 		var fresh []string
-		if known := len(union.labels); turn == s.team.Index() {
+		if known := len(union.labels); turn == s.processes.Index() {
 			for j, label := range s.columns.labels {
 				places[j] = int32(union.number(label))
 			}
 			fresh = union.labels[known:]
 		}
-		lists, err := team.Gather(s.team, fresh)
+		lists, err := processes.Gather(s.processes, fresh)
 		if err != nil {
 			return nil, err
 		}

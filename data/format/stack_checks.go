@@ -10,7 +10,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
-	"github.com/lowrank-go/lowrank/internal/plumbing/team"
+	"github.com/lowrank-go/lowrank/internal/processes"
 )
 
 // checkAlike refuses shards whose columns cannot be matched, or whose layout was guessed in different ways.
@@ -78,7 +78,7 @@ func (s *stack) checkTables(labels []string, places []int32, info *Info) error {
 	for j, place := range places {
 		holders[place] = s.holders[j]
 	}
-	if err := team.Sum(s.team, holders); err != nil {
+	if err := processes.Sum(s.processes, holders); err != nil {
 		return err
 	}
 	var notes []string
@@ -98,10 +98,10 @@ func (s *stack) checkTables(labels []string, places []int32, info *Info) error {
 		notes = append(notes, fmt.Sprintf("%s: it lacks %d of the %d columns, such as %s; they count as %s", s.shards[i].Path,
 			len(labels)-len(columns), len(labels), quote(labels[slices.Index(has, false)]), map[bool]string{false: "zero", true: "unknown"}[s.Partial]))
 	}
-	if err := s.team.Agree(alone); err != nil {
+	if err := s.processes.Agree(alone); err != nil {
 		return err
 	}
-	byProcess, err := team.Gather(s.team, notes)
+	byProcess, err := processes.Gather(s.processes, notes)
 	if notes = slices.Concat(byProcess...); len(notes) > 1 {
 		notes = []string{fmt.Sprintf("%s (likewise in %d more)", notes[0], len(notes)-1)}
 	}
@@ -139,7 +139,7 @@ func (s *stack) checkRowsApart() error {
 		slices.Sort(digests[from:])
 		digests = digests[:from+len(slices.Compact(digests[from:]))] // within a shard, a label may repeat
 	})
-	suspects, err := repeatedDigests(s.team, digests)
+	suspects, err := repeatedDigests(s.processes, digests)
 	if err != nil || len(suspects) == 0 {
 		return err
 	}
@@ -151,7 +151,7 @@ func (s *stack) checkRowsApart() error {
 			}
 		}
 	})
-	found, err := team.Gather(s.team, own)
+	found, err := processes.Gather(s.processes, own)
 	homes := map[string]string{}
 	for _, pair := range slices.Concat(found...) {
 		if home, seen := homes[pair[0]]; seen && home != pair[1] {
@@ -165,7 +165,7 @@ func (s *stack) checkRowsApart() error {
 
 // repeatedDigests returns, ascending, the least of the digests that occur twice among the processes.
 // They go round a slice of the range at a time, and each process looks at one part of that slice.
-func repeatedDigests(t *team.Team, digests []uint64) ([]uint64, error) {
+func repeatedDigests(t *processes.Communicator, digests []uint64) ([]uint64, error) {
 	const perRound, enough = 1 << 18, 256
 	slices.Sort(digests)
 	total, _, err := t.Count(len(digests))
@@ -182,7 +182,7 @@ func repeatedDigests(t *team.Team, digests []uint64) ([]uint64, error) {
 	var repeated []uint64
 	for round := 0; round < rounds && err == nil; round++ {
 		var lists [][]uint64
-		lists, err = team.Gather(t, parts(digests, round*size, (round+1)*size))
+		lists, err = processes.Gather(t, parts(digests, round*size, (round+1)*size))
 		var own []uint64
 		for _, list := range lists {
 			own = append(own, parts(list, round*size+t.Index(), round*size+t.Index()+1)...)
@@ -197,7 +197,7 @@ func repeatedDigests(t *team.Team, digests []uint64) ([]uint64, error) {
 	if err != nil {
 		return nil, err
 	}
-	lists, err := team.Gather(t, repeated)
+	lists, err := processes.Gather(t, repeated)
 	repeated = slices.Sorted(slices.Values(slices.Concat(lists...)))
 	return repeated[:min(len(repeated), enough)], err
 }

@@ -9,10 +9,10 @@ import (
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/batch"
-	"github.com/lowrank-go/lowrank/internal/batch/measure"
-	"github.com/lowrank-go/lowrank/internal/batch/svd"
 	"github.com/lowrank-go/lowrank/internal/kernel"
+	"github.com/lowrank-go/lowrank/internal/network/measure"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
+	"github.com/lowrank-go/lowrank/internal/svd"
 	"github.com/lowrank-go/lowrank/model"
 )
 
@@ -85,7 +85,7 @@ func (b *Baseline) Network(rank int, l2 float64) (*model.Autoencoder, error) {
 // separation says whether singular value number rank stands clear of the next and, if it does, by
 // how many degrees the SVD's own subspace may be off. Where the residuals hide whether the two
 // tie, that is 90.
-func (b *Baseline) separation(rank int) (unique bool, doubt float64) {
+func (b *Baseline) separation(rank int) (unique bool, bound float64) {
 	const tie = 1e-6
 	if rank == b.source.Cols {
 		return true, 0
@@ -100,7 +100,7 @@ func (b *Baseline) separation(rank int) (unique bool, doubt float64) {
 		return false, 0
 	}
 	for i, sigma := range values[:rank] {
-		doubt = max(doubt, residuals[i]/max(sigma-next-blur, residuals[i], math.SmallestNonzeroFloat64))
+		bound = max(bound, residuals[i]/max(sigma-next-blur, residuals[i], math.SmallestNonzeroFloat64))
 	}
-	return true, math.Asin(doubt) * 180 / math.Pi
+	return true, math.Asin(bound) * 180 / math.Pi
 }

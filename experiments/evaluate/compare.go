@@ -15,11 +15,11 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lowrank-go/lowrank/data"
-	"github.com/lowrank-go/lowrank/internal/batch/measure"
-	"github.com/lowrank-go/lowrank/internal/batch/svd"
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
+	"github.com/lowrank-go/lowrank/internal/network/measure"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
+	"github.com/lowrank-go/lowrank/internal/svd"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/model/graph"
 )
@@ -96,9 +96,9 @@ func (b *Baseline) Compare(ctx context.Context, network *model.Autoencoder) (*Re
 	}
 	if axes > 0 {
 		r.measureSubspace(exact.Basis.ColRange(0, axes), learned.Basis.ColRange(0, axes))
-		var doubt float64
-		if r.SubspaceUnique, doubt = b.separation(axes); r.SubspaceUnique {
-			byAngle = against(MaxAngleDegrees, r.MaxAngleDegrees, doubt)
+		var bound float64
+		if r.SubspaceUnique, bound = b.separation(axes); r.SubspaceUnique {
+			byAngle = against(MaxAngleDegrees, r.MaxAngleDegrees, bound)
 		}
 	}
 	worst := max(byError, byAngle)

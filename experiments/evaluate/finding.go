@@ -3,7 +3,7 @@ package evaluate
 import (
 	"math"
 
-	"github.com/lowrank-go/lowrank/internal/batch/measure"
+	"github.com/lowrank-go/lowrank/internal/network/measure"
 )
 
 // finding is how a measure stands to its limit, from best to worst.
@@ -15,11 +15,11 @@ const (
 	beyond
 )
 
-func against(limit, value, doubt float64) finding {
+func against(limit, value, bound float64) finding {
 	switch {
-	case value+doubt <= limit:
+	case value+bound <= limit:
 		return within
-	case value-doubt > limit:
+	case value-bound > limit:
 		return beyond
 	}
 	return hidden
@@ -30,17 +30,17 @@ func (b *Baseline) judgeError(learned, optimum measure.Amount) (*float64, findin
 	if optimum.Value == 0 && optimum.Known() {
 		// The network may leave what seven digits of each cell allow, if that is negligible in the lightest too.
 		allowed := min(1e-14*b.source.RawNorm, math.Pow(b.source.Grain(), 2))
-		return nil, against(allowed, learned.Value, learned.Doubt)
+		return nil, against(allowed, learned.Value, learned.ErrorBound)
 	}
-	over, doubt := learned.Value-optimum.Value, learned.Doubt+optimum.Doubt
-	f := against(MaxExcess*optimum.Value, over, doubt)
+	over, bound := learned.Value-optimum.Value, learned.ErrorBound+optimum.ErrorBound
+	f := against(MaxExcess*optimum.Value, over, bound)
 	if !optimum.Known() || f == hidden {
 		return nil, max(f, hidden)
 	}
 	return new(over / optimum.Value), f
 }
 
-// clearlyBelow leaves a wide margin for the SVD's own residuals and for a doubt that was too low.
+// clearlyBelow leaves a wide margin for the SVD's own residuals and for a bound that was too low.
 func clearlyBelow(learned, optimum measure.Amount) bool {
-	return learned.Value+100*(learned.Doubt+optimum.Doubt) < optimum.Value*(1-MaxExcess/10)
+	return learned.Value+100*(learned.ErrorBound+optimum.ErrorBound) < optimum.Value*(1-MaxExcess/10)
 }

@@ -5,10 +5,10 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/internal/holdout"
 	"github.com/lowrank-go/lowrank/train"
 )
 
@@ -23,24 +23,7 @@ type Choice struct {
 
 // ValidationSplit hides a fifth of the entries. Of a tall matrix, only some thousand rows' are returned to score on.
 func ValidationSplit(x *data.Matrix, seed uint64) (visible, hidden *data.Matrix, err error) {
-	return split(x, seed, 0)
-}
-
-const folds = 5
-
-// split hides one of the folds. It thins every row, scored or not, so that the columns lose the share that a test takes.
-func split(x *data.Matrix, seed uint64, fold int) (visible, hidden *data.Matrix, err error) {
-	const mostRows = 15000
-	rows, _ := x.Dims()
-	draw := func(i, j int) uint64 {
-		return rand.NewPCG(seed^uint64(i)*0x9e3779b97f4a7c15, uint64(j)*0xbf58476d1ce4e5b9).Uint64()
-	}
-	hides := func(i, j int) bool { return draw(i, j)%folds == uint64(fold) }
-	if visible, err = x.Filter(func(i, j int, _ float64) bool { return !hides(i, j) }); err != nil {
-		return nil, nil, err
-	}
-	hidden, err = x.Filter(func(i, j int, _ float64) bool { return hides(i, j) && draw(i, -1)%uint64(rows) < mostRows })
-	return visible, hidden, err
+	return holdout.Fold(x, 0, seed)
 }
 
 // Choose completes the settings by the geometric mean of recall and NDCG at that length, on the ValidationSplit of x and, if that is
@@ -51,8 +34,8 @@ func Choose(ctx context.Context, x *data.Matrix, given Settings, at int, onTrial
 	if err := new(given.forTraining()).Validate(); err != nil {
 		return Choice{}, err
 	}
-	err := s.addLadders(x)
-	if err != nil || !slices.ContainsFunc(s.ladders, func(l ladder) bool { return l.steps > 1 }) {
+	err := s.addDimensions(x)
+	if err != nil || !slices.ContainsFunc(s.space, func(l dimension) bool { return l.steps > 1 }) {
 		return Choice{Settings: s.settings(s.position)}, err
 	}
 	// Numbers are quicker to match than labels.
@@ -60,8 +43,8 @@ func Choose(ctx context.Context, x *data.Matrix, given Settings, at int, onTrial
 		return Choice{}, err
 	}
 	const enoughEntries = 60000 // hidden, for a score that tells near settings apart
-	for fold, entries := 0, 0; fold < folds && entries < enoughEntries && (fold == 0 || x.NonZeros() < folds*enoughEntries); fold++ {
-		visible, hidden, err := split(x, given.Training.Seed, fold)
+	for fold, entries := 0, 0; fold < holdout.Folds && entries < enoughEntries && (fold == 0 || x.NonZeros() < holdout.Folds*enoughEntries); fold++ {
+		visible, hidden, err := holdout.Fold(x, fold, given.Training.Seed)
 		if err != nil {
 			return Choice{}, err
 		}
@@ -78,8 +61,8 @@ func Choose(ctx context.Context, x *data.Matrix, given Settings, at int, onTrial
 	return Choice{s.settings(s.top), s.topScore, len(s.tried)}, nil
 }
 
-// ladder is the values of one setting.
-type ladder struct {
+// dimension is the values of one setting.
+type dimension struct {
 	steps int
 	set   func(s *Settings, step int)
 }
@@ -91,7 +74,7 @@ type search struct {
 	onTrial func(Settings, Score)
 	splits  [][2]*data.Matrix // visible and hidden
 
-	ladders  []ladder
+	space    []dimension
 	position []int
 	score    Score // at that position
 	// top is the best of all trials. It may have gained too little for the search to move there.
@@ -100,15 +83,15 @@ type search struct {
 	tried    map[string]bool
 }
 
-func (s *search) add(first int, l ladder) {
-	s.ladders, s.position = append(s.ladders, l), append(s.position, first)
+func (s *search) add(first int, l dimension) {
+	s.space, s.position = append(s.space, l), append(s.position, first)
 }
 
-// addLadders puts first what matters most, so that the rest is chosen near it.
-func (s *search) addLadders(x *data.Matrix) error {
-	dials := []dial{columnPower, rowPower}
+// addDimensions puts first what matters most, so that the rest is chosen near it.
+func (s *search) addDimensions(x *data.Matrix) error {
+	hyperparameters := []hyperparameter{columnPower, rowPower}
 	if s.given.denoises() {
-		dials = []dial{columnPower, penalty, rowPower, dropout}
+		hyperparameters = []hyperparameter{columnPower, penalty, rowPower, dropout}
 	}
 	if rows, columns := x.Dims(); s.given.Rank == 0 {
 		var ranks []int
@@ -116,11 +99,11 @@ func (s *search) addLadders(x *data.Matrix) error {
 			ranks = append(ranks, min(rank, rows, columns))
 		}
 		first, _ := slices.BinarySearch(ranks, max(1, min(firstRank, min(rows, columns)/4)))
-		s.add(first, ladder{len(ranks), func(s *Settings, step int) { s.Rank = ranks[step] }})
+		s.add(first, dimension{len(ranks), func(s *Settings, step int) { s.Rank = ranks[step] }})
 	}
-	for _, d := range dials {
+	for _, d := range hyperparameters {
 		if *d.field(&s.given) == nil {
-			s.add(d.first, ladder{steps: len(d.steps), set: func(s *Settings, step int) { *d.field(s) = new(d.steps[step]) }})
+			s.add(d.first, dimension{steps: len(d.steps), set: func(s *Settings, step int) { *d.field(s) = new(d.steps[step]) }})
 		}
 	}
 	if s.given.Weighting != "" {
@@ -137,13 +120,13 @@ func (s *search) addLadders(x *data.Matrix) error {
 	if low == high || low < 0 {
 		weightings = weightings[:1]
 	}
-	s.add(0, ladder{steps: len(weightings), set: func(s *Settings, step int) { s.Weighting = weightings[step] }})
+	s.add(0, dimension{steps: len(weightings), set: func(s *Settings, step int) { s.Weighting = weightings[step] }})
 	return err
 }
 
 func (s *search) settings(position []int) Settings {
 	settings := s.given
-	for i, l := range s.ladders {
+	for i, l := range s.space {
 		l.set(&settings, position[i])
 	}
 	return settings
@@ -156,7 +139,7 @@ func (s *search) climb() error {
 	}
 	for range sweeps {
 		before := slices.Clone(s.position)
-		for i := range s.ladders {
+		for i := range s.space {
 			if err := s.walk(i); err != nil {
 				return err
 			}
@@ -168,10 +151,10 @@ func (s *search) climb() error {
 	return nil
 }
 
-// walk goes up ladder i while that gains, and then down. The way back is not tried again.
+// walk goes up dimension i while that gains, and then down. The way back is not tried again.
 func (s *search) walk(i int) error {
 	const toll = 0.002 // the share that a step has to gain; less is not worth the trials beyond it
-	l := s.ladders[i]
+	l := s.space[i]
 	for _, direction := range []int{1, -1} {
 		for moved := true; moved; {
 			next := slices.Clone(s.position)

@@ -55,18 +55,18 @@ func (s Settings) Fit(ctx context.Context, x *data.Matrix) (*model.Autoencoder, 
 
 const firstRank, mostRank = 32, 512
 
-// dial is a number that Choose may turn, by whole steps from a middling one.
-type dial struct {
+// hyperparameter is a number that Choose may turn, by whole steps from a middling one.
+type hyperparameter struct {
 	field func(s *Settings) **float64
 	steps []float64
 	first int
 }
 
 var (
-	rowPower    = dial{func(s *Settings) **float64 { return &s.RowPower }, []float64{0, 0.25, 0.5, 0.75, 1}, 2}
-	columnPower = dial{func(s *Settings) **float64 { return &s.ColumnPower }, []float64{-0.125, 0, 0.125, 0.25, 0.375, 0.5, 0.625}, 1}
-	dropout     = dial{func(s *Settings) **float64 { return &s.Dropout }, []float64{0, 0.3, 0.5, 0.75, 0.9, 0.97}, 3}
-	penalty     = dial{func(s *Settings) **float64 { return &s.Penalty }, []float64{0.1, 0.3, 1, 3, 10, 30, 100, 300}, 4}
+	rowPower    = hyperparameter{func(s *Settings) **float64 { return &s.RowPower }, []float64{0, 0.25, 0.5, 0.75, 1}, 2}
+	columnPower = hyperparameter{func(s *Settings) **float64 { return &s.ColumnPower }, []float64{-0.125, 0, 0.125, 0.25, 0.375, 0.5, 0.625}, 1}
+	dropout     = hyperparameter{func(s *Settings) **float64 { return &s.Dropout }, []float64{0, 0.3, 0.5, 0.75, 0.9, 0.97}, 3}
+	penalty     = hyperparameter{func(s *Settings) **float64 { return &s.Penalty }, []float64{0.1, 0.3, 1, 3, 10, 30, 100, 300}, 4}
 )
 
-func (d dial) of(s Settings) float64 { return *cmp.Or(*d.field(&s), &d.steps[d.first]) }
+func (d hyperparameter) of(s Settings) float64 { return *cmp.Or(*d.field(&s), &d.steps[d.first]) }

@@ -15,7 +15,7 @@ import (
 	"github.com/lowrank-go/lowrank/experiments"
 	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
-	"github.com/lowrank-go/lowrank/internal/plumbing/team"
+	"github.com/lowrank-go/lowrank/internal/processes"
 )
 
 const (
@@ -117,7 +117,7 @@ func componentSection(ctx context.Context, best *experiments.Best) (section, err
 	}
 	var codes *mat.Dense
 	shares := network.Explained()
-	if rowLabels != nil && best.Matrix.MemoryLimit() == 0 && team.Of(best.Matrix) == nil {
+	if rowLabels != nil && best.Matrix.MemoryLimit() == 0 && processes.Of(best.Matrix) == nil {
 		var err error
 		if codes, err = network.Encode(ctx, best.Prepared); err != nil {
 			return s, err

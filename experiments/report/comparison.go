@@ -9,7 +9,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/experiments"
 	"github.com/lowrank-go/lowrank/experiments/evaluate"
-	"github.com/lowrank-go/lowrank/internal/plumbing/team"
+	"github.com/lowrank-go/lowrank/internal/processes"
 )
 
 var errNoRun = errors.New("no run finished, so there is nothing to draw")
@@ -78,7 +78,7 @@ func closeUpSections(ctx context.Context, c *experiments.Comparison, groups []gr
 		defer prepared.Close()
 		shown.Prepared = prepared
 	}
-	if team.Of(shown.Matrix) != nil { // the rows are spread over processes, and one draws
+	if processes.Of(shown.Matrix) != nil { // the rows are spread over processes, and one draws
 		components, err := componentSection(ctx, &shown)
 		return []section{components}, err
 	}

@@ -10,13 +10,13 @@ import (
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
 	"github.com/lowrank-go/lowrank/internal/plumbing/parallel"
-	"github.com/lowrank-go/lowrank/internal/plumbing/team"
+	"github.com/lowrank-go/lowrank/internal/processes"
 )
 
 // NewSource measures a prepared matrix.
 func NewSource(p *data.Prepared) (*Source, error) {
 	weighted, mean := p.Weighted, p.Transform.Mean
-	s := &Source{Matrix: weighted, Team: team.Of(weighted), Mean: mean, lightest: math.Inf(1)}
+	s := &Source{Matrix: weighted, Processes: processes.Of(weighted), Mean: mean, lightest: math.Inf(1)}
 	s.Own, s.Cols = weighted.Dims()
 	s.Budget, s.RawColumnNorms = s.budget(), memory.Make[float64](s.Cols)
 	if s.ColumnNorms = s.RawColumnNorms; mean != nil {
@@ -70,14 +70,14 @@ type part struct {
 
 // total turns the measures of this process's rows into those of all.
 func (s *Source) total(own part) error {
-	parts, err := team.Gather(s.Team, own)
+	parts, err := processes.Gather(s.Processes, own)
 	var rawNorm, norm sum
 	for i, p := range parts {
 		// Each process repeats the work on the weights, and they must all get the same bits.
 		if p.Instructions != parts[0].Instructions {
 			return fmt.Errorf("process 1 computes with %s and process %d with %s; all need one kind of CPU", parts[0].Instructions, i+1, p.Instructions)
 		}
-		if i == s.Team.Index() {
+		if i == s.Processes.Index() {
 			s.Before = s.Rows
 		}
 		s.Rows, s.Entries, s.longestRow = s.Rows+p.Rows, s.Entries+p.Entries, max(s.longestRow, p.LongestRow)
@@ -86,9 +86,9 @@ func (s *Source) total(own part) error {
 		norm.add(p.Norm)
 	}
 	if s.RawNorm, s.Norm = rawNorm.value(), norm.value(); s.Mean != nil {
-		err = cmp.Or(err, team.Sum(s.Team, s.ColumnNorms))
+		err = cmp.Or(err, processes.Sum(s.Processes, s.ColumnNorms))
 	}
-	return cmp.Or(err, team.Sum(s.Team, s.RawColumnNorms))
+	return cmp.Or(err, processes.Sum(s.Processes, s.RawColumnNorms))
 }
 
 // addRow takes a row into the statistics, and returns its sum of squares.

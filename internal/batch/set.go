@@ -11,26 +11,26 @@ import (
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
 	"github.com/lowrank-go/lowrank/internal/plumbing/parallel"
-	"github.com/lowrank-go/lowrank/internal/plumbing/team"
+	"github.com/lowrank-go/lowrank/internal/processes"
 )
 
 // Set is a Source cut into batches, once. The last batch may be short. Every process has a part
 // of each batch, and its parts of the last ones may be empty.
 type Set[T kernel.Float] struct {
-	Size    int // this process's rows in a full batch
-	steps   int
-	team    *team.Team
-	batches []*Batch[T]
-	large   bool
-	shelf   *shelf[T] // holds the batches instead, under a memory limit
+	Size      int // this process's rows in a full batch
+	steps     int
+	processes *processes.Communicator
+	batches   []*Batch[T]
+	large     bool
+	shelf     *shelf[T] // holds the batches instead, under a memory limit
 }
 
 // NewSet packs the rows, times scale, in batches of the given size. rng deals them out at
 // random; nil keeps their order.
 func NewSet[T kernel.Float](ctx context.Context, s *Source, size int, scale float64, rng *rand.Rand) (*Set[T], error) {
 	size = s.OwnRows(min(size, s.Rows))
-	set := &Set[T]{Size: size, team: s.Team, batches: make([]*Batch[T], (s.Own+size-1)/size), large: s.Matrix.NonZeros() > 1<<22}
-	counts, err := team.Gather(s.Team, len(set.batches))
+	set := &Set[T]{Size: size, processes: s.Processes, batches: make([]*Batch[T], (s.Own+size-1)/size), large: s.Matrix.NonZeros() > 1<<22}
+	counts, err := processes.Gather(s.Processes, len(set.batches))
 	if err != nil {
 		return nil, err
 	}
@@ -113,13 +113,13 @@ func (set *Set[T]) At(i int) (*Batch[T], error) {
 
 // Sum lets add add to dst for each batch, as Each does, in all processes. dst starts and ends the same in each.
 func (set *Set[T]) Sum(ctx context.Context, dst kernel.Dense[T], add func(first int, x *Batch[T])) error {
-	if !set.team.Leads() {
+	if !set.processes.Leads() {
 		dst.Zero()
 	}
 	if err := set.Each(ctx, add); err != nil {
 		return err
 	}
-	return Sum(set.team, dst)
+	return Sum(set.processes, dst)
 }
 
 // Each visits this process's batches in order; first is the number of its rows in those before.

@@ -20,7 +20,7 @@ type Need struct {
 
 // OwnRows is this process's part of a batch of that size. All take the same share of their rows, and so about as many batches.
 func (s *Source) OwnRows(size int) int {
-	if s.Team == nil {
+	if s.Processes == nil {
 		return size
 	}
 	return max(1, int(math.Ceil(float64(size)*float64(s.Own)/float64(s.Rows))))
@@ -28,7 +28,7 @@ func (s *Source) OwnRows(size int) int {
 
 // Check returns an error in all processes if a job's bytes do not fit the budget of one.
 func (s *Source) Check(job string, bytes float64) error {
-	return s.Team.Agree(s.Budget.Check(job, bytes))
+	return s.Processes.Agree(s.Budget.Check(job, bytes))
 }
 
 // Fit returns a batch size from least to most, as large as the budget allows, or else an error

@@ -14,14 +14,14 @@ import (
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
 	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
-	"github.com/lowrank-go/lowrank/internal/plumbing/team"
+	"github.com/lowrank-go/lowrank/internal/processes"
 )
 
 // Source is the matrix that is factorised: weighted rows less their mean. Its sizes and norms are
 // those of the whole, though Matrix and the batches may have only one process's rows.
 type Source struct {
 	Matrix              *data.Matrix
-	Team                *team.Team
+	Processes           *processes.Communicator
 	Rows, Cols, Entries int
 	// Own counts this process's rows, and Before those of the processes before it.
 	Own, Before int
@@ -76,7 +76,7 @@ func (s *Source) Dense() bool {
 }
 
 // Sum replaces matrices that were summed over each process's rows by their sums over all.
-func Sum[T kernel.Float](t *team.Team, matrices ...kernel.Dense[T]) error {
+func Sum[T kernel.Float](t *processes.Communicator, matrices ...kernel.Dense[T]) error {
 	if t == nil {
 		return nil
 	}
@@ -84,7 +84,7 @@ func Sum[T kernel.Float](t *team.Team, matrices ...kernel.Dense[T]) error {
 	for i, m := range matrices {
 		lists[i] = m.Contiguous().Data[:m.Rows*m.Cols]
 	}
-	err := team.Sum(t, lists...)
+	err := processes.Sum(t, lists...)
 	for i, m := range matrices {
 		if m.Stride != m.Cols {
 			m.CopyFrom(kernel.Shape(lists[i], m.Rows, m.Cols))

@@ -8,18 +8,18 @@ import (
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/plumbing/raw"
-	"github.com/lowrank-go/lowrank/internal/plumbing/team"
+	"github.com/lowrank-go/lowrank/internal/processes"
 )
 
-// Processes runs work in that many goroutines, as the processes of a team, and returns how each ends.
-func Processes(size int, work func(t *team.Team) error) []error {
+// Processes runs work in that many goroutines, as the processes of a job, and returns how each ends.
+func Processes(size int, work func(t *processes.Communicator) error) []error {
 	parts, sums, outcomes := make([]chan []byte, size), make(chan []byte), make([]error, size)
 	for i := range parts {
 		parts[i] = make(chan []byte)
 	}
 	var all sync.WaitGroup
 	for index := range size {
-		t := team.New(index, size, func(numbers []byte, width int) {
+		t := processes.New(index, size, func(numbers []byte, width int) {
 			if index > 0 {
 				parts[index] <- numbers
 				copy(numbers, <-sums)
@@ -51,17 +51,17 @@ func addBytes(total, part []byte, width int) {
 	}
 }
 
-func add[T team.Number](total, part []T) {
+func add[T processes.Number](total, part []T) {
 	for i, v := range part {
 		total[i] += v
 	}
 }
 
 // Share returns a process's rows of m. Those of process i start at cuts[i-1], and there is one cut fewer than processes.
-func Share(t *team.Team, m mat.Matrix, memoryLimit int64, cuts ...int) *data.Matrix {
+func Share(t *processes.Communicator, m mat.Matrix, memoryLimit int64, cuts ...int) *data.Matrix {
 	rows, columns := m.Dims()
 	bounds, b := slices.Concat([]int{0}, cuts, []int{rows})[t.Index():], data.NewBuilder(memoryLimit)
-	team.Give(b, t)
+	processes.Give(b, t)
 	for i := bounds[0]; i < bounds[1]; i++ {
 		for j := range columns {
 			b.Add(i-bounds[0], j, m.At(i, j))

@@ -1,10 +1,10 @@
 package weigh
 
-import "github.com/lowrank-go/lowrank/internal/plumbing/team"
+import "github.com/lowrank-go/lowrank/internal/processes"
 
 // Matrix is a *data.Matrix.
 type Matrix interface {
-	team.Matrix
+	processes.Matrix
 	EachRow(visit func(i int, columns []int32, values []float64)) error
 }
 
@@ -26,5 +26,5 @@ func ColumnSums(m Matrix, f func(float64) float64) ([]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	return sums, team.Sum(team.Of(m), sums)
+	return sums, processes.Sum(processes.Of(m), sums)
 }

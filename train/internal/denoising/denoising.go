@@ -18,10 +18,10 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/lowrank-go/lowrank/internal/batch"
-	"github.com/lowrank-go/lowrank/internal/batch/measure"
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
-	"github.com/lowrank-go/lowrank/internal/kernel/tensorfile"
+	"github.com/lowrank-go/lowrank/internal/network/measure"
+	"github.com/lowrank-go/lowrank/internal/safetensors"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/model/graph"
 	"github.com/lowrank-go/lowrank/train/internal/stage"
@@ -52,14 +52,14 @@ type optimizer[T kernel.Float] struct {
 }
 
 // New starts from the checkpoint, or else from the run's starting encoder, or else at random.
-func New(ctx context.Context, r *stage.Run, saved *tensorfile.File) (stage.Optimizer, error) {
+func New(ctx context.Context, r *stage.Run, saved *safetensors.File) (stage.Optimizer, error) {
 	if s := r.Source; (s.Entries+s.Cols*r.Plan.Rank)*r.Plan.Rank < 1<<21 || r.Plan.Tolerance < 1e-6 {
 		return start[float64](ctx, r, saved)
 	}
 	return start[float32](ctx, r, saved)
 }
 
-func start[T kernel.Float](ctx context.Context, r *stage.Run, saved *tensorfile.File) (stage.Optimizer, error) {
+func start[T kernel.Float](ctx context.Context, r *stage.Run, saved *safetensors.File) (stage.Optimizer, error) {
 	o, err := newOptimizer[T](ctx, r)
 	if err != nil {
 		return nil, err
@@ -78,7 +78,7 @@ func start[T kernel.Float](ctx context.Context, r *stage.Run, saved *tensorfile.
 
 func newOptimizer[T kernel.Float](ctx context.Context, r *stage.Run) (*optimizer[T], error) {
 	s, rank, size := r.Source, r.Plan.Rank, kernel.SizeOf[T]()
-	rows, err := r.BatchSize(batchSize*s.Team.Size(), r.Need(size, float64(rank)*(float64(s.Cols)*float64(7*size+8*5)+8*8*float64(rank)), float64(rank*size)))
+	rows, err := r.BatchSize(batchSize*s.Processes.Size(), r.Need(size, float64(rank)*(float64(s.Cols)*float64(7*size+8*5)+8*8*float64(rank)), float64(rank*size)))
 	if err != nil {
 		return nil, err
 	}
@@ -200,17 +200,17 @@ func (o *optimizer[T]) Fitted(ctx context.Context) (f stage.Fitted, err error) {
 	return f, err
 }
 
-func (o *optimizer[T]) Save(f *tensorfile.File) {
-	tensorfile.PutMatrix(f, "encoder", o.encoder)
-	tensorfile.PutMatrix(f, "basis", o.basis)
-	tensorfile.PutMatrix(f, "image", o.image)
-	tensorfile.PutVector(f, "curvatures", o.curvatures)
-	tensorfile.PutJSON(f, "last_loss", o.lastLoss)
+func (o *optimizer[T]) Save(f *safetensors.File) {
+	safetensors.PutMatrix(f, "encoder", o.encoder)
+	safetensors.PutMatrix(f, "basis", o.basis)
+	safetensors.PutMatrix(f, "image", o.image)
+	safetensors.PutVector(f, "curvatures", o.curvatures)
+	safetensors.PutJSON(f, "last_loss", o.lastLoss)
 }
 
-func (o *optimizer[T]) restore(f *tensorfile.File) error {
-	o.curvatures = tensorfile.GetVector(f, "curvatures")
-	tensorfile.GetJSON(f, "last_loss", &o.lastLoss)
+func (o *optimizer[T]) restore(f *safetensors.File) error {
+	o.curvatures = safetensors.GetVector(f, "curvatures")
+	safetensors.GetJSON(f, "last_loss", &o.lastLoss)
 	return stage.Intact(f, len(o.curvatures) == o.basis.Cols &&
 		stage.Restore(f, "encoder", o.encoder) && stage.Restore(f, "basis", o.basis) && stage.Restore(f, "image", o.image))
 }

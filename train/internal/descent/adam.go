@@ -15,7 +15,7 @@ var Adam = Rule{
 		}
 		return 0.5 / math.Sqrt(float64(columns))
 	},
-	Update: func(p Pace, weights, gradient kernel.Dense[float32], moments []kernel.Dense[float32]) {
+	Update: func(p Schedule, weights, gradient kernel.Dense[float32], moments []kernel.Dense[float32]) {
 		const meanDecay, varianceDecay = 0.9, 0.999
 		unbias := math.Sqrt(1 - math.Pow(varianceDecay, p.Done+1))
 		kernel.Adam(weights.Data, gradient.Data, moments[0].Data, moments[1].Data,

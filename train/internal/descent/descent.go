@@ -10,12 +10,12 @@ import (
 	"gorgonia.org/gorgonia"
 
 	"github.com/lowrank-go/lowrank/internal/batch"
-	"github.com/lowrank-go/lowrank/internal/batch/flow"
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
-	"github.com/lowrank-go/lowrank/internal/kernel/tensorfile"
+	"github.com/lowrank-go/lowrank/internal/network/flow"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
-	"github.com/lowrank-go/lowrank/internal/plumbing/team"
+	"github.com/lowrank-go/lowrank/internal/processes"
+	"github.com/lowrank-go/lowrank/internal/safetensors"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/model/graph"
 	"github.com/lowrank-go/lowrank/train/internal/stage"
@@ -72,7 +72,7 @@ type state struct {
 }
 
 // New starts from the checkpoint, or else from the run's starting weights, or else at random.
-func New(ctx context.Context, r *stage.Run, parts Parts, saved *tensorfile.File) (stage.Optimizer, error) {
+func New(ctx context.Context, r *stage.Run, parts Parts, saved *safetensors.File) (stage.Optimizer, error) {
 	s, d := r.Source, &optimizer{Parts: parts, run: r, width: r.Plan.Width(), scale: 1}
 	if r.Plan.Activation != model.Linear {
 		d.width = r.Plan.Rank // extra units serve only the linear start
@@ -112,8 +112,8 @@ func (d *optimizer) findHeaviest(ctx context.Context) error {
 	if err := d.set.Each(ctx, func(first int, x *batch.Batch[float32]) { norms[first/d.set.Size] = x.SquaredNorm() }); err != nil {
 		return err
 	}
-	err := team.Sum(d.run.Source.Team, norms)
-	d.rule.pace.Heaviest = slices.Max(norms)
+	err := processes.Sum(d.run.Source.Processes, norms)
+	d.rule.schedule.Heaviest = slices.Max(norms)
 	return err
 }
 
@@ -132,8 +132,8 @@ func (d *optimizer) l2() float64 {
 
 func (d *optimizer) build(specs []flow.Spec) {
 	d.specs = specs
-	d.weights, d.rule.Rule, d.rule.pace.Momentum = newStore(specs), d.Rule, *cmp.Or(d.run.Plan.Momentum, new(0.0))
-	if d.run.Source.Team != nil {
+	d.weights, d.rule.Rule, d.rule.schedule.Momentum = newStore(specs), d.Rule, *cmp.Or(d.run.Plan.Momentum, new(0.0))
+	if d.run.Source.Processes != nil {
 		d.summed = newStore(specs)
 	}
 	for range d.Rule.Moments {
@@ -227,14 +227,14 @@ func (d *optimizer) Step(_ context.Context, epoch, i int) error {
 	if err != nil {
 		return err
 	}
-	pace := &d.rule.pace
-	if !(math.Abs(loss) < d.bound(pace.Heaviest+d.run.Plan.L2*d.scale*d.scale*float64(d.width))) {
+	schedule := &d.rule.schedule
+	if !(math.Abs(loss) < d.bound(schedule.Heaviest+d.run.Plan.L2*d.scale*d.scale*float64(d.width))) {
 		return d.overflow()
 	}
 	d.state.Loss += loss
 	done := float64(epoch*d.set.Len() + i)
-	pace.Rate = d.rate() * (1 + math.Cos(math.Pi*done/(float64(d.run.Plan.Epochs)*float64(d.set.Len())))) / 2
-	pace.Done = done - float64(d.state.Skipped)
+	schedule.Rate = d.rate() * (1 + math.Cos(math.Pi*done/(float64(d.run.Plan.Epochs)*float64(d.set.Len())))) / 2
+	schedule.Done = done - float64(d.state.Skipped)
 	if d.Solver != nil {
 		return step(d.Solver, d.parameters)
 	}
@@ -259,7 +259,7 @@ func (d *optimizer) differentiate(x *batch.Batch[float32]) (loss float64, err er
 	} else if loss, gradients, err = d.gradient.Run(x); err != nil {
 		return 0, err
 	}
-	t := d.run.Source.Team
+	t := d.run.Source.Processes
 	for k, p := range d.parameters {
 		p := p.(*parameter)
 		if t == nil {
@@ -304,19 +304,19 @@ func (d *optimizer) EndEpoch(ctx context.Context, epoch int) (stage.Status, erro
 	return status, d.endNoWorse(ctx)
 }
 
-func (d *optimizer) Save(f *tensorfile.File) {
-	tensorfile.PutMatrix(f, "weights", d.weights.Dense)
+func (d *optimizer) Save(f *safetensors.File) {
+	safetensors.PutMatrix(f, "weights", d.weights.Dense)
 	for i, name := range d.Rule.Moments {
-		tensorfile.PutMatrix(f, name, d.rule.moments[i].Dense)
+		safetensors.PutMatrix(f, name, d.rule.moments[i].Dense)
 	}
 	if d.state.StartLoss != 0 {
-		tensorfile.PutMatrix(f, "start", d.start)
+		safetensors.PutMatrix(f, "start", d.start)
 	}
-	tensorfile.PutJSON(f, "descent", d.state)
+	safetensors.PutJSON(f, "descent", d.state)
 }
 
-func (d *optimizer) restore(f *tensorfile.File) error {
-	tensorfile.GetJSON(f, "descent", &d.state)
+func (d *optimizer) restore(f *safetensors.File) error {
+	safetensors.GetJSON(f, "descent", &d.state)
 	fits := stage.Restore(f, "weights", d.weights.Dense)
 	for i, name := range d.Rule.Moments {
 		fits = fits && stage.Restore(f, name, d.rule.moments[i].Dense)

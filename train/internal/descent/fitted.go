@@ -7,10 +7,10 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/lowrank-go/lowrank/internal/batch/flow"
-	"github.com/lowrank-go/lowrank/internal/batch/measure"
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
+	"github.com/lowrank-go/lowrank/internal/network/flow"
+	"github.com/lowrank-go/lowrank/internal/network/measure"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/model/graph"
 	"github.com/lowrank-go/lowrank/train/internal/stage"
@@ -77,7 +77,7 @@ func (d *optimizer) Error(ctx context.Context) (measure.Amount, error) {
 	if !d.run.Plan.Linear() { // no small excess hangs on it, so float32 will do, unless the error is near its rounding
 		total, err := flow.Total(ctx, flow.NewObjective(d.Network.Encode, d.Network.Decode, graph.SquaredError, 0), d.run.Source.Cols, d.width, d.weights.byName, d.set)
 		if err == nil {
-			err = d.run.Source.Team.Add(&total)
+			err = d.run.Source.Processes.Add(&total)
 		}
 		if total /= d.scale * d.scale; err != nil || total > 1e-3*d.run.Source.Norm {
 			return measure.Amount{Value: total}, err

@@ -5,8 +5,8 @@ import (
 	"context"
 	"math"
 
-	"github.com/lowrank-go/lowrank/internal/batch/flow"
 	"github.com/lowrank-go/lowrank/internal/kernel"
+	"github.com/lowrank-go/lowrank/internal/network/flow"
 	"github.com/lowrank-go/lowrank/internal/plumbing/wording"
 	"github.com/lowrank-go/lowrank/train/internal/stage"
 )
@@ -27,7 +27,7 @@ func (d *optimizer) loss(ctx context.Context) (float64, error) {
 	}
 	total, err := flow.Total(ctx, d.penalized(), d.run.Source.Cols, d.width, d.weights.byName, d.set)
 	if err == nil {
-		err = d.run.Source.Team.Add(&total)
+		err = d.run.Source.Processes.Add(&total)
 	}
 	return total, err
 }

@@ -5,8 +5,8 @@ import (
 
 	"gorgonia.org/gorgonia"
 
-	"github.com/lowrank-go/lowrank/internal/batch/flow"
 	"github.com/lowrank-go/lowrank/internal/kernel"
+	"github.com/lowrank-go/lowrank/internal/network/flow"
 )
 
 // Rule is a built-in way to turn gradients into a step.
@@ -16,11 +16,11 @@ type Rule struct {
 	// Rate is the default learning rate. gentle is true for a network that is not linear, or starts near a solution.
 	Rate func(columns int, gentle bool) float64
 	// Update moves one matrix of weights. moments has that matrix's part of each array.
-	Update func(p Pace, weights, gradient kernel.Dense[float32], moments []kernel.Dense[float32])
+	Update func(p Schedule, weights, gradient kernel.Dense[float32], moments []kernel.Dense[float32])
 }
 
-// Pace is where a step stands in its run.
-type Pace struct {
+// Schedule is where a step stands in its run.
+type Schedule struct {
 	Rate float64 // on its way down a cosine
 	Done float64 // the steps before this one
 	// Heaviest is the largest squared norm of a batch. Gradients are taken relative to it, so that
@@ -32,8 +32,8 @@ type Pace struct {
 // ruleSolver is a Rule as a gorgonia.Solver, with a state that can be saved.
 type ruleSolver struct {
 	Rule
-	pace    Pace
-	moments []store
+	schedule Schedule
+	moments  []store
 }
 
 func (s *ruleSolver) Step(parameters []gorgonia.ValueGrad) error {
@@ -43,7 +43,7 @@ func (s *ruleSolver) Step(parameters []gorgonia.ValueGrad) error {
 		for i, moment := range s.moments {
 			moments[i] = moment.byName[p.name]
 		}
-		s.Update(s.pace, p.weights, p.gradient, moments)
+		s.Update(s.schedule, p.weights, p.gradient, moments)
 	}
 	return nil
 }

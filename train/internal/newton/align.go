@@ -24,7 +24,7 @@ func (n *optimizer[T]) refit(ctx context.Context) error {
 func (n *optimizer[T]) measureGrams() error {
 	sums := n.moving(n.sums)
 	n.codeGram, n.sumGram, n.overlaps = kernel.Gram(n.moving(n.codes)), kernel.Gram(sums), kernel.Cross(n.sums.ColRange(0, n.state.Frozen), sums)
-	return batch.Sum(n.run.Source.Team, n.codeGram)
+	return batch.Sum(n.run.Source.Processes, n.codeGram)
 }
 
 // assumeGrams sets the small matrices to what the rotation has made them, but for rounding.

@@ -87,7 +87,7 @@ func (n *optimizer[T]) freezeUpTo(ctx context.Context, count int, stakes []float
 	decoder.ScaleColumns(inverses)
 	codes.ScaleColumns(sigmas)
 	buffer := kernel.NewDense[T](n.set.Size, added)
-	if !n.run.Source.Team.Leads() {
+	if !n.run.Source.Processes.Leads() {
 		state.FrozenLoss = 0
 	}
 	err := n.set.Each(ctx, func(row int, x *batch.Batch[T]) {
@@ -99,7 +99,7 @@ func (n *optimizer[T]) freezeUpTo(ctx context.Context, count int, stakes []float
 		old.CopyFrom(image)
 	})
 	if err == nil {
-		err = n.run.Source.Team.Add(&state.FrozenLoss)
+		err = n.run.Source.Processes.Add(&state.FrozenLoss)
 	}
 
 	units := n.sumGram.Rows

@@ -10,11 +10,11 @@ import (
 	"slices"
 
 	"github.com/lowrank-go/lowrank/internal/batch"
-	"github.com/lowrank-go/lowrank/internal/batch/flow"
-	"github.com/lowrank-go/lowrank/internal/batch/measure"
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
-	"github.com/lowrank-go/lowrank/internal/kernel/tensorfile"
+	"github.com/lowrank-go/lowrank/internal/network/flow"
+	"github.com/lowrank-go/lowrank/internal/network/measure"
+	"github.com/lowrank-go/lowrank/internal/safetensors"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train/internal/stage"
 )
@@ -90,7 +90,7 @@ func blind(r *stage.Run) bool {
 func need[T kernel.Float](r *stage.Run, width int) batch.Need {
 	s, row := r.Source, float64(width*kernel.SizeOf[T]())
 	copies := 2 // of T
-	if s.Team != nil {
+	if s.Processes != nil {
 		copies = 3
 	}
 	finishing := 8 * float64(width) * float64(3*s.Cols+12*width)
@@ -101,7 +101,7 @@ func need[T kernel.Float](r *stage.Run, width int) batch.Need {
 }
 
 // New starts from the checkpoint, or else from the run's starting weights, or else at random.
-func New[T kernel.Float](ctx context.Context, r *stage.Run, saved *tensorfile.File) (stage.Optimizer, error) {
+func New[T kernel.Float](ctx context.Context, r *stage.Run, saved *safetensors.File) (stage.Optimizer, error) {
 	s, width := r.Source, r.Plan.Width()+r.At.AddedUnits
 	size, err := r.BatchSize(sharedBatchSize(s), need[T](r, width))
 	if err != nil {
@@ -136,8 +136,8 @@ func (n *optimizer[T]) sparseCost() int { return 6 * n.run.Source.Entries }
 // arrange fits the graph to the number of frozen units.
 func (n *optimizer[T]) arrange() {
 	s, moving := n.run.Source, n.sums.Cols-n.state.Frozen
-	n.track = s.Team == nil && n.sparseCost()+s.Rows*moving < n.set.Len()*s.Cols*moving/2
-	if s.Team != nil {
+	n.track = s.Processes == nil && n.sparseCost()+s.Rows*moving < n.set.Len()*s.Cols*moving/2
+	if s.Processes != nil {
 		n.graph.Deferred = kernel.NewDense[T](s.Cols, moving)
 	}
 	n.graph.Arrange(n.state.Frozen, n.track)
@@ -176,7 +176,7 @@ func (n *optimizer[T]) Step(ctx context.Context, _, i int) error {
 		}
 		mixing, _ = n.mixing()
 	}
-	if n.run.Source.Team != nil {
+	if n.run.Source.Processes != nil {
 		return n.stepTogether(i, mixing)
 	}
 	move, err := n.move(i, mixing)
@@ -261,26 +261,26 @@ func (n *optimizer[T]) Fitted(ctx context.Context) (stage.Fitted, error) {
 	return stage.Fitted{Factors: f}, nil
 }
 
-func (n *optimizer[T]) Save(f *tensorfile.File) {
+func (n *optimizer[T]) Save(f *safetensors.File) {
 	if n.codes.Rows > 0 {
-		tensorfile.PutMatrix(f, "codes", n.codes)
+		safetensors.PutMatrix(f, "codes", n.codes)
 	}
-	tensorfile.PutMatrix(f, "sums", n.sums)
-	tensorfile.PutMatrix(f, "code_gram", n.codeGram)
-	tensorfile.PutMatrix(f, "sum_gram", n.sumGram)
-	tensorfile.PutJSON(f, "newton", n.state)
+	safetensors.PutMatrix(f, "sums", n.sums)
+	safetensors.PutMatrix(f, "code_gram", n.codeGram)
+	safetensors.PutMatrix(f, "sum_gram", n.sumGram)
+	safetensors.PutJSON(f, "newton", n.state)
 	if n.state.Frozen > 0 {
 		f.NeedsVersion(2)
-		tensorfile.PutMatrix(f, "overlaps", n.overlaps)
+		safetensors.PutMatrix(f, "overlaps", n.overlaps)
 	}
 }
 
-func (n *optimizer[T]) restore(f *tensorfile.File) error {
+func (n *optimizer[T]) restore(f *safetensors.File) error {
 	width := n.sums.Cols
 	if n.codes = kernel.NewDense[T](0, width); n.set.Room() > 0 {
-		n.codes = tensorfile.GetMatrix[T](f, "codes") // not copied: it is most of the memory
+		n.codes = safetensors.GetMatrix[T](f, "codes") // not copied: it is most of the memory
 	}
-	tensorfile.GetJSON(f, "newton", &n.state)
+	safetensors.GetJSON(f, "newton", &n.state)
 	frozen, moving := n.state.Frozen, width-n.state.Frozen
 	if frozen < 0 || frozen >= n.run.Plan.Rank {
 		return stage.ErrDamaged

@@ -10,7 +10,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/batch"
-	"github.com/lowrank-go/lowrank/internal/kernel/tensorfile"
+	"github.com/lowrank-go/lowrank/internal/safetensors"
 	. "github.com/lowrank-go/lowrank/internal/testkit"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train/internal/stage"
@@ -29,7 +29,7 @@ func newTestRun(t *testing.T, rows, columns int) *stage.Run {
 }
 
 // trainFrom runs to convergence, calls afterEpoch until it returns false, and checks the error against the planted values.
-func trainFrom(t *testing.T, r *stage.Run, saved *tensorfile.File, epoch int, afterEpoch func(n *optimizer[float32], epoch int) bool) stage.Fitted {
+func trainFrom(t *testing.T, r *stage.Run, saved *safetensors.File, epoch int, afterEpoch func(n *optimizer[float32], epoch int) bool) stage.Fitted {
 	n, watching := Must(New[float32](t.Context(), r, saved)).(*optimizer[float32]), afterEpoch != nil
 	for ; ; epoch++ {
 		for i := range n.Batches() {
@@ -53,21 +53,21 @@ func trainFrom(t *testing.T, r *stage.Run, saved *tensorfile.File, epoch int, af
 func TestFrozenUnitsKeepTheToleranceAndResume(t *testing.T) {
 	for _, shape := range [][2]int{{160, 900}, {900, 160}} { // T'T is tracked for the first
 		var file bytes.Buffer
-		r, next, format := newTestRun(t, shape[0], shape[1]), 0, tensorfile.Format{Kind: "test", Version: 1}
+		r, next, format := newTestRun(t, shape[0], shape[1]), 0, safetensors.Format{Kind: "test", Version: 1}
 		want := trainFrom(t, r, nil, 0, func(n *optimizer[float32], epoch int) bool {
 			if n.state.Frozen < testRank/2 {
 				return true
 			}
-			f := tensorfile.New(format)
+			f := safetensors.New(format)
 			n.Save(f)
 			OK(t, f.Write(&file))
 			next = epoch + 1
 			return false
 		})
-		_, err := tensorfile.Read(bytes.NewReader(file.Bytes()), format)
+		_, err := safetensors.Read(bytes.NewReader(file.Bytes()), format)
 		Fails(t, err, "version 2")
 		format.Version = 2
-		if got := trainFrom(t, r, Must(tensorfile.Read(&file, format)), next, nil); !slices.Equal(got.Basis.Data, want.Basis.Data) {
+		if got := trainFrom(t, r, Must(safetensors.Read(&file, format)), next, nil); !slices.Equal(got.Basis.Data, want.Basis.Data) {
 			t.Errorf("%v: the resumed run differs", shape)
 		}
 	}

@@ -13,13 +13,13 @@ const sharedSteps = 4
 // sharedBatchSize is BatchSize, but lets each process have as many rows as one alone would.
 func sharedBatchSize(s *batch.Source) int {
 	size := BatchSize(s.Rows)
-	return max(size, min(size*s.Team.Size(), (s.Rows+sharedSteps-1)/sharedSteps))
+	return max(size, min(size*s.Processes.Size(), (s.Rows+sharedSteps-1)/sharedSteps))
 }
 
 // joinBatches leaves a batch size that was asked for as the size of a step.
 func (n *optimizer[T]) joinBatches() {
 	r := n.run
-	if n.joined = 1; r.Source.Team == nil || r.Plan.AskedBatchSize > 0 && !r.WarmingUp() {
+	if n.joined = 1; r.Source.Processes == nil || r.Plan.AskedBatchSize > 0 && !r.WarmingUp() {
 		return
 	}
 	if n.joined = (n.set.Len() + sharedSteps - 1) / sharedSteps; !r.WarmingUp() {
@@ -29,7 +29,7 @@ func (n *optimizer[T]) joinBatches() {
 
 // stepTogether moves every process's part of step i against the same T, and then adds up what they changed.
 func (n *optimizer[T]) stepTogether(i int, mixing kernel.Dense[T]) error {
-	t, change, sums := n.run.Source.Team, n.graph.Deferred, n.moving(n.sums)
+	t, change, sums := n.run.Source.Processes, n.graph.Deferred, n.moving(n.sums)
 	small := []kernel.Dense[float64]{n.codeGram, n.overlaps, kernel.Shape(n.state.Motion, 1, len(n.state.Motion))}
 	if change.Zero(); !t.Leads() { // the leader's have what went before
 		for _, m := range small {

@@ -9,10 +9,10 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/lowrank-go/lowrank/internal/batch"
-	"github.com/lowrank-go/lowrank/internal/batch/measure"
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
-	"github.com/lowrank-go/lowrank/internal/plumbing/team"
+	"github.com/lowrank-go/lowrank/internal/network/measure"
+	"github.com/lowrank-go/lowrank/internal/processes"
 	"github.com/lowrank-go/lowrank/model/graph"
 )
 
@@ -28,7 +28,7 @@ func (n *optimizer[T]) warm(ctx context.Context, rng *rand.Rand) error {
 		return err
 	}
 	energies := known.ColumnSquares()
-	if err := cmp.Or(team.Sum(n.run.Source.Team, energies), n.whiten(known)); err != nil {
+	if err := cmp.Or(processes.Sum(n.run.Source.Processes, energies), n.whiten(known)); err != nil {
 		return err
 	}
 	if units < codes.Cols {
@@ -58,7 +58,7 @@ func (n *optimizer[T]) sharpen(ctx context.Context, codes, known kernel.Dense[T]
 	sums, image := n.sums.ColRange(0, codes.Cols), kernel.NewDense[T](n.set.Size, codes.Cols)
 	for pass := 0; ; pass++ {
 		along := kernel.Cross(known, codes)
-		if err := batch.Sum(n.run.Source.Team, along); err != nil {
+		if err := batch.Sum(n.run.Source.Processes, along); err != nil {
 			return err
 		}
 		kernel.Gemm(codes, -1, known, kernel.Convert[T](along), kernel.Accumulate)
@@ -82,7 +82,7 @@ func (n *optimizer[T]) sharpen(ctx context.Context, codes, known kernel.Dense[T]
 // whiten makes the columns orthonormal, or zero where they depend on those before.
 func (n *optimizer[T]) whiten(codes kernel.Dense[T]) error {
 	gram := kernel.Gram(codes)
-	if err := batch.Sum(n.run.Source.Team, gram); err != nil {
+	if err := batch.Sum(n.run.Source.Processes, gram); err != nil {
 		return err
 	}
 	k, _ := linalg.Whiten(gram)

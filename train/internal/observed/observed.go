@@ -16,10 +16,10 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/lowrank-go/lowrank/internal/batch"
-	"github.com/lowrank-go/lowrank/internal/batch/measure"
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
-	"github.com/lowrank-go/lowrank/internal/kernel/tensorfile"
+	"github.com/lowrank-go/lowrank/internal/network/measure"
+	"github.com/lowrank-go/lowrank/internal/safetensors"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/model/graph"
 	"github.com/lowrank-go/lowrank/train/internal/stage"
@@ -69,7 +69,7 @@ func triangle(rank int) int    { return (rank + 1) * (rank + 2) / 2 }
 func momentCount(rank int) int { return triangle(rank) + rank + 2 }
 
 // New starts from the checkpoint, or else from the run's starting decoder, or else at random.
-func New(ctx context.Context, r *stage.Run, saved *tensorfile.File) (stage.Optimizer, error) {
+func New(ctx context.Context, r *stage.Run, saved *safetensors.File) (stage.Optimizer, error) {
 	s, rank := r.Source, r.Plan.Rank
 	width := float64(momentCount(rank))
 	size, err := r.BatchSize(max(64, min(batchSize, (1<<22)/momentCount(rank))), r.Need(8, 8*float64(s.Cols)*(width+12*float64(rank+1)), 8*(width+float64(rank+1))))
@@ -205,17 +205,17 @@ func (o *optimizer) Fitted(ctx context.Context) (f stage.Fitted, err error) {
 	return f, err
 }
 
-func (o *optimizer) Save(f *tensorfile.File) {
-	tensorfile.PutMatrix(f, "weights", o.weights)
-	tensorfile.PutMatrix(f, "variances", o.variances)
-	tensorfile.PutMatrix(f, "sums", o.sums)
-	tensorfile.PutVector(f, "noise", o.noise)
-	tensorfile.PutJSON(f, "observed", o.state)
+func (o *optimizer) Save(f *safetensors.File) {
+	safetensors.PutMatrix(f, "weights", o.weights)
+	safetensors.PutMatrix(f, "variances", o.variances)
+	safetensors.PutMatrix(f, "sums", o.sums)
+	safetensors.PutVector(f, "noise", o.noise)
+	safetensors.PutJSON(f, "observed", o.state)
 }
 
-func (o *optimizer) restore(f *tensorfile.File) error {
-	o.noise = tensorfile.GetVector(f, "noise")
-	tensorfile.GetJSON(f, "observed", &o.state)
+func (o *optimizer) restore(f *safetensors.File) error {
+	o.noise = safetensors.GetVector(f, "noise")
+	safetensors.GetJSON(f, "observed", &o.state)
 	return stage.Intact(f, len(o.noise) == o.sums.Rows && len(o.state.Priors) == o.rank+1 && len(o.state.RowTotals) == o.sums.Cols &&
 		stage.Restore(f, "weights", o.weights) && stage.Restore(f, "variances", o.variances) && stage.Restore(f, "sums", o.sums))
 }

@@ -6,11 +6,11 @@ import (
 	"context"
 	"errors"
 
-	"github.com/lowrank-go/lowrank/internal/batch/flow"
-	"github.com/lowrank-go/lowrank/internal/batch/measure"
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
-	"github.com/lowrank-go/lowrank/internal/kernel/tensorfile"
+	"github.com/lowrank-go/lowrank/internal/network/flow"
+	"github.com/lowrank-go/lowrank/internal/network/measure"
+	"github.com/lowrank-go/lowrank/internal/safetensors"
 	"github.com/lowrank-go/lowrank/model"
 )
 
@@ -24,7 +24,7 @@ type Optimizer interface {
 	// Fitted returns the network as it stands, and leaves the training state alone.
 	Fitted(ctx context.Context) (Fitted, error)
 	// Save stores all that the optimiser's constructor needs to go on.
-	Save(f *tensorfile.File)
+	Save(f *safetensors.File)
 	// Close frees the batches. Only Fitted works after it.
 	Close()
 }
@@ -60,8 +60,8 @@ var (
 )
 
 // Restore copies a saved matrix into dst, and reports whether it had dst's shape.
-func Restore[T kernel.Float](f *tensorfile.File, name string, dst kernel.Dense[T]) bool {
-	saved := tensorfile.GetMatrix[T](f, name)
+func Restore[T kernel.Float](f *safetensors.File, name string, dst kernel.Dense[T]) bool {
+	saved := safetensors.GetMatrix[T](f, name)
 	if saved.Rows != dst.Rows || saved.Cols != dst.Cols {
 		return false
 	}
@@ -70,7 +70,7 @@ func Restore[T kernel.Float](f *tensorfile.File, name string, dst kernel.Dense[T
 }
 
 // Intact returns ErrDamaged unless all that was read from f was there, and consistent.
-func Intact(f *tensorfile.File, consistent bool) error {
+func Intact(f *safetensors.File, consistent bool) error {
 	if f.Err() == nil && consistent {
 		return nil
 	}

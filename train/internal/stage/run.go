@@ -5,7 +5,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/lowrank-go/lowrank/internal/batch"
-	"github.com/lowrank-go/lowrank/internal/batch/flow"
+	"github.com/lowrank-go/lowrank/internal/network/flow"
 	"github.com/lowrank-go/lowrank/model"
 )
 
@@ -87,7 +87,9 @@ func (r *Run) Random(stream int) *rand.Rand {
 }
 
 // OwnRandom returns a stream that differs between the processes, for numbers that belong to their rows.
-func (r *Run) OwnRandom(stream int) *rand.Rand { return r.Random(stream + r.Source.Team.Index()<<40) }
+func (r *Run) OwnRandom(stream int) *rand.Rand {
+	return r.Random(stream + r.Source.Processes.Index()<<40)
+}
 
 // WarmingUp reports whether this stage only finds the linear start of another network.
 func (r *Run) WarmingUp() bool {

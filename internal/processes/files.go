@@ -1,4 +1,4 @@
-package team
+package processes
 
 import (
 	"cmp"
@@ -8,14 +8,14 @@ import (
 	"os"
 )
 
-// A team's state is one file for each process, which need share no disk. All first write theirs under
+// The state of a job is one file for each process, which need share no disk. All first write theirs under
 // a pending name. The leader then renames its own, which decides that this state is the saved one,
 // and the others follow. So whenever they are killed, each has a file that goes with the leader's.
 
 const pending = ".new"
 
 // Path returns this process's file of the state at path. The leader's is path itself.
-func (t *Team) Path(path string) string {
+func (t *Communicator) Path(path string) string {
 	if t.Leads() {
 		return path
 	}
@@ -23,7 +23,7 @@ func (t *Team) Path(path string) string {
 }
 
 // Save replaces the state at path in all processes, or in none. save writes one file whole or not at all.
-func (t *Team) Save(path string, save func(path string) error) error {
+func (t *Communicator) Save(path string, save func(path string) error) error {
 	if path = t.Path(path); t == nil {
 		return save(path)
 	}
@@ -41,7 +41,7 @@ func (t *Team) Save(path string, save func(path string) error) error {
 }
 
 // Load opens the state at path. open returns a stamp, which only the files of one state share.
-func (t *Team) Load(path string, open func(path string) (stamp string, err error)) error {
+func (t *Communicator) Load(path string, open func(path string) (stamp string, err error)) error {
 	var stamp string
 	var err error
 	if path = t.Path(path); t.Leads() {
@@ -65,7 +65,7 @@ func (t *Team) Load(path string, open func(path string) (stamp string, err error
 }
 
 // Remove deletes this process's files of the state at path, if it has any. It needs no other process.
-func (t *Team) Remove(path string) error {
+func (t *Communicator) Remove(path string) error {
 	if t != nil {
 		_ = os.Remove(t.Path(path) + pending) // there seldom is one
 	}

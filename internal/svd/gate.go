@@ -36,12 +36,12 @@ func gate(s *batch.Source, r Result, rank int, tolerance float64) error {
 	}
 	// One more step would lower the error by at least the squared residuals.
 	left := r.Truncate(rank).Error
-	if r.Converged && left.Value > 0 && gain > max(tolerance, exactResidual)*left.Value+left.Doubt {
+	if r.Converged && left.Value > 0 && gain > max(tolerance, exactResidual)*left.Value+left.ErrorBound {
 		return fmt.Errorf("%w: its error %.3g could still fall by %.3g", ErrUnsound, left.Value, gain)
 	}
 	// No value that was left out may exceed the last one kept, so neither may their mean square.
 	last := r.SingularValues[axes-1] + r.Residuals[axes-1] + floor
-	if r.Error.Value-100*r.Error.Doubt > (1+tolerance)*float64(min(s.Rows, s.Cols)-axes)*last*last*(1+exactResidual)+floor*floor {
+	if r.Error.Value-100*r.Error.ErrorBound > (1+tolerance)*float64(min(s.Rows, s.Cols)-axes)*last*last*(1+exactResidual)+floor*floor {
 		return fmt.Errorf("%w: it leaves out a singular value larger than those it has", ErrUnsound)
 	}
 	return nil

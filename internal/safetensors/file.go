@@ -1,6 +1,6 @@
-// Package tensorfile reads and writes lowrank's safetensors files: named arrays, with a kind,
+// Package safetensors reads and writes lowrank's safetensors files: named arrays, with a kind,
 // a format version and JSON values in the metadata.
-package tensorfile
+package safetensors
 
 import (
 	"errors"
@@ -9,7 +9,7 @@ import (
 	"os"
 	"strconv"
 
-	"github.com/nlpodyssey/safetensors"
+	codec "github.com/nlpodyssey/safetensors"
 
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
@@ -35,14 +35,14 @@ type Format struct {
 // File is the contents of one file. Its methods keep the first fault, for Err or Save to report.
 type File struct {
 	format   Format
-	tensors  map[string]safetensors.TensorView
+	tensors  map[string]codec.TensorView
 	metadata map[string]string
 	err      error
 }
 
 // New returns an empty File.
 func New(format Format) *File {
-	return &File{format: format, tensors: map[string]safetensors.TensorView{}, metadata: map[string]string{
+	return &File{format: format, tensors: map[string]codec.TensorView{}, metadata: map[string]string{
 		"format": "lowrank-" + format.Kind, "format_version": strconv.Itoa(format.Version),
 	}}
 }
@@ -90,7 +90,7 @@ func decode(path string, contents []byte, format Format) (*File, error) {
 	if !Detect(contents) {
 		return nil, fault.Errorf(ErrOtherKind, "%s is not a lowrank %s, or is truncated; train.Fit makes one", path, format.Kind)
 	}
-	f := &File{format: format, tensors: map[string]safetensors.TensorView{}}
+	f := &File{format: format, tensors: map[string]codec.TensorView{}}
 	if err := f.parse(contents); err != nil {
 		return nil, fault.Errorf(ErrDamaged, "%s is truncated or damaged (%w); copy or make it again", path, err)
 	}
@@ -108,11 +108,11 @@ func decode(path string, contents []byte, format Format) (*File, error) {
 }
 
 func (f *File) parse(contents []byte) error {
-	_, header, err := safetensors.ReadMetadata(contents)
+	_, header, err := codec.ReadMetadata(contents)
 	if err != nil {
 		return err
 	}
-	tensors, err := safetensors.Deserialize(contents)
+	tensors, err := codec.Deserialize(contents)
 	if err != nil {
 		return err
 	}
@@ -137,7 +137,7 @@ func (f *File) Write(w io.Writer) error {
 		return f.err
 	}
 	f.metadata[checksumKey] = f.checksum()
-	return safetensors.SerializeToWriter(f.tensors, f.metadata, w)
+	return codec.SerializeToWriter(f.tensors, f.metadata, w)
 }
 
 // Err returns the first fault met.
@@ -167,7 +167,7 @@ func PutJSON[V any](f *File, name string, value V) {
 		f.metadata[name] = string(text)
 		return
 	}
-	f.tensors[name], err = safetensors.NewTensorView(safetensors.U8, []uint64{uint64(len(text))}, text)
+	f.tensors[name], err = codec.NewTensorView(codec.U8, []uint64{uint64(len(text))}, text)
 	f.fail(name, err)
 }
 
@@ -180,15 +180,15 @@ func GetJSON[V any](f *File, name string, value *V) {
 	f.fail(name, nanjson.Unmarshal(text, value))
 }
 
-func dtype[T kernel.Float]() safetensors.DType {
+func dtype[T kernel.Float]() codec.DType {
 	if kernel.SizeOf[T]() == 4 {
-		return safetensors.F32
+		return codec.F32
 	}
-	return safetensors.F64
+	return codec.F64
 }
 
 func put[T kernel.Float](f *File, name string, values []T, shape ...uint64) {
-	view, err := safetensors.NewTensorView(dtype[T](), shape, raw.Bytes(values))
+	view, err := codec.NewTensorView(dtype[T](), shape, raw.Bytes(values))
 	f.fail(name, err)
 	f.tensors[name] = view
 }

@@ -1,4 +1,4 @@
-// Package mpi makes a team of the processes that mpirun or srun has started, in a build with the tag mpi.
+// Package mpi joins the processes that mpirun or srun has started, in a build with the tag mpi.
 package mpi
 
 import (

@@ -1,4 +1,4 @@
-package team
+package processes
 
 import (
 	"cmp"
@@ -25,7 +25,7 @@ var (
 
 // meet comes before every exchange. A process that fails comes to the next meeting too, whatever
 // the others are there for, so that none waits for it in vain.
-func (t *Team) meet(purpose int, own error) error {
+func (t *Communicator) meet(purpose int, own error) error {
 	if t.ended != nil {
 		return t.ended
 	}
@@ -39,7 +39,7 @@ func (t *Team) meet(purpose int, own error) error {
 }
 
 // Leave is a process's last call, with the outcome of its work. It returns that of all.
-func (t *Team) Leave(outcome error) error {
+func (t *Communicator) Leave(outcome error) error {
 	if t == nil {
 		return outcome
 	}
@@ -56,7 +56,7 @@ func (t *Team) Leave(outcome error) error {
 }
 
 // Agree returns an error in all processes if any has one. Unlike after Leave, they can go on.
-func (t *Team) Agree(own error) error {
+func (t *Communicator) Agree(own error) error {
 	if t == nil {
 		return own
 	}
@@ -75,7 +75,7 @@ type report struct {
 
 // firstFault returns the first process's error or, of shortages, the greatest. Those and interruptions keep
 // their kind, since callers act on it.
-func (t *Team) firstFault(own error) error {
+func (t *Communicator) firstFault(own error) error {
 	var mine report
 	if own != nil {
 		mine.Message, mine.Cancelled = own.Error(), errors.Is(own, context.Canceled)
@@ -117,7 +117,7 @@ func (f *fault) Unwrap() error {
 
 // While runs long work that has no sums, and returns once it is done in all processes, or has
 // failed in one. Work that is left behind must touch nothing that the caller goes on to use.
-func (t *Team) While(ctx context.Context, work func() error) error {
+func (t *Communicator) While(ctx context.Context, work func() error) error {
 	const look = 20 * time.Millisecond
 	done, busy := make(chan error, 1), true
 	go func() { done <- work() }()

@@ -1,4 +1,4 @@
-package tensorfile
+package safetensors
 
 import (
 	"errors"

@@ -1,10 +1,10 @@
-// Package team lets several processes work on one matrix, each on rows of its own. All that passes
+// Package processes lets several processes work on one matrix, each on rows of its own. All that passes
 // between them goes through one operation, a sum.
 //
 // Every function here is collective: all processes must make the same calls in the same order. So
 // whatever decides a process's course has to come from a sum, and never from its own rows, clock or
-// machine. A nil *Team is a process alone, for which they do nothing.
-package team
+// machine. A nil *Communicator is a process alone, for which they do nothing.
+package processes
 
 import (
 	"bytes"
@@ -21,23 +21,23 @@ type Adder func(numbers []byte, width int)
 // Number is what an Adder adds.
 type Number interface{ uint8 | float32 | float64 }
 
-// Team is one process's view of all. It is for one goroutine.
-type Team struct {
+// Communicator is one process's view of all. It is for one goroutine.
+type Communicator struct {
 	index, size int
 	add         Adder
 	ended       error // why there can be no more sums
 }
 
 // New returns process number index, from 0, of that many.
-func New(index, size int, add Adder) *Team {
+func New(index, size int, add Adder) *Communicator {
 	if size == 1 {
 		return nil
 	}
-	return &Team{index: index, size: size, add: add}
+	return &Communicator{index: index, size: size, add: add}
 }
 
 // Index counts from 0.
-func (t *Team) Index() int {
+func (t *Communicator) Index() int {
 	if t == nil {
 		return 0
 	}
@@ -45,7 +45,7 @@ func (t *Team) Index() int {
 }
 
 // Size is the number of processes.
-func (t *Team) Size() int {
+func (t *Communicator) Size() int {
 	if t == nil {
 		return 1
 	}
@@ -53,10 +53,10 @@ func (t *Team) Size() int {
 }
 
 // Leads reports whether this is the process that prints and saves.
-func (t *Team) Leads() bool { return t.Index() == 0 }
+func (t *Communicator) Leads() bool { return t.Index() == 0 }
 
 // Sum replaces each number by its sum over the processes. If one of them has left with an error, it returns that.
-func Sum[T Number](t *Team, lists ...[]T) error {
+func Sum[T Number](t *Communicator, lists ...[]T) error {
 	if t == nil {
 		return nil
 	}
@@ -76,7 +76,7 @@ func Sum[T Number](t *Team, lists ...[]T) error {
 }
 
 // Add is Sum for single numbers.
-func (t *Team) Add(numbers ...*float64) error {
+func (t *Communicator) Add(numbers ...*float64) error {
 	list := make([]float64, len(numbers))
 	for i, number := range numbers {
 		list[i] = *number
@@ -89,7 +89,7 @@ func (t *Team) Add(numbers ...*float64) error {
 }
 
 // Count returns the sum of n over all processes, and over those before this one.
-func (t *Team) Count(n int) (total, before int, err error) {
+func (t *Communicator) Count(n int) (total, before int, err error) {
 	counts := make([]float64, t.Size())
 	counts[t.Index()] = float64(n)
 	err = Sum(t, counts)
@@ -102,7 +102,7 @@ func (t *Team) Count(n int) (total, before int, err error) {
 }
 
 // Any reports whether the condition holds in any process.
-func (t *Team) Any(condition bool) (bool, error) {
+func (t *Communicator) Any(condition bool) (bool, error) {
 	n := 0
 	if condition {
 		n = 1
@@ -112,7 +112,7 @@ func (t *Team) Any(condition bool) (bool, error) {
 }
 
 // Gather returns every process's value, in their order. V is a type that package gob takes.
-func Gather[V any](t *Team, own V) ([]V, error) {
+func Gather[V any](t *Communicator, own V) ([]V, error) {
 	if t == nil {
 		return []V{own}, nil
 	}
@@ -123,7 +123,7 @@ func Gather[V any](t *Team, own V) ([]V, error) {
 }
 
 // exchange is a sum in which each process has zeros in all places but its own.
-func exchange[V any](t *Team, own V) []V {
+func exchange[V any](t *Communicator, own V) []V {
 	var encoded bytes.Buffer
 	must(gob.NewEncoder(&encoded).Encode(own))
 	starts := []int{0}
@@ -139,7 +139,7 @@ func exchange[V any](t *Team, own V) []V {
 	return values
 }
 
-func (t *Team) fromEach(own int) []int {
+func (t *Communicator) fromEach(own int) []int {
 	places, numbers := make([]float64, t.size), make([]int, t.size)
 	places[t.index] = float64(own)
 	t.add(raw.Bytes(places), 8)

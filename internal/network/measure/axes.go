@@ -12,7 +12,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
 	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
-	"github.com/lowrank-go/lowrank/internal/plumbing/team"
+	"github.com/lowrank-go/lowrank/internal/processes"
 )
 
 // Factors is a network in standard form, with its error and the singular values of its linear part.
@@ -123,7 +123,7 @@ func Linearize(ctx context.Context, s *batch.Source, n Network, rank int, center
 		})
 	}
 	if err == nil {
-		err = team.Sum(s.Team, mean)
+		err = processes.Sum(s.Processes, mean)
 	}
 	if err != nil {
 		return basis, codeGram, err
@@ -142,7 +142,7 @@ func Linearize(ctx context.Context, s *batch.Source, n Network, rank int, center
 		})
 	})
 	if err == nil {
-		err = batch.Sum(s.Team, codeGram, products)
+		err = batch.Sum(s.Processes, codeGram, products)
 	}
 	if err == nil && (!kernel.Finite(codeGram.Data) || !kernel.Finite(products.Data)) {
 		err = ErrNotFinite

@@ -1,4 +1,4 @@
-package team_test
+package processes_test
 
 import (
 	"context"
@@ -11,17 +11,17 @@ import (
 	"testing"
 
 	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
-	"github.com/lowrank-go/lowrank/internal/plumbing/team"
+	"github.com/lowrank-go/lowrank/internal/processes"
 	. "github.com/lowrank-go/lowrank/internal/testkit"
 )
 
 func TestEveryProcessGetsTheSumsAndTheLists(t *testing.T) {
 	for size := 1; size <= 4; size++ {
-		OK(t, errors.Join(Processes(size, func(p *team.Team) error {
+		OK(t, errors.Join(Processes(size, func(p *processes.Communicator) error {
 			singles, double := []float32{1, float32(p.Index())}, 0.5
 			total, before, err := p.Count(10)
-			words, failed := team.Gather(p, slices.Repeat([]string{"字"}, p.Index()))
-			if err := errors.Join(err, failed, team.Sum(p, singles, nil), p.Add(&double)); err != nil {
+			words, failed := processes.Gather(p, slices.Repeat([]string{"字"}, p.Index()))
+			if err := errors.Join(err, failed, processes.Sum(p, singles, nil), p.Add(&double)); err != nil {
 				return err
 			}
 			got := fmt.Sprint(singles, double, total, before, len(words), words[size-1])
@@ -34,19 +34,19 @@ func TestEveryProcessGetsTheSumsAndTheLists(t *testing.T) {
 }
 
 func TestOneFailureEndsAllWithItsMessage(t *testing.T) {
-	for name, wait := range map[string]func(p *team.Team) error{
-		"in a sum":     func(p *team.Team) error { return team.Sum(p, make([]float64, 5)) },
-		"having ended": func(*team.Team) error { return nil },
-		"in a long job": func(p *team.Team) error {
+	for name, wait := range map[string]func(p *processes.Communicator) error{
+		"in a sum":     func(p *processes.Communicator) error { return processes.Sum(p, make([]float64, 5)) },
+		"having ended": func(*processes.Communicator) error { return nil },
+		"in a long job": func(p *processes.Communicator) error {
 			return p.While(t.Context(), func() error { <-t.Context().Done(); return nil })
 		},
-		"ignoring it": func(p *team.Team) error {
-			_, _ = team.Gather(p, 1)
+		"ignoring it": func(p *processes.Communicator) error {
+			_, _ = processes.Gather(p, 1)
 			_, _ = p.Any(true)
 			return nil
 		},
 	} {
-		for i, err := range Processes(3, func(p *team.Team) error {
+		for i, err := range Processes(3, func(p *processes.Communicator) error {
 			if p.Index() == 1 {
 				return errors.New("the disk is full")
 			}
@@ -60,13 +60,13 @@ func TestOneFailureEndsAllWithItsMessage(t *testing.T) {
 }
 
 func TestProcessesThatFallOutOfStepAreStopped(t *testing.T) {
-	for _, err := range Processes(3, func(p *team.Team) error { return team.Sum(p, make([]float32, 1+p.Index()/2)) }) {
+	for _, err := range Processes(3, func(p *processes.Communicator) error { return processes.Sum(p, make([]float32, 1+p.Index()/2)) }) {
 		Fails(t, err, "out of step")
 	}
 }
 
 func TestAgreedErrorsKeepTheirKindAndLetAllGoOn(t *testing.T) {
-	OK(t, errors.Join(Processes(3, func(p *team.Team) error {
+	OK(t, errors.Join(Processes(3, func(p *processes.Communicator) error {
 		var short, cancelled error
 		if !p.Leads() {
 			short, cancelled = &memory.Shortage{Need: float64(p.Index())}, context.Canceled
@@ -84,7 +84,7 @@ func TestAgreedErrorsKeepTheirKindAndLetAllGoOn(t *testing.T) {
 func TestAStateIsSavedByAllOrNone(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "state")
 	save := func(text string, failing int) error {
-		return Processes(3, func(p *team.Team) error {
+		return Processes(3, func(p *processes.Communicator) error {
 			return p.Save(path, func(path string) error {
 				if p.Index() == failing {
 					return errors.New("no room")
@@ -95,7 +95,7 @@ func TestAStateIsSavedByAllOrNone(t *testing.T) {
 	}
 	load := func() (string, error) {
 		texts := make([]string, 3)
-		err := Processes(3, func(p *team.Team) error {
+		err := Processes(3, func(p *processes.Communicator) error {
 			return p.Load(path, func(path string) (string, error) {
 				text, err := os.ReadFile(path)
 				texts[p.Index()] = string(text)
@@ -123,7 +123,7 @@ func TestAStateIsSavedByAllOrNone(t *testing.T) {
 	OK(t, os.WriteFile(path+".3", []byte("a"), 0o600))
 	_, err := load()
 	Fails(t, err, "process 3 of 3", "another moment")
-	OK(t, errors.Join(Processes(3, func(p *team.Team) error { return p.Remove(path) })...))
+	OK(t, errors.Join(Processes(3, func(p *processes.Communicator) error { return p.Remove(path) })...))
 	if left := Must(filepath.Glob(path + "*")); left != nil {
 		t.Fatalf("%q are left", left)
 	}

@@ -31,7 +31,7 @@ import (
 	"unsafe"
 
 	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
-	"github.com/lowrank-go/lowrank/internal/plumbing/team"
+	"github.com/lowrank-go/lowrank/internal/processes"
 )
 
 // pieceBytes bounds the buffers that MPI takes for a sum, and keeps its count within an int.
@@ -39,7 +39,7 @@ const pieceBytes = 8 << 20
 
 // Join returns the processes that were launched together. finalize waits for all of them.
 // No call returns an error: MPI's own handler ends the whole job.
-func Join() (t *team.Team, finalize func()) {
+func Join() (t *processes.Communicator, finalize func()) {
 	if _, several := Launched(); !several { // MPI would start a daemon just for this process
 		return nil, func() {}
 	}
@@ -55,7 +55,7 @@ func Join() (t *team.Team, finalize func()) {
 	}()
 	<-joined
 	memory.Processes = int(neighbours)
-	return team.New(int(index), int(size), add), func() {
+	return processes.New(int(index), int(size), add), func() {
 		close(finishing)
 		<-finished
 	}

@@ -12,14 +12,14 @@ import (
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
 	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
-	"github.com/lowrank-go/lowrank/internal/plumbing/team"
+	"github.com/lowrank-go/lowrank/internal/processes"
 )
 
 // Amount is a measured sum of squares, and by how much rounding may have changed it.
-type Amount struct{ Value, Doubt float64 }
+type Amount struct{ Value, ErrorBound float64 }
 
 // Known reports whether the amount stands clear of its rounding, or is zero.
-func (a Amount) Known() bool { return a.Value >= 100*a.Doubt }
+func (a Amount) Known() bool { return a.Value >= 100*a.ErrorBound }
 
 // Reported is the value, or NaN where rounding hides it.
 func (a Amount) Reported() float64 {
@@ -29,7 +29,7 @@ func (a Amount) Reported() float64 {
 	return a.Value
 }
 
-// FromReported is the Amount behind a reported error of the source, with as much doubt as any that Error reports.
+// FromReported is the Amount behind a reported error of the source, with as wide a bound as any that Error reports.
 func FromReported(s *batch.Source, reported float64) Amount {
 	if math.IsNaN(reported) {
 		return Amount{0, normRounding * s.Bulk()}
@@ -39,10 +39,10 @@ func FromReported(s *batch.Source, reported float64) Amount {
 
 // Plus adds squares that are known to the last digits.
 func (a Amount) Plus(squares float64) Amount {
-	return Amount{a.Value + squares, a.Doubt + normRounding*squares}
+	return Amount{a.Value + squares, a.ErrorBound + normRounding*squares}
 }
 
-// normRounding is the doubt in a difference of sums of squares, as a share of them.
+// normRounding bounds the rounding in a difference of sums of squares, as a share of them.
 const normRounding = 1e-14
 
 // Error returns the sum of squared differences between the source and its reconstruction.
@@ -74,7 +74,7 @@ func moments(ctx context.Context, s *batch.Source, n Network, basis linalg.Matri
 	if err != nil {
 		return codeGram, 0, err
 	}
-	err = cmp.Or(batch.Sum(s.Team, codeGram), s.Team.Add(&agreement))
+	err = cmp.Or(batch.Sum(s.Processes, codeGram), s.Processes.Add(&agreement))
 	return codeGram, agreement, err
 }
 
@@ -93,13 +93,13 @@ func refine(ctx context.Context, s *batch.Source, n Network, basis linalg.Matrix
 	return settle(s, rank, estimate, normRounding*s.Bulk()), nil
 }
 
-// settle adds the doubt that every reconstruction has. An error that is both rounding and negligible is zero.
-func settle(s *batch.Source, rank int, value, doubt float64) Amount {
+// settle adds the rounding that every reconstruction has. An error that is both rounding and negligible is zero.
+func settle(s *batch.Source, rank int, value, bound float64) Amount {
 	noise, floor, grain := s.Noise(rank), s.Floor(rank), s.Grain()
-	if value <= floor*floor+doubt && value+doubt <= grain*grain {
+	if value <= floor*floor+bound && value+bound <= grain*grain {
 		return Amount{}
 	}
-	return Amount{max(value, 0), doubt + noise*noise}
+	return Amount{max(value, 0), bound + noise*noise}
 }
 
 // cellByCell sums the dense residual. A cell's rounding is as likely to lower its residual as to
@@ -129,8 +129,8 @@ func cellByCell(ctx context.Context, s *batch.Source, n Network) (Amount, error)
 	if err != nil {
 		return Amount{}, err
 	}
-	ranks, err := team.Gather(s.Team, rank) // a process with no rows has seen no codes
-	if err = cmp.Or(err, s.Team.Add(&total, &byRow, &byColumn)); err != nil {
+	ranks, err := processes.Gather(s.Processes, rank) // a process with no rows has seen no codes
+	if err = cmp.Or(err, s.Processes.Add(&total, &byRow, &byColumn)); err != nil {
 		return Amount{}, err
 	}
 	rank = slices.Max(ranks)
@@ -170,7 +170,7 @@ func byColumns(ctx context.Context, s *batch.Source, n Network, basis linalg.Mat
 		}
 	}
 	lightGram := kernel.Gram(light)
-	if !s.Team.Leads() {
+	if !s.Processes.Leads() {
 		total = 0
 	}
 	err := EachCodes(ctx, s, n, func(_ int, x *batch.Batch[float64], codes linalg.Matrix) error {
@@ -180,7 +180,7 @@ func byColumns(ctx context.Context, s *batch.Source, n Network, basis linalg.Mat
 		return nil
 	})
 	if err == nil {
-		err = s.Team.Add(&total)
+		err = s.Processes.Add(&total)
 	}
 	// These norms are plain sums, of as many terms as there are columns.
 	return settle(s, light.Cols, total, 100*normRounding*max(bulk, total)), err

@@ -38,7 +38,7 @@ func dense(ctx context.Context, s *batch.Source, axes int, _ Options) (Result, e
 		return nil
 	})
 	if err == nil {
-		err = batch.Sum(s.Team, cells) // every process takes the same SVD
+		err = batch.Sum(s.Processes, cells) // every process takes the same SVD
 	}
 	if err != nil {
 		return Result{}, err

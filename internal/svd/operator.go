@@ -21,12 +21,12 @@ type operator struct {
 // newOperator packs the source, leaving room for a result of that rank or, before that, for a solver that takes more bytes.
 func newOperator(ctx context.Context, s *batch.Source, rank int, more float64) (*operator, error) {
 	const worthABatch = 1 << 20 // entries, since the cores pack a batch each
-	batches := max(1, min(4, s.Entries/s.Team.Size()/worthABatch))
+	batches := max(1, min(4, s.Entries/s.Processes.Size()/worthABatch))
 	size, err := s.Fit(batch.Need{
 		Job:    fmt.Sprintf("the SVD at rank %d", rank),
 		Fixed:  max(more, 8*float64(rank)*(4*float64(s.Cols)+8*float64(rank))),
 		PerRow: 8 * float64(rank+blockSize), Precision: 8,
-	}, 1, min(s.Team.Size()<<16, (s.Rows+batches-1)/batches))
+	}, 1, min(s.Processes.Size()<<16, (s.Rows+batches-1)/batches))
 	if err != nil {
 		return nil, err
 	}
