@@ -65,7 +65,8 @@ func (c *Comparison) Groups() (groups [][]Run) {
 // Networks returns the network of a group's first finished run, and the SVD of its rank.
 // Both are nil if there is none, or the networks were too large to keep.
 func (c *Comparison) Networks(group int) (network, svd *model.Autoencoder) {
-	if network = c.shown[group]; network != nil {
+	network = c.shown[group]
+	if network != nil {
 		svd, _ = c.baseline.Network(network.Rank(), 0) // the run was judged at that rank
 	}
 	return network, svd
@@ -112,7 +113,7 @@ func newComparison(ctx context.Context, x *data.Prepared, heldOut *data.Matrix, 
 			return nil, err
 		}
 	}
-	c.baseline, err = evaluate.NewBaseline(ctx, x, x.Transform, rank, solver)
+	c.baseline, err = evaluate.NewBaseline(ctx, x, x.Transform, min(rank, rows, columns), solver)
 	return c, err
 }
 
@@ -123,6 +124,7 @@ func (c *Comparison) addDiverged(ctx context.Context, p point, cause *train.Dive
 		Encoder: mat.NewDense(c.Matrix.Columns, p.rank, nil), Decoder: mat.NewDense(p.rank, c.Matrix.Columns, nil), SingularValues: make([]float64, p.rank),
 		Activation: model.Linear, Transform: c.x.Transform, ColumnLabels: labels, Training: cause.Training,
 	}
+	zeros.Training.Loss = ""
 	run := newRun(p.rank, p.group, p.activation(), cause.Training)
 	run.Failure = cause.Error()
 	return c.judge(ctx, run, zeros)
@@ -145,7 +147,7 @@ func (c *Comparison) judge(ctx context.Context, run Run, network *model.Autoenco
 		return err
 	}
 	if c.heldOut != nil {
-		if run.HeldOut, err = measureHeldOut(ctx, c.heldOut, network, exact); err != nil {
+		if run.HeldOut, err = c.measureHeldOut(ctx, network, exact); err != nil {
 			return err
 		}
 	}
@@ -156,27 +158,32 @@ func (c *Comparison) judge(ctx context.Context, run Run, network *model.Autoenco
 	case run.Diverged():
 	case run.Undecided:
 		run.Advice = wording.Sprintf("Try Preparation.Center, or scale down the heaviest rows or columns.")
-	case !run.Equivalent && !run.otherRows && run.Linear():
+	case !run.Equivalent && !run.otherRows && run.AimsAtSVD():
 		run.Advice = network.Training.Advice()
 	}
 	rival := slices.IndexFunc(c.Runs, func(r Run) bool { return r.Fastest && r.Rank == run.Rank })
-	if run.Fastest = run.Equivalent && (rival < 0 || run.Seconds < c.Runs[rival].Seconds); run.Fastest && rival >= 0 {
+	run.Fastest = run.Equivalent && (rival < 0 || run.Seconds < c.Runs[rival].Seconds)
+	if run.Fastest && rival >= 0 {
 		c.Runs[rival].Fastest = false
 	}
-	if c.Best == nil || !run.Diverged() && (!c.Finished() || run.error() < c.Runs[c.Best.Run].error()) {
+	if c.Best == nil || !run.Diverged() && (!c.Finished() || run.betterThan(&c.Runs[c.Best.Run])) {
 		c.Best = &Best{len(c.Runs), c.x.Matrix, network, exact, c.x}
 	}
 	c.Runs = append(c.Runs, run)
 	return nil
 }
 
-func measureHeldOut(ctx context.Context, rows *data.Prepared, network, exact *model.Autoencoder) (*HeldOut, error) {
+func (c *Comparison) measureHeldOut(ctx context.Context, network, exact *model.Autoencoder) (*HeldOut, error) {
+	rows := c.heldOut
 	source, err := batch.NewSource(rows)
 	if err != nil {
 		return nil, err
 	}
 	h := &HeldOut{Rows: source.Rows, SquaredNorm: source.Norm}
 	if h.AutoencoderError, err = network.SquaredError(ctx, rows); err != nil {
+		return nil, err
+	}
+	if h.Loss, err = c.baseline.CompareLoss(ctx, network, rows); err != nil {
 		return nil, err
 	}
 	h.SVDError, err = exact.SquaredError(ctx, rows)

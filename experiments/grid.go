@@ -6,6 +6,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/lowrank-go/lowrank/data"
@@ -29,6 +31,8 @@ type Grid struct {
 	ExtraUnits    []int
 	InitScales    []float64
 	Layers        [][]int
+	// Axes vary any other settings of the network and its training.
+	Axes []Axis
 	// Seeds repeat each run. The held-out rows are those of the first.
 	Seeds    []uint64
 	Settings train.Settings
@@ -37,6 +41,29 @@ type Grid struct {
 	Holdout float64
 	// OnEpoch, if not nil, is called after each epoch of run number run, from 0, of runs.
 	OnEpoch func(run, runs int, p train.Progress)
+}
+
+// Axis is the values of one setting, each as the change that gives it.
+type Axis []func(*train.Settings)
+
+func axis[V any](values []V, set func(*train.Settings, V)) (changes Axis) {
+	for _, value := range values {
+		changes = append(changes, func(s *train.Settings) { set(s, value) })
+	}
+	return changes
+}
+
+func (g *Grid) axes() []Axis {
+	return append([]Axis{
+		axis(g.Layers, func(s *train.Settings, v []int) { s.Architecture.Layers = v }),
+		axis(g.Activations, func(s *train.Settings, v model.Activation) { s.Activation = v }),
+		axis(g.Optimizers, func(s *train.Settings, v train.Optimizer) { s.Optimizer = v }),
+		axis(g.BatchSizes, func(s *train.Settings, v int) { s.BatchSize = v }),
+		axis(g.LearningRates, func(s *train.Settings, v float64) { s.LearningRate = v }),
+		axis(g.InitScales, func(s *train.Settings, v float64) { s.InitScale = v }),
+		axis(g.ExtraUnits, func(s *train.Settings, v int) { s.ExtraUnits = v }),
+		axis(g.L2s, (*train.Settings).SetPenalty),
+	}, g.Axes...)
 }
 
 // point is one run of a grid.
@@ -49,87 +76,89 @@ func (p point) activation() model.Activation {
 	if p.settings.Network != nil {
 		return model.Custom
 	}
-	return p.settings.Activation
+	return cmp.Or(p.settings.Activation, model.Linear)
 }
 
-// vary repeats each point that a setting applies to for each of its values.
-func vary[V any](points []point, values []V, applies func(*train.Settings) bool, set func(*point, V)) (varied []point) {
-	for _, p := range points {
-		if len(values) == 0 || applies != nil && !applies(&p.settings) {
-			varied = append(varied, p)
-			continue
+// combinations lists the settings of the runs, each without those that it has no use for. One that no run uses is an error.
+func (g *Grid) combinations() (kept []train.Settings, err error) {
+	all := []train.Settings{g.Settings}
+	all[0].ExactHistory = true
+	for _, changes := range slices.DeleteFunc(g.axes(), func(a Axis) bool { return len(a) == 0 }) {
+		var varied []train.Settings
+		for _, s := range all {
+			for _, change := range changes {
+				varied = append(varied, s)
+				change(&varied[len(varied)-1])
+			}
 		}
-		for _, value := range values {
-			set(&p, value)
-			varied = append(varied, p)
+		all = varied
+	}
+	// Which settings a run uses depends on its network and its optimiser.
+	kindOf := func(s train.Settings) string { return fmt.Sprint(s.Architecture, s.Activation, s.Optimizer) }
+	kinds, unusedBy := map[string]bool{}, map[string][]string{}
+	for _, s := range all {
+		kinds[kindOf(s)] = true
+	}
+	for i := range all {
+		kind := kindOf(all[i])
+		for err = all[i].Validate(); err != nil; err = all[i].Validate() {
+			unused, droppable := errors.AsType[*fault.Unused](err)
+			if !droppable {
+				return nil, err
+			}
+			if !slices.Contains(unusedBy[unused.Setting], kind) {
+				unusedBy[unused.Setting] = append(unusedBy[unused.Setting], kind)
+			}
+			if len(unusedBy[unused.Setting]) == len(kinds) {
+				return nil, err
+			}
+			unused.Drop()
+		}
+		if !slices.ContainsFunc(kept, func(s train.Settings) bool { return sameRun(s, all[i]) }) {
+			kept = append(kept, all[i])
 		}
 	}
-	return varied
+	return kept, nil
 }
 
-// takesInitScale reports whether a run that is valid without one starts from random weights.
-func takesInitScale(s *train.Settings) bool {
-	scaled := *s
-	scaled.InitScale = 1
-	return scaled.Validate() == nil
-}
-
-// orSingle is the list, or else the one value if that is set.
-func orSingle(list []float64, single float64) []float64 {
-	if len(list) == 0 && single != 0 {
-		return []float64{single}
+// sameRun leaves out the functions, which no axis tells apart.
+func sameRun(a, b train.Settings) bool {
+	for _, s := range []*train.Settings{&a, &b} {
+		s.LossFunc, s.Monitor, s.OnEpoch, s.OnNotice = nil, nil, nil, nil
 	}
-	return list
+	return reflect.DeepEqual(a, b)
 }
 
-// points lists the runs, with those that differ only in their seed side by side.
-func (g *Grid) points(defaultRank int) []point {
-	first := point{rank: defaultRank, settings: g.Settings}
-	first.settings.ExactHistory, first.settings.LearningRate, first.settings.InitScale, first.settings.Momentum = true, 0, 0, nil
-	points := vary([]point{first}, g.Ranks, nil, func(p *point, v int) { p.rank = v })
-	points = vary(points, g.Layers, nil, func(p *point, v []int) { p.settings.Architecture.Layers = v })
-	points = vary(points, g.Activations, nil, func(p *point, v model.Activation) { p.settings.Activation = v })
-	points = vary(points, g.Optimizers, nil, func(p *point, v train.Optimizer) { p.settings.Optimizer = v })
-	points = vary(points, g.BatchSizes, nil, func(p *point, v int) { p.settings.BatchSize = v })
-	points = vary(points, orSingle(g.LearningRates, g.Settings.LearningRate), (*train.Settings).UsesLearningRate, func(p *point, v float64) { p.settings.LearningRate = v })
-	points = vary(points, orSingle(g.InitScales, g.Settings.InitScale), takesInitScale, func(p *point, v float64) { p.settings.InitScale = v })
-	points = vary(points, []*float64{g.Settings.Momentum}, func(s *train.Settings) bool { return s.Optimizer == train.SGD }, func(p *point, v *float64) { p.settings.Momentum = v })
-	points = vary(points, g.ExtraUnits, nil, func(p *point, v int) { p.settings.ExtraUnits = v })
-	points = vary(points, g.L2s, nil, func(p *point, v float64) {
-		if p.settings.Loss != train.Denoising {
-			p.settings.L2 = v
-			return
+func (g *Grid) seeds() []uint64 {
+	if len(g.Seeds) == 0 {
+		return []uint64{g.Settings.Seed}
+	}
+	return g.Seeds
+}
+
+// points lists the runs at those ranks, with those that differ only in their seed side by side.
+func (g *Grid) points(ranks []int) (points []point) {
+	combinations, _ := g.combinations() // Validate has the error
+	for r, rank := range ranks {
+		for c, s := range combinations {
+			for _, s.Seed = range g.seeds() {
+				points = append(points, point{rank, r*len(combinations) + c, s})
+			}
 		}
-		p.settings.Denoising = &model.Denoising{Dropout: cmp.Or(p.settings.Denoising, new(train.DefaultDenoising())).Dropout, Penalty: v}
-	})
-	for i := range points {
-		points[i].group = i
 	}
-	return vary(points, g.Seeds, nil, func(p *point, v uint64) { p.settings.Seed = v })
+	return points
 }
 
 // Validate reports a setting that is out of range, or that every run would ignore.
 func (g *Grid) Validate() error {
-	points := g.points(1)
-	for _, p := range points {
-		if err := p.settings.Validate(); err != nil {
-			return err
-		}
-	}
-	some := func(has func(s *train.Settings) bool) bool {
-		return slices.ContainsFunc(points, func(p point) bool { return has(&p.settings) })
-	}
+	combinations, err := g.combinations()
 	switch {
+	case err != nil:
+		return err
 	case !(g.Holdout >= 0 && g.Holdout < 1):
 		return fault.Settingf("the holdout must be a share below 1, not %g", g.Holdout)
-	case g.Settings.Solver != nil && len(points) > 1:
+	case g.Settings.Solver != nil && max(len(g.Ranks), len(g.Seeds), len(combinations)) > 1:
 		return fault.Settingf("a gorgonia.Solver keeps the state of one run, so a grid with one can have no other")
-	case len(orSingle(g.LearningRates, g.Settings.LearningRate)) > 0 && !some((*train.Settings).UsesLearningRate):
-		return fault.Settingf("newton needs no learning rate; leave it out, or choose the optimizer adam or sgd")
-	case len(orSingle(g.InitScales, g.Settings.InitScale)) > 0 && !some(takesInitScale):
-		return fault.Settingf("no run starts from random weights, so none has a scale for them; choose the optimizer adam or sgd")
-	case g.Settings.Momentum != nil && !some(func(s *train.Settings) bool { return s.Momentum != nil }):
-		return fault.Settingf("momentum is for the optimizer sgd alone")
 	}
 	return nil
 }
@@ -143,7 +172,7 @@ func (g *Grid) Run(ctx context.Context, x *data.Matrix) (*Comparison, error) {
 	var heldOut *data.Matrix
 	if g.Holdout > 0 {
 		var err error
-		if x, heldOut, _, err = holdout.Rows(x, g.Holdout, g.points(1)[0].settings.Seed); err != nil {
+		if x, heldOut, _, err = holdout.Rows(x, g.Holdout, g.seeds()[0]); err != nil {
 			return nil, err
 		}
 	}
@@ -151,9 +180,15 @@ func (g *Grid) Run(ctx context.Context, x *data.Matrix) (*Comparison, error) {
 	if err != nil {
 		return nil, err
 	}
-	points, largest := g.points(train.DefaultRank(rows, columns)), 0
+	ranks := g.Ranks
+	if len(ranks) == 0 {
+		ranks = []int{train.DefaultRank(rows, columns)}
+	}
+	points := g.points(ranks)
 	for _, p := range points {
-		largest = max(largest, p.rank)
+		if err := p.settings.CheckRank(p.rank, rows, columns); err != nil {
+			return nil, err
+		}
 	}
 	preparation := g.Settings.Preparation
 	preparation.Center = preparation.Center || preparation.Scale // which is valid with biases
@@ -161,7 +196,7 @@ func (g *Grid) Run(ctx context.Context, x *data.Matrix) (*Comparison, error) {
 	if err != nil {
 		return nil, err
 	}
-	c, err := newComparison(ctx, prepared, heldOut, largest, g.Settings.Architecture.Bias, g.Solver)
+	c, err := newComparison(ctx, prepared, heldOut, slices.Max(ranks), points[0].settings.HasBiases(), g.Solver)
 	if err != nil {
 		return nil, err
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
 	"github.com/lowrank-go/lowrank/model"
+	"github.com/lowrank-go/lowrank/train"
 )
 
 // HideEntries splits the entries of x at random: hidden gets about the given share, visible the rest.
@@ -70,6 +71,37 @@ func MeasureRecall(ctx context.Context, visible, hidden *data.Matrix, network *m
 	}
 	r.PopularityRecall, r.PopularityNDCG, err = popular.Recall(ctx, wanted)
 	return r, err
+}
+
+// RankRecall is the Recall of a network of that rank.
+type RankRecall struct {
+	Rank    int    `json:"rank"`
+	Holdout Recall `json:"holdout"`
+}
+
+// BestByRecall hides that share of the entries, and trains on the others at each rank. It returns the
+// network that finds the hidden ones best, by NDCG, and the recall of each.
+func BestByRecall(ctx context.Context, x *data.Matrix, ranks []int, share float64, settings train.Settings) (best *model.Autoencoder, all []RankRecall, err error) {
+	visible, hidden, err := holdout.Entries(x, share, settings.Seed)
+	if err != nil {
+		return nil, nil, err
+	}
+	most := -1.0
+	for _, rank := range ranks {
+		network, err := train.Fit(ctx, visible, rank, &settings)
+		if err != nil {
+			return nil, nil, err
+		}
+		recall, err := MeasureRecall(ctx, visible, hidden, network)
+		if err != nil {
+			return nil, nil, err
+		}
+		all = append(all, RankRecall{rank, recall})
+		if recall.NDCG > most {
+			best, most = network, recall.NDCG
+		}
+	}
+	return best, all, nil
 }
 
 // matchRows returns the place in visible of each row of hidden.

@@ -2,6 +2,7 @@ package experiments
 
 import (
 	"cmp"
+	"math"
 
 	"github.com/lowrank-go/lowrank/experiments/evaluate"
 	"github.com/lowrank-go/lowrank/model"
@@ -16,7 +17,8 @@ type Run struct {
 	LearningRate float64          `json:"learning_rate,omitempty"`
 	ExtraUnits   int              `json:"extra_units"`
 	model.Architecture
-	L2        float64  `json:"l2"` // or the penalty of the denoising loss
+	LossName  string   `json:"loss,omitempty"` // empty for the squared error
+	L2        float64  `json:"l2"`             // or the penalty of the denoising loss
 	InitScale float64  `json:"init_scale,omitempty"`
 	Momentum  *float64 `json:"momentum,omitempty"`
 	Seed      uint64   `json:"seed"`
@@ -52,12 +54,14 @@ type HeldOut struct {
 	AutoencoderError float64 `json:"autoencoder_error"`
 	// SVDError is that of the closed-form optimum, for a run with an L2 penalty.
 	SVDError float64 `json:"svd_error"`
+	// Loss is set under another loss than the squared error.
+	Loss *evaluate.Losses `json:"loss,omitempty"`
 }
 
 func newRun(rank, group int, activation model.Activation, t model.Training) Run {
 	return Run{
 		Rank: rank, BatchSize: t.BatchSize, Optimizer: cmp.Or(t.Optimizer, t.Method), Activation: cmp.Or(activation, model.Linear),
-		LearningRate: t.LearningRate, ExtraUnits: t.ExtraUnits, Architecture: t.Architecture, InitScale: t.InitScale, Momentum: t.Momentum,
+		LearningRate: t.LearningRate, ExtraUnits: t.ExtraUnits, Architecture: t.Architecture, InitScale: t.InitScale, Momentum: t.Momentum, LossName: t.Loss,
 		L2: cmp.Or(t.Denoising, &model.Denoising{Penalty: t.L2}).Penalty, Seed: t.Seed, Group: group,
 		Epochs: t.Epochs, Converged: t.Converged, Seconds: t.Seconds,
 		History: append([]float64{}, t.History...), HistorySeconds: t.HistorySeconds, Stop: t.Stop,
@@ -70,23 +74,35 @@ func (r *Run) Linear() bool { return r.Activation == model.Linear && len(r.Layer
 // Diverged reports whether the run's loss grew without bound.
 func (r *Run) Diverged() bool { return r.Failure != "" || r.Result == nil }
 
-// Ratio is the network's error over the SVD's: on the held-out rows if there are any, and otherwise on the training rows.
-func (r *Run) Ratio() float64 {
-	if r.HeldOut != nil {
-		return r.HeldOut.AutoencoderError / r.HeldOut.SVDError
+// AimsAtSVD reports whether the SVD is the run's optimum, so that it is judged by equivalence. Any other is judged by Beats.
+func (r *Run) AimsAtSVD() bool { return r.Linear() && r.LossName == "" }
+
+// scores are the network's and the SVD's by the run's own loss or, if that cannot score the SVD, by the squared error.
+func (r *Run) scores(heldOut bool) (own, svd float64) {
+	own, svd, losses := r.AutoencoderError, r.SVDError, r.Loss
+	if heldOut && r.HeldOut != nil {
+		own, svd, losses = r.HeldOut.AutoencoderError, r.HeldOut.SVDError, r.HeldOut.Loss
 	}
-	return r.AutoencoderError / r.SVDError
+	if losses != nil && !math.IsNaN(losses.SVD) {
+		return losses.Autoencoder, losses.SVD
+	}
+	return own, svd
 }
 
-// Overfitted reports whether a nonlinear network beats the SVD on its training rows, and loses on the held-out ones.
+// Beats reports whether the network does better than the SVD by its own loss, on the held-out rows if there are any.
+func (r *Run) Beats() bool {
+	own, svd := r.scores(true)
+	return own < svd
+}
+
+// Overfitted reports whether a network that can beat the SVD does so on its training rows alone.
 func (r *Run) Overfitted() bool {
-	return !r.Diverged() && !r.Linear() && r.AutoencoderError < r.SVDError && r.Ratio() > 1
+	own, svd := r.scores(false)
+	return !r.AimsAtSVD() && own < svd && !r.Beats()
 }
 
-// error is that on the held-out rows, if there are any.
-func (r *Run) error() float64 {
-	if r.HeldOut != nil {
-		return r.HeldOut.AutoencoderError
-	}
-	return r.AutoencoderError
+func (r *Run) betterThan(other *Run) bool {
+	own, _ := r.scores(true)
+	others, _ := other.scores(true)
+	return own < others
 }

@@ -2,6 +2,7 @@ package experiments
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -22,12 +23,12 @@ func (c *Comparison) Verdict() string {
 			equivalent++
 		case r.Undecided:
 			undecided++
-		case !r.Linear() && r.Ratio() < 1:
+		case !r.AimsAtSVD() && r.Beats():
 			better++
 		case r.Overfitted():
 			overfitted++
 		}
-		if r.Linear() {
+		if r.AimsAtSVD() {
 			linear++
 		}
 	}
@@ -47,7 +48,11 @@ func (c *Comparison) Verdict() string {
 		if slices.ContainsFunc(c.Runs, func(r Run) bool { return r.HeldOut != nil }) {
 			rows = " on the held-out rows"
 		}
-		parts = append(parts, fmt.Sprintf("Nonlinear runs with less error than the SVD%s: %d of %d.", rows, better, others))
+		runs := "Nonlinear runs with less error"
+		if name := c.Runs[0].LossName; name != "" {
+			runs = "Runs with a lower " + name + " loss"
+		}
+		parts = append(parts, fmt.Sprintf("%s than the SVD%s: %d of %d.", runs, rows, better, others))
 	}
 	if overfitted > 0 {
 		parts = append(parts, fmt.Sprintf("Runs that have overfitted, and beat it only on their training rows: %d.", overfitted))
@@ -71,14 +76,16 @@ func (r *Run) verdict() string {
 	}
 	excess, defined := r.Excess()
 	switch {
-	case !r.Linear() && r.HeldOut != nil && r.HeldOut.SVDError > 0:
+	case r.Loss != nil && !math.IsNaN(r.Loss.SVD):
+		return r.lossVerdict(target)
+	case !r.AimsAtSVD() && r.HeldOut != nil && r.HeldOut.SVDError > 0:
 		return r.heldOutVerdict(target)
-	case !r.Linear() && !defined && r.SVDError != 0:
+	case !r.AimsAtSVD() && !defined && r.SVDError != 0:
 		return "Unknown: rounding hides how the network's error compares with that of " + target + "."
-	case !r.Linear() && !defined:
+	case !r.AimsAtSVD() && !defined:
 		return "Nothing to gain: " + target + " already rebuilds the matrix exactly."
-	case !r.Linear():
-		return fmt.Sprintf("The %s network has %.3f times the error of %s.", r.kind(), 1+excess, target)
+	case !r.AimsAtSVD():
+		return fmt.Sprintf("The %s network has %.3f times the error of %s.", r.kind(), 1+excess, target) + r.caveat()
 	case r.Equivalent && !r.SubspaceUnique:
 		return "Equivalent: the autoencoder has the error of " + target +
 			". The subspace is not unique, because the last singular value kept ties with the next."
@@ -106,14 +113,34 @@ func (r *Run) verdict() string {
 
 // heldOutVerdict leads with the rows that the network has not seen, since it may have learned the others by heart.
 func (r *Run) heldOutVerdict(target string) string {
-	text := fmt.Sprintf("On held-out rows the %s network has %.3f times the error of %s", r.kind(), r.Ratio(), target)
+	own, svd := r.scores(true)
+	text := fmt.Sprintf("On held-out rows the %s network has %.3f times the error of %s", r.kind(), own/svd, target)
 	if excess, defined := r.Excess(); defined {
 		text += fmt.Sprintf(", and on its training rows %.3f", 1+excess)
 	}
-	if r.Overfitted() {
-		return text + ". It has overfitted: give it more rows, or fewer epochs or units."
+	return text + "." + r.caveat()
+}
+
+func (r *Run) lossVerdict(target string) string {
+	rows, losses := "its training rows", r.Loss
+	if r.HeldOut != nil {
+		rows, losses = "held-out rows", r.HeldOut.Loss
 	}
-	return text + "."
+	text := fmt.Sprintf("On %s the network's %s loss is %.5g a row, and that of %s %.5g.", rows, r.LossName, losses.Autoencoder, target, losses.SVD)
+	if !math.IsNaN(losses.Means) {
+		text += fmt.Sprintf(" The columns' means have %.5g.", losses.Means)
+	}
+	return text + r.caveat()
+}
+
+func (r *Run) caveat() string {
+	switch {
+	case r.Overfitted():
+		return " It has overfitted: give it more rows, or fewer epochs or units."
+	case r.LossName != "" && (r.Loss == nil || math.IsNaN(r.Loss.SVD)):
+		return " It was trained for another loss than the squared error."
+	}
+	return ""
 }
 
 func (r *Run) kind() string {

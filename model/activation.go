@@ -3,6 +3,9 @@ package model
 import (
 	"cmp"
 	"math"
+
+	"github.com/lowrank-go/lowrank/internal/network"
+	"github.com/lowrank-go/lowrank/model/graph"
 )
 
 // Activation names a network's nonlinearity.
@@ -42,13 +45,18 @@ type Scaling struct {
 	Low, High float64
 }
 
-// Plain reports whether the network with that activation is just an encoder and a decoder matrix, which no scale of the rows changes.
-func (r Architecture) Plain(a Activation) bool {
-	return !r.Bias && len(r.Layers) == 0 && (a == Linear || a == ReLU || a == HiddenReLU)
+// Network returns the definition that trains and runs the built-in network with that activation.
+func (r Architecture) Network(a Activation, s Scaling) *graph.Network {
+	return network.Description{Activation: string(a), Architecture: network.Architecture(r), Scaling: network.Scaling(s)}.Graph()
 }
 
-// IsLinear reports whether the network is linear but for any biases, and so can at best equal the SVD.
-func (a *Autoencoder) IsLinear() bool { return a.Activation == Linear && len(a.Training.Layers) == 0 }
+// Plain reports whether the network with that activation is just an encoder and a decoder matrix, which no scale of the rows changes.
+func (r Architecture) Plain(a Activation) bool {
+	return network.Description{Activation: string(a), Architecture: network.Architecture(r)}.TwoMatrices()
+}
+
+// IsLinear reports whether the prediction is linear in the row, but for any biases, and so can at best equal the SVD's.
+func (a *Autoencoder) IsLinear() bool { return a.description().Linear() && a.loss().Direct() }
 
 // Explained returns each component's share of the training matrix's squared norm: with centring or biases, of its variance.
 func (a *Autoencoder) Explained() []float64 {

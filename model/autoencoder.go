@@ -39,6 +39,8 @@ type Autoencoder struct {
 	Weights map[string]*mat.Dense
 	Scaling Scaling
 	Network *graph.Network
+	// LossDefinition is that of a program's own loss. It is not saved: LoadWith takes it again.
+	LossDefinition *graph.LossDefinition
 	// TrainedDecoder is the Decoder before gradient descent's units were turned to ordered axes. It is not saved, and may be nil.
 	TrainedDecoder *mat.Dense
 	// Posterior is set for the Observed network alone, whose Encoder is nil too.
@@ -68,7 +70,7 @@ func (a *Autoencoder) matchable(x mat.Matrix) (*data.Matrix, error) {
 		return nil, err
 	}
 	convert := data.From
-	if a.Activation == Observed {
+	if a.Posterior != nil {
 		convert = data.NewPartial
 	}
 	m, err := convert(x)
@@ -101,7 +103,7 @@ func (a *Autoencoder) Validate() error {
 		return errors.New("the encoder or the decoder is missing")
 	}
 	rank, columns := a.Decoder.Dims()
-	fits := len(a.SingularValues) == rank && rank <= columns
+	fits := len(a.SingularValues) == rank
 	if a.Encoder != nil {
 		r, c := a.Encoder.Dims()
 		fits = fits && r == columns && c == rank

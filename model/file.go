@@ -14,12 +14,14 @@ import (
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/kernel"
+	"github.com/lowrank-go/lowrank/internal/network"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/safetensors"
 	"github.com/lowrank-go/lowrank/internal/weigh"
+	"github.com/lowrank-go/lowrank/model/graph"
 )
 
-var fileFormat = safetensors.Format{Kind: "model", Version: 2}
+var fileFormat = safetensors.Format{Kind: "model", Version: 3}
 
 const weightsPrefix = "weights."
 
@@ -28,9 +30,17 @@ var (
 	ErrOtherKind = safetensors.ErrOtherKind // the file is something else
 	ErrDamaged   = safetensors.ErrDamaged
 	ErrNewer     = safetensors.ErrNewer // a later release wrote it, in a format that this one does not know
+	// ErrNeedsDefinition is the kind for a model whose network or loss a Go program defines; see LoadWith.
+	ErrNeedsDefinition = network.ErrNeedsDefinition
 	// ErrCannotSave is the kind for a network or a run with a part that no file can hold.
 	ErrCannotSave = errors.New("a part cannot be saved")
 )
+
+// Definitions are a program's own parts of a model. A file holds their weights, and not the Go functions.
+type Definitions struct {
+	Network *graph.Network
+	Loss    *graph.LossDefinition
+}
 
 // Save writes the network as a safetensors file, whole or not at all.
 func (a *Autoencoder) Save(path string) error {
@@ -54,17 +64,20 @@ func (a *Autoencoder) file() (*safetensors.File, error) {
 	if err := a.Validate(); err != nil {
 		return nil, err
 	}
-	switch {
-	case a.Activation == Custom:
-		return nil, fault.Errorf(ErrCannotSave, "the network is defined by Go functions, which a model file cannot hold; store its Weights, and define it again")
-	case a.Training.Stop == Diverged:
+	if a.Training.Stop == Diverged {
 		return nil, fault.Errorf(ErrCannotSave, "its training diverged, so it has learned nothing")
 	}
-	format := fileFormat
-	if a.Encoder != nil && !weigh.By(a.Transform).HasPowers() && a.Training.Denoising == nil {
-		format.Version = 1 // which every release reads
+	// The version is the least that holds the model, so that as many releases as can will read it.
+	f := safetensors.New(safetensors.Format{Kind: fileFormat.Kind, Version: max(1, a.loss().Version)})
+	if a.Encoder == nil || weigh.By(a.Transform).HasPowers() {
+		f.NeedsVersion(2)
 	}
-	f := safetensors.New(format)
+	if rank, columns := a.Decoder.Dims(); a.Network != nil || rank > columns {
+		f.NeedsVersion(3)
+	}
+	if a.LossDefinition != nil && !a.loss().Direct() {
+		safetensors.PutJSON(f, "needs_loss", true)
+	}
 	switch {
 	case a.Encoder != nil:
 		safetensors.PutMatrix(f, "encoder", kernel.FromGonum(a.Encoder))
@@ -101,25 +114,32 @@ func (a *Autoencoder) file() (*safetensors.File, error) {
 }
 
 // Load reads a network that this release or an earlier one saved.
-func Load(path string) (*Autoencoder, error) {
+func Load(path string) (*Autoencoder, error) { return LoadWith(path, Definitions{}) }
+
+// LoadWith is Load for a model with parts of a program's own. They must be defined as they were for training.
+func LoadWith(path string, own Definitions) (*Autoencoder, error) {
 	f, err := safetensors.Open(path, fileFormat)
 	if err != nil {
 		return nil, err
 	}
-	return fromFile(f, path)
+	return fromFile(f, path, own)
 }
 
 // Read is Load for a stream.
-func Read(r io.Reader) (*Autoencoder, error) {
+func Read(r io.Reader) (*Autoencoder, error) { return ReadWith(r, Definitions{}) }
+
+// ReadWith is LoadWith for a stream.
+func ReadWith(r io.Reader, own Definitions) (*Autoencoder, error) {
 	f, err := safetensors.Read(r, fileFormat)
 	if err != nil {
 		return nil, err
 	}
-	return fromFile(f, "the stream")
+	return fromFile(f, "the stream", own)
 }
 
-func fromFile(f *safetensors.File, name string) (_ *Autoencoder, err error) {
+func fromFile(f *safetensors.File, name string, own Definitions) (*Autoencoder, error) {
 	a := &Autoencoder{
+		Network: own.Network, LossDefinition: own.Loss,
 		ColumnEntries:  safetensors.GetVector(f, "column_entries"),
 		Decoder:        kernel.ToGonum(safetensors.GetMatrix[float64](f, "decoder")),
 		SingularValues: safetensors.GetVector(f, "singular_values"),
@@ -154,11 +174,26 @@ func fromFile(f *safetensors.File, name string) (_ *Autoencoder, err error) {
 	if f.Has("codes") {
 		a.Codes = kernel.ToGonum(safetensors.GetMatrix[float64](f, "codes"))
 	}
-	if err = f.Err(); err == nil {
-		err = a.Validate()
+	const cure = "a Go program opens it by giving that to model.LoadWith"
+	switch {
+	case f.Err() != nil:
+	case a.Activation == Custom && own.Network == nil:
+		return nil, fault.Errorf(ErrNeedsDefinition, "%s has a network that is defined in Go; %s", name, cure)
+	case f.Has("needs_loss") && own.Loss == nil:
+		return nil, fault.Errorf(ErrNeedsDefinition, "%s has the loss %q, which is defined in Go; %s", name, a.Training.Loss, cure)
+	case a.Activation != Custom && own.Network != nil:
+		return nil, fault.Settingf("%s has a built-in network, and takes no other", name)
+	case own.Loss != nil && (a.loss().Name != a.Training.Loss || a.loss().Direct() == f.Has("needs_loss")):
+		return nil, fault.Settingf("%s was trained for the loss %q, and this is another definition", name, cmp.Or(a.Training.Loss, "squared"))
 	}
-	if err != nil {
+	if err := cmp.Or(f.Err(), a.Validate()); err != nil {
 		return nil, fault.Errorf(ErrDamaged, "%s is damaged (%w); copy or train it again", name, err)
+	}
+	if own.Network == nil {
+		return a, nil
+	}
+	if err := a.network().CheckWeights(); err != nil {
+		return nil, fmt.Errorf("%s does not have this network: %w", name, err)
 	}
 	return a, nil
 }

@@ -103,8 +103,8 @@ func TestDamagedModelsAreRefused(t *testing.T) {
 		_, err := model.Load(File(t, "model", whole[:length]))
 		Fails(t, err, "truncated")
 	}
-	_, err := model.Load(File(t, "model", strings.Replace(whole, `"format_version":"1"`, `"format_version":"3"`, 1)))
-	Fails(t, err, "version 3", "newer", "upgrade")
+	_, err := model.Load(File(t, "model", strings.Replace(whole, `"format_version":"1"`, `"format_version":"9"`, 1)))
+	Fails(t, err, "version 9", "newer", "upgrade")
 }
 
 func FuzzLoad(f *testing.F) {

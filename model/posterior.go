@@ -10,7 +10,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/kernel"
-	"github.com/lowrank-go/lowrank/internal/network/measure"
+	"github.com/lowrank-go/lowrank/internal/network"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/safetensors"
 )
@@ -27,14 +27,22 @@ type Posterior struct {
 	Low, High float64
 }
 
-func (a *Autoencoder) solved() measure.Solved {
+func (a *Autoencoder) solved() *network.Solved {
 	p, rank := a.Posterior, a.Rank()
-	n := measure.Solved{Offsets: p.Offsets, Noise: p.Noise, Low: p.Low, High: p.High}
+	n := &network.Solved{Offsets: p.Offsets, Noise: p.Noise, Low: p.Low, High: p.High}
 	n.Loadings, n.Variances = kernel.NewDense[float64](len(p.Noise), rank+1), kernel.NewDense[float64](len(p.Noise), rank+1)
 	n.Loadings.ColRange(0, rank).CopyFrom(kernel.FromGonum(a.Decoder).Transposed())
 	n.Loadings.ColRange(rank, rank+1).CopyFrom(kernel.Shape(p.RowBias, len(p.RowBias), 1))
 	n.Variances.ColRange(0, rank).CopyFrom(kernel.FromGonum(p.Variances).Transposed())
 	return n
+}
+
+func posteriorOf(n *network.Solved) *Posterior {
+	rank := n.Loadings.Cols - 1
+	return &Posterior{
+		Offsets: n.Offsets, RowBias: n.Loadings.ColRange(rank, rank+1).Clone().Data, Noise: n.Noise,
+		Variances: kernel.ToGonum(n.Variances.ColRange(0, rank).Transposed()), Low: n.Low, High: n.High,
+	}
 }
 
 func (p *Posterior) fits(rank, columns int) bool {
@@ -75,12 +83,12 @@ func (a *Autoencoder) Predict(ctx context.Context, x mat.Matrix, cells [][2]int)
 	if a.Activation != Observed {
 		return nil, fault.Settingf("predicting needs a model of the observed loss; in this one an absent cell counts as zero")
 	}
-	codes, err := a.encode(ctx, x)
+	codes, err := on(ctx, a, x, (*network.Network).Encode)
 	if err != nil {
 		return nil, err
 	}
 	n, none := a.solved(), make([]float64, codes.Cols)
-	typical := n
+	typical := *n
 	typical.Offsets, typical.Loadings = []float64{stat.Mean(n.Offsets, nil)}, kernel.NewDense[float64](1, codes.Cols)
 	typical.Loadings.Data[a.Rank()] = stat.Mean(a.Posterior.RowBias, nil)
 	values := make([]float64, len(cells))

@@ -26,7 +26,7 @@ type Denoising struct {
 type Training struct {
 	Method      string           `json:"method"`
 	Preparation data.Preparation `json:"preparation"`
-	// Loss is empty for the squared error, and "custom" for a program's own, as Optimizer is for its solver.
+	// Loss is empty for the squared error, and unless it has a name "custom" for a program's own, as Optimizer is for its solver.
 	Loss         string  `json:"loss,omitempty"`
 	Optimizer    string  `json:"optimizer,omitempty"`
 	BatchSize    int     `json:"batch_size,omitempty"`
@@ -63,7 +63,7 @@ type Training struct {
 	// where rounding hides it. SquaredNorm is the sum of their squares. Under the observed loss, both are over the known cells.
 	Error       float64 `json:"error"`
 	SquaredNorm float64 `json:"squared_norm"`
-	// History has the error after each epoch.
+	// History has the loss after each epoch.
 	History []float64 `json:"history,omitempty"`
 
 	// Times are not saved, so that equal runs give equal files.

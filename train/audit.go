@@ -4,8 +4,23 @@ import (
 	"context"
 
 	"github.com/lowrank-go/lowrank/internal/network/measure"
+	"github.com/lowrank-go/lowrank/internal/plumbing/wording"
 	"github.com/lowrank-go/lowrank/model"
+	"github.com/lowrank-go/lowrank/train/internal/stage"
 )
+
+// review looks at the end of gradient descent on the squared error, which cannot tell how far it has come.
+func (r *run) review(ctx context.Context, f stage.Fitted) {
+	if !r.Plan.Method.Takes.Gradients || !r.Plan.Loss.Quadratic {
+		return
+	}
+	if r.Plan.Network.Linear() && r.withinTolerance(ctx, f.Factors) {
+		r.Stop = model.Converged
+	}
+	if r.Plan.L2 == 0 && f.Error.Value > 0.999*r.judged.Norm {
+		r.notice(wording.Sprintf("the network has learned next to nothing; try a lower Settings.LearningRate, or more Settings.Epochs"))
+	}
+}
 
 // withinTolerance estimates whether a linear network that gradient descent has finished is within the
 // tolerance. Their own progress cannot tell: they slow down long before the optimum. So the network

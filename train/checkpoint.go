@@ -1,10 +1,12 @@
 package train
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
@@ -12,7 +14,7 @@ import (
 	"github.com/lowrank-go/lowrank/train/internal/stage"
 )
 
-var checkpointFormat = safetensors.Format{Kind: "checkpoint", Version: 2}
+var checkpointFormat = safetensors.Format{Kind: "checkpoint", Version: 3}
 
 // checkpointer times a run's checkpoints.
 type checkpointer struct {
@@ -41,15 +43,14 @@ func (r *run) checkpoint(ctx context.Context, o stage.Optimizer) error {
 	if err != nil {
 		return err
 	}
-	format := checkpointFormat
-	if id := r.identity(); id.Loss == "" && id.Network == "" && id.RowPower == 0 && id.ColumnPower == 0 && t == nil {
-		format.Version = 1
-	}
-	f := safetensors.New(format)
+	f := r.state(o)
+	f.NeedsVersion(max(r.identity().version(), r.Plan.Loss.Version))
 	safetensors.PutJSON(f, "data", fingerprint)
 	safetensors.PutJSON(f, "settings", r.identity())
-	safetensors.PutJSON(f, "position", r.At)
-	o.Save(f)
+	if r.kept != nil {
+		f.NeedsVersion(3)
+		safetensors.PutBytes(f, "kept", r.kept)
+	}
 	err = t.Save(options.Path, f.Save)
 	if err != nil && ended != nil {
 		return errors.Join(ended, err)
@@ -59,6 +60,40 @@ func (r *run) checkpoint(ctx context.Context, o stage.Optimizer) error {
 	}
 	r.checkpoints.due, r.checkpoints.failing = time.Now().Add(every), err != nil
 	return ended
+}
+
+// state has the position and the optimiser's own arrays, not copies of them.
+func (r *run) state(o stage.Optimizer) *safetensors.File {
+	f := safetensors.New(safetensors.Format{Kind: checkpointFormat.Kind, Version: 1})
+	safetensors.PutJSON(f, "position", r.At)
+	o.Save(f)
+	return f
+}
+
+// keep copies the state as it is, for the run to end with.
+func (r *run) keep(o stage.Optimizer) error {
+	r.At.KeptEpoch = r.At.Epoch
+	state := bytes.NewBuffer(r.kept[:0])
+	err := r.state(o).Write(state)
+	r.kept = state.Bytes()
+	return err
+}
+
+// keptNetwork starts the optimiser once more, from the state that was kept.
+func (r *run) keptNetwork(ctx context.Context) (stage.Fitted, error) {
+	saved, err := safetensors.Read(bytes.NewReader(r.kept), checkpointFormat)
+	if err != nil {
+		return stage.Fitted{}, stage.ErrDamaged
+	}
+	then := &run{job: r.job, Run: r.Run}
+	then.At = stage.Position{}
+	safetensors.GetJSON(saved, "position", &then.At)
+	o, err := then.optimizer(ctx, saved)
+	if err != nil {
+		return stage.Fitted{}, err
+	}
+	o.Close()
+	return o.Fitted(ctx)
 }
 
 // resume opens the checkpoint, if one is asked for, and moves the run to its position.
@@ -94,6 +129,7 @@ func (r *run) open(path, fingerprint string) (*safetensors.File, error) {
 	if err := stage.Intact(f, min(r.At.Epoch, r.At.Batch, r.At.BatchSize, r.At.AddedUnits) >= 0); err != nil {
 		return nil, err
 	}
+	r.kept = slices.Clone(safetensors.GetBytes(f, "kept"))
 	const cure = "resume with the same, or start again without resuming"
 	if difference := settings.difference(r.identity()); difference != "" {
 		return nil, fault.Errorf(ErrOtherRun, "%s was made with other settings (%s); %s", path, difference, cure)

@@ -7,10 +7,13 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gorgonia.org/gorgonia"
 
 	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/data/format"
+	"github.com/lowrank-go/lowrank/data/jieba"
 	"github.com/lowrank-go/lowrank/experiments/evaluate"
 	"github.com/lowrank-go/lowrank/model/graph"
 	"github.com/lowrank-go/lowrank/train"
@@ -36,30 +39,41 @@ func ExampleFit_solver() {
 	// Output: within 1% of the SVD's error: true
 }
 
-// Under a Poisson loss the output is the logarithm of each cell's rate, so a rate of exp(a b) has rank one.
+// Under a Poisson loss the output is the logarithm of each cell's rate. These are the counts of 1,738 words.
 func ExampleFit_poissonLoss() {
 	ctx := context.Background()
-	counts := mat.NewDense(40, 6, nil)
-	counts.Apply(func(i, j int, _ float64) float64 { return math.Round(math.Exp(float64(1+i%2) * float64(j) / 4)) }, counts)
+	counts, _, err := jieba.Read(&format.Options{MinCount: jieba.Small})
+	check(err)
+	counts, err = counts.Map(func(_ int, _ []int32, values []float64) { floats.Scale(1e-3, values) }) // in thousands
+	check(err)
 
-	poisson := func(g *graph.Graph, _, output *gorgonia.Node) *gorgonia.Node {
-		rates := gorgonia.Must(gorgonia.Exp(output))
-		return gorgonia.Must(gorgonia.Sub(rates, gorgonia.Must(gorgonia.HadamardProd(g.Batch(), output))))
+	poisson := &graph.LossDefinition{
+		Name: "Poisson",
+		Graph: func(g *graph.Graph, _, output *gorgonia.Node) *gorgonia.Node {
+			rates := gorgonia.Must(gorgonia.Exp(output))
+			return gorgonia.Must(gorgonia.Sub(rates, gorgonia.Must(gorgonia.HadamardProd(g.Batch(), output))))
+		},
+		Link:  func(_ *graph.Graph, output *gorgonia.Node) *gorgonia.Node { return gorgonia.Must(gorgonia.Exp(output)) },
+		Input: func(row []float64) { apply(row, math.Log1p) },
+		Bias:  func(means []float64) { apply(means, math.Log) },
+		Measure: func(row, rates []float64) { // half the deviance
+			for j, count := range row {
+				rates[j] += count*math.Log(max(count, 1e-300)/rates[j]) - count
+			}
+		},
 	}
-	network, err := train.Fit(ctx, counts, 1, &train.Settings{LossFunc: poisson, LearningRate: 0.02, Epochs: 2000})
-	if err != nil {
-		log.Fatal(err)
+	network, err := train.Fit(ctx, counts, 8, &train.Settings{LossDefinition: poisson, Epochs: 40})
+	check(err)
+	result, err := evaluate.Compare(ctx, counts, network)
+	check(err)
+	fmt.Println("below the SVD's loss:", result.Loss.Autoencoder < result.Loss.SVD, "which is below the means':", result.Loss.SVD < result.Loss.Means)
+	// Output: below the SVD's loss: true which is below the means': true
+}
+
+func apply(values []float64, f func(float64) float64) {
+	for j, v := range values {
+		values[j] = f(v)
 	}
-	logRates, err := network.Reconstruct(ctx, counts)
-	if err != nil {
-		log.Fatal(err)
-	}
-	for i := range 2 {
-		fmt.Printf("count %.0f, rate %.0f\n", counts.At(i, 4), math.Exp(logRates.At(i, 4)))
-	}
-	// Output:
-	// count 3, rate 3
-	// count 7, rate 7
 }
 
 // The rows lie on a curve. A tanh layer in the decoder follows it with one unit, where the SVD has a line.

@@ -13,6 +13,7 @@ import (
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/batch"
 	"github.com/lowrank-go/lowrank/internal/kernel"
+	"github.com/lowrank-go/lowrank/internal/network"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/processes"
 	"github.com/lowrank-go/lowrank/internal/svd"
@@ -34,11 +35,11 @@ func Fit(ctx context.Context, x mat.Matrix, rank int, settings *Settings) (*mode
 	if err != nil {
 		return nil, err
 	}
-	network := j.network(factors, p)
-	if j.settings.Loss == Denoising {
-		network.ColumnEntries, err = weigh.ColumnEntries(j.source.Matrix)
+	fitted := j.model(factors, p)
+	if p.Loss.LeaveOneOut { // it is for recommending
+		fitted.ColumnEntries, err = weigh.ColumnEntries(j.source.Matrix)
 	}
-	return network, err
+	return fitted, err
 }
 
 // FitEnergy is Fit at the least rank that keeps the given share of the matrix's squared norm.
@@ -50,7 +51,7 @@ func FitEnergy(ctx context.Context, x mat.Matrix, energy float64, settings *Sett
 		return nil, err
 	case !(energy > 0 && energy <= 1):
 		return nil, fault.Settingf("the energy must be above 0 and at most 1, not %g", energy)
-	case j.settings.UsesLearningRate() || j.settings.alternates() || j.settings.L2 != 0 || j.settings.Checkpoint.Path != "" || j.settings.Monitor != nil:
+	case !j.settings.parts().Method.Needs.SquaredError || j.settings.L2 != 0 || j.settings.Checkpoint.Path != "" || j.settings.Monitor != nil:
 		return nil, fault.Settingf("choosing the rank by energy needs newton or svd, with no other loss, relu, L2 penalty, monitor or checkpoint")
 	}
 	largest, goal := min(j.source.Rows, j.source.Cols), (energy-1e-12)*j.source.Norm
@@ -61,9 +62,10 @@ func FitEnergy(ctx context.Context, x mat.Matrix, energy float64, settings *Sett
 		}
 		kept := 0.0
 		for i, sigma := range factors.SingularValues {
-			if kept += sigma * sigma; kept >= goal || i+1 == largest {
+			kept += sigma * sigma
+			if kept >= goal || i+1 == largest {
 				p.ExtraUnits += rank - (i + 1)
-				return j.network(stage.Fitted{Factors: factors.Truncate(i + 1)}, p), nil
+				return j.model(p.Linear(factors.Truncate(i+1)), p), nil
 			}
 		}
 	}
@@ -93,28 +95,32 @@ func newJob(x mat.Matrix, settings *Settings) (*job, error) {
 	if err := j.settings.Validate(); err != nil {
 		return nil, err
 	}
-	if j.settings.Loss == Observed {
-		partial, err := data.NewPartial(x)
-		if x = partial; err != nil {
-			return nil, err
-		}
-		if processes.Of(partial) != nil {
-			return nil, fault.Settingf("Settings.Loss=observed does not run on several processes")
+	return j, j.prepare(x, j.settings.parts())
+}
+
+func (j *job) prepare(x mat.Matrix, p stage.Plan) (err error) {
+	if p.Loss.Partial {
+		if x, err = data.NewPartial(x); err != nil {
+			return err
 		}
 	}
-	j.settings.Preparation = j.settings.preparation()
-	prepared, err := j.settings.Preparation.Prepare(x)
+	prepared, err := p.Preparation.Prepare(x)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if j.source, j.transform, err = batch.Prepare(prepared, j.settings.Preparation); err != nil || !j.settings.Architecture.Bias {
-		j.judged = j.source
-		return j, err
+	if p.Method.Needs.OneProcess && processes.Of(prepared) != nil {
+		return fault.Settingf("Settings.Loss=%s does not run on several processes", p.Loss.Name)
 	}
-	centered := j.settings.Preparation
-	centered.Center = true
-	j.judged, _, err = batch.Prepare(prepared, centered)
-	return j, err
+	if err := p.Loss.CheckValues(prepared.Weighted); err != nil {
+		return err
+	}
+	j.source, j.transform, err = batch.Prepare(prepared, p.Preparation)
+	j.judged = j.source
+	if err == nil && p.Network.Bias {
+		p.Preparation.Center = true
+		j.judged, _, err = batch.Prepare(prepared, p.Preparation)
+	}
+	return err
 }
 
 func (j *job) seconds() float64 { return time.Since(j.started).Seconds() }
@@ -138,15 +144,11 @@ func (j *job) pause() (resume func()) {
 }
 
 func (j *job) fit(ctx context.Context, rank int) (stage.Fitted, stage.Plan, error) {
-	if err := svd.CheckRank(rank, j.source.Rows, j.source.Cols); err != nil {
-		return stage.Fitted{}, stage.Plan{}, err
+	p, err := j.plan(rank)
+	if err != nil {
+		return stage.Fitted{}, p, err
 	}
-	p := j.settings.newPlan(rank, j.source.Rows, j.source.Cols)
-	if j.settings.Method != SVD {
-		var err error
-		if p.Scaling, err = j.scaling(); err != nil {
-			return stage.Fitted{}, p, err
-		}
+	if p.Method.Stages != nil {
 		r := &run{job: j, Run: stage.Run{Source: j.source, Plan: p, Notice: j.notice}}
 		fitted, err := r.train(ctx)
 		return fitted, r.outcome(), err
@@ -159,28 +161,21 @@ func (j *job) fit(ctx context.Context, rank int) (stage.Fitted, stage.Plan, erro
 	if err != nil {
 		return stage.Fitted{}, p, err
 	}
-	if p.Converged, p.Stop = result.Converged, model.Converged; !p.Converged {
+	p.Converged, p.Stop = result.Converged, model.Converged
+	if !p.Converged {
 		p.Stop = model.Stalled
 	}
-	return stage.Fitted{Factors: result.Shrink(p.L2)}, p, nil
+	return p.Linear(result.Shrink(p.L2)), p, nil
 }
 
-func (j *job) network(f stage.Fitted, p stage.Plan) *model.Autoencoder {
+func (j *job) model(f stage.Fitted, p stage.Plan) *model.Autoencoder {
 	a := &model.Autoencoder{
 		Decoder: kernel.ToGonum(f.Basis.Transposed()), SingularValues: f.SingularValues,
-		Activation: p.Activation, Transform: j.transform, Training: p.Training,
+		Transform: j.transform, Training: p.Training, LossDefinition: j.settings.ownLoss(),
 	}
-	if a.Posterior = f.Posterior; f.Encoder.Rows > 0 && f.Named == nil {
-		a.Encoder = kernel.ToGonum(f.Encoder)
-	}
+	network.Show(f.Network, a)
 	if f.Trained.Rows > 0 {
 		a.TrainedDecoder = kernel.ToGonum(f.Trained.Transposed())
-	}
-	if f.Named != nil {
-		a.Network, a.Scaling, a.Weights = j.settings.Network, p.Scaling, map[string]*mat.Dense{}
-		for name, w := range f.Named {
-			a.Weights[name] = kernel.ToGonum(w)
-		}
 	}
 	_, a.ColumnLabels = j.source.Matrix.Labels()
 	a.Training.Error, a.Training.SquaredNorm, a.Training.Seconds = f.Error.Reported(), j.judged.Norm, j.seconds()

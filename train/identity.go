@@ -11,6 +11,8 @@ import (
 	"github.com/lowrank-go/lowrank/internal/plumbing/raw"
 	"github.com/lowrank-go/lowrank/internal/processes"
 	"github.com/lowrank-go/lowrank/model"
+	"github.com/lowrank-go/lowrank/train/internal/descent"
+	"github.com/lowrank-go/lowrank/train/internal/stage"
 )
 
 // identity is the settings that a checkpoint must share with the run that resumes it.
@@ -25,6 +27,7 @@ type identity struct {
 	Init                                    string  `json:",omitempty"` // a hash of the model to start from
 	RowPower, ColumnPower, Dropout, Penalty float64 `json:",omitempty"`
 	Network                                 string  `json:",omitempty"` // what it has beyond the plain one
+	Weights                                 string  `json:",omitempty"` // those of a program's own parts
 	Processes                               int     `json:",omitempty"` // if there are several
 }
 
@@ -43,26 +46,42 @@ func (then identity) difference(now identity) string {
 func (r *run) identity() identity {
 	p, d := r.Plan, cmp.Or(r.Plan.Denoising, &model.Denoising{})
 	id := identity{
-		string(p.Preparation.Weighting), string(cmp.Or(r.settings.Optimizer, Newton)), string(p.Activation), p.Preparation.Center, p.WatchAngle,
-		p.Rank, p.ExtraUnits, r.settings.BatchSize, p.Epochs, p.Preparation.Smoothing, p.Tolerance, p.LearningRate, p.L2,
-		p.Seed, r.Source.Matrix.MemoryLimit(), p.Loss, hashOf(r.settings.Init),
-		p.Preparation.RowPower, p.Preparation.ColumnPower, d.Dropout, d.Penalty, r.settings.extras(), 0,
+		Weighting: string(p.Preparation.Weighting), Center: p.Preparation.Center, Smoothing: p.Preparation.Smoothing,
+		RowPower: p.Preparation.RowPower, ColumnPower: p.Preparation.ColumnPower, MemoryLimit: r.Source.Matrix.MemoryLimit(),
+		Activation: p.Network.Activation, Rank: p.Rank, ExtraUnits: p.ExtraUnits, Network: extras(p), Init: hashOf(r.settings.Init),
+		Loss: p.Loss.Name, L2: p.L2, Dropout: d.Dropout, Penalty: d.Penalty,
+		Optimizer: cmp.Or(p.Asked.Optimizer, string(Newton)), BatchSize: p.Asked.BatchSize, Epochs: p.Epochs,
+		Tolerance: p.Tolerance, WatchAngle: p.WatchAngle, LearningRate: p.LearningRate, Seed: p.Seed,
 	}
-	if t := r.Source.Processes; t != nil {
-		id.Processes = t.Size()
+	if r.Source.Processes != nil {
+		id.Processes = r.Source.Processes.Size()
+	}
+	if p.Network.Own != nil || r.settings.ownLoss() != nil {
+		outline, _ := descent.Outline(&r.Run, r.Source.Cols, p.Rank) // the optimiser reports a fault in them
+		id.Weights = fmt.Sprint(outline.Weights)
 	}
 	return id
 }
 
-// extras describes the settings of the network and its descent that are not the plain ones.
-func (s *Settings) extras() string {
-	describe := func(s *Settings) string {
-		return fmt.Sprintf("%+v, scaled columns %v, init scale %g, momentum %g", s.Architecture, s.Preparation.Scale, cmp.Or(s.InitScale, 1), *cmp.Or(s.Momentum, new(defaultMomentum)))
+// version is the least format version that can hold a checkpoint with this identity.
+func (id identity) version() int {
+	switch {
+	case id.Weights != "":
+		return 3
+	case id.Loss != "" || id.Network != "" || id.RowPower != 0 || id.ColumnPower != 0 || id.Processes != 0:
+		return 2
 	}
-	if text := describe(s); text != describe(&Settings{}) || !s.plain() {
-		return text
+	return 1
+}
+
+// extras describes the settings of the network and its descent, unless all are the plain ones. Saved checkpoints have this very text.
+func extras(p stage.Plan) string {
+	scale, momentum := cmp.Or(p.InitScale, 1), *cmp.Or(p.Momentum, new(defaultMomentum))
+	plain := p.Network.TwoMatrices() || p.Method.Activation != ""
+	if plain && !p.Tied && !p.Preparation.Scale && scale == 1 && momentum == defaultMomentum {
+		return ""
 	}
-	return ""
+	return fmt.Sprintf("{Bias:%v Tied:%v Layers:%v}, scaled columns %v, init scale %g, momentum %g", p.Bias, p.Tied, p.Layers, p.Preparation.Scale, scale, momentum)
 }
 
 func hashOf(network *model.Autoencoder) string {

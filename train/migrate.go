@@ -1,10 +1,8 @@
 package train
 
 import (
-	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train/internal/descent"
 	"github.com/lowrank-go/lowrank/train/internal/newton"
-	"github.com/lowrank-go/lowrank/train/internal/stage"
 )
 
 // unrecordedBatchSize is the batch size of a streamed run whose checkpoint does not record one.
@@ -12,15 +10,16 @@ import (
 func (r *run) unrecordedBatchSize() int {
 	s, width := r.Source, r.Plan.Width()
 	preferred, row := newton.BatchSize(s.Rows), 4*width
-	if r.At.Stage == stage.NewtonDouble {
+	if r.At.Stage == newton.Double {
 		row = 8 * width
 	}
 	fixed, perRow := row*(s.Rows+2*s.Cols)+8*(3*s.Cols*width+12*width*width), 7*row
-	if r.At.Stage == stage.Descending {
-		if r.Plan.Activation != model.Linear {
+	if r.At.Stage == descent.Stage {
+		if r.Plan.LinearStart {
 			width = r.Plan.Rank
 		}
-		if preferred, fixed, perRow = descent.BatchSize, 88*s.Cols*width, 32*width; r.Plan.Activation == model.ReLU {
+		preferred, fixed, perRow = descent.BatchSize, 88*s.Cols*width, 32*width
+		if !r.Plan.Network.FreeOutput() {
 			perRow += 8 * s.Cols
 		}
 	}

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/lowrank-go/lowrank/internal/network/measure"
-	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
+	"github.com/lowrank-go/lowrank/internal/network"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train/internal/stage"
 )
@@ -53,12 +53,25 @@ func (e *Epoch) measured() (*stage.Fitted, error) {
 	return &f, err
 }
 
-func (e *Epoch) exactError() (measure.Amount, error) {
+// network is that of Network, but for less work, since it need not be in standard form.
+func (e *Epoch) network() (*network.Network, error) {
 	if quick, ok := e.optimizer.(stage.Measurer); ok {
-		return quick.Error(e.ctx)
+		return quick.Network(e.ctx)
 	}
 	f, err := e.measured()
-	return f.Error, err
+	return f.Network, err
+}
+
+// exactLoss measures the run's loss by a pass over the matrix.
+func (e *Epoch) exactLoss() (float64, error) {
+	if quick, ok := e.optimizer.(stage.Measurer); ok {
+		return quick.Loss(e.ctx)
+	}
+	f, err := e.measured()
+	if err != nil || e.run.Plan.Loss.Quadratic {
+		return f.Error.Reported(), err
+	}
+	return f.Network.TotalLoss(e.ctx, e.run.Source)
 }
 
 // Network returns the network as it stands, which costs a pass over the matrix. Later epochs do not change it.
@@ -69,37 +82,29 @@ func (e *Epoch) Network() (*model.Autoencoder, error) {
 	}
 	p := e.run.outcome()
 	p.History, p.HistorySeconds = slices.Clone(p.History), slices.Clone(p.HistorySeconds)
-	return e.run.network(*f, p), nil
+	return e.run.model(*f, p), nil
 }
 
 // Keep makes this epoch's network the result of the run, unless a later one is kept.
-func (e *Epoch) Keep() (err error) {
-	if e.run.settings.Checkpoint.Path != "" {
-		return fault.Errorf(model.ErrCannotSave, "a checkpoint cannot hold the network that a Monitor keeps; leave it out")
-	}
-	e.run.kept, err = e.measured()
-	e.run.keptEpoch = e.Epoch
-	return err
-}
+func (e *Epoch) Keep() error { return e.run.keep(e.optimizer) }
 
-// StopOnHeldOut returns a Monitor that keeps the network with the least squared error on those rows,
-// and stops once that has not fallen for patience epochs. It serves one run at a time.
+// StopOnHeldOut returns a Monitor that keeps the network with the least loss on those rows, by the
+// run's own loss, and stops once that has not fallen for patience epochs. A checkpoint holds what it has found.
 func StopOnHeldOut(rows mat.Matrix, patience int) Monitor {
-	var least float64
-	var best int
 	return func(e *Epoch) error {
-		network, err := e.Network()
+		n, err := e.network()
 		if err != nil {
 			return err
 		}
-		squaredError, err := network.SquaredError(e.ctx, rows)
-		switch {
+		_, labels := e.run.Source.Matrix.Labels()
+		loss, err := network.On(e.ctx, n, e.run.transform, labels, rows, (*network.Network).TotalLoss)
+		switch at := &e.run.At; {
 		case err != nil:
 			return err
-		case best == 0 || e.Epoch == 1 || squaredError < least:
-			least, best = squaredError, e.Epoch
+		case at.KeptEpoch == 0 || loss < at.KeptLoss || math.IsNaN(at.KeptLoss):
+			at.KeptLoss = loss
 			return e.Keep()
-		case e.Epoch-best >= patience:
+		case e.Epoch-at.KeptEpoch >= patience:
 			return ErrStop
 		}
 		return nil
@@ -110,15 +115,14 @@ func StopOnHeldOut(rows mat.Matrix, patience int) Monitor {
 func recordHistory(e *Epoch) error {
 	r, loss := e.run, e.status.Loss
 	r.historySeconds = append(r.historySeconds, r.seconds())
-	if r.settings.ExactHistory && (e.status.Stop == "" || r.Plan.Loss != "") {
-		amount, err := e.exactError()
-		if err != nil {
+	if r.settings.ExactHistory && (e.status.Stop == "" || !r.Plan.Loss.Quadratic) {
+		var err error
+		if loss, err = e.exactLoss(); err != nil {
 			return err
 		}
-		loss = amount.Reported()
 	}
 	r.At.History, e.Loss = append(r.At.History, loss), loss/r.judged.Norm
-	if r.Plan.Loss != "" {
+	if !r.Plan.Loss.Quadratic {
 		e.Loss = e.status.Loss / float64(r.Source.Rows)
 	}
 	return nil

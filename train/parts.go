@@ -1,15 +1,13 @@
 package train
 
 import (
-	"cmp"
-	"context"
 	"maps"
 	"slices"
 
-	"github.com/lowrank-go/lowrank/internal/safetensors"
-	"github.com/lowrank-go/lowrank/model/graph"
+	"github.com/lowrank-go/lowrank/internal/loss"
 	"github.com/lowrank-go/lowrank/train/internal/denoising"
 	"github.com/lowrank-go/lowrank/train/internal/descent"
+	"github.com/lowrank-go/lowrank/train/internal/newton"
 	"github.com/lowrank-go/lowrank/train/internal/observed"
 	"github.com/lowrank-go/lowrank/train/internal/stage"
 )
@@ -39,69 +37,29 @@ const (
 	Observed Loss = "observed"
 )
 
-// lossKind is a loss as a graph for gradient descent, or else with an optimiser of its own.
-type lossKind struct {
-	graph     graph.LossFunc
-	optimizer func(ctx context.Context, r *stage.Run, saved *safetensors.File) (stage.Optimizer, error)
-	epochs    int
-	tolerance float64
-}
-
-// A built-in part is one line here. The checks, the checkpoints and the command's flags follow from it.
+// A built-in optimiser is one line here, as a loss is in package loss. The checks, the checkpoints and the flags follow from it.
 var (
-	rules = map[Optimizer]descent.Rule{
-		Adam: descent.Adam,
-		SGD:  descent.SGD,
+	optimizers = map[Optimizer]stage.Method{
+		Newton: newton.Method,
+		Adam:   descent.Adam.Method(),
+		SGD:    descent.SGD.Method(),
 	}
-	losses = map[Loss]lossKind{
-		Squared:   {graph: graph.SquaredError},
-		Denoising: {optimizer: denoising.New, epochs: denoising.Epochs, tolerance: denoising.Tolerance},
-		Observed:  {optimizer: observed.New, epochs: observed.Epochs, tolerance: observed.Tolerance},
-	}
+	// solvers serve one loss each.
+	solvers = map[string]stage.Method{"denoising": denoising.Method, "observed": observed.Method}
+	// exact has no stages.
+	exact = stage.Method{Subject: "the svd method", Needs: stage.Needs{Linear: true, SquaredError: true}, Takes: stage.Takes{L2: true}}
 )
 
-// own is what a model records for a part of the program's own.
-const own = "custom"
-
-// Optimizers lists the built-in optimisers.
-func Optimizers() []Optimizer { return append([]Optimizer{Newton}, slices.Sorted(maps.Keys(rules))...) }
+// Optimizers lists the built-in optimisers, the default first.
+func Optimizers() []Optimizer {
+	others := slices.DeleteFunc(slices.Sorted(maps.Keys(optimizers)), func(o Optimizer) bool { return o == Newton })
+	return append([]Optimizer{Newton}, others...)
+}
 
 // Losses lists the built-in losses.
-func Losses() []Loss { return slices.Sorted(maps.Keys(losses)) }
-
-// alternates reports whether the loss has an optimiser of its own.
-func (s *Settings) alternates() bool { return losses[s.Loss].optimizer != nil }
-
-// rule is the optimiser that takes the gradient steps, unless a Solver does.
-func (s *Settings) rule() Optimizer {
-	if _, found := rules[s.Optimizer]; found {
-		return s.Optimizer
+func Losses() (names []Loss) {
+	for _, name := range slices.Sorted(maps.Keys(loss.BuiltIn)) {
+		names = append(names, Loss(name))
 	}
-	return Adam
-}
-
-func (r *run) parts() descent.Parts {
-	s, inUnits := &r.settings, r.Plan.Scaling
-	inUnits.Unit = 0 // the batches are divided already
-	parts := descent.Parts{Network: cmp.Or(s.Network, r.Plan.Network(r.Plan.Activation, inUnits)), Loss: s.LossFunc, Solver: s.Solver}
-	if parts.Loss == nil {
-		parts.Loss = losses[cmp.Or(s.Loss, Squared)].graph
-	}
-	if parts.Solver == nil {
-		parts.Rule = rules[s.rule()]
-	}
-	return parts
-}
-
-// unsavable names a part that a checkpoint cannot hold, or is empty.
-func (s *Settings) unsavable() string {
-	switch {
-	case s.Network != nil:
-		return "a Network of Go functions"
-	case s.LossFunc != nil:
-		return "a LossFunc, which is a Go function"
-	case s.Solver != nil:
-		return "the state of a gorgonia.Solver"
-	}
-	return ""
+	return names
 }

@@ -1,13 +1,13 @@
 package train_test
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"math"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
@@ -103,21 +103,18 @@ func TestGorgoniasSolversNearTheSVD(t *testing.T) {
 	}
 }
 
-func TestAPartThatCannotBeSavedIsRefusedWithTheReason(t *testing.T) {
-	x := Random(Seeded(1), 20, 5, 1)
-	for reason, s := range map[string]train.Settings{"Network": {Network: tanhNetwork}, "LossFunc": {LossFunc: stockSquares}, "Solver": {Solver: still{}}} {
-		s.Epochs = 1
-		var file bytes.Buffer
-		if err := Must(train.Fit(t.Context(), x, 2, &s)).Write(&file); reason == "Network" {
-			Fails(t, err, "Go functions")
-		} else if loaded := Must(model.Read(&file)); loaded.Training.Loss != "custom" && loaded.Training.Optimizer != "custom" {
-			t.Errorf("the model does not record its %s: %+v", reason, loaded.Training)
-		}
-		s.Checkpoint.Path = filepath.Join(t.TempDir(), "checkpoint")
-		_, err := train.Fit(t.Context(), x, 2, &s)
-		if Fails(t, err, reason); !errors.Is(err, model.ErrCannotSave) {
-			t.Errorf("%v is not of its kind", err)
-		}
+func TestASolversStateIsRefusedByACheckpointAndNotByAModel(t *testing.T) {
+	x, s := Random(Seeded(1), 20, 5, 1), &train.Settings{Solver: still{}, LossFunc: stockSquares, Epochs: 1}
+	loaded := Must(model.Read(strings.NewReader(saved(t, Must(train.Fit(t.Context(), x, 2, s))))))
+	if loaded.Training.Loss != "custom" || loaded.Training.Optimizer != "custom" {
+		t.Errorf("the model does not record its parts: %+v", loaded.Training)
+	}
+	if _, err := loaded.Loss(t.Context(), x); !errors.Is(err, model.ErrNeedsDefinition) {
+		t.Errorf("measuring a loss that was not given again gave %v", err)
+	}
+	s.Checkpoint.Path = filepath.Join(t.TempDir(), "checkpoint")
+	if _, err := train.Fit(t.Context(), x, 2, s); !errors.Is(err, model.ErrCannotSave) {
+		t.Errorf("got %v", err)
 	}
 }
 

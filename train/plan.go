@@ -5,81 +5,121 @@ import (
 	"math"
 
 	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/internal/loss"
+	"github.com/lowrank-go/lowrank/internal/network"
 	"github.com/lowrank-go/lowrank/model"
+	"github.com/lowrank-go/lowrank/model/graph"
+	"github.com/lowrank-go/lowrank/train/internal/descent"
+	"github.com/lowrank-go/lowrank/train/internal/newton"
 	"github.com/lowrank-go/lowrank/train/internal/stage"
 )
 
-const descentEpochs, defaultMomentum = 100, 0.9
+const defaultMomentum = 0.9
 
-// newPlan fills in every default but the batch size, which depends on memory.
-func (s *Settings) newPlan(rank, rows, columns int) stage.Plan {
-	p := stage.Plan{
-		Rank: rank, Activation: cmp.Or(s.Activation, model.Linear), WatchAngle: s.Tolerance <= stage.DefaultTolerance,
-		AskedBatchSize: s.BatchSize, AskedRate: s.LearningRate,
+// parts resolves the network, the loss and the way to train them. It takes names that do not exist for the defaults.
+func (s *Settings) parts() (p stage.Plan) {
+	p.Loss = cmp.Or(loss.BuiltIn[string(s.Loss)], loss.Squared)
+	if own := s.ownLoss(); own != nil {
+		p.Loss = loss.Own(*own)
 	}
-	p.Training = model.Training{
-		Method: string(cmp.Or(s.Method, Autoencoder)), Preparation: s.Preparation,
-		Tolerance: s.Tolerance, L2: s.L2, Seed: s.Seed, WarmStart: s.Init != nil,
-		Architecture: s.Architecture, InitScale: s.InitScale, RawWeights: s.RawWeights,
+	p.Network = network.Description{Activation: string(cmp.Or(s.Activation, model.Linear)), Architecture: network.Architecture(s.Architecture)}
+	p.Network.Bias = p.Network.Bias || p.Loss.Bias != nil
+	if s.Network != nil {
+		p.Network = network.Description{Activation: string(model.Custom), Own: s.Network}
 	}
-	p.Preparation.Weighting = cmp.Or(s.Preparation.Weighting, data.Raw)
-	if s.Method == SVD {
-		return p
-	}
+
+	chosen, found := optimizers[s.Optimizer]
 	switch {
-	case s.Network != nil:
-		p.Activation = model.Custom
-	case s.Loss == Observed:
-		p.Activation = model.Observed
-	case s.Loss == Denoising:
-		p.Denoising = new(*cmp.Or(s.Denoising, new(DefaultDenoising())))
-	}
-	if !s.squared() {
-		p.Loss = cmp.Or(string(s.Loss), own)
-	}
-	p.Tolerance, p.ExtraUnits = cmp.Or(s.Tolerance, losses[s.Loss].tolerance, stage.DefaultTolerance), max(s.ExtraUnits, 0)
-	switch {
-	case s.alternates():
-		p.Optimizer, p.Epochs = stage.Alternating, cmp.Or(s.Epochs, losses[s.Loss].epochs)
+	case s.Method == SVD:
+		p.Method = exact
+	case p.Loss.Solver != "":
+		p.Method = solvers[p.Loss.Solver]
 	case s.Solver != nil:
-		p.Optimizer, p.Epochs = own, cmp.Or(s.Epochs, descentEpochs)
-	case s.UsesLearningRate():
-		p.Optimizer, p.Epochs = string(s.rule()), cmp.Or(s.Epochs, descentEpochs)
-		p.LearningRate = cmp.Or(s.LearningRate, rules[s.rule()].Rate(columns, !s.linear() || s.Init != nil))
-		if s.Optimizer == SGD {
-			p.Momentum = new(*cmp.Or(s.Momentum, new(defaultMomentum)))
-		}
+		p.Method = descent.By(s.Solver)
+	case found && unmet(chosen, p) == nil:
+		p.Method = chosen
+	case unmet(newton.Method, p) == nil:
+		p.Method = newton.Method
 	default:
-		p.Optimizer, p.Epochs = string(Newton), cmp.Or(s.Epochs, stage.NewtonEpochs)
+		p.Method = optimizers[Adam]
 	}
-	if s.ExtraUnits == 0 && s.usesNewton() {
-		// A quarter more, rounded up to whole cache lines of float32, which cost no more than part lines.
-		p.ExtraUnits, p.Widen = (rank+max(8, rank/4)+15)&^15-rank, s.linear()
+	p.LinearStart = p.Method.Takes.Gradients && p.Loss.Quadratic && p.Network.TwoMatrices() && !p.Network.Linear()
+
+	// With biases, centring changes no network that they can express. Newton and scaling need it,
+	// and without it the mean swamps the first steps of deep layers.
+	p.Preparation = s.Preparation
+	p.Preparation.Weighting = cmp.Or(s.Preparation.Weighting, data.Raw)
+	deep := len(p.Network.Layers) > 0 && p.Network.FreeOutput()
+	if p.Network.Bias && (s.Preparation.Scale || p.Loss.Quadratic && (deep || !p.Method.Takes.Gradients)) {
+		p.Preparation.Center = true
 	}
-	p.ExtraUnits = min(p.ExtraUnits, min(rows, columns)-rank)
 	return p
 }
 
-// scaling suits a built-in network that is not plain to the matrix. Its unit gives a typical row the length
-// at which a random first layer's output is a few tenths, whatever the width.
-func (j *job) scaling() (s model.Scaling, err error) {
-	settings := &j.settings
-	if settings.Network != nil || settings.plain() || !settings.UsesLearningRate() {
-		return s, nil
+func (s *Settings) ownLoss() *graph.LossDefinition {
+	if s.LossFunc != nil {
+		return &graph.LossDefinition{Graph: s.LossFunc}
 	}
-	init := cmp.Or(settings.Init, &model.Autoencoder{})
-	s.Unit = cmp.Or(init.Scaling.Unit, 1) // which its biases are in
-	if init.Scaling.Unit != 0 && init.Activation == cmp.Or(settings.Activation, model.Linear) {
-		return init.Scaling, nil
+	return s.LossDefinition
+}
+
+// plan fills in every default but the batch size, which depends on memory.
+func (j *job) plan(rank int) (p stage.Plan, err error) {
+	s, largest := &j.settings, min(j.source.Rows, j.source.Cols)
+	p = s.parts()
+	if err := s.CheckRank(rank, j.source.Rows, j.source.Cols); err != nil {
+		return p, err
 	}
-	if init.Scaling.Unit == 0 && settings.squared() && settings.Solver == nil {
+	m := p.Method
+	p.Rank, p.LinearStart = rank, p.LinearStart && rank <= largest
+	p.Network.Activation = cmp.Or(string(m.Activation), p.Network.Activation)
+	p.Asked.Optimizer, p.Asked.BatchSize, p.Asked.Epochs, p.Asked.Rate = string(s.Optimizer), s.BatchSize, s.Epochs, s.LearningRate
+	p.Epochs, p.WatchAngle = cmp.Or(s.Epochs, m.Epochs), s.Tolerance <= stage.DefaultTolerance
+	p.Training = model.Training{
+		Method: string(cmp.Or(s.Method, Autoencoder)), Preparation: p.Preparation, Loss: p.Loss.Name, Optimizer: m.Name,
+		Architecture: model.Architecture(p.Network.Architecture), Tolerance: cmp.Or(s.Tolerance, m.Tolerance), ExtraUnits: max(s.ExtraUnits, 0),
+		L2: s.L2, Seed: s.Seed, WarmStart: s.Init != nil, InitScale: s.InitScale, RawWeights: s.RawWeights,
+	}
+	if m.Rate != nil {
+		p.LearningRate = cmp.Or(s.LearningRate, m.Rate(j.source.Cols, !p.Network.Linear() || p.WarmStart))
+	}
+	if m.Takes.Momentum {
+		p.Momentum = new(*cmp.Or(s.Momentum, new(defaultMomentum)))
+	}
+	if m.Takes.Denoising {
+		p.Denoising = new(*cmp.Or(s.Denoising, new(DefaultDenoising())))
+	}
+	if s.ExtraUnits == 0 && (p.LinearStart || m.Takes.ExtraUnits && !m.Takes.Gradients) {
+		// A quarter more, rounded up to whole cache lines of float32, which cost no more than part lines.
+		p.ExtraUnits, p.Widen = (rank+max(8, rank/4)+15)&^15-rank, !p.LinearStart
+	}
+	p.ExtraUnits = max(0, min(p.ExtraUnits, largest-rank))
+	if m.Takes.Gradients && p.Network.Stacked() && !p.Network.TwoMatrices() {
+		p.Network.Scaling, err = j.scaling(p)
+	}
+	return p, err
+}
+
+// scaling suits a network to the matrix. Its unit gives a typical row the length at which a random first
+// layer's output is a few tenths, whatever the width. Only the squared error, by a built-in rule, may be rescaled.
+func (j *job) scaling(p stage.Plan) (s network.Scaling, err error) {
+	init := cmp.Or(j.settings.Init, &model.Autoencoder{})
+	switch {
+	case !p.Loss.Quadratic:
+		s.Unit = 1
+	case init.Scaling.Unit != 0 && string(init.Activation) == p.Network.Activation:
+		return network.Scaling(init.Scaling), nil
+	case init.Scaling.Unit != 0 || p.Method.Rate == nil:
+		s.Unit = cmp.Or(init.Scaling.Unit, 1) // which its biases are in
+	default:
 		s.Unit = math.Exp2(math.Round(math.Log2(3 * math.Sqrt(j.source.Norm/float64(j.source.Rows)/float64(j.source.Cols)))))
 	}
-	if settings.Activation != model.Sigmoid {
+	if !p.Network.Spanning() {
 		return s, nil
 	}
 	summary, err := j.source.Matrix.Summarize()
-	if s.Low, s.High = summary.Min/s.Unit, summary.Max/s.Unit; s.Low == s.High {
+	s.Low, s.High = summary.Min/s.Unit, summary.Max/s.Unit
+	if s.Low == s.High {
 		s.Low, s.High = min(0, 2*s.Low), max(0, 2*s.High)
 	}
 	return s, err

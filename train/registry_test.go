@@ -11,6 +11,7 @@ import (
 	"gorgonia.org/gorgonia"
 
 	"github.com/lowrank-go/lowrank/internal/kernel"
+	"github.com/lowrank-go/lowrank/internal/loss"
 	. "github.com/lowrank-go/lowrank/internal/testkit"
 	"github.com/lowrank-go/lowrank/model/graph"
 	"github.com/lowrank-go/lowrank/train/internal/descent"
@@ -18,19 +19,20 @@ import (
 
 // The two parts here are all that a new built-in loss or optimiser takes.
 func TestOneLineRegistersALossOrAnOptimizer(t *testing.T) {
-	losses["absolute"] = lossKind{graph: func(g *graph.Graph, _, output *gorgonia.Node) *gorgonia.Node {
+	loss.BuiltIn["absolute"] = &loss.Loss{LossDefinition: graph.LossDefinition{Name: "absolute", Graph: func(g *graph.Graph, _, output *gorgonia.Node) *gorgonia.Node {
 		return Must(gorgonia.Abs(Must(gorgonia.Sub(output, g.Batch()))))
-	}}
-	rules["sign"] = descent.Rule{
+	}}}
+	optimizers["sign"] = descent.Rule{
+		Name: "sign",
 		Rate: func(int, bool) float64 { return 0.02 },
 		Update: func(p descent.Schedule, weights, gradient kernel.Dense[float32], _ []kernel.Dense[float32]) {
 			for i, slope := range gradient.Data {
 				weights.Data[i] -= float32(math.Copysign(p.Rate, float64(slope)))
 			}
 		},
-	}
-	defer delete(losses, "absolute")
-	defer delete(rules, "sign")
+	}.Method()
+	defer delete(loss.BuiltIn, "absolute")
+	defer delete(optimizers, "sign")
 
 	clean := Cells(50, 8, func(i, j int) float64 { return float64(1+i%3) * float64(1+j%2) })
 	x := mat.DenseCopyOf(clean)

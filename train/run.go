@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
+	"slices"
 
-	"github.com/lowrank-go/lowrank/internal/network/flow"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
-	"github.com/lowrank-go/lowrank/internal/plumbing/wording"
 	"github.com/lowrank-go/lowrank/internal/safetensors"
 	"github.com/lowrank-go/lowrank/model"
-	"github.com/lowrank-go/lowrank/model/graph"
-	"github.com/lowrank-go/lowrank/train/internal/descent"
 	"github.com/lowrank-go/lowrank/train/internal/newton"
 	"github.com/lowrank-go/lowrank/train/internal/stage"
 )
@@ -22,8 +20,7 @@ type run struct {
 	stage.Run
 	historySeconds []float64
 	checkpoints    checkpointer
-	kept           *stage.Fitted // by the monitor
-	keptEpoch      int
+	kept           []byte // the optimiser's state at the epoch that a monitor has kept
 }
 
 func (r *run) outcome() stage.Plan {
@@ -40,11 +37,9 @@ func (r *run) train(ctx context.Context) (f stage.Fitted, err error) {
 	if r.Start, err = r.warmStart(); err != nil {
 		return f, err
 	}
-	r.At.Stage = stage.Descending
-	if r.settings.alternates() {
-		r.At.Stage = stage.Alternating
-	} else if r.settings.usesNewton() && !r.startsTrained() {
-		r.At.Stage = newton.FirstStage(&r.Run)
+	r.At.Stage = r.firstStage(r.Plan.Method)
+	if r.Plan.LinearStart && !r.startsTrained() {
+		r.At.Stage = r.firstStage(newton.Method)
 	}
 	saved, err := r.resume()
 	for ; err == nil; saved = nil {
@@ -52,25 +47,28 @@ func (r *run) train(ctx context.Context) (f stage.Fitted, err error) {
 		switch {
 		case errors.Is(err, stage.ErrNeedsDouble):
 			err = nil
-			r.begin(stage.NewtonDouble)
+			r.begin(newton.Double)
 		case err == nil && r.WarmingUp():
-			r.Start = flow.Weights[float64]{graph.EncoderWeights: f.Encoder, graph.DecoderWeights: f.Basis}
-			r.begin(stage.Descending)
+			r.Start = f.Network.Weights
+			r.begin(r.firstStage(r.Plan.Method))
 		case err == nil:
-			if r.At.Stage == stage.Descending && r.settings.linear() && r.settings.squared() && r.withinTolerance(ctx, f.Factors) {
-				r.Stop = model.Converged
-			}
-			if r.At.Stage == stage.Descending && r.settings.squared() && r.Plan.L2 == 0 && f.Error.Value > 0.999*r.judged.Norm {
-				r.notice(wording.Sprintf("the network has learned next to nothing; try a lower Settings.LearningRate, or more Settings.Epochs"))
-			}
+			r.review(ctx, f)
 			return f, nil
 		}
 	}
 	return f, r.explain(err)
 }
 
+func (r *run) firstStage(m stage.Method) string {
+	if m.First != nil {
+		return m.First(&r.Run)
+	}
+	return slices.Collect(maps.Keys(m.Stages))[0]
+}
+
 func (r *run) begin(name string) {
-	r.At, r.Stop, r.Crowded, r.historySeconds = stage.Position{Stage: name, AddedUnits: r.At.AddedUnits}, "", false, nil
+	r.At = stage.Position{Stage: name, AddedUnits: r.At.AddedUnits}
+	r.Stop, r.Crowded, r.historySeconds, r.kept = "", false, nil, nil
 }
 
 // explain puts a stage's error in the caller's terms.
@@ -87,18 +85,14 @@ func (r *run) explain(err error) error {
 }
 
 func (r *run) optimizer(ctx context.Context, saved *safetensors.File) (stage.Optimizer, error) {
-	switch name, alternates := r.At.Stage, r.settings.alternates(); {
-	case alternates != (name == stage.Alternating):
-	case alternates:
-		return losses[r.settings.Loss].optimizer(ctx, &r.Run, saved)
-	case name == stage.NewtonSingle:
-		return newton.New[float32](ctx, &r.Run, saved)
-	case name == stage.NewtonDouble:
-		return newton.New[float64](ctx, &r.Run, saved)
-	case name == stage.Descending:
-		return descent.New(ctx, &r.Run, r.parts(), saved)
+	open := r.Plan.Method.Stages[r.At.Stage]
+	if r.WarmingUp() {
+		open = newton.Method.Stages[r.At.Stage]
 	}
-	return nil, stage.ErrDamaged
+	if open == nil {
+		return nil, stage.ErrDamaged
+	}
+	return open(ctx, &r.Run, saved)
 }
 
 // finish runs the present stage to its end.
@@ -108,18 +102,20 @@ func (r *run) finish(ctx context.Context, saved *safetensors.File) (stage.Fitted
 		return stage.Fitted{}, err
 	}
 	err = r.epochs(ctx, o)
-	if o.Close(); err != nil {
+	o.Close()
+	if err != nil {
 		return stage.Fitted{}, err
 	}
+	// The short last passes are not cancelled, so that a break always finds a state to save.
+	ctx = context.WithoutCancel(ctx)
 	if r.kept != nil {
-		if r.keptEpoch != r.At.Epoch && r.Stop == model.Converged { // which is true of another network
+		if r.At.KeptEpoch != r.At.Epoch && r.Stop == model.Converged { // which is true of another network
 			r.Stop = model.ByMonitor
 		}
-		return *r.kept, nil
+		return r.keptNetwork(ctx)
 	}
-	// The short last passes are not cancelled, so that a break always finds a state to save.
-	f, err := o.Fitted(context.WithoutCancel(ctx))
-	if err != nil || r.Plan.Loss != "" {
+	f, err := o.Fitted(ctx)
+	if err != nil || !r.Plan.Loss.Quadratic {
 		return f, err
 	}
 	if len(r.At.History) > 0 {
@@ -134,7 +130,7 @@ func (r *run) finish(ctx context.Context, saved *safetensors.File) (stage.Fitted
 func (r *run) epochs(ctx context.Context, o stage.Optimizer) error {
 	limit, whole := r.Plan.Epochs, context.WithoutCancel(ctx)
 	if r.WarmingUp() {
-		limit = stage.NewtonEpochs
+		limit = newton.Epochs
 	}
 	for r.Stop == "" {
 		for ; r.At.Batch < o.Batches(); r.At.Batch++ {
@@ -149,7 +145,8 @@ func (r *run) epochs(ctx context.Context, o stage.Optimizer) error {
 		if err != nil {
 			return err
 		}
-		if r.At.Epoch, r.At.Batch = r.At.Epoch+1, 0; s.Stop == "" && r.At.Epoch >= limit {
+		r.At.Epoch, r.At.Batch = r.At.Epoch+1, 0
+		if s.Stop == "" && r.At.Epoch >= limit {
 			s.Stop = model.EpochLimit
 		}
 		if r.WarmingUp() {

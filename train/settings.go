@@ -2,11 +2,13 @@ package train
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"gorgonia.org/gorgonia"
 
 	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/internal/svd"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/model/graph"
 )
@@ -58,7 +60,7 @@ type Settings struct {
 	// ExtraUnits are trained beside the rank and dropped at the end. They speed Newton up. By
 	// default it starts with about a quarter more, and adds others where singular values crowd.
 	ExtraUnits int
-	// ExactHistory measures the error after each epoch by a pass over the matrix, which is left
+	// ExactHistory measures the loss after each epoch by a pass over the matrix, which is left
 	// out of the times. Otherwise the history has training's own estimates.
 	ExactHistory bool
 	Checkpoint   Checkpoint
@@ -68,11 +70,12 @@ type Settings struct {
 	Init *model.Autoencoder
 
 	// A program's own parts take the places of Activation, Loss and Optimizer. They see the weighted
-	// rows unscaled, and a batch's loss is a sum, not a mean. A run with any of them keeps no checkpoint.
-
-	Network  *graph.Network
-	LossFunc graph.LossFunc
-	// Solver keeps its own rate and state, so each run needs a new one.
+	// rows unscaled, and a batch's loss is a sum, not a mean. A checkpoint knows them by the names
+	// and shapes of their weights, and by the name of the loss.
+	Network        *graph.Network
+	LossDefinition *graph.LossDefinition
+	LossFunc       graph.LossFunc // short for a LossDefinition with only that Graph
+	// Solver keeps its own rate and state, so each run needs a new one, and keeps no checkpoint.
 	Solver gorgonia.Solver
 
 	// Monitor, if not nil, sees the network after each epoch, and may stop the run.
@@ -92,39 +95,56 @@ type Checkpoint struct {
 	Resume bool
 }
 
-// startsAtRandom reports whether gradient descent starts from random weights.
-func (s *Settings) startsAtRandom() bool {
-	return s.UsesLearningRate() && !s.usesNewton() && s.Init == nil
-}
-
-// plain reports whether the network is just an encoder and a decoder matrix.
-func (s *Settings) plain() bool {
-	return s.Network == nil && s.Architecture.Plain(cmp.Or(s.Activation, model.Linear))
-}
-
 // UsesLearningRate reports whether gradient descent takes part in the run.
-func (s *Settings) UsesLearningRate() bool {
-	return !s.alternates() && (!s.linear() || !s.squared() || s.Solver != nil || cmp.Or(s.Optimizer, Newton) != Newton)
-}
+func (s *Settings) UsesLearningRate() bool { return s.parts().Method.Takes.Gradients }
 
-func (s *Settings) linear() bool {
-	return s.Network == nil && cmp.Or(s.Activation, model.Linear) == model.Linear && len(s.Architecture.Layers) == 0
-}
-
-func (s *Settings) squared() bool { return s.LossFunc == nil && cmp.Or(s.Loss, Squared) == Squared }
-
-// usesNewton reports whether newton trains the network, or finds its start.
-func (s *Settings) usesNewton() bool {
-	return s.squared() && (!s.UsesLearningRate() || !s.linear() && s.plain())
-}
-
-// preparation centres the rows of a network with biases although nobody asked, which changes no network that they can
-// express. Newton and scaling need it, and without it the mean swamps the first steps of deep layers.
-func (s *Settings) preparation() data.Preparation {
-	p := s.Preparation
-	deep := len(s.Architecture.Layers) > 0 && s.Activation != model.ReLU && s.Activation != model.Sigmoid
-	if s.Architecture.Bias && (p.Scale || s.squared() && (deep || !s.UsesLearningRate())) {
-		p.Center = true
+// Inherit fills the fields that are zero from the way that Init was trained: its preparation, its loss and its network.
+func (s *Settings) Inherit() {
+	had, p, a := s.Init.Training, &s.Preparation, &s.Architecture
+	if s.Network == nil && s.Activation == "" && slices.Contains(model.Activations(), s.Init.Activation) {
+		s.Activation = s.Init.Activation
 	}
-	return p
+	if s.Loss == "" && s.LossFunc == nil && s.LossDefinition == nil && slices.Contains(Losses(), Loss(had.Loss)) {
+		s.Loss = Loss(had.Loss)
+	}
+	if s.parts().Method.Takes.Denoising {
+		s.Denoising = cmp.Or(s.Denoising, had.Denoising)
+	}
+	if p.Weighting == "" {
+		p.Weighting, p.Smoothing = had.Preparation.Weighting, cmp.Or(p.Smoothing, had.Preparation.Smoothing)
+	}
+	p.RowPower, p.ColumnPower = cmp.Or(p.RowPower, had.Preparation.RowPower), cmp.Or(p.ColumnPower, had.Preparation.ColumnPower)
+	p.Scale = p.Scale || had.Preparation.Scale
+	p.Center = p.Center || p.Scale || had.Preparation.Center && !had.Bias // training centres for biases where it has to
+	a.Bias, a.Tied = a.Bias || had.Bias, a.Tied || had.Tied
+	if a.Layers == nil {
+		a.Layers = had.Layers
+	}
+}
+
+// HasBiases reports whether the network has biases, asked for or brought by its loss. Its rival is then the centred SVD.
+func (s *Settings) HasBiases() bool { return s.parts().Network.Bias }
+
+// CheckRank refuses a rank that a matrix of that shape does not allow. Only the linear network is bound by its sides.
+func (s *Settings) CheckRank(rank, rows, columns int) error {
+	if s.parts().Network.Linear() || rank < 1 || rank > mostUnits {
+		return svd.CheckRank(rank, rows, columns)
+	}
+	return nil
+}
+
+// SetPenalty sets L2 or, under the denoising loss, the penalty of that.
+func (s *Settings) SetPenalty(penalty float64) {
+	if !s.parts().Method.Takes.Denoising {
+		s.L2 = penalty
+		return
+	}
+	s.Denoising = new(*cmp.Or(s.Denoising, new(DefaultDenoising())))
+	s.Denoising.Penalty = penalty
+}
+
+// SetDropout sets the dropout of the denoising loss.
+func (s *Settings) SetDropout(share float64) {
+	s.Denoising = new(*cmp.Or(s.Denoising, new(DefaultDenoising())))
+	s.Denoising.Dropout = share
 }

@@ -2,16 +2,29 @@ package train
 
 import (
 	"cmp"
+	"fmt"
 	"math"
+	"reflect"
 	"slices"
 
 	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/internal/loss"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
+	"github.com/lowrank-go/lowrank/internal/plumbing/label"
+	"github.com/lowrank-go/lowrank/internal/plumbing/wording"
 	"github.com/lowrank-go/lowrank/model"
+	"github.com/lowrank-go/lowrank/train/internal/stage"
 )
+
+const mostUnits, mostLayers = 1 << 20, 32
 
 // Validate reports a setting that is out of range, or that the chosen method would ignore.
 func (s *Settings) Validate() error {
+	p := s.parts()
+	return cmp.Or(s.checkRanges(), s.checkNames(), s.checkParts(p), s.checkOptions(p), checkPreparation(p))
+}
+
+func (s *Settings) checkRanges() error {
 	for name, value := range map[string]float64{
 		"tolerance": s.Tolerance, "L2 penalty": s.L2, "learning rate": s.LearningRate, "scale of the start": s.InitScale,
 		"batch size": float64(s.BatchSize), "number of epochs": float64(s.Epochs), "number of extra units": float64(s.ExtraUnits + 1),
@@ -20,84 +33,135 @@ func (s *Settings) Validate() error {
 			return fault.Settingf("the %s must be finite and not negative", name)
 		}
 	}
-	return cmp.Or(s.checkNames(), s.checkCombination(), s.checkLoss(), s.checkNetwork(), s.preparation().Validate())
+	share := func(x float64) bool { return x >= 0 && x < 1 }
+	switch d, layers := s.Denoising, s.Architecture.Layers; {
+	case len(layers) > mostLayers || slices.ContainsFunc(layers, func(units int) bool { return units < 1 || units > mostUnits }):
+		return fault.Settingf("there may be %d layers, each of 1 to %d units", mostLayers, mostUnits)
+	case d != nil && !(share(d.Dropout) && d.Penalty >= 0 && d.Penalty < 1e12):
+		return fault.Settingf("the dropout must be from 0 to below 1, and the penalty from 0 to 1e12")
+	case s.Momentum != nil && !share(*s.Momentum):
+		return fault.Settingf("momentum is from 0 to below 1")
+	}
+	return nil
+}
+
+func known[S ~string](kind string, name S, names ...S) error {
+	if name == "" || slices.Contains(names, name) {
+		return nil
+	}
+	return fault.Settingf("unknown %s %q; use %s", kind, name, label.Alternatives(names))
 }
 
 func (s *Settings) checkNames() error {
+	return cmp.Or(known("method", s.Method, Autoencoder, SVD), known("optimizer", s.Optimizer, Optimizers()...),
+		known("loss", s.Loss, Losses()...), known("activation", s.Activation, model.Activations()...))
+}
+
+// unmet returns what a method needs and the plan's network or loss lacks.
+func unmet(m stage.Method, p stage.Plan) error {
 	switch {
-	case !slices.Contains([]Method{"", Autoencoder, SVD}, s.Method):
-		return fault.Settingf("unknown method %q; use autoencoder or svd", s.Method)
-	case s.Optimizer != "" && !slices.Contains(Optimizers(), s.Optimizer):
-		return fault.Settingf("unknown optimizer %q; use one of %s", s.Optimizer, Optimizers())
-	case s.Loss != "" && !slices.Contains(Losses(), s.Loss):
-		return fault.Settingf("unknown loss %q; use one of %s", s.Loss, Losses())
-	case s.Activation != "" && !slices.Contains(model.Activations(), s.Activation):
-		return fault.Settingf("unknown activation %q; use one of %s", s.Activation, model.Activations())
+	case m.Needs.Linear && !p.Network.Linear():
+		return fault.Settingf("%s cannot train this network, only the linear one", m.Subject)
+	case m.Needs.SquaredError && !p.Loss.Quadratic:
+		return fault.Settingf("%s cannot train for this loss, only for the squared error", m.Subject)
+	}
+	return nil
+}
+
+func (s *Settings) checkParts(p stage.Plan) error {
+	own := s.ownLoss()
+	switch chosen := optimizers[s.Optimizer]; {
 	case s.Network != nil && (s.Network.Encode == nil || s.Network.Decode == nil):
 		return fault.Settingf("a Network needs both Encode and Decode")
+	case s.Network != nil && s.Activation != "":
+		return fault.Settingf("a Network takes the place of the activation")
+	case own != nil && (s.Loss != "" || own != s.LossDefinition && s.LossDefinition != nil):
+		return fault.Settingf("Loss, LossFunc and LossDefinition take each other's place; give one")
+	case own != nil && (own.Graph == nil || loss.BuiltIn[own.Name] != nil):
+		return fault.Settingf("a LossDefinition needs a Graph, and a name that no built-in loss has")
+	case p.Method.Takes.Gradients && !p.LinearStart && unmet(chosen, p) != nil:
+		return fmt.Errorf("%w; leave the optimizer out, or choose %s", unmet(chosen, p), Adam)
+	case s.Checkpoint.Path != "" && p.Method.Takes.Epochs && !p.Method.Takes.Checkpoint:
+		return fault.Errorf(model.ErrCannotSave, "a checkpoint cannot hold the state of %s; leave it out, and keep the weights from a Monitor", p.Method.Subject)
 	}
-	return nil
+	return unmet(p.Method, p)
 }
 
-func (s *Settings) checkCombination() error {
-	switch {
-	case s.Method == SVD && (s.Optimizer != "" || s.UsesLearningRate() || s.alternates() || s.BatchSize != 0 || s.Epochs != 0 ||
-		s.LearningRate != 0 || s.ExtraUnits != 0 || s.Checkpoint.Path != "" || s.Init != nil || s.Monitor != nil):
-		return fault.Settingf("the svd method has no optimizer, activation, loss, batches, epochs, extra units, start, monitor or checkpoints")
-	case s.alternates() && (s.Optimizer != "" || s.Solver != nil || s.LearningRate != 0 || !s.linear() || s.ExtraUnits != 0):
-		return fault.Settingf("the %s loss has its own network and optimiser, and takes no optimizer, learning rate, activation or extra units", s.Loss)
-	case s.LearningRate != 0 && !s.UsesLearningRate():
-		return fault.Settingf("newton needs no learning rate; leave it out, or choose the optimizer adam or sgd")
-	case (s.Activation == model.ReLU || s.Activation == model.Sigmoid) && s.Preparation.Scale:
-		return fault.Settingf("an output %s cannot rebuild columns that are scaled, and so centred; leave out Preparation.Scale", s.Activation)
-	case (s.Activation == model.ReLU || s.Activation == model.Sigmoid) && s.Preparation.Center:
-		return fault.Settingf("an output %s cannot rebuild a centred matrix; leave out centring", s.Activation)
-	case s.Network != nil && (s.Activation != "" || s.ExtraUnits > 0):
-		return fault.Settingf("a Network takes the place of the activation, and has no extra units")
-	case s.LossFunc != nil && s.Loss != "":
-		return fault.Settingf("a LossFunc takes the place of the Loss; leave one out")
-	case !s.squared() && s.ExtraUnits > 0:
-		return fault.Settingf("extra units can be dropped only under the squared error")
-	case s.Solver != nil && (s.Optimizer != "" || s.LearningRate != 0):
-		return fault.Settingf("a Solver takes the place of the optimizer, and has its own learning rate")
-	case s.Optimizer == Newton && !s.usesNewton():
-		return fault.Settingf("newton cannot train this network or loss; leave the optimizer out, or choose adam or sgd")
-	case s.Checkpoint.Path != "" && s.unsavable() != "":
-		return fault.Errorf(model.ErrCannotSave, "a checkpoint cannot hold %s; leave it out, and keep the weights from a Monitor", s.unsavable())
-	}
-	return nil
+// option is a setting that not every run has a use for.
+type option struct {
+	name   string
+	unused bool
+	drop   func()
 }
 
-func (s *Settings) checkLoss() error {
-	p, d := s.Preparation, s.Denoising
-	switch {
-	case d != nil && s.Loss != Denoising:
-		return fault.Settingf("dropout applies only to Settings.Loss=denoising")
-	case d != nil && !(d.Dropout >= 0 && d.Dropout < 1 && d.Penalty >= 0 && d.Penalty < 1e12):
-		return fault.Settingf("the dropout must be from 0 to below 1, and the penalty from 0 to 1e12")
-	case s.L2 != 0 && s.alternates():
-		return fault.Settingf("the %s loss has its own penalty, and takes no L2", s.Loss)
-	case s.Loss == Observed && (cmp.Or(p.Weighting, data.Raw) != data.Raw || p.Center || p.RowPower != 0 || p.ColumnPower != 0):
-		return fault.Settingf("the observed loss takes the values as they are, with no weighting, centring or powers")
-	}
-	return nil
+func optional[V any](name string, field *V, taken bool) option {
+	value := reflect.ValueOf(field).Elem()
+	given := !value.IsZero() && (value.Kind() != reflect.Slice || value.Len() > 0)
+	return option{name, given && !taken, value.SetZero}
 }
 
-func (s *Settings) checkNetwork() error {
-	const mostUnits, mostLayers = 1 << 20, 32
-	a := s.Architecture
-	shaped := a.Bias || a.Tied || len(a.Layers) > 0
-	switch {
-	case len(a.Layers) > mostLayers || slices.ContainsFunc(a.Layers, func(units int) bool { return units < 1 || units > mostUnits }):
-		return fault.Settingf("there may be %d layers, each of 1 to %d units", mostLayers, mostUnits)
-	case (shaped || s.RawWeights) && (s.Network != nil || s.alternates() || s.Method == SVD):
-		return fault.Settingf("biases, tying, layers and raw weights are for the built-in network that newton, adam or sgd trains")
-	case s.ExtraUnits > 0 && !s.usesNewton() && (!s.plain() || s.RawWeights):
-		return fault.Settingf("this network's extra units could not be dropped; leave them out")
-	case s.InitScale != 0 && !s.startsAtRandom():
-		return fault.Settingf("this run does not start from random weights, so it has no scale for them; choose the optimizer adam or sgd")
-	case s.Momentum != nil && (s.Optimizer != SGD || !(*s.Momentum >= 0 && *s.Momentum < 1)):
-		return fault.Settingf("momentum is from 0 to below 1, and for the optimizer sgd alone")
+// options has a line for each.
+func (s *Settings) options(p stage.Plan) []option {
+	takes := p.Method.Takes
+	layered := takes.Architecture && p.Network.Stacked()
+	droppable := p.Loss.Quadratic && (!takes.Gradients || p.LinearStart || p.Network.TwoMatrices() && !s.RawWeights)
+	return []option{
+		optional("optimizer", &s.Optimizer, optimizers[Optimizer(p.Method.Name)].Name != ""),
+		optional("solver", &s.Solver, takes.Gradients),
+		optional("batch size", &s.BatchSize, takes.Epochs),
+		optional("epochs", &s.Epochs, takes.Epochs),
+		optional("model to start from", &s.Init, takes.Epochs),
+		optional("monitor", &s.Monitor, takes.Epochs),
+		optional("checkpoint", &s.Checkpoint.Path, takes.Checkpoint),
+		optional("biases", &s.Architecture.Bias, layered),
+		optional("tied weights", &s.Architecture.Tied, layered),
+		optional("layers", &s.Architecture.Layers, layered),
+		optional("raw weights", &s.RawWeights, layered),
+		optional("extra units", &s.ExtraUnits, takes.ExtraUnits && (droppable || s.ExtraUnits == NoExtraUnits)),
+		optional("L2 penalty", &s.L2, takes.L2),
+		optional("learning rate", &s.LearningRate, p.Method.Rate != nil),
+		optional("momentum", &s.Momentum, takes.Momentum),
+		optional("scale for a random start", &s.InitScale, takes.Gradients && !p.LinearStart && s.Init == nil),
+		optional(wording.Sprintf("dropout without Settings.Loss=denoising"), &s.Denoising, takes.Denoising),
 	}
-	return nil
+}
+
+// checkOptions refuses the first setting that the run would ignore, and names the optimisers that would not.
+func (s *Settings) checkOptions(p stage.Plan) error {
+	options := s.options(p)
+	i := slices.IndexFunc(options, func(o option) bool { return o.unused })
+	if i < 0 {
+		return nil
+	}
+	var takers []Optimizer
+	other := *s
+	for _, other.Optimizer = range Optimizers() {
+		if !other.options(other.parts())[i].unused {
+			takers = append(takers, other.Optimizer)
+		}
+	}
+	subject, cure := p.Method.Subject, ""
+	if takers != nil {
+		cure = ", or choose the optimizer " + label.Alternatives(takers)
+	} else if p.Method.Rate != nil {
+		subject += ", with this network and loss,"
+	}
+	err := fault.Settingf("%s needs no %s; leave it out%s", subject, options[i].name, cure)
+	return &fault.Unused{Setting: options[i].name, Err: err, Drop: options[i].drop}
+}
+
+func checkPreparation(p stage.Plan) error {
+	culprit := wording.Sprintf("Preparation.Center")
+	if p.Preparation.Scale {
+		culprit = wording.Sprintf("Preparation.Scale")
+	}
+	switch {
+	case p.Preparation.Center && !p.Network.FreeOutput():
+		return fault.Settingf("an output %s cannot rebuild a centred matrix; leave out %s", p.Network.Activation, culprit)
+	case p.Preparation.Center && (p.Loss.Input != nil || p.Loss.Check != nil):
+		return fault.Settingf("the %s loss cannot take a centred matrix; leave out %s", p.Loss.Name, culprit)
+	case p.Loss.Partial && p.Preparation != data.Preparation{Weighting: data.Raw}:
+		return fault.Settingf("the %s loss takes the values as they are, with no weighting, centring or powers", p.Loss.Name)
+	}
+	return p.Preparation.Validate()
 }

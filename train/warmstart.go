@@ -11,19 +11,24 @@ import (
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
+	"github.com/lowrank-go/lowrank/internal/network"
 	"github.com/lowrank-go/lowrank/internal/network/flow"
 	"github.com/lowrank-go/lowrank/internal/network/measure"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/model/graph"
+	"github.com/lowrank-go/lowrank/train/internal/descent"
 	"github.com/lowrank-go/lowrank/train/internal/stage"
 )
 
-// startsTrained reports whether Init already is a network with this ReLU, and needs no linear start.
+// startsTrained reports whether Init already is such a network, and needs no linear start.
 func (r *run) startsTrained() bool {
-	init := r.settings.Init
-	return init != nil && !r.settings.linear() && init.Activation == r.Plan.Activation && init.Encoder != nil && init.Rank() == r.Plan.Rank
+	if r.settings.Init == nil {
+		return false
+	}
+	old := network.Of(r.settings.Init)
+	return old.Activation == r.Plan.Network.Activation && old.TwoMatrices() && old.Rank == r.Plan.Rank
 }
 
 // warmStart returns the weights of Init on the matrix's columns. New columns start small and
@@ -40,27 +45,21 @@ func (r *run) warmStart() (flow.Weights[float64], error) {
 	if err != nil {
 		return nil, err
 	}
-	weights := flow.Weights[float64]{}
-	for name, w := range init.Weights {
-		weights[name] = kernel.FromGonum(w)
-	}
-	if (r.Plan.Activation == model.Observed) != (init.Activation == model.Observed) {
+	old, p := network.Of(init), r.Plan
+	if old.Loss.Partial != p.Loss.Partial {
 		return nil, fault.Settingf("a run and the model to start from must both have the observed loss, or neither")
 	}
-	named := r.settings.Network != nil || r.Plan.Scaling.Unit != 0
-	if init.Encoder != nil || !named {
+	weights, named := old.Weights, p.Network.Own != nil || p.Network.Unit != 0
+	if alike := old.Activation == p.Network.Activation || old.Linear(); old.TwoMatrices() && !alike || !old.TwoMatrices() && !named {
 		basis := kernel.FromGonum(init.Decoder).Transposed()
-		weights = flow.Weights[float64]{graph.EncoderWeights: basis, graph.DecoderWeights: basis}
-		if alike := init.Activation == r.Plan.Activation || init.Activation == model.Linear; alike && init.Encoder != nil {
-			weights[graph.EncoderWeights] = kernel.FromGonum(init.Encoder)
-		} else if init.Activation != model.Observed { // another network's encoder means nothing here, but its decoder's span does
-			basis = measure.Orthonormal(basis)
-			weights[graph.EncoderWeights], weights[graph.DecoderWeights] = basis, basis
+		if !p.Loss.Partial { // another network's encoder means nothing here, but its decoder's span does
+			basis = measure.Orthonormal(basis.ColRange(0, min(basis.Rows, basis.Cols)))
 		}
+		weights = flow.Weights[float64]{graph.EncoderWeights: basis, graph.DecoderWeights: basis}
 	}
 	if named {
-		_, columns := init.Decoder.Dims()
-		if weights, err = r.ownStart(weights, columns, places); err == nil && init.Scaling.Unit != 0 {
+		weights, err = r.ownStart(weights, old.Columns, places)
+		if err == nil && old.Unit != 0 && p.Network.Unit != 0 {
 			r.recenter(weights, places)
 		}
 		return weights, err
@@ -80,8 +79,8 @@ func (r *run) recenter(weights flow.Weights[float64], places []int) {
 			shift.Data[j] -= before[place]
 		}
 	}
-	floats.Scale(1/r.Plan.Scaling.Unit, shift.Data)
-	in, out := graph.EncoderWeights+".bias", graph.DecoderWeights+".bias"
+	floats.Scale(1/r.Plan.Network.Unit, shift.Data)
+	in, out := network.BiasName(graph.EncoderWeights), network.BiasName(graph.DecoderWeights)
 	if weights[in].Rows == 0 || weights[out].Rows == 0 {
 		return
 	}
@@ -97,7 +96,8 @@ func (r *run) placesIn(init *model.Autoencoder) ([]int, error) {
 	places := indices.Find(indices.Range(0, known), indices.Range(0, r.Source.Cols))
 	switch {
 	case labels != nil && init.ColumnLabels != nil && !slices.Equal(labels, init.ColumnLabels):
-		if places = indices.Find(init.ColumnLabels, labels); slices.Max(places) < 0 {
+		places = indices.Find(init.ColumnLabels, labels)
+		if slices.Max(places) < 0 {
 			return nil, fault.Errorf(data.ErrMismatch, "none of the matrix's columns (such as %q) is among those of the model to start from (such as %q)", labels[0], init.ColumnLabels[0])
 		}
 	case known > r.Source.Cols:
@@ -111,17 +111,17 @@ func (r *run) placesIn(init *model.Autoencoder) ([]int, error) {
 // ownStart picks the weights that a network with named ones has too. A side of a matrix stands for the
 // columns if it grows when they do.
 func (r *run) ownStart(given flow.Weights[float64], columns int, places []int) (flow.Weights[float64], error) {
-	then, err := r.parts().Outline(r.Source.Rows, columns, r.Plan.Rank)
+	then, err := descent.Outline(&r.Run, columns, r.Plan.Rank)
 	if err != nil {
 		return nil, err
 	}
-	now, err := r.parts().Outline(r.Source.Rows, r.Source.Cols, r.Plan.Rank)
+	now, err := descent.Outline(&r.Run, r.Source.Cols, r.Plan.Rank)
 	if err != nil {
 		return nil, err
 	}
 	wider := now
 	if columns == r.Source.Cols && !slices.Equal(places, indices.Range(0, columns)) {
-		if wider, err = r.parts().Outline(r.Source.Rows, columns+1, r.Plan.Rank); err != nil {
+		if wider, err = descent.Outline(&r.Run, columns+1, r.Plan.Rank); err != nil {
 			return nil, err
 		}
 	}

@@ -42,7 +42,7 @@ A puts each row in a cluster, Q each column, and P holds the mean of each block.
 	flags.Var(oneOf(&c.criterion, experiments.Level, experiments.Profile), "criterion",
 		"group by level (like values) or profile (like proportions) (default to suit the matrix)")
 	flags.Var(fileName(&c.report, ".html", ".htm"), "report", "draw the reordered matrix and P in this HTML `file`")
-	c.training.register(flags, nil)
+	c.training.register(flags, noLists)
 	c.input.register(flags)
 	flags.Lookup("rank").Usage = "rank of the factors (default to suit the numbers of clusters)"
 	_ = cmp.Or(command.MarkFlagRequired("row-clusters"), command.MarkFlagRequired("column-clusters")) // both exist

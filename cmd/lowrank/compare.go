@@ -13,8 +13,8 @@ import (
 	"github.com/lowrank-go/lowrank/experiments"
 	"github.com/lowrank-go/lowrank/experiments/evaluate"
 	"github.com/lowrank-go/lowrank/experiments/report"
+	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 	"github.com/lowrank-go/lowrank/model"
-	"github.com/lowrank-go/lowrank/train"
 )
 
 type compareCommand struct {
@@ -43,12 +43,12 @@ Flags that take lists run every combination. INPUT defaults to jieba-small.`,
 		Args: operands(0, -1),
 	}, c.run)
 	flags := command.Flags()
-	c.training.register(flags, &c.grid)
+	c.training.register(flags, listsOfAll)
 	flags.Var(fraction(&c.grid.Holdout), "holdout", "share of rows to keep out of training and report the error of")
 	flags.Var(oneOf(&c.grid.Solver, evaluate.Auto, evaluate.Dense, evaluate.Krylov), "svd", "solver of the exact SVD: auto, dense or krylov (default auto)")
 	flags.StringVar(&c.model, "model", "", "judge the model saved in this `file` instead of training")
 	flags.Var(fileName(&c.report, ".html", ".htm"), "report", "write a page of charts to this HTML `file`")
-	flags.StringArrayVar(&c.charts, "chart", nil, "write one chart as `[NAME=]FILE`, .svg or .png; may be repeated. NAME is "+alternatives(report.Charts())+" (default epochs, or pictures for a PNG if the rows are such)")
+	flags.StringArrayVar(&c.charts, "chart", nil, "write one chart as `[NAME=]FILE`, .svg or .png; may be repeated. NAME is "+label.Alternatives(report.Charts())+" (default epochs, or pictures for a PNG if the rows are such)")
 	flags.StringVar(&c.image, "image", "", "draw the rows as pictures of this `size`, height by width, such as 28x28")
 	flags.Var(listOf(value[uint64]{&a.seed, "uint", func(text string) (uint64, error) { return strconv.ParseUint(text, 0, 64) }}, &c.grid.Seeds),
 		"seed", "seeds of all random choices; each repeats the runs (default 1)")
@@ -78,7 +78,7 @@ func (c *compareCommand) run(ctx context.Context, arguments []string) error {
 	if err := cmp.Or(err, c.checkFlags(), c.checkOutputs(append([]string{c.model}, arguments...), outputs...), checkOutsideShards(arguments, c.csv)); err != nil {
 		return err
 	}
-	c.Partial = c.Loss == train.Observed
+	c.Partial = c.partial()
 	m, info, err := c.readShards(ctx, c.input, arguments)
 	if err != nil {
 		return err
@@ -115,21 +115,18 @@ func (c *compareCommand) run(ctx context.Context, arguments []string) error {
 // settleGrid moves the flags' values into the grid.
 func (c *compareCommand) settleGrid() {
 	g := &c.grid
-	if g.Settings, g.OnEpoch = c.Settings, c.onGridEpoch; len(g.Ranks) == 0 && c.rank > 0 {
+	g.Settings, g.Ranks, g.OnEpoch = c.Settings, c.ranks, c.onGridEpoch
+	if len(g.Ranks) == 0 && c.rank > 0 {
 		g.Ranks = []int{c.rank}
 	}
-	for i, units := range g.ExtraUnits {
-		g.ExtraUnits[i] = cmp.Or(units, train.NoExtraUnits)
-	}
-	for _, text := range c.layerList {
-		layers, _ := parseSizes(text) // the flag has checked it
-		g.Layers = append(g.Layers, layers)
+	for _, s := range c.given {
+		g.Axes = append(g.Axes, s.axis())
 	}
 }
 
 func (c *compareCommand) checkFlags() error {
 	if c.model != "" {
-		return c.refuse("to a saved --model", fitFlags...)
+		return c.refuseFitting()
 	}
 	return usage(c.grid.Validate())
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/lowrank-go/lowrank/data/format"
 	"github.com/lowrank-go/lowrank/experiments"
 	"github.com/lowrank-go/lowrank/experiments/report"
+	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 	"github.com/lowrank-go/lowrank/internal/plumbing/output"
 	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
 )
@@ -30,7 +31,7 @@ func parseCharts(flags []string) (charts []chartFile, err error) {
 		chart := chartFile{path: text}
 		if name, path, named := strings.Cut(text, "="); named && !strings.ContainsAny(name, `/\.`) {
 			if chart.path = path; oneOf(&chart.name, report.Charts()...).Set(name) != nil {
-				return nil, usagef("there is no chart %q; use %s", name, alternatives(report.Charts()))
+				return nil, usagef("there is no chart %q; use %s", name, label.Alternatives(report.Charts()))
 			}
 		}
 		if chart.extension() != ".svg" && chart.extension() != ".png" {

@@ -15,7 +15,8 @@ func (c *compareCommand) text(comparison *experiments.Comparison, name string, s
 	var head facts
 	head.add("matrix", "%s, %s, %s", textfile.Name(name),
 		shape(comparison.Matrix.Rows, comparison.Matrix.Columns, comparison.Matrix.NonZeros), c.Preparation.Describe())
-	if head = append(head, spread...); !comparison.Finished() {
+	head = append(head, spread...)
+	if !comparison.Finished() {
 		return []string{head.String(), table(report.Table(comparison)), comparison.Verdict()}
 	}
 	r := comparison.Runs[comparison.Best.Run]
@@ -63,14 +64,21 @@ func sideBySide(r experiments.Run) [][]string {
 		add("held-out error", h.AutoencoderError, h.SVDError)
 		add("held-out error / squared norm", h.AutoencoderError/h.SquaredNorm, h.SVDError/h.SquaredNorm)
 	}
-	for _, i := range slices.Compact([]int{0, min(1, r.Rank-1), r.Rank - 1}) {
+	if l := r.Loss; l != nil {
+		add(r.LossName+" loss a row", l.Autoencoder, l.SVD)
+	}
+	if h := r.HeldOut; h != nil && h.Loss != nil {
+		add("held-out "+r.LossName+" loss a row", h.Loss.Autoencoder, h.Loss.SVD)
+	}
+	last := len(r.SingularValues) - 1
+	for _, i := range slices.Compact([]int{0, min(1, last), last}) {
 		add(fmt.Sprint("singular value ", i+1), r.LearnedSingularValues[i], r.SingularValues[i])
 	}
 	return rows
 }
 
 func distances(r experiments.Run) (f facts) {
-	if !r.Linear() {
+	if !r.AimsAtSVD() {
 		return nil
 	}
 	if p := r.Penalized; p != nil {

@@ -34,7 +34,6 @@ type deriveCommand struct {
 	options       experiments.DeriveOptions
 	rows          []string
 	model, output string
-	rankList      []int
 	holdout       float64
 }
 
@@ -61,8 +60,7 @@ and with --loss denoising to rank 96 and powers of -0.25.`,
 	flags.Var(fraction(&c.holdout), "holdout", "hide this share of the entries, and measure how well they are found")
 	flags.StringVar(&c.model, "model", "", "use the model saved in this `file` instead of training")
 	flags.VarP(fileName(&c.output, ".csv", ".tsv"), "output", "o", "write the cells to this CSV `file`, as row,column,score")
-	c.ranks = &c.rankList
-	c.training.register(flags, nil)
+	c.training.register(flags, listsOfRanks)
 	flags.Lookup("rank").Usage += "; with --holdout, a list to compare"
 	c.input.register(flags)
 	mainFlags.take(flags, "top", "row", "rank", "loss", "output")
@@ -70,11 +68,11 @@ and with --loss denoising to rank 96 and powers of -0.25.`,
 }
 
 func (c *deriveCommand) checkFlags(name string) error {
-	if len(c.rankList) > 1 && c.holdout == 0 {
+	if len(c.ranks) > 1 && c.holdout == 0 {
 		return usagef("several ranks need --holdout, to be compared by")
 	}
 	if c.model != "" {
-		if err := c.refuse("to a saved --model", fitFlags...); err != nil {
+		if err := c.refuseFitting(); err != nil {
 			return err
 		}
 	}
@@ -92,7 +90,7 @@ func (c *deriveCommand) run(ctx context.Context, arguments []string) (err error)
 			return err
 		}
 	}
-	c.Partial = c.Loss == train.Observed || network != nil && network.Activation == model.Observed
+	c.Partial = c.partial() || network != nil && partial(network.Training.Loss)
 	m, info, err := c.readWords(ctx, name)
 	if err != nil {
 		return err
@@ -157,42 +155,31 @@ func (c *deriveCommand) settleForWords(m *data.Matrix) {
 			}
 		}
 	}
-	if c.rank = cmp.Or(c.rank, min(rank, rows, columns)); c.Loss != train.Observed {
+	c.rank = cmp.Or(c.rank, min(rank, rows, columns))
+	if !c.partial() {
 		p.Weighting = cmp.Or(p.Weighting, data.Binary)
 	}
 }
 
 // fitRanks trains each rank on the entries that the holdout leaves, and returns the one that finds the rest best.
-func (c *deriveCommand) fitRanks(ctx context.Context, m *data.Matrix, info format.Info, result *deriveResult) (best *model.Autoencoder, err error) {
+func (c *deriveCommand) fitRanks(ctx context.Context, m *data.Matrix, info format.Info, result *deriveResult) (*model.Autoencoder, error) {
 	if info.Format == format.Dictionary {
 		c.settleForWords(m)
 	}
 	if c.holdout == 0 {
 		return c.fit(ctx, &c.training, m)
 	}
-	visible, hidden, err := experiments.HideEntries(m, c.holdout, c.seed)
+	if len(c.ranks) == 0 {
+		c.ranks = []int{cmp.Or(c.rank, train.DefaultRank(m.Dims()))}
+	}
+	best, all, err := experiments.BestByRecall(ctx, m, c.ranks, c.holdout, c.Settings)
 	if err != nil {
 		return nil, err
 	}
-	ranks := c.rankList
-	if len(ranks) == 0 {
-		ranks = []int{c.rank}
-	}
-	for _, c.rank = range ranks {
-		network, err := c.fit(ctx, &c.training, visible)
-		if err != nil {
-			return nil, err
-		}
-		recall, err := experiments.MeasureRecall(ctx, visible, hidden, network)
-		if err != nil {
-			return nil, err
-		}
-		if len(ranks) > 1 {
-			result.Ranks = append(result.Ranks, rankRecall{network.Rank(), recall})
-		}
-		if best == nil || recall.NDCG > result.Holdout.NDCG {
-			best, result.Holdout = network, &recall
-		}
+	c.warnIfShort(best)
+	result.Holdout = &all[slices.Index(c.ranks, best.Rank())].Holdout
+	if len(all) > 1 {
+		result.Ranks = all
 	}
 	return best, nil
 }
@@ -205,7 +192,8 @@ func (c *deriveCommand) realWords(ctx context.Context, m *data.Matrix, network *
 		return w, err
 	}
 	rows, columns := m.Dims()
-	if w.SVDRank = min(wordRank, rows, columns); len(c.rankList) > 0 {
+	w.SVDRank = min(wordRank, rows, columns)
+	if c.flags.Changed("rank") {
 		w.SVDRank = network.Rank()
 	}
 	svd, err := train.Fit(ctx, m, w.SVDRank, &train.Settings{Method: train.SVD, Tolerance: 1e-9, Preparation: data.Preparation{Weighting: network.Transform.Weighting}})

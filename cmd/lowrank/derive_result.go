@@ -10,25 +10,20 @@ import (
 )
 
 type deriveResult struct {
-	Method    string              `json:"method"`
-	Weight    data.Weighting      `json:"weight"`
-	Rank      int                 `json:"rank"`
-	Cells     []derivedCell       `json:"cells"`
-	Holdout   *experiments.Recall `json:"holdout,omitempty"`
-	RealWords *realWords          `json:"real_words,omitempty"`
-	Loss      train.Loss          `json:"loss"`
-	Ranks     []rankRecall        `json:"ranks,omitempty"`
+	Method    string                   `json:"method"`
+	Weight    data.Weighting           `json:"weight"`
+	Rank      int                      `json:"rank"`
+	Cells     []derivedCell            `json:"cells"`
+	Holdout   *experiments.Recall      `json:"holdout,omitempty"`
+	RealWords *realWords               `json:"real_words,omitempty"`
+	Loss      train.Loss               `json:"loss"`
+	Ranks     []experiments.RankRecall `json:"ranks,omitempty"`
 }
 
 type derivedCell struct {
 	experiments.Cell
 	Word string `json:"word,omitempty"`
 	Real *bool  `json:"real,omitempty"`
-}
-
-type rankRecall struct {
-	Rank    int                `json:"rank"`
-	Holdout experiments.Recall `json:"holdout"`
 }
 
 type realWords struct {

@@ -46,7 +46,7 @@ func (c *encodeCommand) run(ctx context.Context, arguments []string) error {
 	if err != nil {
 		return err
 	}
-	c.Partial = network.Activation == model.Observed
+	c.Partial = partial(network.Training.Loss)
 	m, _, err := c.read(ctx, c.input, arguments[1])
 	if err != nil {
 		return err

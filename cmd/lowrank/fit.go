@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
 	"strings"
 
 	"gonum.org/v1/gonum/floats"
@@ -47,6 +48,8 @@ func describe(f *facts, network *model.Autoencoder) {
 	}
 	if d := t.Denoising; d != nil {
 		f.add("loss", "denoising, dropout %g, penalty %g", d.Dropout, d.Penalty)
+	} else if t.Loss != "" {
+		f.add("loss", "%s", t.Loss)
 	}
 	if t.L2 > 0 {
 		f.add("L2 penalty", "%g", t.L2)
@@ -65,7 +68,7 @@ func describe(f *facts, network *model.Autoencoder) {
 func networkName(activation model.Activation, a model.Architecture) string {
 	parts := []string{string(activation)}
 	if len(a.Layers) > 0 {
-		parts[0] = "layers " + label.Sizes(a.Layers) + map[bool]string{true: ", " + parts[0]}[activation != model.Linear]
+		parts = append([]string{"layers " + label.Sizes(a.Layers)}, slices.DeleteFunc(parts, func(name string) bool { return name == string(model.Linear) })...)
 	}
 	if a.Bias {
 		parts = append(parts, "biases")

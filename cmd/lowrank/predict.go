@@ -99,7 +99,7 @@ func (c *predictCommand) checkFlags(name string) error {
 	case !c.fill && c.output != "" && fileName(new(string), ".csv", ".tsv").Set(c.output) != nil:
 		return usagef("predictions are written as .csv or .tsv, not as %s", c.output)
 	case c.model != "":
-		if err := c.refuse("to a saved --model", append(fitFlags, "save")...); err != nil {
+		if err := c.refuseFitting("save"); err != nil {
 			return err
 		}
 	}
@@ -215,7 +215,7 @@ func (c *predictCommand) network(ctx context.Context, m *data.Matrix, name strin
 		return network, about(name, err)
 	}
 	network, err := model.Load(c.model)
-	if err == nil && network.Activation != model.Observed {
+	if err == nil && !partial(network.Training.Loss) {
 		return nil, fmt.Errorf("%s takes absent cells for zero; `lowrank predict --save` makes a model that predicts them", c.model)
 	}
 	if err == nil {

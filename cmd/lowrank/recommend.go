@@ -41,7 +41,7 @@ type recommendResult struct {
 	Settings recommendSettings `json:"settings"`
 	Flags    string            `json:"flags"`
 	Trials   int               `json:"trials"`
-	Scores   *rankingScores    `json:"scores,omitempty"`
+	Scores   *recommend.Scores `json:"scores,omitempty"`
 	// Recommendations has the lists that no file took.
 	Recommendations []experiments.Cell `json:"recommendations,omitempty"`
 	Output          string             `json:"output,omitempty"`
@@ -74,7 +74,7 @@ are chosen on a validation part of INPUT, and printed as flags.`,
 	flags.Var(listOf(atLeast(1, new(int)), &c.at), "at", "the lengths of list to score; the last is the one that settings are chosen for (default 20)")
 	flags.StringVar(&c.model, "model", "", "use the model saved in this `file` instead of training")
 	flags.StringVar(&c.save, "save", "", "save the model in this `file`")
-	c.training.register(flags, nil)
+	c.training.register(flags, noLists)
 	for name, usage := range map[string]string{
 		"rank": "hidden units", "weight": "raw, binary, log, tfidf or ppmi", "dropout": "of the denoising loss", "l2": "penalty of the denoising loss",
 	} {
@@ -91,12 +91,12 @@ func (c *recommendCommand) checkFlags(name string) error {
 	switch {
 	case c.test != "" && c.holdout > 0:
 		return usagef("--test and --holdout each give the entries to score on; choose one")
-	case c.Loss == train.Observed:
+	case c.partial():
 		return usagef("the observed loss predicts values, and ranks poorly; use `lowrank predict`")
 	case slices.ContainsFunc([]string{"layers", "bias"}, c.flags.Changed) || !(model.Architecture{}).Plain(cmp.Or(c.Activation, model.Linear)):
 		return usagef("recommend needs a network of three layers, with no biases or sigmoid; `lowrank derive` takes others")
 	case c.model != "":
-		if err := c.refuse("to a saved --model", append(fitFlags, "save")...); err != nil {
+		if err := c.refuseFitting("save"); err != nil {
 			return err
 		}
 		if c.test == "" {
@@ -106,9 +106,6 @@ func (c *recommendCommand) checkFlags(name string) error {
 		}
 	case c.Method != train.SVD:
 		c.Loss = cmp.Or(c.Loss, train.Denoising)
-	}
-	if len(c.at) == 0 {
-		c.at = []int{20}
 	}
 	return cmp.Or(c.check(&c.training), c.checkModelOutput([]string{name, c.test, c.model, c.only, c.exclude}, c.save, c.output))
 }
@@ -139,6 +136,7 @@ func (c *recommendCommand) run(ctx context.Context, arguments []string) error {
 	if err != nil {
 		return err
 	}
+	c.warnIfBeaten(result.Scores)
 	result.Settings, result.FitSeconds = settingsOf(network), network.Training.Seconds
 	result.Flags = result.Settings.flags()
 	if c.save != "" {
@@ -271,7 +269,8 @@ func roundedScore(score float64) float64 {
 func (c *recommendCommand) text(name string, r recommendResult, listed *data.Matrix) []string {
 	var head, tail facts
 	head.add("matrix", "%s, %s", textfile.Name(name), shape(r.Matrix.Rows, r.Matrix.Columns, r.Matrix.NonZeros))
-	if head.add("settings", "%s", r.Flags); r.Trials > 0 {
+	head.add("settings", "%s", r.Flags)
+	if r.Trials > 0 {
 		head.add("chosen", "in %d trials on a validation part", r.Trials)
 	}
 	var lists [][]string
@@ -290,5 +289,5 @@ func (c *recommendCommand) text(name string, r recommendResult, listed *data.Mat
 	if c.save != "" {
 		tail.add("saved", "%s", c.save)
 	}
-	return []string{head.String(), table(lists), r.Scores.table(), tail.String()}
+	return []string{head.String(), table(lists), scoreTable(r.Scores), tail.String()}
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	"github.com/lowrank-go/lowrank/data"
-	"github.com/lowrank-go/lowrank/experiments"
 	"github.com/lowrank-go/lowrank/experiments/recommend"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train"
@@ -41,15 +40,7 @@ func (s recommendSettings) flags() string {
 	return fmt.Sprintf("--loss %s %s", s.Loss, shared)
 }
 
-type rankingScores struct {
-	On          string            `json:"on"` // test, holdout or validation
-	Autoencoder []recommend.Score `json:"autoencoder"`
-	SVD         []recommend.Score `json:"svd"`
-	SVDRank     int               `json:"svd_rank"`
-	Popularity  []recommend.Score `json:"popularity"`
-}
-
-func (s *rankingScores) table() string {
+func scoreTable(s *recommend.Scores) string {
 	if s == nil {
 		return ""
 	}
@@ -74,98 +65,41 @@ func (c *recommendCommand) given() recommend.Settings {
 		return nil
 	}
 	s.RowPower, s.ColumnPower = fixed("row-power", c.Preparation.RowPower), fixed("column-power", c.Preparation.ColumnPower)
-	if c.Denoising != nil {
-		s.Dropout, s.Penalty = fixed("dropout", c.Denoising.Dropout), fixed("l2", c.Denoising.Penalty)
+	if d := c.Denoising; d != nil {
+		s.Dropout, s.Penalty = fixed("dropout", d.Dropout), fixed("l2", d.Penalty)
 	}
 	return s
 }
 
-func (c *recommendCommand) choose(ctx context.Context, x *data.Matrix, given recommend.Settings, what string) (recommend.Choice, error) {
-	c.progress(-1, "choosing "+what)
-	trials, onEpoch := 0, given.Training.OnEpoch
-	given.Training.OnEpoch = nil
-	choice, err := recommend.Choose(ctx, x, given, c.at[len(c.at)-1], func(s recommend.Settings, score recommend.Score) {
-		trials++
-		c.progress(-1, fmt.Sprintf("choosing %s, trial %d: rank %d, NDCG %.4f", what, trials, s.Rank, score.NDCG))
-	})
-	choice.Training.OnEpoch = onEpoch
-	return choice, err
-}
-
 // network loads or trains the network for all rows, and puts any scores in the result.
 func (c *recommendCommand) network(ctx context.Context, name string, all recommend.Requests, test *data.Matrix, result *recommendResult) (*model.Autoencoder, error) {
-	if c.model != "" {
-		network, err := model.Load(c.model)
-		if err == nil {
-			_, _, err = c.align(network, all.Matrix, name)
-		}
-		if err == nil && test != nil {
-			result.Scores, err = c.score(ctx, "test", network, all, all.Matrix, test)
-		}
-		return network, err
+	trials := 0
+	w := recommend.Workflow{Given: c.given(), Options: &c.filter, At: c.at, Test: test, Holdout: c.holdout, OnTrial: func(s recommend.Settings, score recommend.Score) {
+		trials++
+		c.progress(-1, fmt.Sprintf("trial %d: %s of rank %d, NDCG %.4f", trials, cmp.Or(s.Training.Method, train.Autoencoder), s.Rank, score.NDCG))
+	}}
+	c.progress(-1, "choosing the settings")
+	if c.model == "" {
+		o, err := w.Run(ctx, all)
+		result.Trials, result.Scores = o.Trials, o.Scores
+		c.warnIfShort(o.Network)
+		return o.Network, about(name, err)
 	}
-	network, err := c.trainAndScore(ctx, all, test, result)
-	return network, about(name, err)
-}
-
-// trainAndScore chooses settings without the entries that score them. The network that it returns has seen all of INPUT.
-func (c *recommendCommand) trainAndScore(ctx context.Context, all recommend.Requests, test *data.Matrix, result *recommendResult) (_ *model.Autoencoder, err error) {
-	on, scored := "test", all
-	if c.holdout > 0 {
-		on, scored = "holdout", recommend.Requests{}
-		if scored.Matrix, test, err = experiments.HideEntries(all.Matrix, c.holdout, c.seed); err != nil {
-			return nil, err
-		}
+	network, err := model.Load(c.model)
+	if err == nil {
+		_, _, err = c.align(network, all.Matrix, name)
 	}
-	chosenOn := scored.Matrix
-	choice, err := c.choose(ctx, chosenOn, c.given(), "the settings")
-	if err != nil {
-		return nil, err
-	}
-	if result.Trials = choice.Trials; test == nil && (choice.Trials > 0 || c.flags.Changed("at")) {
-		on, scored = "validation", recommend.Requests{}
-		if scored.Matrix, test, err = recommend.ValidationSplit(all.Matrix, c.seed); err != nil {
-			return nil, err
-		}
-	}
-	network, err := choice.Fit(ctx, scored.Matrix)
 	if err == nil && test != nil {
-		result.Scores, err = c.score(ctx, on, network, scored, chosenOn, test)
+		result.Scores, err = w.Score(ctx, network, all)
 	}
-	if err == nil && scored.Matrix != all.Matrix {
-		network, err = choice.Fit(ctx, all.Matrix)
-	}
-	c.warnIfShort(network)
 	return network, err
 }
 
-// score sets the network beside popularity and the plain SVD. That has the network's weighting, and
-// the rank that was given or else one chosen in the same way.
-func (c *recommendCommand) score(ctx context.Context, on string, network *model.Autoencoder, rows recommend.Requests, chosenOn, test *data.Matrix) (*rankingScores, error) {
-	plain, err := c.choose(ctx, chosenOn, recommend.Settings{
-		Rank: c.rank, Weighting: network.Transform.Weighting, RowPower: new(0.0), ColumnPower: new(0.0),
-		Training: train.Settings{Method: train.SVD, Seed: c.seed, Tolerance: 1e-4},
-	}, "the SVD's rank")
-	if err != nil {
-		return nil, err
+func (c *recommendCommand) warnIfBeaten(s *recommend.Scores) {
+	if s == nil {
+		return
 	}
-	c.progress(-1, "scoring")
-	svd, err := plain.Fit(ctx, rows.Matrix)
-	if err != nil {
-		return nil, err
+	if own, popular := s.Autoencoder[len(s.Autoencoder)-1].NDCG, s.Popularity[len(s.Popularity)-1].NDCG; popular > own {
+		c.notice("popularity scores higher than this model (NDCG %.4f against %.4f): the rows may have too few entries, or too little in common", popular, own)
 	}
-	s := &rankingScores{On: on, SVDRank: svd.Rank()}
-	measure := func(r *recommend.Recommender, failed error) (scores []recommend.Score) {
-		if err = cmp.Or(err, failed); err == nil {
-			scores, err = r.Measure(ctx, rows, test, c.at)
-		}
-		return scores
-	}
-	s.Autoencoder, s.SVD = measure(recommend.New(network, &c.filter)), measure(recommend.New(svd, &c.filter))
-	s.Popularity = measure(recommend.Popular(rows.Matrix, &c.filter))
-	if last := len(c.at) - 1; err == nil && s.Popularity[last].NDCG > s.Autoencoder[last].NDCG {
-		c.notice("popularity scores higher than this model (NDCG %.4f against %.4f): the rows may have too few entries, or too little in common",
-			s.Popularity[last].NDCG, s.Autoencoder[last].NDCG)
-	}
-	return s, err
 }

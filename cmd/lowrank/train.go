@@ -54,7 +54,7 @@ While it trains, and on Ctrl-C, the state is kept in MODEL.checkpoint for --resu
 	}, c.run)
 	flags := command.Flags()
 	flags.StringVarP(&c.output, "output", "o", "", "the model's `file`; without it nothing is saved")
-	c.training.register(flags, nil)
+	c.training.register(flags, noLists)
 	flags.Var(number(&c.energy, "above 0 and at most 1", func(x float64) bool { return x > 0 && x <= 1 }),
 		"energy", "choose the least rank that keeps this share of the squared norm")
 	flags.BoolVar(&c.resume, "resume", false, "go on from the checkpoint, if there is one")
@@ -75,7 +75,7 @@ func (c *trainCommand) run(ctx context.Context, arguments []string) error {
 			return err
 		}
 	}
-	c.Partial = c.Loss == train.Observed
+	c.Partial = c.partial()
 	m, _, err := c.readShards(ctx, c.input, arguments)
 	if err != nil {
 		return err

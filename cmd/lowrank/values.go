@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
+
+	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 )
 
 // value is a flag that is checked as it is parsed.
@@ -70,15 +72,6 @@ func oneOf[S ~string](target *S, choices ...S) value[S] {
 	}}
 }
 
-// alternatives lists choices as "a, b or c".
-func alternatives[S ~string](choices []S) string {
-	text := string(choices[0])
-	for i, choice := range choices[1:] {
-		text += map[bool]string{false: ", ", true: " or "}[i+2 == len(choices)] + string(choice)
-	}
-	return text
-}
-
 func atLeast(least int, target *int) value[int] {
 	return value[int]{target, "int", func(text string) (int, error) {
 		n, err := strconv.ParseInt(text, 10, 32)
@@ -113,6 +106,35 @@ func power(target *float64) value[float64] {
 
 func fraction(target *float64) value[float64] {
 	return number(target, "between 0 and 1, such as 0.2", func(x float64) bool { return x > 0 && x < 1 })
+}
+
+func share(target *float64) value[float64] {
+	return number(target, "from 0 to below 1", func(x float64) bool { return x >= 0 && x < 1 })
+}
+
+func count(target *int) value[int] { return atLeast(0, target) }
+
+func boolean(target *bool) value[bool] { return value[bool]{target, "bool", strconv.ParseBool} }
+
+// then is a value of that kind that is handed to set.
+func then[V comparable](kind func(*V) value[V], set func(V)) value[V] {
+	v := kind(new(V))
+	return value[V]{v.target, v.kind, func(text string) (V, error) {
+		parsed, err := v.parse(text)
+		set(parsed)
+		return parsed, err
+	}}
+}
+
+// sizes is a flag of whole numbers joined by x.
+type sizes struct{ target *[]int }
+
+func (s sizes) Type() string   { return "widths" }
+func (s sizes) String() string { return label.Sizes(*s.target) }
+
+func (s sizes) Set(text string) (err error) {
+	*s.target, err = parseSizes(strings.TrimSpace(text))
+	return err
 }
 
 func fileName(target *string, extensions ...string) value[string] {

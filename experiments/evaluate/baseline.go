@@ -58,6 +58,7 @@ func NewBaseline(ctx context.Context, x mat.Matrix, transform data.Transform, ra
 }
 
 func (b *Baseline) truncated(rank int) (measure.Factors, error) {
+	rank = min(rank, b.source.Rows, b.source.Cols)
 	if rank < 1 || rank > b.rank {
 		return measure.Factors{}, fault.Settingf("the baseline has rank %d and cannot give rank %d", b.rank, rank)
 	}

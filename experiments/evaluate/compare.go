@@ -5,7 +5,6 @@
 package evaluate
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,13 +14,16 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/internal/batch"
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
+	"github.com/lowrank-go/lowrank/internal/loss"
+	"github.com/lowrank-go/lowrank/internal/network"
 	"github.com/lowrank-go/lowrank/internal/network/measure"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
+	"github.com/lowrank-go/lowrank/internal/processes"
 	"github.com/lowrank-go/lowrank/internal/svd"
 	"github.com/lowrank-go/lowrank/model"
-	"github.com/lowrank-go/lowrank/model/graph"
 )
 
 // The limits of equivalence.
@@ -50,7 +52,11 @@ func Compare(ctx context.Context, x mat.Matrix, network *model.Autoencoder) (*Re
 			return nil, err
 		}
 	}
-	baseline, err := NewBaseline(ctx, judged, judged.Transform, network.Rank(), Auto)
+	rows, columns, _, err := processes.Shape(m)
+	if err != nil {
+		return nil, err
+	}
+	baseline, err := NewBaseline(ctx, judged, judged.Transform, min(network.Rank(), rows, columns), Auto)
 	if err != nil {
 		return nil, err
 	}
@@ -58,46 +64,52 @@ func Compare(ctx context.Context, x mat.Matrix, network *model.Autoencoder) (*Re
 }
 
 // Compare judges a network that has the baseline's columns and transform.
-func (b *Baseline) Compare(ctx context.Context, network *model.Autoencoder) (*Result, error) {
-	if err := network.Validate(); err != nil {
+func (b *Baseline) Compare(ctx context.Context, fitted *model.Autoencoder) (*Result, error) {
+	if err := fitted.Validate(); err != nil {
 		return nil, err
 	}
-	rank := network.Rank()
-	if _, columns := network.Decoder.Dims(); columns != b.source.Cols {
-		return nil, fault.Errorf(data.ErrMismatch, "the network has %d columns and the matrix %d", columns, b.source.Cols)
+	n := network.Of(fitted)
+	if n.Columns != b.source.Cols {
+		return nil, fault.Errorf(data.ErrMismatch, "the network has %d columns and the matrix %d", n.Columns, b.source.Cols)
 	}
-	if network.Training.Bias && b.source.Mean == nil {
+	if fitted.Training.Bias && b.source.Mean == nil {
 		return nil, fault.Errorf(data.ErrMismatch, "a network with biases needs a centred baseline")
 	}
-	exact, err := b.truncated(rank)
+	exact, err := b.truncated(n.Rank)
 	if err != nil {
 		return nil, err
 	}
-	learned, learnedError, err := b.measure(ctx, network)
+	source, err := b.sourceFor(fitted, b.prepared)
 	if err != nil {
 		return nil, err
 	}
-	if bounded := network.Encoder != nil && network.Activation != model.ReLU || network.IsLinear(); bounded && clearlyBelow(learnedError, exact.Error) {
-		return nil, fmt.Errorf("a network of rank %d has the error %.10g, below the SVD's %.10g: %w", rank, learnedError.Value, exact.Error.Value, ErrImpossible)
+	learnedError, err := n.SquaredError(ctx, source)
+	if err != nil {
+		return nil, err
+	}
+	if n.LowRank() && n.Loss.Direct() && clearlyBelow(learnedError, exact.Error) {
+		return nil, fmt.Errorf("a network of rank %d has the error %.10g, below the SVD's %.10g: %w", n.Rank, learnedError.Value, exact.Error.Value, ErrImpossible)
 	}
 	r := b.newResult(exact)
-	r.AutoencoderError, r.LearnedSingularValues = learnedError.Reported(), network.SingularValues
-	if network.Activation == model.ReLU && b.source.Mean == nil {
-		if r.ClippedSVDError, err = b.clippedError(ctx, rank); err != nil {
-			return nil, err
-		}
+	r.AutoencoderError, r.LearnedSingularValues = learnedError.Reported(), fitted.SingularValues
+	if r.ClippedSVDError, err = b.clippedError(ctx, n, exact); err != nil {
+		return nil, err
+	}
+	if r.Loss, err = b.CompareLoss(ctx, fitted, b.prepared); err != nil {
+		return nil, err
 	}
 
 	var byError, byAngle finding
 	r.ExcessError, byError = b.judgeError(learnedError, exact.Error)
-	axes, linear := rank, network.IsLinear()
-	if l2 := network.Training.L2; l2 > 0 && linear && network.Training.Loss == "" {
-		r.Penalized, axes, byError = b.penalize(exact, learned, learnedError, l2)
+	axes, linear, basis := exact.Basis.Cols, fitted.IsLinear(), kernel.FromGonum(fitted.Decoder).Transposed()
+	if l2 := fitted.Training.L2; l2 > 0 && linear && n.Loss.Quadratic {
+		r.Penalized, axes, byError = b.penalize(exact, measure.Weights{Encoder: n.InUnits(n.Matrices().Encoder), Basis: basis}, learnedError, l2)
 	}
-	if axes > 0 {
-		r.measureSubspace(exact.Basis.ColRange(0, axes), learned.Basis.ColRange(0, axes))
+	if axes > 0 && exact.Basis.Cols == n.Rank { // a code wider than the matrix has no subspace to compare
+		r.measureSubspace(exact.Basis.ColRange(0, axes), basis.ColRange(0, axes))
 		var bound float64
-		if r.SubspaceUnique, bound = b.separation(axes); r.SubspaceUnique {
+		r.SubspaceUnique, bound = b.separation(axes)
+		if r.SubspaceUnique {
 			byAngle = against(MaxAngleDegrees, r.MaxAngleDegrees, bound)
 		}
 	}
@@ -106,34 +118,30 @@ func (b *Baseline) Compare(ctx context.Context, network *model.Autoencoder) (*Re
 	return r, nil
 }
 
-// measure returns the network's error, and its decoder as a Basis. Only a linear one has the Encoder too.
-func (b *Baseline) measure(ctx context.Context, network *model.Autoencoder) (measure.Weights, measure.Amount, error) {
-	if network.IsLinear() && network.Encoder != nil {
-		w := measure.FromGonum(network.Encoder, network.Decoder)
-		amount, err := measure.Error(ctx, b.source, w)
-		return w, amount, err
+// sourceFor weights rows as the baseline's are, but does not centre them if the network's biases stand for that.
+func (b *Baseline) sourceFor(fitted *model.Autoencoder, rows mat.Matrix) (*batch.Source, error) {
+	t := b.prepared.Transform
+	if fitted.Transform.Mean == nil && fitted.Training.Bias {
+		t.Mean = nil
+	} else if rows == b.prepared {
+		return b.source, nil
 	}
-	onBaseline := *network
-	if onBaseline.Transform, onBaseline.ColumnLabels = b.prepared.Transform, nil; network.Transform.Mean == nil {
-		onBaseline.Transform.Mean = nil // its biases stand for that
-	}
-	reported, err := onBaseline.SquaredError(ctx, b.prepared)
-	w := measure.Weights{Basis: kernel.FromGonum(network.Decoder).Transposed()}
-	if network.IsLinear() {
-		w.Encoder = kernel.FromGonum(network.Weights[graph.EncoderWeights]).Clone()
-		floats.Scale(1/cmp.Or(network.Scaling.Unit, 1), w.Encoder.Data)
-	}
-	return w, measure.FromReported(b.source, reported), err
-}
-
-func (b *Baseline) clippedError(ctx context.Context, rank int) (*float64, error) {
-	clipped, err := b.Network(rank, 0)
+	p, err := t.Prepare(rows, nil)
 	if err != nil {
 		return nil, err
 	}
-	clipped.Activation = model.ReLU
-	squaredError, err := clipped.SquaredError(ctx, b.prepared)
-	return &squaredError, err
+	return batch.NewSource(p)
+}
+
+// clippedError is that of the SVD behind the network's output ReLU, if it has one.
+func (b *Baseline) clippedError(ctx context.Context, n *network.Network, exact measure.Factors) (*float64, error) {
+	if n.FreeOutput() || n.Spanning() || b.source.Mean != nil {
+		return nil, nil
+	}
+	clipped := network.FromMatrices(exact.Weights, loss.Squared)
+	clipped.Activation = n.Activation
+	amount, err := clipped.SquaredError(ctx, b.source)
+	return new(amount.Reported()), err
 }
 
 func (b *Baseline) newResult(exact measure.Factors) *Result {
@@ -143,7 +151,8 @@ func (b *Baseline) newResult(exact measure.Factors) *Result {
 	}
 	for i, sigma := range exact.SingularValues {
 		r.Explained = append(r.Explained, sigma*sigma/b.source.Norm)
-		if r.SVDResidual = max(r.SVDResidual, b.exact.Residuals[i]/exact.SingularValues[0]); sigma > 0 {
+		r.SVDResidual = max(r.SVDResidual, b.exact.Residuals[i]/exact.SingularValues[0])
+		if sigma > 0 {
 			r.SVDOwnResidual = max(r.SVDOwnResidual, b.exact.Residuals[i]/sigma)
 		}
 	}

@@ -9,6 +9,8 @@ type Result struct {
 	// ClippedSVDError is the error of max(0, the SVD's reconstruction), for a network with an output ReLU.
 	ClippedSVDError *float64 `json:"clipped_svd_error,omitempty"`
 	SquaredNorm     float64  `json:"squared_norm"`
+	// Loss is set for a network of another loss than the squared error. The errors above are then those of its predictions.
+	Loss *Losses `json:"training_loss,omitempty"`
 	// Penalized is set for a linear network trained with an L2 penalty.
 	Penalized *Penalized `json:"penalized,omitempty"`
 

@@ -13,6 +13,7 @@ import (
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/experiments/internal/ranking"
 	"github.com/lowrank-go/lowrank/internal/kernel"
+	"github.com/lowrank-go/lowrank/internal/network"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
@@ -42,6 +43,8 @@ type Recommender struct {
 	labels   []string
 	columns  map[string]int32
 	keepSeen bool
+	// rectified and leaveOneOut are the network's: whether its codes pass a ReLU, and its loss hides each cell from itself.
+	rectified, leaveOneOut bool
 
 	// items has a row of the basis for each column on offer, over scale, and longest first. A score is at
 	// most the row's length times the code's, so a search ends where that is too little.
@@ -61,7 +64,7 @@ func New(network *model.Autoencoder, options *Options) (*Recommender, error) {
 	if err := network.Validate(); err != nil {
 		return nil, err
 	}
-	if network.Encoder == nil {
+	if !ranking.Factored(network) {
 		return nil, fault.Settingf("recommending needs a network of three layers, not the %s one", network.Activation)
 	}
 	basis, popularity := ranking.Basis(network), network.ColumnEntries
@@ -80,6 +83,7 @@ func New(network *model.Autoencoder, options *Options) (*Recommender, error) {
 		r.scale = max(r.scale, lengths[p], math.SmallestNonzeroFloat64)
 	}
 	r.network, r.items, r.places = network, kernel.NewDense[float32](len(lengths), basis.Cols), slices.Repeat([]int32{-1}, basis.Rows)
+	r.rectified, r.leaveOneOut = traits(network)
 	r.emptyCode = make([]float64, basis.Cols)
 	for j, mean := range network.Transform.Mean {
 		kernel.Axpy(r.emptyCode[:network.Rank()], -mean, network.Encoder.RawRowView(j), r.emptyCode)
@@ -94,6 +98,11 @@ func New(network *model.Autoencoder, options *Options) (*Recommender, error) {
 		r.offered, r.lengths, r.places[j] = append(r.offered, j), append(r.lengths, float32(rounding*lengths[p]/r.scale)), int32(place)
 	}
 	return r, nil
+}
+
+func traits(fitted *model.Autoencoder) (rectified, leaveOneOut bool) {
+	n := network.Of(fitted)
+	return !n.FreeCodes(), n.Loss.LeaveOneOut
 }
 
 // Popular is the baseline that offers every row the columns with the most entries in x.

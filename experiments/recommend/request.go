@@ -9,7 +9,6 @@ import (
 
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/weigh"
-	"github.com/lowrank-go/lowrank/model"
 )
 
 type entry struct {
@@ -50,7 +49,7 @@ func (r *Recommender) begin(q *request, seen []int32, n int) bool {
 	for p, j := range q.columns {
 		kernel.Axpy(q.code[:rank], q.values[p], network.Encoder.RawRowView(int(j)), q.code)
 	}
-	if network.Activation == model.HiddenReLU {
+	if r.rectified {
 		for u, v := range q.code {
 			q.code[u] = max(v, 0)
 		}
@@ -77,7 +76,7 @@ func (r *Recommender) offerSeen(q *request, norm float64) {
 		}
 		item := r.items.Row(int(r.places[j]))
 		score := kernel.Dot(q.unit, item)
-		if p, entered := slices.BinarySearch(q.columns, j); entered && r.network.Training.Denoising != nil {
+		if p, entered := slices.BinarySearch(q.columns, j); entered && r.leaveOneOut {
 			for u, weight := range r.network.Encoder.RawRowView(int(j)) {
 				score -= float32(q.values[p]*weight/norm) * item[u]
 			}

@@ -16,7 +16,8 @@ var csvColumns = strings.Fields(`rank batch_size optimizer activation learning_r
 	autoencoder_error svd_error excess_error clipped_svd_error squared_norm max_angle_degrees subspace_distance axis_distance
 	subspace_unique svd_solver svd_seconds svd_residual equivalent fastest
 	holdout.autoencoder_error holdout.svd_error holdout.squared_norm penalized.objective penalized.optimal_objective penalized.excess failure
-	stop undecided svd_own_residual seed group l2 init_scale momentum layers bias tied`)
+	stop undecided svd_own_residual seed group l2 init_scale momentum layers bias tied
+	loss training_loss.autoencoder training_loss.svd holdout.loss.autoencoder holdout.loss.svd`)
 
 // WriteCSV writes a row for each run, in full precision, with the JSON keys as column names.
 // A value that a run lacks is an empty cell.

@@ -19,20 +19,28 @@ var svdStyle = draw.LineStyle{Color: ink, Width: 1.2}
 // any of those among the groups, all are drawn by their ratio to it.
 func trainingCharts(groups []group) (byEpoch, bySecond chart) {
 	const rounding = 1e-14
-	linear := !slices.ContainsFunc(groups, func(g group) bool { return !g.runs[0].Linear() })
+	linear := !slices.ContainsFunc(groups, func(g group) bool { return !g.runs[0].AimsAtSVD() })
 	byEpoch = chart{xName: "epoch", yName: "error / SVD's error", wholeX: true, limit: 1}
 	if linear {
 		byEpoch.yName, byEpoch.logY, byEpoch.limit = "excess error", true, evaluate.MaxExcess
+	}
+	ownLoss := len(groups) > 0 && groups[0].runs[0].LossName != ""
+	if ownLoss {
+		byEpoch.yName, byEpoch.limit = groups[0].runs[0].LossName+" loss", 0
 	}
 	bySecond = byEpoch
 	bySecond.xName, bySecond.wholeX, bySecond.logX = "seconds", false, len(groups) > 1
 	byEpochs := func(r experiments.Run) plotter.XYs {
 		optimum, unit, points := r.SVDError, cmp.Or(r.SVDError, r.SquaredNorm), numbered(r.History)
+		if ownLoss {
+			return points
+		}
 		if r.Penalized != nil && linear {
 			optimum, unit = r.Penalized.OptimalError, r.Penalized.OptimalError
 		}
 		for i, e := range r.History {
-			if points[i].Y = e / unit; linear {
+			points[i].Y = e / unit
+			if linear {
 				points[i].Y = max(rounding, math.Abs(e-optimum)/unit)
 			}
 		}
@@ -53,10 +61,13 @@ func trainingCharts(groups []group) (byEpoch, bySecond chart) {
 
 func trainingSections(groups []group) (sections []section) {
 	for _, linear := range []bool{true, false} {
-		byEpoch, bySecond := trainingCharts(slices.DeleteFunc(slices.Clone(groups), func(g group) bool { return g.runs[0].Linear() != linear }))
+		byEpoch, bySecond := trainingCharts(slices.DeleteFunc(slices.Clone(groups), func(g group) bool { return g.runs[0].AimsAtSVD() != linear }))
 		s, caption := section{Heading: "Training of the nonlinear networks", Legend: byEpoch.entries()}, "Below the dashed line a run beats the SVD."
 		if linear {
 			s.Heading, caption = "Training", "The dashed line is the limit of equivalence."
+		}
+		if byEpoch.limit == 0 {
+			s.Heading, caption = "Training", "The loss of all training rows."
 		}
 		if len(s.Legend) == 0 {
 			continue

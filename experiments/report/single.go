@@ -72,7 +72,7 @@ func drawAlone(ctx context.Context, c *experiments.Comparison, name Chart) (draw
 
 // Convergence writes one SVG chart of the linear runs' excess error after each epoch.
 func Convergence(w io.Writer, c *experiments.Comparison) error {
-	byEpoch, _ := trainingCharts(slices.DeleteFunc(groupsOf(c), func(g group) bool { return !g.runs[0].Linear() }))
+	byEpoch, _ := trainingCharts(slices.DeleteFunc(groupsOf(c), func(g group) bool { return !g.runs[0].AimsAtSVD() }))
 	if len(byEpoch.entries()) == 0 {
 		return errors.New("no linear run has epochs to draw")
 	}

@@ -157,13 +157,13 @@ func shortVerdict(r experiments.Run) string {
 	switch {
 	case r.Diverged():
 		return "diverged"
-	case r.Undecided, !r.Linear() && math.IsNaN(r.AutoencoderError+r.SVDError):
+	case r.Undecided, !r.AimsAtSVD() && math.IsNaN(r.AutoencoderError+r.SVDError):
 		return "unknown"
 	case r.Overfitted():
 		return "overfitted"
-	case !r.Linear() && r.Ratio() < 1:
+	case !r.AimsAtSVD() && r.Beats():
 		return "below the SVD"
-	case !r.Linear():
+	case !r.AimsAtSVD():
 		return "not below the SVD"
 	case r.Equivalent:
 		return "equivalent"

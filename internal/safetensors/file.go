@@ -167,9 +167,18 @@ func PutJSON[V any](f *File, name string, value V) {
 		f.metadata[name] = string(text)
 		return
 	}
-	f.tensors[name], err = codec.NewTensorView(codec.U8, []uint64{uint64(len(text))}, text)
-	f.fail(name, err)
+	PutBytes(f, name, text)
 }
+
+// PutBytes stores a tensor of bytes.
+func PutBytes(f *File, name string, contents []byte) {
+	view, err := codec.NewTensorView(codec.U8, []uint64{uint64(len(contents))}, contents)
+	f.fail(name, err)
+	f.tensors[name] = view
+}
+
+// GetBytes views what PutBytes stored, or is nil.
+func GetBytes(f *File, name string) []byte { return f.tensors[name].Data() }
 
 // GetJSON fills value from what PutJSON stored.
 func GetJSON[V any](f *File, name string, value *V) {

@@ -7,7 +7,9 @@ package graph
 
 import (
 	"fmt"
+	"math/rand/v2"
 
+	"gonum.org/v1/gonum/mat"
 	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
@@ -34,6 +36,24 @@ type Network struct {
 // any shape, are added up.
 type LossFunc func(g *Graph, codes, output *gorgonia.Node) *gorgonia.Node
 
+// LossDefinition is a loss with all that lowrank needs to train for it, predict by it and judge by it. Only Graph is required.
+type LossDefinition struct {
+	// Name is what a model and a checkpoint record; by default "custom".
+	Name string
+	// Graph is what training minimises.
+	Graph LossFunc
+	// Input turns the stored values of a row, in place, into those that the encoder is fed. Zeros must stay zeros.
+	Input func(row []float64)
+	// Link turns the network's output into its prediction of the row, as logits into probabilities.
+	Link func(g *Graph, output *gorgonia.Node) *gorgonia.Node
+	// Bias turns the columns' means, in place, into the output's starting bias. It gives a built-in network biases.
+	Bias func(means []float64)
+	// Measure replaces each cell of a prediction by its loss for that row. With it, the SVD can be scored by the same loss.
+	Measure func(row, prediction []float64)
+	// Check returns an error for a cell's value that the loss cannot take.
+	Check func(value float64) error
+}
+
 // SquaredError is the default loss: the sum of squared differences between the batch and the output.
 // If the output comes straight from MulTransposed, no dense batch is ever made.
 func SquaredError(g *Graph, _, output *gorgonia.Node) *gorgonia.Node {
@@ -53,6 +73,36 @@ func (g *Graph) Columns() int { return g.builder().Shape().Columns }
 
 // Rank is the number of units in a code.
 func (g *Graph) Rank() int { return g.builder().Shape().Rank }
+
+// Training reports whether the graph is built for training, and not for encoding or judging.
+func (g *Graph) Training() bool { return g.builder().Training() }
+
+// Matrix returns a constant matrix in the graph's precision.
+func (g *Graph) Matrix(m mat.Matrix) *gorgonia.Node {
+	return g.builder().Fixed(kernel.FromGonum(mat.DenseCopyOf(m)))
+}
+
+// Noise returns a matrix of draws, such as those of (*rand.Rand).NormFloat64. In training they are new in each step.
+// They follow from the run's seed, so they are the same on any number of threads, and after a resume.
+func (g *Graph) Noise(rows, columns int, draw func(*rand.Rand) float64) *gorgonia.Node {
+	return g.builder().Noise(rows, columns, draw)
+}
+
+// Dropout hides that share of a's cells in training, and scales the others up to keep the mean. Otherwise it returns a.
+func (g *Graph) Dropout(a *gorgonia.Node, share float64) *gorgonia.Node {
+	if !(share >= 0 && share < 1) {
+		panic(fmt.Errorf("a dropout must be from 0 to below 1, not %g", share))
+	}
+	if !g.Training() {
+		return a
+	}
+	return gorgonia.Must(gorgonia.HadamardProd(a, g.Noise(a.Shape()[0], a.Shape()[1], func(rng *rand.Rand) float64 {
+		if rng.Float64() < share {
+			return 0
+		}
+		return 1 / (1 - share)
+	})))
+}
 
 // Constant returns a scalar in the graph's precision.
 func (g *Graph) Constant(value float64) *gorgonia.Node { return constant(g.builder().Dtype(), value) }
@@ -85,8 +135,9 @@ func (g *Graph) AddBias(name string, a *gorgonia.Node) *gorgonia.Node {
 // Project returns the batch times w, which has Columns rows. A sparse batch stays sparse.
 func (g *Graph) Project(w *gorgonia.Node) *gorgonia.Node { return g.builder().Project(w) }
 
-// Batch returns the batch as a dense matrix, which is the target of a loss.
-func (g *Graph) Batch() *gorgonia.Node { return g.builder().Target() }
+// Batch returns the batch as a dense matrix, which is the target of a loss. An encoder gets it, here
+// and in Project, as the loss's Input has turned it.
+func (g *Graph) Batch() *gorgonia.Node { return g.builder().Batch() }
 
 // Mul returns a b, as gorgonia.Mul does but on lowrank's kernels.
 func (g *Graph) Mul(a, b *gorgonia.Node) *gorgonia.Node { return g.builder().Mul(a, b, 0) }

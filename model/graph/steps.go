@@ -8,10 +8,9 @@ import (
 	"github.com/lowrank-go/lowrank/internal/network/flow"
 )
 
-// The names in this file run single steps on lowrank's own matrices and batches. New programs have
-// no use for them: they give a Network and a LossFunc to package train.
-
 // Layers describes a network for Loss. The graph shares the memory of the two weight matrices.
+//
+// Deprecated: give a [Network] and a [LossDefinition] to package train.
 type Layers[T kernel.Float] struct {
 	Encoder, Basis        kernel.Dense[T] // the encoder, and the decoder transposed
 	ClipCodes, ClipOutput bool
@@ -20,9 +19,13 @@ type Layers[T kernel.Float] struct {
 }
 
 // Loss is the graph of SquaredError on three layers, plus any penalty, and of its gradients.
+//
+// Deprecated: give a [Network] and a [LossDefinition] to package train.
 type Loss[T kernel.Float] struct{ gradient *flow.Gradient[T] }
 
 // NewLoss makes the graph. It takes batches of any size.
+//
+// Deprecated: give a [Network] and a [LossDefinition] to package train.
 func NewLoss[T kernel.Float](layers Layers[T], _ int) *Loss[T] {
 	clipped := func(g *Graph, clip bool, a *gorgonia.Node) *gorgonia.Node {
 		if clip {
@@ -50,9 +53,13 @@ func (l *Loss[T]) Run(x *batch.Batch[T]) (loss float64, byEncoder, byBasis kerne
 }
 
 // Newton is one step of the newton optimiser, for rows M with the remembered codes H.
+//
+// Deprecated: give a [Network] and a [LossDefinition] to package train.
 type Newton[T kernel.Float] struct{ step *flow.Newton[T] }
 
 // Move is the result of a step. Its matrices hold until the next.
+//
+// Deprecated: give a [Network] and a [LossDefinition] to package train.
 type Move[T kernel.Float] struct {
 	// Step is the change to the batch's codes, and Motion the sum of squares of each of its columns.
 	Step   kernel.Dense[T]
@@ -64,6 +71,8 @@ type Move[T kernel.Float] struct {
 }
 
 // NewNewton makes the graph, for batches of any size. Every step updates sums, which is T = M'H.
+//
+// Deprecated: give a [Network] and a [LossDefinition] to package train.
 func NewNewton[T kernel.Float](sums kernel.Dense[T], _ int, trackSumGram bool) *Newton[T] {
 	step := flow.NewNewton(sums)
 	step.Arrange(0, trackSumGram)

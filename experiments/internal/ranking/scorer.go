@@ -12,6 +12,7 @@ import (
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
+	"github.com/lowrank-go/lowrank/internal/network"
 	"github.com/lowrank-go/lowrank/internal/network/measure"
 	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
 	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
@@ -40,6 +41,12 @@ func byProduct(x *data.Matrix, codes, basis linalg.Matrix) Scorer {
 	}}
 }
 
+// Factored reports whether a network's scores are in the order of its codes times Basis.
+func Factored(fitted *model.Autoencoder) bool {
+	n := network.Of(fitted)
+	return n.TwoMatrices() && n.Loss.Direct()
+}
+
 // Basis returns what a three-layer network's scores are linear in: its decoder transposed, then any mean
 // as one more unit, whose code is 1, with the column power undone. It leaves out a ReLU on the output, whose zeros would all tie.
 func Basis(network *model.Autoencoder) linalg.Matrix {
@@ -62,7 +69,7 @@ func beside(m linalg.Matrix, column []float64) linalg.Matrix {
 
 // ByNetwork scores the rows of x. known has their filled cells, in the network's columns.
 func ByNetwork(ctx context.Context, x, known *data.Matrix, network *model.Autoencoder) (Scorer, error) {
-	if network.Encoder == nil {
+	if !Factored(network) {
 		return Scorer{known, func(ctx context.Context, dst linalg.Matrix, first int) error {
 			rows, err := x.SelectRows(indices.Range(first, first+dst.Rows))
 			if err != nil {

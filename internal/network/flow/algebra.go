@@ -11,14 +11,15 @@ import (
 // Project is X w. Its gradient is X'g.
 func (g *builder[T]) Project(w Node) Node {
 	rows, cols := g.dims(w)
-	if g.reads++; rows != g.shape.Columns {
+	x := g.batch()
+	if rows != g.shape.Columns {
 		panic(fmt.Errorf("a batch of %d columns cannot be multiplied by %d x %d", g.shape.Columns, rows, cols))
 	}
-	product := g.compute("X", g.shape.Rows, cols, gorgonia.Nodes{w}, func(out kernel.Dense[T], in []kernel.Dense[T]) { g.x.Mul(out, in[0]) })
+	product := g.compute("X", g.shape.Rows, cols, gorgonia.Nodes{w}, func(out kernel.Dense[T], in []kernel.Dense[T]) { (*x).Mul(out, in[0]) })
 	return differentiable(product, func(gradient Node) gorgonia.Nodes {
 		return gorgonia.Nodes{g.compute("X'", rows, cols, gorgonia.Nodes{gradient}, func(out kernel.Dense[T], in []kernel.Dense[T]) {
 			out.Zero()
-			g.x.AddTransposed(out, in[0])
+			(*x).AddTransposed(out, in[0])
 		})}
 	})
 }

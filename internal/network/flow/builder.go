@@ -6,6 +6,7 @@ package flow
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"slices"
 
 	_ "go4.org/unsafe/assume-no-moving-gc" // pins a version that does not panic on this Go
@@ -25,20 +26,19 @@ type Node = *gorgonia.Node
 type Builder interface {
 	Shape() Shape
 	Dtype() tensor.Dtype
+	Training() bool
 	// Weight returns the weights of that name, the same node every time.
 	Weight(Spec) Node
 	Project(w Node) Node
-	Target() Node
+	Batch() Node
+	Fixed(m kernel.Dense[float64]) Node
+	Noise(rows, cols int, draw func(*rand.Rand) float64) Node
 	Mul(a, b Node, form kernel.Form) Node
 	AddRow(a, row Node) Node
 	Rectify(a Node) Node
 	Squash(a Node, s Squashing) Node
 	Sum(a Node) Node
 	SquaredError(output Node) Node
-	// Penalty is rate times the squares of all weights so far, for each row of the batch.
-	Penalty(rate float64) Node
-
-	batchReads() int
 }
 
 // Handle carries a Builder to other modules, as a graph.Graph.
@@ -64,12 +64,13 @@ type builder[T kernel.Float] struct {
 	graph   *gorgonia.ExprGraph
 	machine gorgonia.VM
 	ops     int
-	reads   int // of the batch
+	phase   phase
 
 	specs   []Spec
 	trained gorgonia.Nodes // in the order of specs
 	given   map[string]Node
-	target  Node
+	filled  []filledInput[T]
+	dense   map[phase]Node // the batch, as each phase sees it
 	results []gorgonia.Value
 
 	// These let a loss see through the last ops, and leave them out.
@@ -87,7 +88,7 @@ func (g *builder[T]) Dtype() tensor.Dtype {
 	return tensor.Float64
 }
 
-func (g *builder[T]) batchReads() int { return g.reads }
+func (g *builder[T]) Training() bool { return g.training }
 
 func must(err error) {
 	if err != nil {
@@ -118,13 +119,6 @@ func (g *builder[T]) Weight(spec Spec) Node {
 func (g *builder[T]) Given(name string, rows, cols int) Node {
 	g.given[name] = g.input("given "+name, rows, cols)
 	return g.given[name]
-}
-
-func (g *builder[T]) Target() Node {
-	if g.reads++; g.target == nil {
-		g.target = g.input("target", g.shape.Rows, g.shape.Columns)
-	}
-	return g.target
 }
 
 // dims checks that n is a matrix that the kernels can take.

@@ -1,37 +1,13 @@
 package flow
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 
 	"gorgonia.org/gorgonia"
-	"gorgonia.org/tensor"
 
 	"github.com/lowrank-go/lowrank/internal/batch"
 	"github.com/lowrank-go/lowrank/internal/kernel"
 )
-
-// Graph is graph.Graph, which this package cannot name.
-type Graph interface{ ~struct{ builder Builder } }
-
-// check panics unless n is a matrix with that many columns for each row of the batch.
-func check(h *Handle, what string, n Node, cols int) Node {
-	if want := (tensor.Shape{h.builder.Shape().Rows, cols}); n == nil || !slices.Equal(n.Shape(), want) || n.Dtype() != h.builder.Dtype() {
-		panic(fmt.Errorf("its %s must be a matrix of %v with %d columns and a row for each of the batch", what, h.builder.Dtype(), cols))
-	}
-	return n
-}
-
-// decodeOnly builds a decoder, and panics if that reads the batch: no output could then be had from codes alone.
-func decodeOnly(h *Handle, build func() Node) Node {
-	before := h.builder.batchReads()
-	output := build()
-	if h.builder.batchReads() > before {
-		panic(errors.New("its decoder reads the batch, and may use only the codes"))
-	}
-	return check(h, "output", output, h.builder.Shape().Columns)
-}
 
 // Forward runs a network's definition on finished weights, in float64. It is a measure.Network.
 type Forward struct {
@@ -40,15 +16,14 @@ type Forward struct {
 	encoding, decoding int // cells for each row
 }
 
-// NewForward takes the two halves of a graph.Network.
-func NewForward[G Graph](encode func(*G) Node, decode func(*G, Node) Node, columns, rank int, weights Weights[float64]) (*Forward, error) {
+// NewForward shares the memory of the weights.
+func NewForward(o Objective, columns, rank int, weights Weights[float64]) (*Forward, error) {
 	f := &Forward{}
-	f.encoder = newProgram(columns, rank, weights, func(g *builder[float64]) gorgonia.Nodes {
-		return gorgonia.Nodes{check(&Handle{g}, "codes", encode(&G{g}), rank)}
-	})
+	f.encoder = newProgram(columns, rank, weights, func(g *builder[float64]) gorgonia.Nodes { return gorgonia.Nodes{g.codes(o)} })
+	f.encoder.transform = o.Input
 	f.decoder = newProgram(columns, rank, weights, func(g *builder[float64]) gorgonia.Nodes {
 		codes := g.Given("codes", g.shape.Rows, rank)
-		output := decodeOnly(&Handle{g}, func() Node { return decode(&G{g}, codes) })
+		output := g.output(o, codes)
 		if i := slices.Index(g.trained, g.factors[output][1]); i >= 0 && g.factors[output][0] == codes {
 			f.lastLayer = weights[g.specs[i].Name]
 		}

@@ -95,7 +95,8 @@ func (g *builder[T]) inner(alpha float64, a, b Node, constant func() float64) No
 	})
 }
 
-func (g *builder[T]) Penalty(rate float64) Node {
+// penalty is rate times the squares of all weights so far, for each row of the batch.
+func (g *builder[T]) penalty(rate float64) Node {
 	var terms gorgonia.Nodes
 	rate *= float64(g.shape.Rows)
 	for i, w := range g.trained {

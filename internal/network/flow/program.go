@@ -30,7 +30,12 @@ type Program[T kernel.Float] struct {
 
 	graphs  []*builder[T]
 	buffers map[int][]T // by the number of the op that fills them
-	x       *batch.Batch[T]
+
+	training  bool
+	seed      uint64              // of this run's noise
+	transform func(row []float64) // from the batch to what the encoder is fed, or nil
+	editor    batch.Editor[T]
+	x, fed    *batch.Batch[T]
 }
 
 func newProgram[T kernel.Float](columns, rank int, weights Weights[T], define func(*builder[T]) gorgonia.Nodes) *Program[T] {
@@ -59,7 +64,7 @@ func (p *Program[T]) build(rows int, finish func(g *builder[T], results gorgonia
 	}()
 	g = &builder[T]{
 		Program: p, shape: Shape{rows, p.columns, p.rank}, graph: newGraph(),
-		given: map[string]Node{}, factors: map[Node][2]Node{}, unclipped: map[Node]Node{}, unsquashed: map[Node]squashed{},
+		given: map[string]Node{}, dense: map[phase]Node{}, factors: map[Node][2]Node{}, unclipped: map[Node]Node{}, unsquashed: map[Node]squashed{},
 	}
 	finish(g, p.define(g))
 	return g, nil
@@ -127,10 +132,11 @@ func (p *Program[T]) run(rows int, x *batch.Batch[T], given Weights[T]) ([]gorgo
 	if err != nil {
 		return nil, err
 	}
-	if p.x = x; g.target != nil {
-		target := p.buffer(-1, rows, p.columns)
-		x.Expand(target)
-		err = gorgonia.Let(g.target, Tensor(target))
+	p.x, p.fed = x, p.feed(x)
+	for i, input := range g.filled {
+		out := p.buffer(-1-i, input.node.Shape()[0], input.node.Shape()[1])
+		input.fill(out)
+		err = cmp.Or(err, gorgonia.Let(input.node, Tensor(out)))
 	}
 	for name, n := range g.given {
 		err = cmp.Or(err, gorgonia.Let(n, Tensor(given[name])))

@@ -82,7 +82,7 @@ func Aligned(ctx context.Context, s *batch.Source, v linalg.Matrix, values []flo
 }
 
 // Standardize returns the weights of a network n whose last weights are w.Basis in standard form,
-// without their error, and keeps the first rank units. If the units may be mixed, the decoder's rows
+// without their error, and keeps the first rank units. If the units may be mixed, and are no more than the columns, the decoder's rows
 // become orthonormal and the codes uncorrelated; otherwise they are only scaled and ordered, which a
 // ReLU on the codes allows. Neither changes the network's output.
 func Standardize(ctx context.Context, s *batch.Source, n Network, w Weights, mix bool, rank int) (Factors, error) {
@@ -90,13 +90,13 @@ func Standardize(ctx context.Context, s *batch.Source, n Network, w Weights, mix
 	if err != nil {
 		return Factors{}, err
 	}
-	turn, basis, values := Axes(s, codeGram, w.Basis, rank)
-	if mix {
-		w.Encoder, w.Basis = kernel.Mul(w.Encoder, turn), basis
-	} else {
+	if !mix || w.Basis.Cols > w.Basis.Rows {
+		values := Values(s, codeGram, w.Basis)[:rank]
 		w.Encoder, w.Basis = orderUnits(w, linalg.Diagonal(codeGram), rank)
+		return Factors{Weights: w, SingularValues: values}, nil
 	}
-	return Factors{Weights: w, SingularValues: values}, nil
+	turn, basis, values := Axes(s, codeGram, w.Basis, rank)
+	return Factors{Weights: Weights{kernel.Mul(w.Encoder, turn), basis}, SingularValues: values}, nil
 }
 
 // Axes returns the first singular values and right vectors of H w', given H'H, and the turn with which
@@ -110,6 +110,16 @@ func Axes(s *batch.Source, codeGram, w linalg.Matrix, rank int) (turn, basis lin
 	turn.ScaleColumns(signs)
 	basis.ScaleColumns(signs)
 	return turn, basis, values
+}
+
+// Values returns the singular values of H w', given H'H. There may be more units than columns; the values past those are zero.
+func Values(s *batch.Source, codeGram, w linalg.Matrix) []float64 {
+	if w.Cols <= w.Rows {
+		_, _, values := Axes(s, codeGram, w, w.Cols)
+		return values
+	}
+	values, _ := principalAxes(s, kernel.Mul(kernel.Mul(w, codeGram), w.Transposed()), w.Rows)
+	return append(values, make([]float64, w.Cols-w.Rows)...)
 }
 
 // Linearize describes any network by the Basis with which the codes times Basis' come nearest to its

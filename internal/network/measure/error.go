@@ -29,14 +29,6 @@ func (a Amount) Reported() float64 {
 	return a.Value
 }
 
-// FromReported is the Amount behind a reported error of the source, with as wide a bound as any that Error reports.
-func FromReported(s *batch.Source, reported float64) Amount {
-	if math.IsNaN(reported) {
-		return Amount{0, normRounding * s.Bulk()}
-	}
-	return Amount{reported, min(reported/100, normRounding*s.Bulk())}
-}
-
 // Plus adds squares that are known to the last digits.
 func (a Amount) Plus(squares float64) Amount {
 	return Amount{a.Value + squares, a.ErrorBound + normRounding*squares}

@@ -4,9 +4,6 @@ package measure
 
 import (
 	"context"
-	"slices"
-
-	"gonum.org/v1/gonum/mat"
 
 	"github.com/lowrank-go/lowrank/internal/batch"
 	"github.com/lowrank-go/lowrank/internal/kernel"
@@ -30,15 +27,6 @@ type Weights struct{ Encoder, Basis linalg.Matrix }
 
 // Projection is the linear network that projects on the orthonormal columns of basis.
 func Projection(basis linalg.Matrix) Weights { return Weights{basis, basis} }
-
-// FromGonum views an encoder, columns x rank, and copies a decoder, rank x columns.
-func FromGonum(encoder, decoder *mat.Dense) Weights {
-	w := Weights{kernel.FromGonum(encoder), kernel.FromGonum(decoder).Transposed()}
-	if w.Encoder.Stride == w.Basis.Stride && slices.Equal(w.Encoder.Data, w.Basis.Data) {
-		w.Basis = w.Encoder
-	}
-	return w
-}
 
 // tied reports whether the decoder is the encoder transposed, which saves a product.
 func (w Weights) tied() bool { return &w.Encoder.Data[0] == &w.Basis.Data[0] }
@@ -69,22 +57,26 @@ func project(x *batch.Batch[float64], w linalg.Matrix) linalg.Matrix {
 // EachCodes visits this process's rows in order, in batches, with their codes.
 func EachCodes(ctx context.Context, s *batch.Source, n Network, visit func(first int, x *batch.Batch[float64], codes linalg.Matrix) error) error {
 	encoding, _ := n.RowCells()
-	return s.Each(ctx, func(first int, block *batch.Batch[float64]) error {
+	return EachPiece(ctx, s, encoding, func(first int, x *batch.Batch[float64]) error {
+		codes, err := n.Encode(x)
+		if err != nil {
+			return err
+		}
+		return visit(first, x, codes)
+	})
+}
+
+// EachPiece visits this process's rows in order, in batches that leave room for that many numbers a row.
+func EachPiece(ctx context.Context, s *batch.Source, rowCells int, visit func(first int, x *batch.Batch[float64]) error) error {
+	return s.Each(ctx, func(first int, block *batch.Batch[float64]) (err error) {
 		height := block.Rows
-		if encoding > 0 {
-			height = pieceRows(s.Budget, encoding)
+		if rowCells > 0 {
+			height = pieceRows(s.Budget, rowCells)
 		}
-		for from := 0; from < block.Rows && ctx.Err() == nil; from += height {
-			x := block.RowRange(from, min(from+height, block.Rows))
-			codes, err := n.Encode(x)
-			if err != nil {
-				return err
-			}
-			if err := visit(first+from, x, codes); err != nil {
-				return err
-			}
+		for from := 0; from < block.Rows && err == nil && ctx.Err() == nil; from += height {
+			err = visit(first+from, block.RowRange(from, min(from+height, block.Rows)))
 		}
-		return nil
+		return err
 	})
 }
 

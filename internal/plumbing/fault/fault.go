@@ -34,3 +34,13 @@ func Errorf(kind error, format string, arguments ...any) error {
 func Settingf(format string, arguments ...any) error {
 	return Errorf(ErrSettings, format, arguments...)
 }
+
+// Unused is a setting that the run would ignore. A grid drops it from those of its runs that have no use for it.
+type Unused struct {
+	Setting string
+	Err     error
+	Drop    func() // clears it, in the settings that were checked
+}
+
+func (u *Unused) Error() string { return u.Err.Error() }
+func (u *Unused) Unwrap() error { return u.Err }

@@ -93,3 +93,16 @@ func AndMore(first string, count int) string {
 	}
 	return fmt.Sprintf("%s and %d more", first, count-1)
 }
+
+// Alternatives lists choices as "a, b or c".
+func Alternatives[S ~string](choices []S) string {
+	names := make([]string, len(choices))
+	for i, choice := range choices {
+		names[i] = string(choice)
+	}
+	last := len(names) - 1
+	if last == 0 {
+		return names[0]
+	}
+	return strings.Join(names[:last], ", ") + " or " + names[last]
+}

@@ -27,13 +27,15 @@ import (
 	"github.com/lowrank-go/lowrank/train/internal/stage"
 )
 
-// The defaults.
-const (
-	Epochs    = 40
-	Tolerance = 1e-3 // of an epoch's gain, as a share of all that the network explains
-	batchSize = 1 << 14
-	steps     = 3
-)
+const batchSize, steps = 1 << 14, 3
+
+// Method's tolerance is of an epoch's gain, as a share of all that the network explains.
+var Method = stage.Method{
+	Name: "alternating", Subject: "the denoising loss", Epochs: 40, Tolerance: 1e-3,
+	Needs:  stage.Needs{Linear: true},
+	Takes:  stage.Takes{Epochs: true, Checkpoint: true, Denoising: true},
+	Stages: map[string]stage.Opener{"alternating": open},
+}
 
 type optimizer[T kernel.Float] struct {
 	run   *stage.Run
@@ -51,8 +53,7 @@ type optimizer[T kernel.Float] struct {
 	loss, lastLoss float64
 }
 
-// New starts from the checkpoint, or else from the run's starting encoder, or else at random.
-func New(ctx context.Context, r *stage.Run, saved *safetensors.File) (stage.Optimizer, error) {
+func open(ctx context.Context, r *stage.Run, saved *safetensors.File) (stage.Optimizer, error) {
 	if s := r.Source; (s.Entries+s.Cols*r.Plan.Rank)*r.Plan.Rank < 1<<21 || r.Plan.Tolerance < 1e-6 {
 		return start[float64](ctx, r, saved)
 	}
@@ -192,12 +193,14 @@ func (o *optimizer[T]) EndEpoch(context.Context, int) (stage.Status, error) {
 	return s, nil
 }
 
-func (o *optimizer[T]) Fitted(ctx context.Context) (f stage.Fitted, err error) {
+func (o *optimizer[T]) Fitted(ctx context.Context) (stage.Fitted, error) {
 	w := measure.Weights{Encoder: kernel.Convert[float64](o.encoder), Basis: kernel.Convert[float64](o.basis)}
-	if f.Factors, err = measure.Standardize(ctx, o.run.Source, w, w, true, w.Basis.Cols); err == nil {
-		f.Error, err = measure.Error(ctx, o.run.Source, f.Weights)
+	f, err := measure.Standardize(ctx, o.run.Source, w, w, true, w.Basis.Cols)
+	if err != nil {
+		return stage.Fitted{}, err
 	}
-	return f, err
+	f.Error, err = measure.Error(ctx, o.run.Source, f.Weights)
+	return o.run.Plan.Linear(f), err
 }
 
 func (o *optimizer[T]) Save(f *safetensors.File) {

@@ -51,7 +51,8 @@ func TestBothStepsAgreeWithThePlainGraph(t *testing.T) {
 		d := model.Denoising{Dropout: rapid.SampledFrom([]float64{0, 0.6}).Draw(t, "dropout"), Penalty: rapid.SampledFrom([]float64{0.1, 3}).Draw(t, "penalty")}
 		source, _, err := batch.Prepare(x, data.Preparation{})
 		OK(t, err)
-		r := &stage.Run{Source: source, Plan: stage.Plan{Rank: rank, AskedBatchSize: 5, Training: model.Training{Denoising: &d}}}
+		r := &stage.Run{Source: source, Plan: stage.Plan{Rank: rank, Training: model.Training{Denoising: &d}}}
+		r.Plan.Asked.BatchSize = 5
 		o := Must(start[float64](ctx, r, nil)).(*optimizer[float64])
 		x.Scale(o.scale, x)
 		for range 3 {

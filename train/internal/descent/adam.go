@@ -8,6 +8,7 @@ import (
 
 // Adam is Kingma and Ba's optimiser. Its steps do not follow the gradient's size, so its rate follows the weights'.
 var Adam = Rule{
+	Name:    "adam",
 	Moments: []string{"mean", "variance"},
 	Rate: func(columns int, gentle bool) float64 {
 		if gentle {

@@ -11,45 +11,65 @@ import (
 
 	"github.com/lowrank-go/lowrank/internal/batch"
 	"github.com/lowrank-go/lowrank/internal/kernel"
-	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
+	"github.com/lowrank-go/lowrank/internal/loss"
 	"github.com/lowrank-go/lowrank/internal/network/flow"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/processes"
 	"github.com/lowrank-go/lowrank/internal/safetensors"
 	"github.com/lowrank-go/lowrank/model"
-	"github.com/lowrank-go/lowrank/model/graph"
 	"github.com/lowrank-go/lowrank/train/internal/stage"
 )
 
 // BatchSize is the default.
 const BatchSize = 256
 
-// Parts are what is trained, for what, and how.
-type Parts struct {
-	// Network takes the rows over the plan's unit.
-	Network *graph.Network
-	Loss    graph.LossFunc
-	// Solver takes the steps, or if it is nil Rule does, at a rate that falls along a cosine.
-	Solver gorgonia.Solver
-	Rule   Rule
+// Stage is what checkpoints call it.
+const Stage = "descent"
+
+// Method returns the way to train by that rule, at a rate that falls along a cosine.
+func (r Rule) Method() stage.Method {
+	m := method(r, nil)
+	m.Name, m.Subject, m.Rate = r.Name, r.Name, r.Rate
+	m.Takes.Checkpoint, m.Takes.Momentum = true, r.TakesMomentum
+	return m
 }
 
-// Outline builds the parts once, to check them and to learn their weights.
-func (p Parts) Outline(rows, columns, width int) (flow.Outline, error) {
-	return p.objective(0).Outline(rows, columns, width)
+// By returns the way to train by a program's solver, which keeps its own rate and state.
+func By(solver gorgonia.Solver) stage.Method {
+	m := method(Rule{}, solver)
+	m.Name, m.Subject = loss.Custom, "a gorgonia.Solver"
+	return m
 }
 
-func (p Parts) objective(penalty float64) flow.Objective {
-	return flow.NewObjective(p.Network.Encode, p.Network.Decode, p.Loss, penalty)
+func method(rule Rule, solver gorgonia.Solver) stage.Method {
+	return stage.Method{
+		Epochs: 100, Tolerance: stage.DefaultTolerance,
+		Takes: stage.Takes{Epochs: true, Architecture: true, L2: true, ExtraUnits: true, Gradients: true},
+		Stages: map[string]stage.Opener{Stage: func(ctx context.Context, r *stage.Run, saved *safetensors.File) (stage.Optimizer, error) {
+			return open(ctx, &optimizer{run: r, solver: solver, rule: ruleSolver{Rule: rule}}, saved)
+		}},
+	}
+}
+
+// Outline builds a run's graph for that many columns and units, to check it and to learn its weights.
+func Outline(r *stage.Run, columns, width int) (flow.Outline, error) {
+	return objective(r.Plan, 0).Outline(min(r.Source.Rows, cmp.Or(r.Plan.Asked.BatchSize, BatchSize)), columns, width)
+}
+
+// objective takes batches that are divided by the network's unit already.
+func objective(p stage.Plan, penalty float64) flow.Objective {
+	p.Network.Unit = 0
+	return p.Network.Objective(p.Loss, penalty)
 }
 
 type optimizer struct {
-	Parts
-	run   *stage.Run
-	width int
-	set   *batch.Set[float32]
-	scale float64 // of the batches
-	order []int
+	solver gorgonia.Solver // nil if the rule takes the steps
+	run    *stage.Run
+	width  int
+	set    *batch.Set[float32]
+	scale  float64 // of the batches
+	order  []int
+	noise  uint64 // plus a batch's number, the seed of its noise in this epoch
 
 	specs      []flow.Spec
 	gradient   *flow.Gradient[float32]
@@ -72,17 +92,18 @@ type state struct {
 }
 
 // New starts from the checkpoint, or else from the run's starting weights, or else at random.
-func New(ctx context.Context, r *stage.Run, parts Parts, saved *safetensors.File) (stage.Optimizer, error) {
-	s, d := r.Source, &optimizer{Parts: parts, run: r, width: r.Plan.Width(), scale: 1}
-	if r.Plan.Activation != model.Linear {
-		d.width = r.Plan.Rank // extra units serve only the linear start
+func open(ctx context.Context, d *optimizer, saved *safetensors.File) (stage.Optimizer, error) {
+	r, s := d.run, d.run.Source
+	d.width, d.scale = r.Plan.Width(), 1
+	if r.Plan.LinearStart { // which is all that the extra units are for
+		d.width = r.Plan.Rank
 	}
-	if unit := r.Plan.Scaling.Unit; unit != 0 {
+	if unit := r.Plan.Network.Unit; unit != 0 {
 		d.scale = 1 / unit
-	} else if d.builtIn() && d.Solver == nil { // a program's own parts see the rows as they are
+	} else if d.scalable() && d.solver == nil { // a program's own parts see the rows as they are
 		d.scale = s.UnitScale()
 	}
-	outline, err := parts.Outline(min(s.Rows, cmp.Or(r.Plan.AskedBatchSize, BatchSize)), s.Cols, d.width)
+	outline, err := Outline(r, s.Cols, d.width)
 	if err != nil {
 		return nil, err
 	}
@@ -95,7 +116,8 @@ func New(ctx context.Context, r *stage.Run, parts Parts, saved *safetensors.File
 		return nil, err
 	}
 	d.build(outline.Weights)
-	if err = d.findHeaviest(ctx); err == nil && saved != nil {
+	err = d.findHeaviest(ctx)
+	if err == nil && saved != nil {
 		err = d.restore(saved)
 	} else if err == nil {
 		err = d.begin(ctx)
@@ -117,10 +139,8 @@ func (d *optimizer) findHeaviest(ctx context.Context) error {
 	return err
 }
 
-// builtIn reports whether a built-in network is trained for the squared error.
-func (d *optimizer) builtIn() bool {
-	return d.run.Plan.Activation != model.Custom && d.run.Plan.Loss == ""
-}
+// scalable reports whether the loss follows the rows' scale in a known way, as a built-in network's squared error does.
+func (d *optimizer) scalable() bool { return d.run.Plan.Network.Stacked() && d.run.Plan.Loss.Quadratic }
 
 // l2 is the penalty on each squared weight. A tied matrix pays for both of its layers.
 func (d *optimizer) l2() float64 {
@@ -132,11 +152,11 @@ func (d *optimizer) l2() float64 {
 
 func (d *optimizer) build(specs []flow.Spec) {
 	d.specs = specs
-	d.weights, d.rule.Rule, d.rule.schedule.Momentum = newStore(specs), d.Rule, *cmp.Or(d.run.Plan.Momentum, new(0.0))
+	d.weights, d.rule.schedule.Momentum = newStore(specs), *cmp.Or(d.run.Plan.Momentum, new(0.0))
 	if d.run.Source.Processes != nil {
 		d.summed = newStore(specs)
 	}
-	for range d.Rule.Moments {
+	for range d.rule.Moments {
 		d.rule.moments = append(d.rule.moments, newStore(specs))
 	}
 	for _, spec := range specs {
@@ -146,66 +166,7 @@ func (d *optimizer) build(specs []flow.Spec) {
 }
 
 func (d *optimizer) penalized() flow.Objective {
-	return d.objective(d.l2() * d.scale * d.scale / float64(d.run.Source.Rows))
-}
-
-func (d *optimizer) initialize(ctx context.Context) error {
-	rng := d.run.Random(stage.WeightStream)
-	d.weights.Zero()
-	for _, spec := range d.specs {
-		w := d.weights.byName[spec.Name]
-		if !spec.Bias {
-			kernel.AddScaled(w, float32(cmp.Or(d.run.Plan.InitScale, 1)/math.Sqrt(float64(max(w.Rows, w.Cols)))), linalg.Uniform[float32](w.Rows, w.Cols, rng), w)
-		}
-		if given, found := d.run.Start[spec.Name]; found {
-			units := min(given.Cols, w.Cols)
-			kernel.ConvertInto(w.ColRange(0, units), given.ColRange(0, units))
-		}
-	}
-	switch {
-	case d.run.Start != nil:
-		return nil
-	case d.run.Plan.Activation == model.Sigmoid && d.run.Plan.Bias:
-		return d.startAtTheMean(ctx)
-	case d.run.Plan.Loss != "" && d.run.Plan.InitScale == 0:
-		return d.shrinkStart(ctx)
-	}
-	return nil
-}
-
-// shrinkStart halves the random weights for as long as that lowers the loss by much. A loss with an exponential
-// has huge slopes at a large output, and Adam would remember those for a thousand steps.
-func (d *optimizer) shrinkStart(ctx context.Context) error {
-	const mostHalvings, clearGain = 20, 0.1
-	resize := func(factor float32) { kernel.AddScaled(d.weights.Dense, factor-1, d.weights.Dense, d.weights.Dense) }
-	loss, err := d.loss(ctx)
-	for range mostHalvings {
-		if err != nil {
-			return err
-		}
-		before := loss
-		resize(0.5)
-		loss, err = d.loss(ctx)
-		if before < loss+clearGain*math.Abs(loss) && !math.IsInf(loss, 0) {
-			resize(2)
-			break
-		}
-	}
-	return err
-}
-
-// startAtTheMean sets an output sigmoid's bias to give each column's mean. From zero, the first
-// steps would all push towards that, and saturate the layers below.
-func (d *optimizer) startAtTheMean(ctx context.Context) error {
-	const margin = 0.01
-	s, sums := d.run.Plan.Scaling, kernel.NewDense[float32](d.run.Source.Cols, 1)
-	ones := slices.Repeat([]float32{1 / float32(d.run.Source.Rows)}, d.set.Size)
-	err := d.set.Sum(ctx, sums, func(_ int, x *batch.Batch[float32]) { x.AddTransposed(sums, kernel.Shape(ones, x.Rows, 1)) })
-	for j, mean := range sums.Data {
-		share := min(1-margin, max(margin, (float64(mean)-s.Low)/(s.High-s.Low)))
-		d.weights.byName[graph.DecoderWeights+".bias"].Data[j] = float32(math.Log(share / (1 - share)))
-	}
-	return err
+	return objective(d.run.Plan, d.l2()*d.scale*d.scale/float64(d.run.Source.Rows))
 }
 
 func (d *optimizer) Batches() int { return d.set.Len() }
@@ -218,11 +179,13 @@ func (d *optimizer) Step(_ context.Context, epoch, i int) error {
 	}
 	if i == 0 || d.order == nil {
 		d.order = d.run.Random(stage.FirstEpochStream + epoch).Perm(d.set.Len())
+		d.noise = d.run.OwnRandom(stage.NoiseStream + epoch).Uint64()
 	}
 	x, err := d.set.At(d.order[i])
 	if err != nil {
 		return err
 	}
+	d.gradient.Seed(d.noise + uint64(d.order[i]))
 	loss, err := d.differentiate(x)
 	if err != nil {
 		return err
@@ -235,8 +198,8 @@ func (d *optimizer) Step(_ context.Context, epoch, i int) error {
 	done := float64(epoch*d.set.Len() + i)
 	schedule.Rate = d.rate() * (1 + math.Cos(math.Pi*done/(float64(d.run.Plan.Epochs)*float64(d.set.Len())))) / 2
 	schedule.Done = done - float64(d.state.Skipped)
-	if d.Solver != nil {
-		return step(d.Solver, d.parameters)
+	if d.solver != nil {
+		return step(d.solver, d.parameters)
 	}
 	return d.rule.Step(d.parameters)
 }
@@ -264,7 +227,10 @@ func (d *optimizer) differentiate(x *batch.Batch[float32]) (loss float64, err er
 		p := p.(*parameter)
 		if t == nil {
 			p.gradient = gradients[k]
-		} else if p.gradient = d.summed.byName[p.name]; x.Rows > 0 {
+			continue
+		}
+		p.gradient = d.summed.byName[p.name]
+		if x.Rows > 0 {
 			p.gradient.CopyFrom(gradients[k])
 		}
 	}
@@ -274,7 +240,7 @@ func (d *optimizer) differentiate(x *batch.Batch[float32]) (loss float64, err er
 
 // bound is the value past which a quantity of that usual size has diverged. For a program's own parts no size is usual.
 func (d *optimizer) bound(usual float64) float64 {
-	if !d.builtIn() {
+	if !d.scalable() {
 		return math.Inf(1)
 	}
 	return 1e8 * usual
@@ -288,7 +254,8 @@ func (d *optimizer) EndEpoch(ctx context.Context, epoch int) (stage.Status, erro
 		}
 	}
 	state, left := &d.state, d.run.Plan.Epochs-epoch
-	if state.Calm++; math.Abs(state.Loss-state.LastLoss)*float64(max(calmEpochs, left)) > d.run.Plan.Tolerance*math.Abs(state.Loss) {
+	state.Calm++
+	if math.Abs(state.Loss-state.LastLoss)*float64(max(calmEpochs, left)) > d.run.Plan.Tolerance*math.Abs(state.Loss) {
 		state.Calm = 0
 	}
 	state.LastLoss, state.Loss = state.Loss, 0
@@ -306,7 +273,7 @@ func (d *optimizer) EndEpoch(ctx context.Context, epoch int) (stage.Status, erro
 
 func (d *optimizer) Save(f *safetensors.File) {
 	safetensors.PutMatrix(f, "weights", d.weights.Dense)
-	for i, name := range d.Rule.Moments {
+	for i, name := range d.rule.Moments {
 		safetensors.PutMatrix(f, name, d.rule.moments[i].Dense)
 	}
 	if d.state.StartLoss != 0 {
@@ -318,7 +285,7 @@ func (d *optimizer) Save(f *safetensors.File) {
 func (d *optimizer) restore(f *safetensors.File) error {
 	safetensors.GetJSON(f, "descent", &d.state)
 	fits := stage.Restore(f, "weights", d.weights.Dense)
-	for i, name := range d.Rule.Moments {
+	for i, name := range d.rule.Moments {
 		fits = fits && stage.Restore(f, name, d.rule.moments[i].Dense)
 	}
 	if d.state.StartLoss != 0 {

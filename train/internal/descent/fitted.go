@@ -5,62 +5,73 @@ import (
 	"context"
 	"errors"
 
-	"gonum.org/v1/gonum/floats"
-
+	"github.com/lowrank-go/lowrank/internal/batch"
 	"github.com/lowrank-go/lowrank/internal/kernel"
-	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
+	"github.com/lowrank-go/lowrank/internal/network"
 	"github.com/lowrank-go/lowrank/internal/network/flow"
 	"github.com/lowrank-go/lowrank/internal/network/measure"
-	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/model/graph"
 	"github.com/lowrank-go/lowrank/train/internal/stage"
 )
 
-// widened returns the weights in float64.
-func (d *optimizer) widened() flow.Weights[float64] {
-	weights := flow.Weights[float64]{}
+// current has all units as they stand, in float64, for the rows as they are.
+func (d *optimizer) current() *network.Network {
+	p := d.run.Plan
+	n := &network.Network{Description: p.Network, Loss: p.Loss, Columns: d.run.Source.Cols, Rank: d.width, Weights: flow.Weights[float64]{}}
 	for name, w := range d.weights.byName {
-		weights[name] = kernel.Convert[float64](w)
+		n.Weights[name] = kernel.Convert[float64](w)
 	}
-	return weights
+	return n
 }
 
-// forward runs the network on the rows as they are, with those weights, which have that many units.
-func (d *optimizer) forward(weights flow.Weights[float64], units int) (measure.Network, error) {
-	p, network := d.run.Plan, d.Network
-	if p.Plain(p.Activation) && p.Linear() {
-		return layers(weights), nil
+func (d *optimizer) Network(ctx context.Context) (*network.Network, error) {
+	if d.width == d.run.Plan.Rank {
+		return d.current(), nil
 	}
-	if _, untied := weights[graph.DecoderWeights]; p.Activation != model.Custom {
-		p.Tied = !untied
-		network = p.Network(p.Activation, p.Scaling)
-	}
-	return flow.NewForward(network.Encode, network.Decode, d.run.Source.Cols, units, weights)
+	f, err := d.Fitted(ctx)
+	return f.Network, err
 }
 
-// layers are the outer weights. A tied network has only the first.
-func layers(weights flow.Weights[float64]) measure.Weights {
-	w := measure.Projection(weights[graph.EncoderWeights])
-	if basis, untied := weights[graph.DecoderWeights]; untied {
-		w.Basis = basis
+func (d *optimizer) Loss(ctx context.Context) (float64, error) {
+	p := d.run.Plan
+	if !p.Network.Linear() || !p.Loss.Quadratic { // no small excess hangs on it, so float32 will do, unless an error is near its rounding
+		total, err := d.total(ctx, objective(p, 0))
+		total /= d.scale * d.scale
+		if err != nil || !p.Loss.Quadratic || total > 1e-3*d.run.Source.Norm {
+			return total, err
+		}
 	}
-	return w
+	n, err := d.Network(ctx)
+	if err != nil {
+		return 0, err
+	}
+	return n.TotalLoss(ctx, d.run.Source)
 }
 
-func (d *optimizer) Fitted(ctx context.Context) (f stage.Fitted, err error) {
-	describe, weights := d.describe, d.widened()
-	if d.run.Plan.Plain(d.run.Plan.Activation) {
+// total adds up an objective over the batches of all processes.
+func (d *optimizer) total(ctx context.Context, o flow.Objective) (total float64, err error) {
+	value := flow.NewValue(o, d.run.Source.Cols, d.width, d.weights.byName)
+	failed := d.set.Each(ctx, func(_ int, x *batch.Batch[float32]) {
+		part, cause := value.Run(x)
+		total, err = total+part, cmp.Or(err, cause)
+	})
+	if err = cmp.Or(err, failed); err == nil {
+		err = d.run.Source.Processes.Add(&total)
+	}
+	return total, err
+}
+
+func (d *optimizer) Fitted(ctx context.Context) (stage.Fitted, error) {
+	f, describe := stage.Fitted{Network: d.current()}, d.describe
+	if f.Network.TwoMatrices() {
 		describe = d.standardize
 	}
-	network, err := d.forward(weights, d.width)
+	output, err := f.Network.Output()
 	if err == nil {
-		f, err = describe(ctx, network, weights)
+		err = describe(ctx, &f, output)
 	}
 	if err == nil {
-		network, err = d.forward(weights, d.run.Plan.Rank)
-	}
-	if err == nil {
-		f.Error, err = measure.Error(ctx, d.run.Source, network)
+		f.Error, err = f.Network.SquaredError(ctx, d.run.Source)
 	}
 	if errors.Is(err, measure.ErrNotFinite) || err == nil && !kernel.Finite([]float64{f.Error.Value}) {
 		err = stage.ErrDiverged
@@ -68,69 +79,38 @@ func (d *optimizer) Fitted(ctx context.Context) (f stage.Fitted, err error) {
 	return f, err
 }
 
-// Error is that of all units as they stand, without the passes that describe them.
-func (d *optimizer) Error(ctx context.Context) (measure.Amount, error) {
-	if d.width > d.run.Plan.Rank {
-		f, err := d.Fitted(ctx)
-		return f.Error, err
-	}
-	if !d.run.Plan.Linear() { // no small excess hangs on it, so float32 will do, unless the error is near its rounding
-		total, err := flow.Total(ctx, flow.NewObjective(d.Network.Encode, d.Network.Decode, graph.SquaredError, 0), d.run.Source.Cols, d.width, d.weights.byName, d.set)
-		if err == nil {
-			err = d.run.Source.Processes.Add(&total)
-		}
-		if total /= d.scale * d.scale; err != nil || total > 1e-3*d.run.Source.Norm {
-			return measure.Amount{Value: total}, err
-		}
-	}
-	return d.errorOfAll(ctx)
-}
-
-func (d *optimizer) errorOfAll(ctx context.Context) (measure.Amount, error) {
-	network, err := d.forward(d.widened(), d.width)
-	if err != nil {
-		return measure.Amount{}, err
-	}
-	return measure.Error(ctx, d.run.Source, network)
-}
-
-// standardize puts the weights of a plain network in standard form, unless they are to stay raw.
-func (d *optimizer) standardize(ctx context.Context, network measure.Network, weights flow.Weights[float64]) (f stage.Fitted, err error) {
-	p, raw := d.run.Plan, layers(weights)
-	if f.Factors, err = measure.Standardize(ctx, d.run.Source, network, raw, p.Activation != model.HiddenReLU, p.Rank); p.RawWeights {
+// standardize puts two matrices in standard form, unless they are to stay raw, and drops the extra units.
+func (d *optimizer) standardize(ctx context.Context, f *stage.Fitted, output measure.Network) (err error) {
+	n, raw := f.Network, f.Network.Matrices()
+	f.Factors, err = measure.Standardize(ctx, d.run.Source, output, raw, n.FreeCodes(), d.run.Plan.Rank)
+	if d.run.Plan.RawWeights {
 		f.Weights = raw
 	}
-	f.Trained, weights[graph.EncoderWeights], weights[graph.DecoderWeights] = raw.Basis, f.Encoder, f.Basis
-	return f, err
+	f.Trained, n.Rank, n.Tied = raw.Basis, d.run.Plan.Rank, false
+	n.Weights[graph.EncoderWeights], n.Weights[graph.DecoderWeights] = f.Encoder, f.Basis
+	return err
 }
 
 // describe gives any other network its linear description. A linear one with biases can also be turned to ordered axes.
-func (d *optimizer) describe(ctx context.Context, network measure.Network, weights flow.Weights[float64]) (f stage.Fitted, err error) {
-	p, raw := d.run.Plan, layers(weights)
-	basis, codeGram, err := measure.Linearize(ctx, d.run.Source, network, p.Rank, p.Bias)
+func (d *optimizer) describe(ctx context.Context, f *stage.Fitted, output measure.Network) error {
+	n, s := f.Network, d.run.Source
+	basis, codeGram, err := measure.Linearize(ctx, s, output, n.Rank, n.Bias)
 	if err != nil {
-		return f, err
+		return err
 	}
-	turn, axes, values := measure.Axes(d.run.Source, codeGram, basis, p.Rank)
-	f = stage.Fitted{Factors: measure.Factors{Weights: measure.Weights{Basis: basis}, SingularValues: values}, Named: weights}
-	if !p.Linear() {
-		return f, nil
+	f.Basis, f.SingularValues = basis, measure.Values(s, codeGram, basis)
+	if !n.Linear() {
+		return nil
 	}
 	// The network divides by its unit on the way in and multiplies on the way out.
-	unit := cmp.Or(p.Scaling.Unit, 1)
-	if !p.RawWeights {
-		f.Trained, f.Basis, weights[graph.DecoderWeights] = basis, axes, scaled(axes, 1/unit)
-		for _, name := range []string{graph.EncoderWeights, graph.EncoderWeights + ".bias"} {
-			weights[name] = kernel.Mul(weights[name], turn)
+	if !d.run.Plan.RawWeights {
+		turn, axes, _ := measure.Axes(s, codeGram, basis, n.Rank)
+		f.Trained, f.Basis, n.Tied = basis, axes, false
+		n.Weights[graph.DecoderWeights] = n.InUnits(axes)
+		for _, name := range []string{graph.EncoderWeights, network.BiasName(graph.EncoderWeights)} {
+			n.Weights[name] = kernel.Mul(n.Weights[name], turn)
 		}
-		raw = layers(weights)
 	}
-	f.Encoder = scaled(raw.Encoder, 1/unit)
-	return f, nil
-}
-
-func scaled(m linalg.Matrix, factor float64) linalg.Matrix {
-	m = m.Clone()
-	floats.Scale(factor, m.Data)
-	return m
+	f.Encoder = n.InUnits(n.Matrices().Encoder)
+	return nil
 }

@@ -6,7 +6,6 @@ import (
 	"math"
 
 	"github.com/lowrank-go/lowrank/internal/kernel"
-	"github.com/lowrank-go/lowrank/internal/network/flow"
 	"github.com/lowrank-go/lowrank/internal/plumbing/wording"
 	"github.com/lowrank-go/lowrank/train/internal/stage"
 )
@@ -21,15 +20,11 @@ const (
 
 // loss is the run's, with any penalty, in the units of the batches.
 func (d *optimizer) loss(ctx context.Context) (float64, error) {
-	if d.builtIn() { // a good start leaves less than float32 resolves
-		amount, err := d.errorOfAll(ctx)
-		return (amount.Value + d.l2()*d.squaredWeights()) * d.scale * d.scale, err
+	if !d.scalable() {
+		return d.total(ctx, d.penalized())
 	}
-	total, err := flow.Total(ctx, d.penalized(), d.run.Source.Cols, d.width, d.weights.byName, d.set)
-	if err == nil {
-		err = d.run.Source.Processes.Add(&total)
-	}
-	return total, err
+	amount, err := d.current().SquaredError(ctx, d.run.Source) // a good start leaves less than float32 resolves
+	return (amount.Value + d.l2()*d.squaredWeights()) * d.scale * d.scale, err
 }
 
 // squaredWeights leaves out the biases, as the penalty does.
@@ -45,7 +40,7 @@ func (d *optimizer) squaredWeights() (total float64) {
 // begin sets the first weights, and keeps them if the run may go back to them.
 func (d *optimizer) begin(ctx context.Context) error {
 	err := d.initialize(ctx)
-	if err != nil || d.run.Start == nil && d.run.Plan.Loss == "" {
+	if err != nil || d.run.Start == nil && d.run.Plan.Loss.Quadratic {
 		return err
 	}
 	loss, err := d.loss(ctx)
@@ -61,7 +56,7 @@ func (d *optimizer) rate() float64 {
 
 // mayRetreat reports whether there is a start to go back to, and the rate is ours to lower.
 func (d *optimizer) mayRetreat() bool {
-	return d.run.Plan.AskedRate == 0 && d.Solver == nil && d.state.StartLoss != 0
+	return d.run.Plan.Asked.Rate == 0 && d.solver == nil && d.state.StartLoss != 0
 }
 
 // overflow gives up the epoch, or else the run.
@@ -93,7 +88,7 @@ func (d *optimizer) retreat(epoch int) {
 // endNoWorse looks at the last weights of a run. If they are no better than a trained start, that is the
 // result. If they are far worse than a random one, the run has diverged.
 func (d *optimizer) endNoWorse(ctx context.Context) error {
-	if d.run.Start == nil && d.run.Plan.Loss == "" && d.state.LastLoss < d.run.Source.Norm*d.scale*d.scale {
+	if d.run.Start == nil && d.run.Plan.Loss.Quadratic && d.state.LastLoss < d.run.Source.Norm*d.scale*d.scale {
 		return nil // it does better than an output of zeros
 	}
 	reached, err := d.loss(ctx)

@@ -11,6 +11,8 @@ import (
 
 // Rule is a built-in way to turn gradients into a step.
 type Rule struct {
+	Name          string
+	TakesMomentum bool
 	// Moments names the arrays that it keeps, each the size of the weights and zero at first.
 	Moments []string
 	// Rate is the default learning rate. gentle is true for a network that is not linear, or starts near a solution.

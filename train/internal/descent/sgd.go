@@ -4,6 +4,7 @@ import "github.com/lowrank-go/lowrank/internal/kernel"
 
 // SGD is gradient descent with momentum.
 var SGD = Rule{
+	Name: "sgd", TakesMomentum: true,
 	Moments: []string{"mean"},
 	Rate:    func(int, bool) float64 { return 0.05 },
 	Update: func(p Schedule, weights, gradient kernel.Dense[float32], moments []kernel.Dense[float32]) {

@@ -19,6 +19,24 @@ import (
 	"github.com/lowrank-go/lowrank/train/internal/stage"
 )
 
+// Newton starts in single precision where that may do, and starts again in double where it turns out not to.
+const (
+	single = "newton32"
+	Double = "newton64"
+)
+
+// Epochs is the default limit.
+const Epochs = 500
+
+// Method takes biases by centring the rows.
+var Method = stage.Method{
+	Name: "newton", Subject: "newton", Epochs: Epochs, Tolerance: stage.DefaultTolerance,
+	Needs:  stage.Needs{Linear: true, SquaredError: true},
+	Takes:  stage.Takes{Epochs: true, Checkpoint: true, Architecture: true, L2: true, ExtraUnits: true},
+	Stages: map[string]stage.Opener{single: open[float32], Double: open[float64]},
+	First:  firstStage,
+}
+
 // optimizer keeps a code for every row. Units that the matrix has no direction for are zero throughout.
 type optimizer[T kernel.Float] struct {
 	run    *stage.Run
@@ -64,14 +82,14 @@ type state struct {
 	Cold bool `json:",omitzero"`
 }
 
-// FirstStage chooses the precision to start in.
-func FirstStage(r *stage.Run) string {
+// firstStage chooses the precision to start in.
+func firstStage(r *stage.Run) string {
 	s, width := r.Source, r.Plan.Width()
 	small := (s.Entries+(s.Rows+s.Cols)*width)*width < 1<<21
 	if small || blind(r) || r.Plan.Tolerance < stage.DefaultTolerance/10 || s.RawNorm > 100*s.Norm && !s.Dense() {
-		return stage.NewtonDouble
+		return Double
 	}
-	return stage.NewtonSingle
+	return single
 }
 
 // BatchSize gives a few batches an epoch: more would save an epoch or two, but each step
@@ -100,8 +118,7 @@ func need[T kernel.Float](r *stage.Run, width int) batch.Need {
 	return r.Need(kernel.SizeOf[T](), row*float64(s.Own+copies*s.Cols)+finishing, 7*row)
 }
 
-// New starts from the checkpoint, or else from the run's starting weights, or else at random.
-func New[T kernel.Float](ctx context.Context, r *stage.Run, saved *safetensors.File) (stage.Optimizer, error) {
+func open[T kernel.Float](ctx context.Context, r *stage.Run, saved *safetensors.File) (stage.Optimizer, error) {
 	s, width := r.Source, r.Plan.Width()+r.At.AddedUnits
 	size, err := r.BatchSize(sharedBatchSize(s), need[T](r, width))
 	if err != nil {
@@ -112,7 +129,8 @@ func New[T kernel.Float](ctx context.Context, r *stage.Run, saved *safetensors.F
 		return nil, err
 	}
 	n.build(width)
-	if n.joinBatches(); saved != nil {
+	n.joinBatches()
+	if saved != nil {
 		err = n.restore(saved)
 	} else {
 		err = n.start(ctx, r.OwnRandom(stage.WeightStream), 0)
@@ -255,10 +273,11 @@ func (n *optimizer[T]) Fitted(ctx context.Context) (stage.Fitted, error) {
 	if err != nil {
 		return stage.Fitted{}, err
 	}
-	if f = f.Truncate(rank); !n.run.WarmingUp() {
+	f = f.Truncate(rank)
+	if !n.run.WarmingUp() {
 		f = f.Shrink(n.run.Plan.L2)
 	}
-	return stage.Fitted{Factors: f}, nil
+	return n.run.Plan.Linear(f), nil
 }
 
 func (n *optimizer[T]) Save(f *safetensors.File) {

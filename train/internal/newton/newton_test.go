@@ -23,14 +23,14 @@ var testValues = Cells(1, 150, func(_, j int) float64 { return math.Pow(float64(
 func newTestRun(t *testing.T, rows, columns int) *stage.Run {
 	source, _, err := batch.Prepare(WithSpectrum(Seeded(1), rows, columns, testValues), data.Preparation{})
 	OK(t, err)
-	plan := stage.Plan{Rank: testRank, AskedBatchSize: 40}
-	plan.ExtraUnits, plan.Tolerance, plan.Activation = 14, testTolerance, model.Linear
+	plan := stage.Plan{Rank: testRank}
+	plan.ExtraUnits, plan.Tolerance, plan.Asked.BatchSize = 14, testTolerance, 40
 	return &stage.Run{Source: source, Plan: plan}
 }
 
 // trainFrom runs to convergence, calls afterEpoch until it returns false, and checks the error against the planted values.
 func trainFrom(t *testing.T, r *stage.Run, saved *safetensors.File, epoch int, afterEpoch func(n *optimizer[float32], epoch int) bool) stage.Fitted {
-	n, watching := Must(New[float32](t.Context(), r, saved)).(*optimizer[float32]), afterEpoch != nil
+	n, watching := Must(open[float32](t.Context(), r, saved)).(*optimizer[float32]), afterEpoch != nil
 	for ; ; epoch++ {
 		for i := range n.Batches() {
 			OK(t, n.Step(t.Context(), epoch, i))

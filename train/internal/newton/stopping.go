@@ -103,7 +103,7 @@ func (n *optimizer[T]) judge(epoch int) (stage.Status, error) {
 		s.Stop = model.Stalled
 	default:
 		s.EpochsLeft = usualEpochs
-		if left := math.Log(p.Tolerance*remaining/excess) / math.Log(min(ratio, 0.9)); epoch > 1 && left < stage.NewtonEpochs {
+		if left := math.Log(p.Tolerance*remaining/excess) / math.Log(min(ratio, 0.9)); epoch > 1 && left < Epochs {
 			s.EpochsLeft = max(1, int(math.Ceil(left)))
 		}
 	}

@@ -19,7 +19,7 @@ func sharedBatchSize(s *batch.Source) int {
 // joinBatches leaves a batch size that was asked for as the size of a step.
 func (n *optimizer[T]) joinBatches() {
 	r := n.run
-	if n.joined = 1; r.Source.Processes == nil || r.Plan.AskedBatchSize > 0 && !r.WarmingUp() {
+	if n.joined = 1; r.Source.Processes == nil || r.Plan.Asked.BatchSize > 0 && !r.WarmingUp() {
 		return
 	}
 	if n.joined = (n.set.Len() + sharedSteps - 1) / sharedSteps; !r.WarmingUp() {

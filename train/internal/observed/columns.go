@@ -9,7 +9,7 @@ import (
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
-	"github.com/lowrank-go/lowrank/internal/network/measure"
+	"github.com/lowrank-go/lowrank/internal/network"
 	"github.com/lowrank-go/lowrank/internal/plumbing/parallel"
 )
 
@@ -76,7 +76,7 @@ func measureColumns(m *data.Matrix) (standardUnits, error) {
 // publish makes the network in the matrix's units. It is a new one, since a monitor may hold the last.
 func (o *optimizer) publish() {
 	k, columns := o.rank, len(o.noise)
-	n := measure.Solved{
+	n := network.Solved{
 		Loadings: o.weights.Clone(), Variances: o.variances.Clone(), Offsets: make([]float64, columns), Noise: make([]float64, columns),
 		Low: o.units.low, High: o.units.high,
 	}

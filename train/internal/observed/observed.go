@@ -2,7 +2,7 @@
 //
 // It is the variational form of Ilin and Raiko, "Practical approaches to principal component analysis
 // in the presence of missing values" (2010), which needs no penalty: codes and loadings keep their
-// uncertainty, and the noise and the priors are estimated as it goes. measure.Solved has the model.
+// uncertainty, and the noise and the priors are estimated as it goes. network.Solved has the model.
 //
 // Each batch solves for its rows' codes and adds their moments to its columns' sums. After the last,
 // each column solves for its loadings. Columns are held in standard units: see columns.go.
@@ -18,6 +18,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/batch"
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
+	"github.com/lowrank-go/lowrank/internal/network"
 	"github.com/lowrank-go/lowrank/internal/network/measure"
 	"github.com/lowrank-go/lowrank/internal/safetensors"
 	"github.com/lowrank-go/lowrank/model"
@@ -25,14 +26,16 @@ import (
 	"github.com/lowrank-go/lowrank/train/internal/stage"
 )
 
-// The defaults.
-const (
-	Epochs    = 100
-	Tolerance = 2e-3 // of the change in the noise, for some epochs in a row
-	batchSize = 4096
-)
+// Method's tolerance is of the change in the noise, for some epochs in a row.
+var Method = stage.Method{
+	Name: "alternating", Subject: "the observed loss", Epochs: 100, Tolerance: 2e-3, Activation: model.Observed,
+	Needs:  stage.Needs{Linear: true, OneProcess: true},
+	Takes:  stage.Takes{Epochs: true, Checkpoint: true},
+	Stages: map[string]stage.Opener{"alternating": open},
+}
 
 const (
+	batchSize   = 4096
 	fixedEpochs = 3 // before the noise and the priors are estimated; a random start would make all of it noise
 	calmEpochs  = 3
 	leastEpochs = 10
@@ -43,7 +46,7 @@ type optimizer struct {
 	set     *batch.Set[float64]
 	rank    int
 	units   standardUnits
-	network measure.Solved // in the matrix's units
+	network network.Solved // in the matrix's units
 
 	// weights has each column's loadings and then its bias, and variances their uncertainty.
 	weights, variances linalg.Matrix
@@ -68,8 +71,7 @@ type state struct {
 func triangle(rank int) int    { return (rank + 1) * (rank + 2) / 2 }
 func momentCount(rank int) int { return triangle(rank) + rank + 2 }
 
-// New starts from the checkpoint, or else from the run's starting decoder, or else at random.
-func New(ctx context.Context, r *stage.Run, saved *safetensors.File) (stage.Optimizer, error) {
+func open(ctx context.Context, r *stage.Run, saved *safetensors.File) (stage.Optimizer, error) {
 	s, rank := r.Source, r.Plan.Rank
 	width := float64(momentCount(rank))
 	size, err := r.BatchSize(max(64, min(batchSize, (1<<22)/momentCount(rank))), r.Need(8, 8*float64(s.Cols)*(width+12*float64(rank+1)), 8*(width+float64(rank+1))))
@@ -119,7 +121,7 @@ func (o *optimizer) Step(_ context.Context, _, i int) error {
 	if err != nil {
 		return err
 	}
-	o.network.EachCode(x, o.codes, func(i int, s *measure.RowSolver) { o.setMoments(o.moments.Row(i), o.codes.Row(i), s.Precision) })
+	o.network.EachCode(x, o.codes, func(i int, s *network.RowSolver) { o.setMoments(o.moments.Row(i), o.codes.Row(i), s.Precision) })
 	floats.Add(o.state.RowTotals, o.moments.RowRange(0, x.Rows).ColumnSums())
 
 	// A cell y adds (y - a) f to the right side, and (y - a)² to the last sum.
@@ -186,10 +188,7 @@ func (o *optimizer) EndEpoch(_ context.Context, epoch int) (stage.Status, error)
 func (o *optimizer) Fitted(ctx context.Context) (f stage.Fitted, err error) {
 	n, k := o.network, o.rank
 	f.Basis = n.Loadings.ColRange(0, k)
-	f.Posterior = &model.Posterior{
-		Offsets: n.Offsets, RowBias: n.Loadings.ColRange(k, k+1).Clone().Data, Noise: n.Noise,
-		Variances: kernel.ToGonum(n.Variances.ColRange(0, k).Transposed()), Low: n.Low, High: n.High,
-	}
+	f.Network = &network.Network{Description: o.run.Plan.Network, Loss: o.run.Plan.Loss, Columns: len(o.noise), Rank: k, Solved: &n}
 	codeGram := kernel.NewDense[float64](k, k)
 	err = measure.EachCodes(ctx, o.run.Source, n, func(_ int, x *batch.Batch[float64], codes linalg.Matrix) error {
 		kernel.AddScaled(codeGram, 1, kernel.Gram(codes.ColRange(0, k)), codeGram)

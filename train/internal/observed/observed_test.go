@@ -53,7 +53,9 @@ func TestEachSidesSolveZeroesThePlainGraphsGradient(t *testing.T) {
 	})
 	source, _, err := batch.Prepare(Must(data.NewPartial(x)), data.Preparation{})
 	OK(t, err)
-	o := Must(New(t.Context(), &stage.Run{Source: source, Plan: stage.Plan{Rank: k, AskedBatchSize: 4}}, nil)).(*optimizer)
+	r := &stage.Run{Source: source, Plan: stage.Plan{Rank: k}}
+	r.Plan.Asked.BatchSize = 4
+	o := Must(open(t.Context(), r, nil)).(*optimizer)
 	for epoch := range 6 {
 		n, codes, covariances := o.network, make([][]float64, rows), make([]*mat.Dense, rows)
 		OK(t, source.Matrix.EachRow(func(i int, index []int32, values []float64) {

@@ -8,11 +8,48 @@ import (
 
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
-	"github.com/lowrank-go/lowrank/internal/network/flow"
+	"github.com/lowrank-go/lowrank/internal/network"
 	"github.com/lowrank-go/lowrank/internal/network/measure"
 	"github.com/lowrank-go/lowrank/internal/safetensors"
 	"github.com/lowrank-go/lowrank/model"
 )
+
+// Method is a way to train. It says what it needs and what it takes, and the refusals of settings follow from that.
+type Method struct {
+	Name    string // as a model records it
+	Subject string // as a message calls it
+	Needs   Needs
+	Takes   Takes
+	// Activation is that of the network that it brings, if it brings one.
+	Activation model.Activation
+
+	// The defaults. Rate takes the number of columns, and whether the network is not linear or starts near a solution.
+	Epochs    int
+	Tolerance float64
+	Rate      func(columns int, gentle bool) float64
+
+	// Stages has its optimisers, by the names that checkpoints know them by, and First chooses among several.
+	Stages map[string]Opener
+	First  func(r *Run) string
+}
+
+// Opener starts an optimiser from the checkpoint or, if that is nil, from the run's starting weights, or else at random.
+type Opener func(ctx context.Context, r *Run, saved *safetensors.File) (Optimizer, error)
+
+// Needs is what a Method asks of the network, the loss and the machine.
+type Needs struct{ Linear, SquaredError, OneProcess bool }
+
+// Takes is the settings that a Method has a use for.
+type Takes struct {
+	Epochs       bool // and so batches, a start and monitors
+	Checkpoint   bool
+	Architecture bool
+	L2           bool
+	ExtraUnits   bool
+	Gradients    bool // and so a random start, and any network and graph of a loss
+	Momentum     bool
+	Denoising    bool
+}
 
 // Optimizer is one stage of training.
 type Optimizer interface {
@@ -29,9 +66,12 @@ type Optimizer interface {
 	Close()
 }
 
-// Measurer is an Optimizer that can give the error of Fitted for less work.
+// Measurer is an Optimizer that can be measured for less work than Fitted takes.
 type Measurer interface {
-	Error(ctx context.Context) (measure.Amount, error)
+	// Loss is the run's on its own rows, without any penalty.
+	Loss(ctx context.Context) (float64, error)
+	// Network has the weights as they stand, not in standard form.
+	Network(ctx context.Context) (*network.Network, error)
 }
 
 // Status is what an optimiser knows after an epoch.
@@ -41,15 +81,12 @@ type Status struct {
 	EpochsLeft int        // estimated
 }
 
-// Fitted is a network with its error.
+// Fitted is a network with its squared error. Of one that is more than two matrices, Factors has the Basis that describes it best.
 type Fitted struct {
+	Network *network.Network
 	measure.Factors
-	// Named has the weights of a network that is not plain, of which Factors is only a description.
-	Named flow.Weights[float64]
 	// Trained is the Basis before it was put in standard form, if it is kept.
 	Trained linalg.Matrix
-	// Posterior is set under the observed loss. Factors then has no Encoder.
-	Posterior *model.Posterior
 }
 
 // The ends of a stage that the loop answers.

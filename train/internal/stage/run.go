@@ -5,17 +5,11 @@ import (
 	"math/rand/v2"
 
 	"github.com/lowrank-go/lowrank/internal/batch"
+	"github.com/lowrank-go/lowrank/internal/loss"
+	"github.com/lowrank-go/lowrank/internal/network"
 	"github.com/lowrank-go/lowrank/internal/network/flow"
+	"github.com/lowrank-go/lowrank/internal/network/measure"
 	"github.com/lowrank-go/lowrank/model"
-)
-
-// The stages, as checkpoints name them. Newton starts in single precision where that may do, and
-// starts again in double where it turns out not to.
-const (
-	NewtonSingle = "newton32"
-	NewtonDouble = "newton64"
-	Descending   = "descent"
-	Alternating  = "alternating" // the own optimiser of a loss that has one
 )
 
 // The independent streams of random numbers that one seed gives.
@@ -25,44 +19,54 @@ const (
 	FirstEpochStream
 	WideningStream  = -1 << 32 // plus the number of units
 	NewColumnStream = -1
+	NoiseStream     = -2 << 32 // plus the epoch
 	ProbeStream     = -2
 )
 
-// The defaults that the loop and the optimisers share.
-const (
-	DefaultTolerance = 1e-10
-	NewtonEpochs     = 500
-)
+// DefaultTolerance is tight enough for a run to be judged equivalent.
+const DefaultTolerance = 1e-10
 
 // Plan is a run with every default filled in. Two runs with one plan and one matrix are the same run.
+// Its Training is what the model records, and what a checkpoint is known by.
 type Plan struct {
-	Rank       int
-	Activation model.Activation
-	Epochs     int
+	model.Training
+	Rank    int
+	Network network.Description
+	Loss    *loss.Loss
+	Method  Method
+	// LinearStart marks a run whose first stage is newton's, which finds the start for Method.
+	LinearStart bool
+
+	Epochs int // at most
 	// WatchAngle also holds the estimated angle to what equivalence needs.
 	WatchAngle bool
 	// Widen lets newton add units.
 	Widen bool
-	// AskedBatchSize and AskedRate are 0 where the run may choose.
-	AskedBatchSize int
-	AskedRate      float64
-	Scaling        model.Scaling
-	model.Training
+	// Asked has zeros where the run may choose.
+	Asked struct {
+		Optimizer         string
+		BatchSize, Epochs int
+		Rate              float64
+	}
 }
-
-// Linear reports whether the network is, but for any biases.
-func (p Plan) Linear() bool { return p.Activation == model.Linear && len(p.Layers) == 0 }
 
 // Width is the number of units that training starts with.
 func (p Plan) Width() int { return p.Rank + p.ExtraUnits }
+
+// Linear returns the run's network for those factors.
+func (p Plan) Linear(f measure.Factors) Fitted {
+	return Fitted{Network: network.FromMatrices(f.Weights, p.Loss), Factors: f}
+}
 
 // Position is how far a run has come.
 type Position struct {
 	Stage        string
 	Epoch, Batch int
 	History      []float64
-	BatchSize    int // 0 until it is chosen, and in a checkpoint that does not record it
-	AddedUnits   int // by widening, in this stage or one before
+	BatchSize    int     // 0 until it is chosen, and in a checkpoint that does not record it
+	KeptEpoch    int     `json:",omitzero"` // by a monitor
+	KeptLoss     float64 `json:",omitzero"` // on held-out rows
+	AddedUnits   int     // by widening, in this stage or one before
 }
 
 // Run is what an optimiser sees of its run.
@@ -92,16 +96,14 @@ func (r *Run) OwnRandom(stream int) *rand.Rand {
 }
 
 // WarmingUp reports whether this stage only finds the linear start of another network.
-func (r *Run) WarmingUp() bool {
-	return (r.At.Stage == NewtonSingle || r.At.Stage == NewtonDouble) && r.Plan.Activation != model.Linear
-}
+func (r *Run) WarmingUp() bool { return r.Plan.LinearStart && r.Plan.Method.Stages[r.At.Stage] == nil }
 
 // BatchSize returns the size asked for, or the default, reduced to fit the memory limit. A resumed
 // stage keeps the size that it had.
 func (r *Run) BatchSize(preferred int, need batch.Need) (size int, err error) {
 	least := min(preferred, 64)
-	if r.Plan.AskedBatchSize > 0 && !r.WarmingUp() {
-		least, preferred = r.Plan.AskedBatchSize, r.Plan.AskedBatchSize
+	if r.Plan.Asked.BatchSize > 0 && !r.WarmingUp() {
+		least, preferred = r.Plan.Asked.BatchSize, r.Plan.Asked.BatchSize
 	}
 	if r.At.BatchSize > 0 {
 		least, preferred = r.At.BatchSize, r.At.BatchSize

@@ -1,4 +1,4 @@
-package measure
+package network
 
 import (
 	"math"
@@ -9,7 +9,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/plumbing/parallel"
 )
 
-// Solved is the Network of the observed loss, whose encoder is each row's own least-squares solve.
+// Solved is the network of the observed loss, whose encoder is each row's own least-squares solve.
 //
 // A known cell is Offsets[j] + Loadings[j]·code plus noise. The loadings are uncertain, and a code has
 // the prior N(0, I). Its last unit is the row's bias.

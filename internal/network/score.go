@@ -1,0 +1,138 @@
+package network
+
+import (
+	"context"
+	"errors"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/lowrank-go/lowrank/internal/batch"
+	"github.com/lowrank-go/lowrank/internal/kernel"
+	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
+	"github.com/lowrank-go/lowrank/internal/network/flow"
+	"github.com/lowrank-go/lowrank/internal/network/measure"
+	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
+	"github.com/lowrank-go/lowrank/model/graph"
+)
+
+// ErrNeedsDefinition is model.ErrNeedsDefinition.
+var ErrNeedsDefinition = errors.New("the model needs its definition in Go")
+
+// SquaredError returns the sum of squared differences between the source and its prediction.
+func (n *Network) SquaredError(ctx context.Context, s *batch.Source) (measure.Amount, error) {
+	forward, err := n.Prediction()
+	if err != nil {
+		return measure.Amount{}, err
+	}
+	return measure.Error(ctx, s, forward)
+}
+
+// TotalLoss returns the network's own loss on the source, without any penalty. It is NaN where rounding hides it.
+func (n *Network) TotalLoss(ctx context.Context, s *batch.Source) (total float64, err error) {
+	losses := make([]float64, s.Own)
+	switch l := n.Loss; {
+	case l.Quadratic:
+		amount, err := n.SquaredError(ctx, s)
+		return amount.Reported(), err
+	case l.Partial || l.LeaveOneOut && s.Mean == nil && !s.Dense():
+		return n.storedLoss(ctx, s)
+	case l.Measure != nil:
+		err = n.EachPrediction(ctx, s, func(i int, row, prediction []float64) {
+			l.Measure(row, prediction)
+			losses[i] = floats.Sum(prediction)
+		})
+	case l.Graph != nil:
+		value := flow.NewValue(n.Objective(l, 0), n.Columns, n.Rank, n.Weights)
+		err = measure.EachPiece(ctx, s, graphCopies*n.Columns, func(first int, x *batch.Batch[float64]) (err error) {
+			losses[first], err = value.Run(x)
+			return err
+		})
+	default:
+		err = fault.Errorf(ErrNeedsDefinition, "the model was trained for a loss that a Go program defines, and only that can measure it")
+	}
+	if err != nil {
+		return 0, err
+	}
+	total = floats.Sum(losses)
+	err = s.Processes.Add(&total)
+	return total, err
+}
+
+// graphCopies is about how many dense copies of a row the graph of a loss holds.
+const graphCopies = 8
+
+// EachPrediction visits this process's rows, dense, each with the prediction that its loss scores. A cell that a partial
+// loss leaves out is given its prediction. visit may overwrite both, and is called on all cores.
+func (n *Network) EachPrediction(ctx context.Context, s *batch.Source, visit func(i int, row, prediction []float64)) error {
+	forward, err := n.Prediction()
+	if err != nil {
+		return err
+	}
+	own := n.ownShares()
+	return measure.EachCodes(ctx, s, forward, func(first int, x *batch.Batch[float64], codes linalg.Matrix) error {
+		return measure.EachOutput(ctx, s.Budget, forward, codes, n.Columns, func(offset int, predictions linalg.Matrix) {
+			predictions.EachRange(func(from, to int) {
+				row := make([]float64, n.Columns)
+				for i := from; i < to; i++ {
+					prediction := predictions.Row(i)
+					clear(row)
+					if n.Loss.Partial {
+						copy(row, prediction)
+						columns, _ := x.Row(offset + i)
+						for _, j := range columns {
+							row[j] = 0
+						}
+					}
+					x.AddRow(row, 1, offset+i)
+					for j, share := range own {
+						prediction[j] -= share * row[j]
+					}
+					visit(first+offset+i, row, prediction)
+				}
+			})
+		})
+	})
+}
+
+// ownShares is how much of each cell comes back in its own output, for a loss that leaves that out.
+func (n *Network) ownShares() (shares []float64) {
+	for j := 0; n.Loss.LeaveOneOut && j < n.Columns; j++ {
+		shares = append(shares, kernel.Dot(n.Matrices().Encoder.Row(j), n.Matrices().Basis.Row(j)))
+	}
+	return shares
+}
+
+// storedLoss is TotalLoss, with no dense row, where that differs from nothing, or from the squared error, only in the stored cells.
+func (n *Network) storedLoss(ctx context.Context, s *batch.Source) (total float64, err error) {
+	forward, err := n.Prediction()
+	if err != nil {
+		return 0, err
+	}
+	cell := func(code []float64, j int) float64 { return kernel.Dot(code, n.Weights[graph.DecoderWeights].Row(j)) }
+	if n.Solved != nil {
+		cell = n.Solved.Cell
+	}
+	own := n.ownShares()
+	err = measure.EachCodes(ctx, s, forward, func(_ int, x *batch.Batch[float64], codes linalg.Matrix) error {
+		for i := range x.Rows {
+			columns, values := x.Row(i)
+			for p, j := range columns {
+				miss := values[p] - cell(codes.Row(i), int(j))
+				if n.Loss.Partial {
+					total += miss * miss
+				} else {
+					total += own[j] * values[p] * (2*miss + own[j]*values[p])
+				}
+			}
+		}
+		return nil
+	})
+	if err == nil {
+		err = s.Processes.Add(&total)
+	}
+	if err != nil || n.Loss.Partial {
+		return total, err
+	}
+	amount, err := measure.Error(ctx, s, forward)
+	return amount.Value + total, err
+}

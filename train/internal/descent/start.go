@@ -1,0 +1,78 @@
+package descent
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"github.com/lowrank-go/lowrank/internal/batch"
+	"github.com/lowrank-go/lowrank/internal/kernel"
+	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
+	"github.com/lowrank-go/lowrank/internal/loss"
+	"github.com/lowrank-go/lowrank/internal/network"
+	"github.com/lowrank-go/lowrank/model/graph"
+	"github.com/lowrank-go/lowrank/train/internal/stage"
+)
+
+// initialize sets the weights that the run was given, and the others at random.
+func (d *optimizer) initialize(ctx context.Context) error {
+	p, rng := d.run.Plan, d.run.Random(stage.WeightStream)
+	d.weights.Zero()
+	for _, spec := range d.specs {
+		w := d.weights.byName[spec.Name]
+		if !spec.Bias {
+			size := cmp.Or(p.InitScale, 1) / math.Sqrt(float64(max(w.Rows, w.Cols)))
+			kernel.AddScaled(w, float32(size), linalg.Uniform[float32](w.Rows, w.Cols, rng), w)
+		}
+		if given, found := d.run.Start[spec.Name]; found {
+			units := min(given.Cols, w.Cols)
+			kernel.ConvertInto(w.ColRange(0, units), given.ColRange(0, units))
+		}
+	}
+	if d.run.Start == nil && !p.Loss.Quadratic && p.InitScale == 0 {
+		if err := d.shrinkStart(ctx); err != nil {
+			return err
+		}
+	}
+	return d.startAtTheMean(ctx)
+}
+
+// shrinkStart halves the random weights for as long as that lowers the loss by much. A loss with an exponential
+// has huge slopes at a large output, and Adam would remember those for a thousand steps.
+func (d *optimizer) shrinkStart(ctx context.Context) error {
+	const mostHalvings, clearGain = 20, 0.1
+	resize := func(factor float32) { kernel.AddScaled(d.weights.Dense, factor-1, d.weights.Dense, d.weights.Dense) }
+	loss, err := d.loss(ctx)
+	for i := 0; i < mostHalvings && err == nil; i++ {
+		before := loss
+		resize(0.5)
+		loss, err = d.loss(ctx)
+		if before < loss+clearGain*math.Abs(loss) && !math.IsInf(loss, 0) {
+			resize(2)
+			break
+		}
+	}
+	return err
+}
+
+// startAtTheMean sets the output's bias to predict each column's mean, where the loss or the network says how. From
+// zero, the first steps would all push towards that, and saturate the layers below.
+func (d *optimizer) startAtTheMean(ctx context.Context) error {
+	s, p, name := d.run.Source, d.run.Plan, network.BiasName(graph.DecoderWeights)
+	bias := d.weights.byName[name]
+	_, given := d.run.Start[name]
+	if given || bias.Cols != s.Cols || p.Loss.Bias == nil && (!p.Network.Spanning() || d.run.Start != nil) {
+		return nil
+	}
+	sums, ones := kernel.NewDense[float32](s.Cols, 1), slices.Repeat([]float32{1 / float32(s.Rows)}, d.set.Size)
+	err := d.set.Sum(ctx, sums, func(_ int, x *batch.Batch[float32]) { x.AddTransposed(sums, kernel.Shape(ones, x.Rows, 1)) })
+	means := kernel.Convert[float64](sums).Data
+	if p.Loss.Bias != nil {
+		p.Loss.Bias(loss.Smooth(means, s.Rows))
+	} else {
+		p.Network.Unsquash(means)
+	}
+	kernel.ConvertInto(bias, kernel.Shape(means, 1, s.Cols))
+	return err
+}
