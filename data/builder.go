@@ -50,7 +50,8 @@ const (
 
 // MergeBy replaces the default, Sum. It is called before Add.
 func (b *Builder) MergeBy(merge Merge) {
-	if b.merge = merge; !slices.Contains([]Merge{"", Sum, Mean, Last}, merge) {
+	b.merge = merge
+	if !slices.Contains([]Merge{"", Sum, Mean, Last}, merge) {
 		b.err = fault.Settingf("unknown merge %q; use sum, mean or last", merge)
 	}
 }
@@ -100,7 +101,8 @@ func (b *Builder) Add(i, j int, value float64) {
 		return
 	}
 	if len(b.values) == cap(b.values) {
-		if b.Grow(len(b.values) + 16); b.err != nil { // doubling leaves less garbage than append's quarter
+		b.Grow(len(b.values) + 16)
+		if b.err != nil { // doubling leaves less garbage than append's quarter
 			return
 		}
 	}

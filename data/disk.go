@@ -54,7 +54,8 @@ type spool struct {
 }
 
 func (s *spool) add(e entry) error {
-	if s.buffer = append(s.buffer, e); len(s.buffer) < bufferEntries {
+	s.buffer = append(s.buffer, e)
+	if len(s.buffer) < bufferEntries {
 		return nil
 	}
 	return s.flush()

@@ -61,7 +61,8 @@ func (b *Builder) deal(file *scratch.File, start, bounds []int) error {
 	err := b.eachSpooled(func(e entry) error {
 		after, _ := slices.BinarySearch(bounds, int(e.row)+1)
 		band := &bands[after-1]
-		if band.buffer = append(band.buffer, e); len(band.buffer) < room {
+		band.buffer = append(band.buffer, e)
+		if len(band.buffer) < room {
 			return nil
 		}
 		return band.flush()

@@ -294,7 +294,8 @@ func (m *Matrix) derive(rows []int, edit func(i int, columns []int32, values []f
 	out.disk = m.disk.view(rows, edit, m.partial)
 	return &out, cmp.Or(checkShape(out.Dims()), out.EachBlock(func(first int, b Block) error {
 		nonzeros, err := m.count(b)
-		if out.nonzeros += nonzeros; err != nil && first > 0 {
+		out.nonzeros += nonzeros
+		if err != nil && first > 0 {
 			return fmt.Errorf("counting from row %d: %w", first+1, err)
 		}
 		return err

@@ -22,7 +22,8 @@ func NewPartial(x mat.Matrix) (*Matrix, error) {
 	if t, ok := x.(mat.Transpose); ok {
 		if m, ok := t.Matrix.(*Matrix); ok {
 			transposed, err := m.transposed()
-			if x = transposed; err != nil {
+			x = transposed
+			if err != nil {
 				return nil, err
 			}
 		}

@@ -28,7 +28,8 @@ func (p Preparation) Prepare(x mat.Matrix) (*Prepared, error) {
 	p.Weighting = cmp.Or(p.Weighting, Raw)
 	if done, ok := x.(*Prepared); ok && done.Preparation != nil {
 		centered := *done.Preparation
-		if centered.Center = true; *done.Preparation == p {
+		centered.Center = true
+		if *done.Preparation == p {
 			return done.view(), nil
 		} else if centered == p {
 			return done.Centered()
@@ -58,7 +59,8 @@ func (t Transform) Prepare(x mat.Matrix, columnLabels []string) (*Prepared, erro
 	}
 	p.copied = p.Matrix != m
 	done, shares := x.(*Prepared)
-	if shares = shares && !p.copied && t.weighsLike(done.Transform); shares && slices.Equal(t.Mean, done.Transform.Mean) {
+	shares = shares && !p.copied && t.weighsLike(done.Transform)
+	if shares && slices.Equal(t.Mean, done.Transform.Mean) {
 		return done.view(), nil
 	}
 	if _, columns := p.Dims(); t.Mean != nil && len(t.Mean) != columns {
@@ -77,7 +79,8 @@ func (t Transform) Prepare(x mat.Matrix, columnLabels []string) (*Prepared, erro
 
 // Centered returns p if it is centred, and otherwise the same centred on its own rows.
 func (p *Prepared) Centered() (centered *Prepared, err error) {
-	if centered = p.view(); p.Transform.Mean != nil {
+	centered = p.view()
+	if p.Transform.Mean != nil {
 		return centered, nil
 	}
 	if p.Preparation != nil {

@@ -82,7 +82,8 @@ func (s *served) gather(rows []int) (Block, error) {
 				out.Index, out.Values = append(out.Index, index[p]), append(out.Values, v)
 			}
 		}
-		if out.Start = append(out.Start, len(out.Values)); s.start != nil && out.Start[i+1]-out.Start[i] != s.start[row+1]-s.start[row] {
+		out.Start = append(out.Start, len(out.Values))
+		if s.start != nil && out.Start[i+1]-out.Start[i] != s.start[row+1]-s.start[row] {
 			return Block{}, fault.Errorf(ErrInvalid, "the source's row %d has changed since it was first read", row+1)
 		}
 	}

@@ -33,11 +33,13 @@ func (m *Matrix) Summarize() (Summary, error) {
 	used := make([]float32, m.block.Columns)
 	err := m.EachRow(func(_ int, columns []int32, values []float64) {
 		length := floats.Norm(values, 2)
-		if own.Sum, own.FrobeniusNorm = own.Sum+floats.Sum(values), math.Hypot(own.FrobeniusNorm, length); length == 0 {
+		own.Sum, own.FrobeniusNorm = own.Sum+floats.Sum(values), math.Hypot(own.FrobeniusNorm, length)
+		if length == 0 {
 			own.EmptyRows++
 		}
 		for p, v := range values {
-			if own.Min, own.Max = min(own.Min, v), max(own.Max, v); v != 0 {
+			own.Min, own.Max = min(own.Min, v), max(own.Max, v)
+			if v != 0 {
 				used[columns[p]] = 1
 			}
 		}

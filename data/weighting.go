@@ -106,7 +106,8 @@ func (p Preparation) Fit(m *Matrix) (Transform, *Matrix, error) {
 	if err != nil {
 		return t, nil, err
 	}
-	if floats.Div(t.Mean, deviations); t.ColumnDivisors != nil {
+	floats.Div(t.Mean, deviations)
+	if t.ColumnDivisors != nil {
 		floats.Mul(deviations, t.ColumnDivisors)
 	}
 	t.ColumnDivisors = deviations
@@ -140,7 +141,8 @@ func (m *Matrix) columnDeviations(means []float64) ([]float64, error) {
 		err = processes.Sum(processes.Of(m), squares, absent, rows)
 	}
 	for j, mean := range means {
-		if squares[j] = math.Sqrt((squares[j] + absent[j]*mean*mean) / rows[0]); squares[j] <= 1e-11*math.Abs(mean) {
+		squares[j] = math.Sqrt((squares[j] + absent[j]*mean*mean) / rows[0])
+		if squares[j] <= 1e-11*math.Abs(mean) {
 			squares[j] = 1
 		}
 	}

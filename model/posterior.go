@@ -100,7 +100,8 @@ func (a *Autoencoder) Predict(ctx context.Context, x mat.Matrix, cells [][2]int)
 		case i >= 0:
 			code = codes.Row(i)
 		}
-		if values[p] = typical.Cell(code, 0); j >= 0 {
+		values[p] = typical.Cell(code, 0)
+		if j >= 0 {
 			values[p] = n.Cell(code, j)
 		}
 	}

@@ -47,7 +47,8 @@ func (a *Autoencoder) RememberMore(ctx context.Context, x *data.Matrix) error {
 	for i, label := range more.RowLabels {
 		codes.SetRow(places[label], more.Codes.RawRowView(i))
 	}
-	if a.Codes, a.RowLabels = codes, labels; a.RowTexts != nil {
+	a.Codes, a.RowLabels = codes, labels
+	if a.RowTexts != nil {
 		a.RowTexts = append(slices.Clone(a.RowTexts), make([]string, len(labels)-len(a.RowTexts))...)
 		for _, label := range more.RowLabels {
 			a.RowTexts[places[label]] = ""

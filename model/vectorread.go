@@ -85,7 +85,8 @@ func isBinary(records []byte) bool {
 
 func (v *Vectors) takeHeader(header [][]byte) (words int, err error) {
 	words, err = strconv.Atoi(string(header[1]))
-	if v.Dimensions, _ = strconv.Atoi(string(header[2])); err != nil || v.Dimensions < 1 || v.Dimensions > maxDimensions {
+	v.Dimensions, _ = strconv.Atoi(string(header[2]))
+	if err != nil || v.Dimensions < 1 || v.Dimensions > maxDimensions {
 		return 0, fmt.Errorf("the header claims %s vectors of %s dimensions; the limit is %d dimensions", header[1], header[2], maxDimensions)
 	}
 	return words, nil
@@ -146,7 +147,8 @@ func (v *Vectors) readText(r io.Reader) (expected int, err error) {
 				expected, err = v.takeHeader(header)
 				return err
 			}
-			if v.Dimensions = trailingNumbers(line); v.Dimensions == 0 {
+			v.Dimensions = trailingNumbers(line)
+			if v.Dimensions == 0 {
 				return errors.New("this is not a word followed by numbers, as in a word2vec or GloVe file")
 			}
 		}

@@ -90,7 +90,8 @@ func spelled(words []string) []string {
 		if uses[out[i]] == 1 && strings.TrimSpace(word) != "" {
 			word = out[i]
 		}
-		if out[i] = cmp.Or(word, emptyPicture); strings.ContainsFunc(word, func(c rune) bool { return c <= ' ' }) {
+		out[i] = cmp.Or(word, emptyPicture)
+		if strings.ContainsFunc(word, func(c rune) bool { return c <= ' ' }) {
 			out[i] = strings.Map(func(c rune) rune { return c + map[bool]rune{true: pictures}[c <= ' '] }, word)
 		}
 	}

@@ -86,7 +86,8 @@ func (s EmbedSettings) factorize(ctx context.Context, text *corpus.Corpus) (e *E
 	if err != nil {
 		return nil, err
 	}
-	if e = (&Embedding{Pairs: counts.NonZeros()}); e.Pairs == 0 {
+	e = (&Embedding{Pairs: counts.NonZeros()})
+	if e.Pairs == 0 {
 		return nil, errNoPairs
 	}
 	if s.Method != LSA && s.Method != SVD {

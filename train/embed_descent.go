@@ -44,7 +44,8 @@ func (s EmbedSettings) descend(ctx context.Context, text *corpus.Corpus) (*Embed
 		if !(loss < 1e6) {
 			return nil, diverged(epoch)
 		}
-		if e.Losses = append(e.Losses, loss); s.OnEpoch != nil {
+		e.Losses = append(e.Losses, loss)
+		if s.OnEpoch != nil {
 			s.OnEpoch(Progress{epoch + 1, s.Epochs, loss})
 		}
 	}
@@ -67,7 +68,8 @@ func (s *EmbedSettings) newWordTrainer(ctx context.Context, text *corpus.Corpus,
 		if err != nil {
 			return nil, err
 		}
-		if e.Pairs = counts.NonZeros(); e.Pairs == 0 {
+		e.Pairs = counts.NonZeros()
+		if e.Pairs == 0 {
 			return nil, errNoPairs
 		}
 		return glove.New(counts, glove.Settings{Dimensions: s.Dimensions, XMax: cmp.Or(s.XMax, 10), Rate: s.LearningRate, Seed: s.Seed})

@@ -32,9 +32,9 @@ type identity struct {
 }
 
 // difference names the first setting in which now differs, or is empty.
-func (then identity) difference(now identity) string {
-	then.Processes, now.Processes = max(1, then.Processes), max(1, now.Processes)
-	a, b := reflect.ValueOf(then), reflect.ValueOf(now)
+func (id identity) difference(now identity) string {
+	id.Processes, now.Processes = max(1, id.Processes), max(1, now.Processes)
+	a, b := reflect.ValueOf(id), reflect.ValueOf(now)
 	for i := range a.NumField() {
 		if !a.Field(i).Equal(b.Field(i)) {
 			return fmt.Sprintf("%s was %v and is now %v", a.Type().Field(i).Name, a.Field(i), b.Field(i))

@@ -52,7 +52,8 @@ func (j job) measure(ctx context.Context, o options) (row, error) {
 		if err != nil {
 			return err
 		}
-		if *seconds = append(*seconds, t.Seconds); method == train.Autoencoder {
+		*seconds = append(*seconds, t.Seconds)
+		if method == train.Autoencoder {
 			r.epochs = t.Epochs
 		}
 		return withinTolerance(string(method), t.Error, exact.Error)

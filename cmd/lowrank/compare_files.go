@@ -30,7 +30,8 @@ func parseCharts(flags []string) (charts []chartFile, err error) {
 	for _, text := range flags {
 		chart := chartFile{path: text}
 		if name, path, named := strings.Cut(text, "="); named && !strings.ContainsAny(name, `/\.`) {
-			if chart.path = path; oneOf(&chart.name, report.Charts()...).Set(name) != nil {
+			chart.path = path
+			if oneOf(&chart.name, report.Charts()...).Set(name) != nil {
 				return nil, usagef("there is no chart %q; use %s", name, label.Alternatives(report.Charts()))
 			}
 		}
@@ -78,7 +79,8 @@ func (c *compareCommand) writeFiles(ctx context.Context, comparison *experiments
 			failures = append(failures, output.Write(path, contents))
 		}
 	}
-	if write(c.csv, func(w io.Writer) error { return report.WriteCSV(w, comparison) }); !comparison.Finished() { // nothing to draw
+	write(c.csv, func(w io.Writer) error { return report.WriteCSV(w, comparison) })
+	if !comparison.Finished() { // nothing to draw
 		return errors.Join(failures...)
 	}
 	write(c.report, func(w io.Writer) error { return report.Comparison(ctx, w, comparison, provenance(textfile.Name(name))) })

@@ -52,14 +52,16 @@ func (a *app) count() *cobra.Command {
 
 func (c *countCommand) run(ctx context.Context, arguments []string) error {
 	isDictionary := slices.Contains([]string{".txt", ".dict"}, strings.ToLower(filepath.Ext(c.output)))
-	if c.context = cmp.Or(c.context, map[bool]string{false: "document", true: "none"}[isDictionary]); c.context != "window" {
+	c.context = cmp.Or(c.context, map[bool]string{false: "document", true: "none"}[isDictionary])
+	if c.context != "window" {
 		if err := c.refuse("to --context "+c.context, "window"); err != nil {
 			return err
 		}
 	}
 	_, err := format.ForPath(c.output)
 	if c.context == "none" {
-		if err = nil; !isDictionary {
+		err = nil
+		if !isDictionary {
 			return usagef("--context none writes a dictionary; end its name in .txt or .dict")
 		}
 	}

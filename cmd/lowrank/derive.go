@@ -220,7 +220,8 @@ func (c *deriveCommand) list(ctx context.Context, m *data.Matrix, info format.In
 	result.Loss = settingsOf(network).Loss
 	result.Cells = make([]derivedCell, len(cells))
 	for i, cell := range cells {
-		if result.Cells[i].Cell = cell; info.Format == format.Dictionary {
+		result.Cells[i].Cell = cell
+		if info.Format == format.Dictionary {
 			result.Cells[i].Word = c.word(cell)
 		}
 		if len(rare) > 0 {

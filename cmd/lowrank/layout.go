@@ -29,7 +29,8 @@ func table(rows [][]string) string {
 	for i, row := range rows {
 		cells := make([]string, len(row))
 		for j, cell := range row {
-			if cells[j] = runewidth.FillLeft(label.Printable(cell), widths[j]); textual[j] {
+			cells[j] = runewidth.FillLeft(label.Printable(cell), widths[j])
+			if textual[j] {
 				cells[j] = runewidth.FillRight(label.Printable(cell), widths[j])
 			}
 		}

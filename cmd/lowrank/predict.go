@@ -229,13 +229,15 @@ func (c *predictCommand) predictCells(ctx context.Context, network *model.Autoen
 	if err != nil {
 		return err
 	}
-	if result.UnknownRows, result.UnknownColumns = p.UnknownRows, p.UnknownColumns; p.UnknownRows+p.UnknownColumns > 0 {
+	result.UnknownRows, result.UnknownColumns = p.UnknownRows, p.UnknownColumns
+	if p.UnknownRows+p.UnknownColumns > 0 {
 		c.notice("of %d cells, %d are in a row and %d in a column that is not known; they are predicted from the other side", len(cells), p.UnknownRows, p.UnknownColumns)
 	}
 	if slices.ContainsFunc(cells, func(cell format.Cell) bool { return !math.IsNaN(cell.Value) }) {
 		c.progress(-1, "scoring")
 		scores, err := predict.Score(ctx, network, m, cells, p.Values)
-		if result.Scores = &scores; err != nil {
+		result.Scores = &scores
+		if err != nil {
 			return err
 		}
 	}

@@ -89,7 +89,8 @@ func (c *scoreCommand) run(ctx context.Context, paths []string) error {
 		if err := parallel.Await(ctx, func() error { scored = c.score(path, space); return nil }); err != nil {
 			return err
 		}
-		if result.Representations = append(result.Representations, scored); i == 0 {
+		result.Representations = append(result.Representations, scored)
+		if i == 0 {
 			vocabulary = space.Words
 		}
 	}

@@ -134,7 +134,8 @@ func (c *trainCommand) settleCheckpoint(inputs []string) error {
 		return usagef("the checkpoint would overwrite %s; rename that file, or choose another output", own)
 	}
 	found, err := c.processes.Any(c.hasCheckpoint())
-	if c.Checkpoint.Resume = c.resume && found; c.resume && !found {
+	c.Checkpoint.Resume = c.resume && found
+	if c.resume && !found {
 		c.notice("there is no checkpoint at %s, so training starts from the beginning", c.Checkpoint.Path)
 	} else if !c.resume && found {
 		c.notice("starting again and replacing %s; --resume would go on from it", c.Checkpoint.Path)

@@ -28,7 +28,8 @@ func (l *looks) lookAt(name string, head []byte) {
 		case width >= narrowest:
 			l.full++
 		}
-		if l.lines++; len(tabs) < 20 && line[len(line)-1] == '\n' {
+		l.lines++
+		if len(tabs) < 20 && line[len(line)-1] == '\n' {
 			tabs, commas = append(tabs, bytes.Count(bytes.TrimSpace(line), []byte("\t"))), append(commas, bytes.Count(line, []byte(","))-bytes.Count(line, []byte(", ")))
 		}
 	}
@@ -58,7 +59,8 @@ func (r *reader) advise() {
 	var long, all int64 // in bytes, since one such token stands for many words
 	for id, word := range r.Words {
 		size := r.Counts[id] * int64(len(word))
-		if all += size; unsegmented(word) {
+		all += size
+		if unsegmented(word) {
 			long += size
 		}
 	}

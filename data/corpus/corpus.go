@@ -112,7 +112,8 @@ func build(options *Options, feed func(*reader) error) (_ *Corpus, err error) {
 	if err := r.flush(); err != nil {
 		return nil, err
 	}
-	if r.advise(); len(r.Words) == 0 {
+	r.advise()
+	if len(r.Words) == 0 {
 		return nil, errors.New(strings.Join(append([]string{"the text has no words"}, r.Notes...), "; "))
 	}
 	return r.Corpus, r.keepFrequent(r.options)

@@ -73,7 +73,8 @@ func (c *Corpus) ByDocument(ctx context.Context) (*data.Matrix, error) {
 	}
 	labels := c.ids
 	for _, d := range c.documents[len(labels):] {
-		if labels = append(labels, c.names[d.file]); d.line > 0 {
+		labels = append(labels, c.names[d.file])
+		if d.line > 0 {
 			labels[len(labels)-1] += ":" + strconv.Itoa(int(d.line))
 		}
 	}
@@ -198,7 +199,8 @@ func (w *windows) eachRow(ctx context.Context, total data.Block, visit func(word
 
 func (w *windows) addContext(row *tally, place, direction int) {
 	for _, weight := range w.weights {
-		if place += direction; uint(place) >= uint(len(w.ids)) || w.ids[place] == EndOfDocument {
+		place += direction
+		if uint(place) >= uint(len(w.ids)) || w.ids[place] == EndOfDocument {
 			return
 		}
 		row.add(w.ids[place], weight)

@@ -25,7 +25,8 @@ func (r *reader) readJSON(ctx context.Context, text io.Reader) error {
 		row := sheet.Record{Line: chunk.FirstLine - 1, Cells: make([]string, len(wanted))}
 		for line := range bytes.Lines(chunk.Text) {
 			var object map[string]json.RawMessage
-			if row.Line++; len(bytes.TrimSpace(line)) == 0 {
+			row.Line++
+			if len(bytes.TrimSpace(line)) == 0 {
 				continue
 			}
 			if !textfile.Valid(line) {

@@ -113,10 +113,12 @@ func (r *reader) readPlain(ctx context.Context, text io.Reader) error {
 		if err := r.feed(ctx, piece); err != nil {
 			return fmt.Errorf("line %d: %w", line, err)
 		}
-		if blank = blank && len(bytes.TrimSpace(piece)) == 0; piece[len(piece)-1] != '\n' {
+		blank = blank && len(bytes.TrimSpace(piece)) == 0
+		if piece[len(piece)-1] != '\n' {
 			continue
 		}
-		if line++; unit == PerLine || unit == PerParagraph && blank {
+		line++
+		if unit == PerLine || unit == PerParagraph && blank {
 			r.endDocument(first)
 			first = line
 		}
@@ -158,7 +160,8 @@ func (r *reader) add(token []byte) {
 		id, r.Words, r.Counts = int32(len(r.Words)), append(r.Words, string(token)), append(r.Counts, 0)
 		r.numbers[r.Words[id]] = id
 	}
-	if r.open = true; id != stopWord {
+	r.open = true
+	if id != stopWord {
 		r.Counts[id]++
 		r.Tokens++
 		r.pending = append(r.pending, id)

@@ -48,7 +48,8 @@ func (t *passedOver) Read(b []byte) (int, error) {
 			return 0, cmp.Or(t.lines.Err(), io.EOF)
 		}
 		line := t.lines.Bytes()
-		if t.line++; t.line <= t.Skip || t.Comment != "" && bytes.HasPrefix(bytes.TrimLeft(line, " \t\""), []byte(t.Comment)) {
+		t.line++
+		if t.line <= t.Skip || t.Comment != "" && bytes.HasPrefix(bytes.TrimLeft(line, " \t\""), []byte(t.Comment)) {
 			t.skip("passed over %s, as told", t.line)
 			line = nil
 		}
@@ -66,7 +67,8 @@ func takeSample(text io.Reader) (sample []byte, whole io.Reader, err error) {
 	for n, number := 0, 1; err == nil && n < sampleLines && (n < leastLines || len(sample) < sampleBytes); number++ {
 		var line []byte
 		line, err = r.ReadBytes('\n')
-		if sample = append(sample, line...); bytes.IndexByte(line, 0) >= 0 {
+		sample = append(sample, line...)
+		if bytes.IndexByte(line, 0) >= 0 {
 			return nil, nil, fmt.Errorf("line %d: this is no matrix format that lowrank knows, and %w", number, textfile.ErrEncoding)
 		}
 		if len(line) > 1 || len(sample) > sampleBytes {
@@ -103,7 +105,8 @@ func (p *parser) cutBy(sample []byte, delimiter string) (cutSample, error) {
 		s.records = append(s.records, r.Clone())
 		width, found := len(r.Cells), r.Count(isNumber)
 		numbers[width] += found
-		if weights[width] += 1 + 2*min(found, 1); weights[width] > weights[s.width] || weights[width] == weights[s.width] && found == 0 {
+		weights[width] += 1 + 2*min(found, 1)
+		if weights[width] > weights[s.width] || weights[width] == weights[s.width] && found == 0 {
 			s.width = width
 		}
 		return nil

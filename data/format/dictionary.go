@@ -19,13 +19,15 @@ func looksLikeDictionary(sample []byte) bool {
 	lines, words, pairs := 0, 0, 0
 	var distinct labeller
 	for line := range bytes.Lines(sample) {
-		if line = bytes.TrimSpace(line); len(bytes.Trim(line, ",;")) == 0 {
+		line = bytes.TrimSpace(line)
+		if len(bytes.Trim(line, ",;")) == 0 {
 			continue
 		}
 		lines++
 		if word, _, ok := sheet.DictionaryEntry(string(line)); ok && hanPattern.MatchString(word) {
 			distinct.number(word)
-			if words++; utf8.RuneCountInString(word) == 2 {
+			words++
+			if utf8.RuneCountInString(word) == 2 {
 				pairs++
 			}
 		}
@@ -51,7 +53,8 @@ func (p *parser) dictionary(text io.Reader) error {
 		default:
 			return fmt.Errorf("%s is not a word, with a frequency and a tag if any", quote(string(line)))
 		}
-		if entries++; frequency < 0 {
+		entries++
+		if frequency < 0 {
 			frequency, bare = 1, bare+1
 		}
 		switch word := []rune(entry); {

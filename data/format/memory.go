@@ -32,7 +32,8 @@ func (p *parser) claim(rows, columns int, entries float64) error {
 // in a list that grows, and in an index. The need in a refusal supposes that the rest of the file is like its start.
 func (p *parser) keep(label string) error {
 	const readingBytes = 128
-	if p.labelBytes += memory.LabelBytes(label) + readingBytes; p.MemoryLimit == 0 || p.labelBytes < p.nextCheck {
+	p.labelBytes += memory.LabelBytes(label) + readingBytes
+	if p.MemoryLimit == 0 || p.labelBytes < p.nextCheck {
 		return nil
 	}
 	p.nextCheck = p.labelBytes + 1<<18

@@ -72,7 +72,8 @@ func (m *mtxReader) coordinates(c textfile.Chunk) error {
 	for len(c.Text) > 0 {
 		var piece textfile.Chunk
 		piece, c = c.Cut(pieceBytes)
-		if pieces = append(pieces, piece); len(m.parsed) < len(pieces) {
+		pieces = append(pieces, piece)
+		if len(m.parsed) < len(pieces) {
 			m.parsed = append(m.parsed, nil)
 		}
 	}
@@ -203,7 +204,8 @@ func (m *mtxReader) arrayValues(line []byte) error {
 			return cellError(m.i, m.j, err)
 		}
 		m.store(m.i, m.j, value)
-		if m.i++; m.i >= m.rows {
+		m.i++
+		if m.i >= m.rows {
 			m.j++
 			m.i = m.firstRow(m.j)
 		}
@@ -222,7 +224,8 @@ func (m *mtxReader) firstRow(column int) int {
 }
 
 func (m *mtxReader) store(i, j int, value float64) {
-	if m.seen++; m.seen > m.expected {
+	m.seen++
+	if m.seen > m.expected {
 		return // counted for the message
 	}
 	m.add(i, j, value)

@@ -121,7 +121,8 @@ func (p *parser) dense(a *array) error {
 	}
 	height, width := shape[1], 1
 	if len(shape) == 3 {
-		if width = shape[2]; !p.Transpose {
+		width = shape[2]
+		if !p.Transpose {
 			p.info.Picture = [2]int{height, width}
 		}
 	}
@@ -145,7 +146,8 @@ func (p *parser) dense(a *array) error {
 			} else if stored {
 				p.add(major, minor, value)
 			}
-			if minor++; minor == inner {
+			minor++
+			if minor == inner {
 				major, minor = major+1, 0
 			}
 		}

@@ -65,7 +65,8 @@ func npyHeader(dtype string, shape ...int) []byte {
 	for _, size := range shape {
 		sizes += strconv.Itoa(size) + ", "
 	}
-	if sizes = strings.TrimSuffix(sizes, " "); len(shape) > 1 {
+	sizes = strings.TrimSuffix(sizes, " ")
+	if len(shape) > 1 {
 		sizes = strings.TrimSuffix(sizes, ",")
 	}
 	text := fmt.Sprintf("{'descr': '%s', 'fortran_order': False, 'shape': (%s), }", dtype, sizes)

@@ -39,7 +39,8 @@ func readNumber(cell string, mark rune) (float64, bool) {
 	if isTrue := strings.EqualFold(cell, "true"); isTrue || strings.EqualFold(cell, "false") {
 		return map[bool]float64{true: 1}[isTrue], true
 	}
-	if cell = plainSigns.Replace(width.Fold.String(cell)); !spellings[mark].pattern.MatchString(cell) {
+	cell = plainSigns.Replace(width.Fold.String(cell))
+	if !spellings[mark].pattern.MatchString(cell) {
 		return 0, false
 	}
 	value, err := strconv.ParseFloat(spellings[mark].plain.Replace(cell), 64)

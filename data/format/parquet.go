@@ -95,7 +95,8 @@ func fill[V int32 | float64](c *sheet.Column, before int, out []V, convert func(
 			return err
 		}
 		n, err := convert(out[done:], values)
-		if done += n; err != nil {
+		done += n
+		if err != nil {
 			return fmt.Errorf("row %d: %w", before+done+1, err)
 		}
 	}
@@ -105,7 +106,8 @@ func fill[V int32 | float64](c *sheet.Column, before int, out []V, convert func(
 func (n *numbers) readColumn(c *sheet.Column, out []float64, values []sheet.Value) (done int, err error) {
 	for i, v := range values {
 		var plain bool
-		if out[i], plain = c.Number(v); !plain || out[i]-out[i] != 0 {
+		out[i], plain = c.Number(v)
+		if !plain || out[i]-out[i] != 0 {
 			if out[i], err = n.read(string(bytes.TrimSpace(c.AppendText(nil, v)))); err != nil {
 				return i, err
 			}

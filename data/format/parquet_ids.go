@@ -58,7 +58,8 @@ func (c *idColumn) read(out []int32, values []sheet.Value) (done int, err error)
 	for i, f := range c.batch {
 		s := c.slot(f)
 		if s.number == 0 {
-			if c.text = bytes.TrimSpace(c.AppendText(c.text[:0], values[i])); len(c.text) == 0 {
+			c.text = bytes.TrimSpace(c.AppendText(c.text[:0], values[i]))
+			if len(c.text) == 0 {
 				return i, errIncomplete
 			}
 			*s, c.used = fingerprint{f.high, f.low, int32(c.number(string(c.text))) + 1}, c.used+1

@@ -116,7 +116,8 @@ func (l *layout) guessByContents(at [3]int, width int) guess {
 	case width == 2 && row.repeats:
 		return guess{Table, at, "its two columns may be pairs of ids"}
 	}
-	if ids[2] = l.otherNumbers(ids, false); ids[1] >= 0 && l.column(ids[0]).repeats && l.column(ids[1]).repeats {
+	ids[2] = l.otherNumbers(ids, false)
+	if ids[1] >= 0 && l.column(ids[0]).repeats && l.column(ids[1]).repeats {
 		return guess{"", ids, "two columns hold ids that repeat"}
 	}
 	return guess{Table, at, ""}

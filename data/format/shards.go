@@ -153,7 +153,8 @@ func deal(files []shardFile, processes int) [][]shardFile {
 		for later := processes - 1; later >= 0; later-- {
 			n, bytes := 0, 0
 			for n < len(rest) && (n == 0 || len(rest)-n > later) {
-				if bytes += 1 + int(rest[n].Bytes); bytes > most {
+				bytes += 1 + int(rest[n].Bytes)
+				if bytes > most {
 					break
 				}
 				n++

@@ -52,7 +52,8 @@ const apart = "\x00#"
 
 func newStack(t *processes.Communicator, options Options) *stack {
 	s := &stack{Options: options, processes: t, builder: data.NewBuilder(options.MemoryLimit)}
-	if processes.Give(s.builder, t); s.Partial {
+	processes.Give(s.builder, t)
+	if s.Partial {
 		s.builder.MakePartial()
 	}
 	return s
@@ -89,12 +90,14 @@ func (s *stack) place(path string, m *data.Matrix, info Info) error {
 		if seen[place] {
 			own.Repeated, place = label, s.columns.number(fmt.Sprint(label, apart, j))
 		}
-		if seen[place], at.columns = true, append(at.columns, int32(place)); place == len(s.holders) {
+		seen[place], at.columns = true, append(at.columns, int32(place))
+		if place == len(s.holders) {
 			s.holders = append(s.holders, 0)
 		}
 		s.holders[place]++
 	}
-	if s.tables = append(s.tables, nil); info.Format == Table {
+	s.tables = append(s.tables, nil)
+	if info.Format == Table {
 		s.tables[len(s.shards)] = at.columns
 	}
 	s.shards, s.waiting = append(s.shards, own), append(s.waiting, at)
@@ -128,7 +131,8 @@ func (s *stack) flush() error {
 			}
 		})
 		at.Close()
-		if s.waiting[i].Matrix = nil; err != nil {
+		s.waiting[i].Matrix = nil
+		if err != nil {
 			return err
 		}
 	}

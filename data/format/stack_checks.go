@@ -102,7 +102,8 @@ func (s *stack) checkTables(labels []string, places []int32, info *Info) error {
 		return err
 	}
 	byProcess, err := processes.Gather(s.processes, notes)
-	if notes = slices.Concat(byProcess...); len(notes) > 1 {
+	notes = slices.Concat(byProcess...)
+	if len(notes) > 1 {
 		notes = []string{fmt.Sprintf("%s (likewise in %d more)", notes[0], len(notes)-1)}
 	}
 	info.Notes = append(info.Notes, notes...)

@@ -16,7 +16,8 @@ var svmlightPattern = regexp.MustCompile(`(?m)^[ \t]*([-+\d.,eE]+[ \t]+)?(qid:\d
 func looksLikeSVMLight(sample []byte) bool {
 	lines := 0
 	for line := range bytes.Lines(sample) {
-		if line = bytes.TrimSpace(line); len(line) > 0 && line[0] != '#' && bytes.ContainsAny(line, " \t,;") {
+		line = bytes.TrimSpace(line)
+		if len(line) > 0 && line[0] != '#' && bytes.ContainsAny(line, " \t,;") {
 			lines++
 		}
 	}
@@ -28,14 +29,16 @@ func looksLikeSVMLight(sample []byte) bool {
 func (p *parser) svmlight(text io.Reader) error {
 	lowest, highest := 1, 0
 	err := textfile.EachLine(text, func(line []byte) error {
-		if line, _, _ = bytes.Cut(line, []byte("#")); len(line) == 0 {
+		line, _, _ = bytes.Cut(line, []byte("#"))
+		if len(line) == 0 {
 			return nil
 		}
 		first := true
 		for field, rest := textfile.Field(line); len(field) > 0; field, rest = textfile.Field(rest) {
 			name, number, isPair := bytes.Cut(field, []byte(":"))
 			isTarget := first && !isPair
-			if first = false; isTarget || string(name) == "qid" {
+			first = false
+			if isTarget || string(name) == "qid" {
 				continue
 			}
 			feature := wholeNumber(name)

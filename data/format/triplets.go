@@ -19,7 +19,8 @@ var errIncomplete = errors.New("a triplet needs a row, a column and a value")
 
 func (p *parser) triplets(l *layout, places [3]int) error {
 	p.info.Format = Triplets
-	if p.pairs = places[2] < 0; p.pairs && p.onEntry == nil && p.Columns == "" {
+	p.pairs = places[2] < 0
+	if p.pairs && p.onEntry == nil && p.Columns == "" {
 		p.note("no column holds values, so each pair counts as 1")
 	}
 	l.settleDecimal(places[2:])
@@ -68,7 +69,8 @@ func (t *tripletReader) readRow(r record) (err error) {
 }
 
 func (t *tripletReader) enter(i, j int, value float64) {
-	if t.add(i, j, value); value == 0 {
+	t.add(i, j, value)
+	if value == 0 {
 		t.zeros++
 	}
 }

@@ -35,7 +35,8 @@ func fitBiases(x *data.Matrix) (b biases, err error) {
 	})
 	b.mean = floats.Sum(b.columnMeans) / known
 	for j, count := range counts[1] {
-		if b.columnMeans[j] /= count; count == 0 {
+		b.columnMeans[j] /= count
+		if count == 0 {
 			b.columnMeans[j] = b.mean
 		}
 	}

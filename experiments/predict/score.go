@@ -39,7 +39,8 @@ func Score(ctx context.Context, network *model.Autoencoder, x *data.Matrix, cell
 	if network.Posterior == nil || len(cells) != len(predictions) {
 		return s, fault.Settingf("scoring needs a model of the observed loss, and its prediction for each cell")
 	}
-	if s.Cells = len(slices.DeleteFunc(slices.Clone(cells), func(c format.Cell) bool { return math.IsNaN(c.Value) })); s.Cells == 0 {
+	s.Cells = len(slices.DeleteFunc(slices.Clone(cells), func(c format.Cell) bool { return math.IsNaN(c.Value) }))
+	if s.Cells == 0 {
 		return s, fault.Errorf(data.ErrValues, "no cell has a value to score against")
 	}
 	if x, err = data.NewPartial(x); err != nil {

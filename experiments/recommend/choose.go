@@ -48,7 +48,8 @@ func Choose(ctx context.Context, x *data.Matrix, given Settings, at int, onTrial
 		if err != nil {
 			return Choice{}, err
 		}
-		if entries += hidden.NonZeros(); min(visible.NonZeros(), hidden.NonZeros()) > 0 {
+		entries += hidden.NonZeros()
+		if min(visible.NonZeros(), hidden.NonZeros()) > 0 {
 			s.splits = append(s.splits, [2]*data.Matrix{visible, hidden})
 		}
 	}
@@ -158,7 +159,8 @@ func (s *search) walk(i int) error {
 	for _, direction := range []int{1, -1} {
 		for moved := true; moved; {
 			next := slices.Clone(s.position)
-			if next[i] += direction; next[i] < 0 || next[i] >= l.steps {
+			next[i] += direction
+			if next[i] < 0 || next[i] >= l.steps {
 				break
 			}
 			var err error
@@ -187,7 +189,8 @@ func (s *search) try(position []int, bar float64) (moved bool, err error) {
 	if s.top == nil || score.merit() > s.topScore.merit() {
 		s.top, s.topScore = position, score
 	}
-	if moved = score.merit() > bar; moved {
+	moved = score.merit() > bar
+	if moved {
 		s.position, s.score = position, score
 	}
 	return moved, nil

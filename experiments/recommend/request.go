@@ -92,7 +92,8 @@ func (q *request) offerUnseen(column int32, score float32) {
 }
 
 func (q *request) offer(column int32, score float32) {
-	if q.best = append(q.best, candidate{column, score}); len(q.best) >= 2*q.want {
+	q.best = append(q.best, candidate{column, score})
+	if len(q.best) >= 2*q.want {
 		q.cut()
 		q.least = q.best[q.want-1].score
 	}

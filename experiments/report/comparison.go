@@ -88,7 +88,8 @@ func closeUpSections(ctx context.Context, c *experiments.Comparison, groups []gr
 	}
 	place := shown.Run
 	for _, g := range groups {
-		if place -= len(g.runs); place < 0 {
+		place -= len(g.runs)
+		if place < 0 {
 			corner.Text = append([]string{"From here on the page shows the run with the least error: " + g.name + "."}, corner.Text...)
 			break
 		}

@@ -92,7 +92,8 @@ func (g group) series(curve func(r experiments.Run) plotter.XYs) series {
 	for i := 0; slices.ContainsFunc(curves, func(c plotter.XYs) bool { return i < len(c) }); i++ {
 		var xs, ys []float64
 		for _, c := range curves {
-			if ys = append(ys, c[min(i, len(c)-1)].Y); i < len(c) {
+			ys = append(ys, c[min(i, len(c)-1)].Y)
+			if i < len(c) {
 				xs = append(xs, c[i].X)
 			}
 		}
@@ -100,7 +101,8 @@ func (g group) series(curve func(r experiments.Run) plotter.XYs) series {
 		if i > 0 {
 			x = max(x, s.points[i-1].X)
 		}
-		if s.points = append(s.points, plotter.XY{X: x, Y: floats.Sum(ys) / float64(len(ys))}); len(curves) > 1 {
+		s.points = append(s.points, plotter.XY{X: x, Y: floats.Sum(ys) / float64(len(ys))})
+		if len(curves) > 1 {
 			s.ranges = append(s.ranges, [2]float64{floats.Min(ys), floats.Max(ys)})
 		}
 	}

@@ -72,7 +72,8 @@ func trainingSections(groups []group) (sections []section) {
 		if len(s.Legend) == 0 {
 			continue
 		}
-		if s.Figures = []figure{byEpoch.figure("By epoch", caption)}; len(bySecond.entries()) > 0 {
+		s.Figures = []figure{byEpoch.figure("By epoch", caption)}
+		if len(bySecond.entries()) > 0 {
 			s.Figures = append(s.Figures, bySecond.figure("By time", "Training alone, without the passes that measure the error."))
 		}
 		sections = append(sections, s)
@@ -118,7 +119,8 @@ func rankChartAlone(groups []group) chart {
 		run := g.runs[0]
 		name := groupName(slices.DeleteFunc(slices.Clone(groups), func(other group) bool { return other.runs[0].Rank != run.Rank }), run)
 		trained, held := &c.series[1+2*i], &c.series[2+2*i]
-		if trained.name = ""; !slices.Contains(names, name) && len(g.finished) > 0 {
+		trained.name = ""
+		if !slices.Contains(names, name) && len(g.finished) > 0 {
 			names, trained.name = append(names, name), name
 			held.name = when(run.HeldOut != nil, func() string { return name + ", held out" })
 		}

@@ -111,7 +111,8 @@ func splitFields(line string) (fields []string) {
 			continue
 		}
 		for _, cell := range cells {
-			if cell = strings.TrimSpace(cell); cell != "" {
+			cell = strings.TrimSpace(cell)
+			if cell != "" {
 				fields = append(fields, cell)
 			}
 		}

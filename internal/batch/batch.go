@@ -135,7 +135,8 @@ func (x *Batch[T]) SquaredNorm() float64 {
 	total := float64(x.Rows) * float64(kernel.Dot(x.mean, x.mean))
 	for p := x.byRow.Start[0]; p < x.byRow.Start[x.Rows]; p++ {
 		v := float64(x.byRow.Values[p])
-		if total += v * v; x.mean != nil {
+		total += v * v
+		if x.mean != nil {
 			total -= 2 * v * float64(x.mean[x.byRow.Index[p]])
 		}
 	}

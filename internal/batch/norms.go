@@ -19,7 +19,8 @@ func NewSource(p *data.Prepared) (*Source, error) {
 	s := &Source{Matrix: weighted, Processes: processes.Of(weighted), Mean: mean, lightest: math.Inf(1)}
 	s.Own, s.Cols = weighted.Dims()
 	s.Budget, s.RawColumnNorms = s.budget(), memory.Make[float64](s.Cols)
-	if s.ColumnNorms = s.RawColumnNorms; mean != nil {
+	s.ColumnNorms = s.RawColumnNorms
+	if mean != nil {
 		s.ColumnNorms = memory.Make[float64](s.Cols)
 	}
 	var norms [2]sum // raw and centred
@@ -85,7 +86,8 @@ func (s *Source) total(own part) error {
 		rawNorm.add(p.RawNorm)
 		norm.add(p.Norm)
 	}
-	if s.RawNorm, s.Norm = rawNorm.value(), norm.value(); s.Mean != nil {
+	s.RawNorm, s.Norm = rawNorm.value(), norm.value()
+	if s.Mean != nil {
 		err = cmp.Or(err, processes.Sum(s.Processes, s.ColumnNorms))
 	}
 	return cmp.Or(err, processes.Sum(s.Processes, s.RawColumnNorms))
@@ -97,7 +99,8 @@ func (s *Source) addRow(columns []int32, values []float64) float64 {
 	for p, j := range columns[:len(values)] {
 		norms[j] += values[p] * values[p]
 	}
-	if s.longestRow = max(s.longestRow, len(values)); s.Budget.Limit > 0 {
+	s.longestRow = max(s.longestRow, len(values))
+	if s.Budget.Limit > 0 {
 		s.rowEntries = append(s.rowEntries, int32(len(values)))
 	}
 	squares := kernel.Dot(values, values)

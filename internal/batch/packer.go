@@ -152,7 +152,8 @@ func (p *packer[T]) addBand(x *Batch[T], from, to int) {
 	out.Targets = slices.Grow(out.Targets, min(len(stored), len(next)))
 	if len(stored)*32 < len(next) {
 		for _, j := range stored {
-			if next[j]++; next[j] == 1 {
+			next[j]++
+			if next[j] == 1 {
 				out.Targets = append(out.Targets, j)
 			}
 		}

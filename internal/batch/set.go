@@ -139,7 +139,8 @@ func (set *Set[T]) Each(ctx context.Context, visit func(first int, x *Batch[T]))
 
 // Close frees the batches, at once if they are large, so that the next stage reuses their memory.
 func (set *Set[T]) Close() {
-	if set.batches = nil; set.large {
+	set.batches = nil
+	if set.large {
 		runtime.GC()
 	}
 	if set.shelf != nil {

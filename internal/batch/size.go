@@ -75,7 +75,8 @@ func (s *Source) heaviestBatch(size int, dealer func() *rand.Rand) (most int) {
 		if place%size == 0 {
 			entries = 0
 		}
-		if entries += int(s.rowEntries[row]); s.Dense() {
+		entries += int(s.rowEntries[row])
+		if s.Dense() {
 			entries += max(0, s.Cols/4-int(s.rowEntries[row])) // its empty cells are stored too
 		}
 		most = max(most, entries)

@@ -70,7 +70,8 @@ func (n Solved) EachCode(x *batch.Batch[float64], codes linalg.Matrix, visit fun
 		s := n.NewRowSolver()
 		for i := from; i < to; i++ {
 			columns, values := x.Row(i)
-			if s.Solve(codes.Row(i), columns, values); visit != nil {
+			s.Solve(codes.Row(i), columns, values)
+			if visit != nil {
 				visit(i, s)
 			}
 		}

@@ -94,7 +94,8 @@ func (t *Communicator) Count(n int) (total, before int, err error) {
 	counts[t.Index()] = float64(n)
 	err = Sum(t, counts)
 	for i, count := range counts {
-		if total += int(count); i < t.Index() {
+		total += int(count)
+		if i < t.Index() {
 			before = total
 		}
 	}

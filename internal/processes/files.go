@@ -24,7 +24,8 @@ func (t *Communicator) Path(path string) string {
 
 // Save replaces the state at path in all processes, or in none. save writes one file whole or not at all.
 func (t *Communicator) Save(path string, save func(path string) error) error {
-	if path = t.Path(path); t == nil {
+	path = t.Path(path)
+	if t == nil {
 		return save(path)
 	}
 	err := t.Agree(save(path + pending))
@@ -44,7 +45,8 @@ func (t *Communicator) Save(path string, save func(path string) error) error {
 func (t *Communicator) Load(path string, open func(path string) (stamp string, err error)) error {
 	var stamp string
 	var err error
-	if path = t.Path(path); t.Leads() {
+	path = t.Path(path)
+	if t.Leads() {
 		stamp, err = open(path)
 	}
 	if err = t.Agree(err); err != nil {

@@ -12,7 +12,8 @@ import (
 // If the solver holds them to be aligned already, and the gate's product bears that out, no other is needed.
 func (op *operator) complete(ctx context.Context, vectors linalg.Matrix, solver string, aligned bool) (r Result, err error) {
 	var p probe
-	if r = (Result{Solver: solver, Converged: true}); aligned {
+	r = (Result{Solver: solver, Converged: true})
+	if aligned {
 		vectors.ScaleColumns(linalg.Signs(vectors))
 		if p, err = op.probe(ctx, vectors); err != nil {
 			return r, err

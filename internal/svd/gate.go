@@ -77,7 +77,8 @@ func (p probe) residuals(values []float64, scale float64) []float64 {
 			worst = max(worst, math.Sqrt(squares)/sigma)
 		}
 		for i, larger := range values[:j] {
-			if larger *= scale; sigma > 0 {
+			larger *= scale
+			if sigma > 0 {
 				// Left vectors at that cosine move σ by its share, or by less the farther apart the values are.
 				cosine := math.Abs(p.codeGram.Row(i)[j]) / larger / sigma
 				worst = max(worst, sigma*cosine*min(1, cosine/(1-math.Pow(sigma/larger, 2)+0x1p-52)))

@@ -32,7 +32,8 @@ func gram(ctx context.Context, s *batch.Source, axes int, options Options) (Resu
 	defer op.batches.Close()
 	product := kernel.NewDense[float64](s.Cols, s.Cols)
 	err = op.batches.Sum(ctx, product, func(_ int, x *batch.Batch[float64]) {
-		if x.AddGram(product, axes); options.OnStep != nil {
+		x.AddGram(product, axes)
+		if options.OnStep != nil {
 			options.OnStep()
 		}
 	})

@@ -50,7 +50,8 @@ func krylov(byRows bool) solver {
 			return result, err
 		}
 		defer l.batches.Close()
-		if l.gram = l.columnGram; byRows {
+		l.gram = l.columnGram
+		if byRows {
 			l.gram = l.rowGram
 		}
 
@@ -64,7 +65,8 @@ func krylov(byRows bool) solver {
 			converged = converged && settled
 		}
 		vectors := l.basis.ColRange(0, axes).Clone()
-		if l.basis = (linalg.Matrix{}); byRows {
+		l.basis = (linalg.Matrix{})
+		if byRows {
 			left := vectors
 			vectors = kernel.NewDense[float64](s.Cols, axes)
 			if err := l.transposed(ctx, vectors, left); err != nil {
@@ -129,7 +131,8 @@ func (l *lanczos) round(ctx context.Context) (settled bool, err error) {
 			pairs := newRitz(values, axes.RowRange(from-first, used-first), kernel.Gram(image))
 			now := l.judge(pairs, used == l.size)
 			count, settled := now.count, progress.settles(now, full)
-			if work = 0; settled || restarts == maxRestarts {
+			work = 0
+			if settled || restarts == maxRestarts {
 				if !settled {
 					count = wanted
 				}
@@ -157,7 +160,8 @@ func (l *lanczos) accept(ctx context.Context, pairs ritz, axes linalg.Matrix) er
 	values := pairs.values[:axes.Cols]
 	l.captured += floats.Sum(values)
 	dominant := l.norm()-l.captured < 1e-4*l.norm() && values[len(values)-1] > l.null()
-	if l.aligned = len(values) == l.rank && !dominant && l.alignable(values); l.aligned && l.byRows {
+	l.aligned = len(values) == l.rank && !dominant && l.alignable(values)
+	if l.aligned && l.byRows {
 		axes = kernel.Mul(axes, pairs.turnAcross(l.rank))
 	}
 	kernel.MulInPlace(l.basis.ColRange(l.found, l.found+axes.Rows), axes)

@@ -47,7 +47,8 @@ func Segmenter(entries ...string) (func(string) []string, error) {
 		if !ok {
 			return nil, fmt.Errorf("the dictionary's line %.40q is not a word, with a frequency and a tag if any", entry)
 		}
-		if word = strings.ToLower(word); frequency < 0 {
+		word = strings.ToLower(word)
+		if frequency < 0 {
 			frequency = enough(s, word)
 		}
 		if err := add(word, max(frequency, 1e-9)); err != nil {

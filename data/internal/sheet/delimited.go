@@ -113,14 +113,16 @@ func (s *Splitter) record(cells []string, number int) (_ []string, lines int) {
 	}
 	for last, size := 1, 0; size < mostBytes && s.peek(last); last++ {
 		line := s.ahead[last]
-		if size += len(line) + 1; !strings.Contains(strings.ReplaceAll(line, `""`, ""), `"`) {
+		size += len(line) + 1
+		if !strings.Contains(strings.ReplaceAll(line, `""`, ""), `"`) {
 			continue
 		}
 		end, strays := s.closing(line)
 		if end < 0 || strays > 0 {
 			break
 		}
-		if _, open = s.cut(nil, `"`+line); open { // one cell ends here, and another begins
+		_, open = s.cut(nil, `"`+line)
+		if open { // one cell ends here, and another begins
 			continue
 		}
 		joined, _ := s.cut(nil, strings.Join(s.ahead[:last+1], "\n"))
@@ -154,7 +156,8 @@ func (s *Splitter) cut(cells []string, text string) (_ []string, open bool) {
 	quotes := s.Quoting != Literal && strings.Contains(text, `"`) && utf8.RuneCountInString(s.Delimiter) == 1
 	for more := true; more; {
 		if s.Delimiter == Blanks {
-			if text = strings.TrimLeft(text, " \t"); text == "" {
+			text = strings.TrimLeft(text, " \t")
+			if text == "" {
 				break
 			}
 		}
@@ -162,14 +165,16 @@ func (s *Splitter) cut(cells []string, text string) (_ []string, open bool) {
 		if quotes {
 			if inside, found := strings.CutPrefix(strings.TrimLeft(text, " \ufeff"), `"`); found {
 				end, strays := s.closing(inside)
-				if enclosed = end >= 0; enclosed {
+				enclosed = end >= 0
+				if enclosed {
 					cell, text = strings.ReplaceAll(inside[:end], `""`, `"`), inside[end+1:]
 				}
 				open = open || !enclosed && strays == 0
 			}
 		}
 		end := s.index(text)
-		if more = end >= 0; !more {
+		more = end >= 0
+		if !more {
 			end = len(text)
 		}
 		if !enclosed {

@@ -54,7 +54,8 @@ func Find(list string, header []string, width int) ([]int, error) {
 	places := make([]int, len(names))
 	for i, name := range names {
 		name = strings.TrimSpace(name)
-		if places[i] = slices.Index(header, name); places[i] < 0 {
+		places[i] = slices.Index(header, name)
+		if places[i] < 0 {
 			places[i] = slices.IndexFunc(header, func(other string) bool { return strings.EqualFold(other, name) })
 		}
 		if number, err := strconv.Atoi(name); places[i] < 0 && err == nil && number >= 1 && number <= width {

@@ -91,7 +91,8 @@ func (b *blocks) refine(ctx context.Context, criterion Criterion) (err error) {
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
-		if calm++; b.sides[s].reassign(byMember, byCluster, b.sides[1-s].sizes(), criterion) {
+		calm++
+		if b.sides[s].reassign(byMember, byCluster, b.sides[1-s].sizes(), criterion) {
 			calm = 0
 		}
 	}

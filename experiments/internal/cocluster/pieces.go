@@ -37,7 +37,8 @@ func (b *blocks) markSmallPieces() error {
 		side.outlying = make([]bool, len(side.mass))
 		for _, member := range side.members {
 			size := sizes[root(offsets[s]+member)]
-			if side.outlying[member] = max(size[0], size[1]) < smallShare; !side.outlying[member] {
+			side.outlying[member] = max(size[0], size[1]) < smallShare
+			if !side.outlying[member] {
 				kept++
 			}
 		}

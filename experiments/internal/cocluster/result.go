@@ -70,7 +70,8 @@ func (s *side) describe(order []int, labels []string) (clusters []int, top [][]s
 	heaviestFirst := func(a, b int) int { return cmp.Compare(s.mass[b], s.mass[a]) }
 	for _, member := range slices.SortedStableFunc(slices.Values(s.members), heaviestFirst) {
 		place := places[s.clusters[member]]
-		if clusters[member] = place; len(top[place]) < topMembers {
+		clusters[member] = place
+		if len(top[place]) < topMembers {
 			top[place] = append(top[place], label.At(labels, member))
 		}
 	}

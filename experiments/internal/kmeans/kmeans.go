@@ -87,7 +87,8 @@ func lloyd(ctx context.Context, points, centres linalg.Matrix) (clusters []int, 
 			sizes[c]++
 		}
 		before := spread
-		if spread = floats.Sum(nearest); spread >= before*(1-1e-6) || ctx.Err() != nil {
+		spread = floats.Sum(nearest)
+		if spread >= before*(1-1e-6) || ctx.Err() != nil {
 			break
 		}
 		for c, size := range sizes {

@@ -24,7 +24,8 @@ func (r *shortlist) offer(row int, scores []float64) {
 		if score < r.least {
 			continue
 		}
-		if r.cells = append(r.cells, Cell{int32(row), int32(j), score}); r.limit > 0 && len(r.cells)/2 > r.limit {
+		r.cells = append(r.cells, Cell{int32(row), int32(j), score})
+		if r.limit > 0 && len(r.cells)/2 > r.limit {
 			r.least = math.Nextafter(r.sorted()[r.limit-1].Score, math.Inf(1))
 		}
 	}

@@ -75,7 +75,8 @@ func (a *neon) op(name string, operands ...string) {
 func (a *neon) label(name string) { a.code.WriteString(name + ":\n") }
 
 func (a *neon) register() string {
-	if a.taken++; a.taken <= 18 {
+	a.taken++
+	if a.taken <= 18 {
 		return fmt.Sprintf("R%d", a.taken-1)
 	}
 	return fmt.Sprintf("R%d", a.taken) // R18 is the system's

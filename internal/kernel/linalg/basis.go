@@ -87,7 +87,8 @@ func Signs(v Matrix) []float64 {
 		largest := parts.Row(from / partRows)
 		for i := from; i < to; i++ {
 			for j, x := range v.Row(i)[:len(largest)] {
-				if x = math.Abs(x); x > largest[j] {
+				x = math.Abs(x)
+				if x > largest[j] {
 					largest[j] = x
 				}
 			}

@@ -131,7 +131,8 @@ func solveSecular(poles, z []float64, order []int) (roots []float64, vectors Mat
 		}
 		for k := range n {
 			for i, gap := range vectors.Row(k)[from:to] {
-				if i += from; i != k {
+				i += from
+				if i != k {
 					exact[i] *= gap / (poles[i] - poles[k])
 				}
 			}
@@ -173,7 +174,8 @@ func secularRoot(gaps, poles, squares []float64, k int) float64 {
 	}
 	last := k == len(poles)-1
 	var low, high float64
-	if origin = poles[k]; last {
+	origin = poles[k]
+	if last {
 		high = floats.Sum(squares)
 	} else {
 		high = (poles[k+1] - origin) / 2

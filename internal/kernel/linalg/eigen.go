@@ -38,7 +38,8 @@ func eigen(a Matrix, count int) (values []float64, vectors Matrix) {
 
 	order, rows := indices.Descending(diagonal), kernel.NewDense[float64](count, a.Rows)
 	for place, i := range order {
-		if values = append(values, diagonal[i]); place < count {
+		values = append(values, diagonal[i])
+		if place < count {
 			copy(rows.Row(place), axes.Row(i))
 		}
 	}

@@ -24,7 +24,8 @@ func tridiagonalize(a Matrix) (diagonal, beside []float64) {
 		for p := range waiting {
 			kernel.Axpy(row, -pairs.Row(p)[j], swapped.Row(p)[j:], row)
 		}
-		if diagonal[j] = row[0]; j == n-1 {
+		diagonal[j] = row[0]
+		if j == n-1 {
 			break
 		}
 		v, w := row[1:], pairs.Row(waiting + 1)[j+1:]

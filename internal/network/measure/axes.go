@@ -144,7 +144,8 @@ func Linearize(ctx context.Context, s *batch.Source, n Network, rank int, center
 		for i := range shifted.Rows {
 			floats.Sub(shifted.Row(i), mean)
 		}
-		if kernel.AddScaled(codeGram, 1, kernel.Gram(shifted), codeGram); linear {
+		kernel.AddScaled(codeGram, 1, kernel.Gram(shifted), codeGram)
+		if linear {
 			return nil
 		}
 		return EachOutput(ctx, s.Budget, n, codes, s.Cols, func(first int, output linalg.Matrix) {
@@ -172,7 +173,8 @@ func principalAxes(s *batch.Source, gram linalg.Matrix, count int) (values []flo
 	floats.Scale(1/s.Norm, gram.Data)
 	values, axes = linalg.Eigen(gram, count)
 	for i, share := range values {
-		if values[i] = math.Sqrt(max(share, 0) * s.Norm); values[i] <= s.Null(gram.Rows) {
+		values[i] = math.Sqrt(max(share, 0) * s.Norm)
+		if values[i] <= s.Null(gram.Rows) {
 			values[i] = 0
 		}
 	}

@@ -68,7 +68,8 @@ func help(j *job) {
 			poll(func() bool { return latest.Load().open() })
 		}
 		polling.Add(-1)
-		if j = latest.Load(); !j.open() {
+		j = latest.Load()
+		if !j.open() {
 			return
 		}
 	}

@@ -57,7 +57,8 @@ func (d decodedWhole) Transform(dst, src []byte, _ bool) (nDst, nSrc int, err er
 	for n < len(src) && n > 0 && !utf8.RuneStart(src[n]) {
 		n--
 	}
-	if copy(dst, src[:n]); n < len(src) {
+	copy(dst, src[:n])
+	if n < len(src) {
 		err = transform.ErrShortDst
 	}
 	return n, n, err
@@ -82,7 +83,8 @@ func (l *lineEnds) Read(p []byte) (n int, err error) {
 	kept := 0
 	for _, c := range p[:n] {
 		skip := c == '\n' && l.afterCR
-		if l.afterCR = c == '\r'; l.afterCR {
+		l.afterCR = c == '\r'
+		if l.afterCR {
 			c = '\n'
 		}
 		if !skip {

@@ -29,7 +29,7 @@ import (
 
 const batchSize, steps = 1 << 14, 3
 
-// Method's tolerance is of an epoch's gain, as a share of all that the network explains.
+// Method stops at a tolerance of an epoch's gain, as a share of all that the network explains.
 var Method = stage.Method{
 	Name: "alternating", Subject: "the denoising loss", Epochs: 40, Tolerance: 1e-3,
 	Needs:  stage.Needs{Linear: true},

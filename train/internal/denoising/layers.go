@@ -24,7 +24,8 @@ func (o *optimizer[T]) solveDecoder(ctx context.Context) error {
 	gains := make([]float64, o.basis.Rows)
 	o.eachRow(func(j int) {
 		u, w, z := o.image.Row(j), o.basis.Row(j), o.diagonal[j]
-		if clear(w); o.squares[j] == 0 {
+		clear(w)
+		if o.squares[j] == 0 {
 			return
 		}
 		kernel.Axpy(w, T(-z), o.encoder.Row(j), u)

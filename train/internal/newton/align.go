@@ -152,7 +152,8 @@ func (n *optimizer[T]) principalAxes() (rotation linalg.Matrix, cancellation flo
 		}
 	}
 	for j, energy := range energies {
-		if energies[j] = max(energy, 0); sumParts[j] > 0 {
+		energies[j] = max(energy, 0)
+		if sumParts[j] > 0 {
 			cancellation = max(cancellation, codeParts[j], sumParts[j]/max(energy, 1e-32*sumParts[j]))
 		}
 	}

@@ -296,7 +296,8 @@ func (n *optimizer[T]) Save(f *safetensors.File) {
 
 func (n *optimizer[T]) restore(f *safetensors.File) error {
 	width := n.sums.Cols
-	if n.codes = kernel.NewDense[T](0, width); n.set.Room() > 0 {
+	n.codes = kernel.NewDense[T](0, width)
+	if n.set.Room() > 0 {
 		n.codes = safetensors.GetMatrix[T](f, "codes") // not copied: it is most of the memory
 	}
 	safetensors.GetJSON(f, "newton", &n.state)

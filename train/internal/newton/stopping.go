@@ -85,7 +85,8 @@ func (n *optimizer[T]) judge(epoch int) (stage.Status, error) {
 	unseen := max(n.rivalry(ratio), n.overtaking(epoch)) + n.frozenExcess() // in the kept units' steps
 	excess := max(margin*gain*ratio/(1-ratio), overshoot, n.hiddenGain(stakes, motion)) + unseen
 	ratio = max(ratio, math.Pow(state.Relaxation[p.Rank-1]-1, 2))
-	if state.Idle++; epoch < 2 || gain < 0.9*state.LeastGain {
+	state.Idle++
+	if epoch < 2 || gain < 0.9*state.LeastGain {
 		state.Idle, state.LeastGain = 0, gain
 	}
 	state.LastGain, state.Discounted = gain, n.discounts()

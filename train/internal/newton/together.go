@@ -19,10 +19,12 @@ func sharedBatchSize(s *batch.Source) int {
 // joinBatches leaves a batch size that was asked for as the size of a step.
 func (n *optimizer[T]) joinBatches() {
 	r := n.run
-	if n.joined = 1; r.Source.Processes == nil || r.Plan.Asked.BatchSize > 0 && !r.WarmingUp() {
+	n.joined = 1
+	if r.Source.Processes == nil || r.Plan.Asked.BatchSize > 0 && !r.WarmingUp() {
 		return
 	}
-	if n.joined = (n.set.Len() + sharedSteps - 1) / sharedSteps; !r.WarmingUp() {
+	n.joined = (n.set.Len() + sharedSteps - 1) / sharedSteps
+	if !r.WarmingUp() {
 		r.Plan.BatchSize *= n.joined
 	}
 }
@@ -31,7 +33,8 @@ func (n *optimizer[T]) joinBatches() {
 func (n *optimizer[T]) stepTogether(i int, mixing kernel.Dense[T]) error {
 	t, change, sums := n.run.Source.Processes, n.graph.Deferred, n.moving(n.sums)
 	small := []kernel.Dense[float64]{n.codeGram, n.overlaps, kernel.Shape(n.state.Motion, 1, len(n.state.Motion))}
-	if change.Zero(); !t.Leads() { // the leader's have what went before
+	change.Zero()
+	if !t.Leads() { // the leader's have what went before
 		for _, m := range small {
 			m.Zero()
 		}

@@ -38,7 +38,8 @@ func measureColumns(m *data.Matrix) (standardUnits, error) {
 	})
 	mean, own := floats.Sum(u.means)/known, known > tableShare*float64(rows)*float64(columns)
 	for j, count := range u.counts {
-		if u.means[j] /= count; !own || count == 0 {
+		u.means[j] /= count
+		if !own || count == 0 {
 			u.means[j] = mean
 		}
 	}

@@ -26,7 +26,7 @@ import (
 	"github.com/lowrank-go/lowrank/train/internal/stage"
 )
 
-// Method's tolerance is of the change in the noise, for some epochs in a row.
+// Method stops at a tolerance of the change in the noise, for some epochs in a row.
 var Method = stage.Method{
 	Name: "alternating", Subject: "the observed loss", Epochs: 100, Tolerance: 2e-3, Activation: model.Observed,
 	Needs:  stage.Needs{Linear: true, OneProcess: true},
@@ -166,7 +166,8 @@ func (o *optimizer) EndEpoch(_ context.Context, epoch int) (stage.Status, error)
 	if epoch >= fixedEpochs {
 		o.estimate(residuals, noise)
 	}
-	if o.state.Calm++; math.Abs(noise-o.state.Noise) > o.run.Plan.Tolerance*noise && noise > 2*leastNoise {
+	o.state.Calm++
+	if math.Abs(noise-o.state.Noise) > o.run.Plan.Tolerance*noise && noise > 2*leastNoise {
 		o.state.Calm = 0
 	}
 	o.state.Noise = noise

@@ -88,7 +88,8 @@ func (t *Trainer) pass(ctx context.Context, stream uint64, count, chunks int, ra
 		}
 		w := t.newWorker(stream<<32 | uint64(i))
 		var ids []int32
-		if ids, failures[i] = t.text.ReadAt(make([]int32, chunkIDs), int64(order[i])*chunkIDs); failures[i] == nil {
+		ids, failures[i] = t.text.ReadAt(make([]int32, chunkIDs), int64(order[i])*chunkIDs)
+		if failures[i] == nil {
 			w.rate = float32(rate(i))
 			w.train(ids)
 		}
