@@ -23,7 +23,10 @@ type Comparison struct {
 	// Matrix describes the rows that were trained on.
 	Matrix Shape `json:"matrix"`
 	Runs   []Run `json:"runs"`
-	// Best is the run with the least error, on any held-out rows. It is one that diverged only if all did,
+	// RankChoice is set if a rank was chosen from the data.
+	RankChoice *model.RankChoice `json:"rank_choice,omitempty"`
+	// Best is the run with the least loss, on any held-out rows, or the quickest of equivalent ones.
+	// It is one that diverged only if all did,
 	// and nil only if there is no run.
 	Best *Best `json:"-"`
 
@@ -150,6 +153,9 @@ func (c *Comparison) judge(ctx context.Context, run Run, network *model.Autoenco
 		if run.HeldOut, err = c.measureHeldOut(ctx, network, exact); err != nil {
 			return err
 		}
+	}
+	if c.RankChoice != nil && c.RankChoice.Rank == run.Rank {
+		run.RankChoice = c.RankChoice
 	}
 	run.Equivalent = run.Result.Equivalent && !run.Diverged()
 	run.Result.Equivalent = run.Equivalent

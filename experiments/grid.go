@@ -22,7 +22,7 @@ import (
 // Grid is a set of training runs: every combination of its lists. An empty list means the value
 // in Settings, or for Ranks the default. A run is not repeated for a setting that it does not have.
 type Grid struct {
-	Ranks         []int
+	Ranks         []int // one may be train.AutoRank
 	Activations   []model.Activation
 	Optimizers    []train.Optimizer
 	BatchSizes    []int
@@ -152,6 +152,9 @@ func (g *Grid) points(ranks []int) (points []point) {
 // Validate reports a setting that is out of range, or that every run would ignore.
 func (g *Grid) Validate() error {
 	combinations, err := g.combinations()
+	for i := 0; i < len(combinations) && err == nil && slices.Contains(g.Ranks, train.AutoRank); i++ {
+		err = combinations[i].CheckRank(train.AutoRank, 0, 0)
+	}
 	switch {
 	case err != nil:
 		return err
@@ -161,6 +164,31 @@ func (g *Grid) Validate() error {
 		return fault.Settingf("a gorgonia.Solver keeps the state of one run, so a grid with one can have no other")
 	}
 	return nil
+}
+
+// ranks checks the ranks, and chooses any that is train.AutoRank.
+func (g *Grid) ranks(ctx context.Context, x *data.Matrix, rows, columns int) (ranks []int, choice *model.RankChoice, err error) {
+	if len(g.Ranks) == 0 {
+		return []int{train.DefaultRank(rows, columns)}, nil, nil
+	}
+	points := g.points(g.Ranks)
+	for _, p := range points {
+		if err := p.settings.CheckRank(p.rank, rows, columns); err != nil {
+			return nil, nil, err
+		}
+	}
+	for _, rank := range g.Ranks {
+		if rank == train.AutoRank {
+			if choice, err = train.ChooseRank(ctx, x, &points[0].settings); err != nil {
+				return nil, nil, err
+			}
+			rank = choice.Rank
+		}
+		if !slices.Contains(ranks, rank) {
+			ranks = append(ranks, rank)
+		}
+	}
+	return ranks, choice, nil
 }
 
 // Run trains and judges every point against one SVD. A point that diverges is a Run that says so.
@@ -180,16 +208,11 @@ func (g *Grid) Run(ctx context.Context, x *data.Matrix) (*Comparison, error) {
 	if err != nil {
 		return nil, err
 	}
-	ranks := g.Ranks
-	if len(ranks) == 0 {
-		ranks = []int{train.DefaultRank(rows, columns)}
+	ranks, choice, err := g.ranks(ctx, x, rows, columns)
+	if err != nil {
+		return nil, err
 	}
 	points := g.points(ranks)
-	for _, p := range points {
-		if err := p.settings.CheckRank(p.rank, rows, columns); err != nil {
-			return nil, err
-		}
-	}
 	preparation := g.Settings.Preparation
 	preparation.Center = preparation.Center || preparation.Scale // which is valid with biases
 	prepared, err := preparation.Prepare(x)
@@ -200,6 +223,7 @@ func (g *Grid) Run(ctx context.Context, x *data.Matrix) (*Comparison, error) {
 	if err != nil {
 		return nil, err
 	}
+	c.RankChoice = choice
 	for i, p := range points {
 		if g.OnEpoch != nil {
 			p.settings.OnEpoch = func(progress train.Progress) { g.OnEpoch(i, len(points), progress) }

@@ -17,20 +17,25 @@ type Run struct {
 	LearningRate float64          `json:"learning_rate,omitempty"`
 	ExtraUnits   int              `json:"extra_units"`
 	model.Architecture
-	LossName  string   `json:"loss,omitempty"` // empty for the squared error
-	L2        float64  `json:"l2"`             // or the penalty of the denoising loss
-	InitScale float64  `json:"init_scale,omitempty"`
-	Momentum  *float64 `json:"momentum,omitempty"`
-	Seed      uint64   `json:"seed"`
+	model.Descent
+	LinearStart bool              `json:"linear_start,omitempty"`
+	RankChoice  *model.RankChoice `json:"rank_choice,omitempty"`
+	LossName    string            `json:"loss,omitempty"` // empty for the squared error
+	L2          float64           `json:"l2"`             // or the penalty of the denoising loss
+	InitScale   float64           `json:"init_scale,omitempty"`
+	Momentum    *float64          `json:"momentum,omitempty"`
+	Seed        uint64            `json:"seed"`
 	// Group is the same for runs that differ only in their seed.
 	Group int `json:"group"`
 
-	Epochs         int        `json:"epochs"`
-	Converged      bool       `json:"converged"`
-	Stop           model.Stop `json:"stop,omitempty"`
-	Seconds        float64    `json:"seconds"`
-	History        []float64  `json:"history"`
-	HistorySeconds []float64  `json:"history_seconds,omitempty"`
+	Epochs    int        `json:"epochs"`
+	Converged bool       `json:"converged"`
+	Stop      model.Stop `json:"stop,omitempty"`
+	Seconds   float64    `json:"seconds"`
+	History   []float64  `json:"history"`
+	// ValueHistory has the singular values of a linear run after each epoch.
+	ValueHistory   [][]float64 `json:"-"`
+	HistorySeconds []float64   `json:"history_seconds,omitempty"`
 
 	// A run that diverged has a Failure. It has learned nothing, so its measures are those of an output of zeros.
 	*evaluate.Result
@@ -59,7 +64,11 @@ type HeldOut struct {
 }
 
 func newRun(rank, group int, activation model.Activation, t model.Training) Run {
+	if t.LearningRate > 0 { // a model leaves out the defaults
+		t.Schedule, t.VarianceReduction = cmp.Or(t.Schedule, model.Cosine), cmp.Or(t.VarianceReduction, new(false))
+	}
 	return Run{
+		Descent: t.Descent, LinearStart: t.LinearStart, ValueHistory: t.ValueHistory,
 		Rank: rank, BatchSize: t.BatchSize, Optimizer: cmp.Or(t.Optimizer, t.Method), Activation: cmp.Or(activation, model.Linear),
 		LearningRate: t.LearningRate, ExtraUnits: t.ExtraUnits, Architecture: t.Architecture, InitScale: t.InitScale, Momentum: t.Momentum, LossName: t.Loss,
 		L2: cmp.Or(t.Denoising, &model.Denoising{Penalty: t.L2}).Penalty, Seed: t.Seed, Group: group,
@@ -102,6 +111,9 @@ func (r *Run) Overfitted() bool {
 }
 
 func (r *Run) betterThan(other *Run) bool {
+	if r.Equivalent && other.Equivalent && r.Rank == other.Rank && r.L2 == other.L2 {
+		return r.Seconds < other.Seconds
+	}
 	own, _ := r.scores(true)
 	others, _ := other.scores(true)
 	return own < others

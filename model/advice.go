@@ -1,6 +1,38 @@
 package model
 
-import "github.com/lowrank-go/lowrank/internal/plumbing/wording"
+import (
+	"github.com/lowrank-go/lowrank/internal/loss"
+	"github.com/lowrank-go/lowrank/internal/plumbing/wording"
+)
+
+// Obstacle is what kept gradient descent from the optimum.
+type Obstacle string
+
+// The obstacles.
+const (
+	TooFewEpochs Obstacle = "too few epochs"
+	BatchNoise   Obstacle = "the batches' noise"
+	RateTooHigh  Obstacle = "a rate that is too high"
+	RateTooLow   Obstacle = "a rate that is too low"
+)
+
+func (t Training) descentAdvice() string {
+	switch {
+	case t.Obstacle == RateTooLow:
+		return wording.Sprintf("The rate is far below the default, and the error fell slowly; use a Settings.LearningRate well above %.3g.", t.LearningRate)
+	case t.Obstacle == RateTooHigh && t.Schedule == Constant:
+		return wording.Sprintf("At a constant rate of %.3g the error kept jumping; use Settings.Schedule=cosine, or a lower Settings.LearningRate.", t.LearningRate)
+	case t.Obstacle == RateTooHigh:
+		return wording.Sprintf("The rate is too high for the error to settle; use a Settings.LearningRate below %.3g.", t.LearningRate)
+	case t.Obstacle == BatchNoise:
+		return wording.Sprintf("The batches' noise held it back: the error kept rising and falling. Use Settings.VarianceReduction or a larger Settings.BatchSize, or Settings.Optimizer=muon.")
+	case t.Obstacle == TooFewEpochs && t.Optimizer != "muon":
+		return wording.Sprintf("It had too few epochs: the error was still falling. Allow more Settings.Epochs, or use Settings.Optimizer=muon, which needs fewer.")
+	case t.Obstacle == TooFewEpochs:
+		return wording.Sprintf("It had too few epochs: the error was still falling. Allow more Settings.Epochs, or more Settings.ExtraUnits.")
+	}
+	return wording.Sprintf("Gradient descent comes nearer with more Settings.Epochs, and with Settings.VarianceReduction.")
+}
 
 // Advice is a sentence on what would bring a linear network nearer to the SVD.
 func (t Training) Advice() string {
@@ -9,8 +41,10 @@ func (t Training) Advice() string {
 		return "It was trained for another loss than the squared error."
 	case t.Stop == ByMonitor:
 		return "The monitor stopped it early."
-	case t.LearningRate > 0, t.Optimizer == "custom":
-		return wording.Sprintf("Try Settings.Optimizer=newton.")
+	case t.LearningRate > 0:
+		return t.descentAdvice()
+	case t.Optimizer == loss.Custom:
+		return wording.Sprintf("Allow more Settings.Epochs, or give the solver another rate.")
 	case t.Converged:
 		return wording.Sprintf("Use a smaller Settings.Tolerance.")
 	case t.Optimizer == "":

@@ -127,7 +127,7 @@ func ExampleTraining_Advice() {
 	fmt.Println(network.Training.Advice())
 	// Output:
 	// stopped at the limit
-	// Try Settings.Optimizer=newton.
+	// It had too few epochs: the error was still falling. Allow more Settings.Epochs, or use Settings.Optimizer=muon, which needs fewer.
 }
 
 func ExampleVectors_Write() {

@@ -22,6 +22,24 @@ type Denoising struct {
 	Penalty float64 `json:"penalty"`
 }
 
+// Schedule says how the learning rate changes during a run.
+type Schedule string
+
+// The schedules.
+const (
+	Cosine   Schedule = "cosine" // down to zero at the last epoch; for Muon, times a parabola that falls to zero too
+	Constant Schedule = "constant"
+)
+
+// Descent tunes gradient descent by a built-in rule. A zero field means its default. Settings, checkpoints, models
+// and the runs of a grid all hold it whole.
+type Descent struct {
+	Schedule Schedule `json:"schedule,omitempty"` // default Cosine
+	// VarianceReduction corrects each batch's gradient by that at a snapshot of the weights, taken once an epoch (SVRG;
+	// Johnson and Zhang, 2013). It triples the work. By default only Muon on the linear network has it.
+	VarianceReduction *bool `json:"variance_reduction,omitempty"`
+}
+
 // Training records how a network was fitted, with every default filled in.
 type Training struct {
 	Method      string           `json:"method"`
@@ -36,12 +54,15 @@ type Training struct {
 	Tolerance    float64 `json:"tolerance,omitempty"`
 	Seed         uint64  `json:"seed"`
 	Architecture
+	Descent
 	InitScale float64  `json:"init_scale,omitempty"`
-	Momentum  *float64 `json:"momentum,omitempty"` // of SGD
+	Momentum  *float64 `json:"momentum,omitempty"` // of SGD and Muon
 	// RawWeights marks weights that are as trained, and not in the standard form.
 	RawWeights bool `json:"raw_weights,omitempty"`
 	// Denoising is set for that loss.
 	Denoising *Denoising `json:"denoising,omitempty"`
+	// LinearStart marks a network with layers that started as the linear solution.
+	LinearStart bool `json:"linear_start,omitempty"`
 	// WarmStart marks a run that started from another model.
 	WarmStart bool `json:"warm_start,omitempty"`
 	// Tokens says how text was cut into the columns, for a network made straight from text.
@@ -66,6 +87,12 @@ type Training struct {
 	// History has the loss after each epoch.
 	History []float64 `json:"history,omitempty"`
 
+	// RankChoice is set if the rank was chosen from the data.
+	RankChoice *RankChoice `json:"rank_choice,omitempty"`
+	// ValueHistory has the singular values after each epoch, for a linear network under Settings.ExactHistory. It is not saved.
+	ValueHistory [][]float64 `json:"-"`
+	// Obstacle is what kept gradient descent from the SVD, as far as its history tells. It is not saved.
+	Obstacle Obstacle `json:"-"`
 	// Times are not saved, so that equal runs give equal files.
 	Seconds        float64   `json:"-"`
 	HistorySeconds []float64 `json:"-"`

@@ -1,6 +1,7 @@
 package train
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/lowrank-go/lowrank/internal/network/measure"
@@ -17,9 +18,39 @@ func (r *run) review(ctx context.Context, f stage.Fitted) {
 	if r.Plan.Network.Linear() && r.withinTolerance(ctx, f.Factors) {
 		r.Stop = model.Converged
 	}
+	r.Plan.Obstacle = r.obstacle()
 	if r.Plan.L2 == 0 && f.Error.Value > 0.999*r.judged.Norm {
 		r.notice(wording.Sprintf("the network has learned next to nothing; try a lower Settings.LearningRate, or more Settings.Epochs"))
 	}
+}
+
+// obstacle reads from the history what held a run back. An error that often rose was shaken: by the batches,
+// unless their noise cancels or the jumps are too large for that, and otherwise by the rate. A rate far from the default is to blame too.
+func (r *run) obstacle() model.Obstacle {
+	const often, largeJump, farOff, rounding = 0.15, 1.1, 10, 1e-9
+	history := r.At.History
+	rises, jump := 0.0, 0.0
+	for i := 1; i < len(history); i++ {
+		jump = max(jump, history[i]/history[i-1])
+		if history[i] > history[i-1]*(1+rounding) && i > len(history)/4 && i < len(history)-1 {
+			rises++
+		}
+	}
+	noisy := r.Plan.BatchSize < r.Source.Rows && !*cmp.Or(r.Plan.VarianceReduction, new(false))
+	shaken := rises > often*float64(len(history))
+	usual := 0.0
+	if rate := r.Plan.Method.Rate; rate != nil {
+		usual = rate(r.Source.Cols, !r.Plan.Network.Linear() || r.Plan.WarmStart)
+	}
+	switch asked := r.Plan.Asked.Rate; {
+	case asked > 0 && asked < usual/farOff:
+		return model.RateTooLow
+	case asked > usual*farOff, asked > usual && jump > largeJump, shaken && !noisy:
+		return model.RateTooHigh
+	case shaken:
+		return model.BatchNoise
+	}
+	return model.TooFewEpochs
 }
 
 // withinTolerance estimates whether a linear network that gradient descent has finished is within the

@@ -130,6 +130,9 @@ func (r *run) open(path, fingerprint string) (*safetensors.File, error) {
 		return nil, err
 	}
 	r.kept = slices.Clone(safetensors.GetBytes(f, "kept"))
+	if r.Plan.Asked.Epochs == 0 && r.Plan.Method.Takes.Gradients && settings.Epochs == r.Plan.Method.Epochs {
+		r.Plan.Epochs = settings.Epochs // releases before had that default for a small matrix too
+	}
 	const cure = "resume with the same, or start again without resuming"
 	if difference := settings.difference(r.identity()); difference != "" {
 		return nil, fault.Errorf(ErrOtherRun, "%s was made with other settings (%s); %s", path, difference, cure)

@@ -31,10 +31,18 @@ func Fit(ctx context.Context, x mat.Matrix, rank int, settings *Settings) (*mode
 	if err != nil {
 		return nil, err
 	}
+	var choice *model.RankChoice
+	if rank == AutoRank {
+		if choice, err = ChooseRank(ctx, x, settings); err != nil {
+			return nil, err
+		}
+		rank = choice.Rank
+	}
 	factors, p, err := j.fit(ctx, rank)
 	if err != nil {
 		return nil, err
 	}
+	p.RankChoice = choice
 	fitted := j.model(factors, p)
 	if p.Loss.LeaveOneOut { // it is for recommending
 		fitted.ColumnEntries, err = weigh.ColumnEntries(j.source.Matrix)
@@ -85,17 +93,27 @@ func newJob(x mat.Matrix, settings *Settings) (*job, error) {
 	if settings != nil {
 		j.settings = *settings
 	}
-	if p, ok := x.(*data.Prepared); ok && j.settings.Preparation == (data.Preparation{}) {
-		if t := p.Transform; p.Preparation != nil {
-			j.settings.Preparation = *p.Preparation
-		} else if cmp.Or(t.Weighting, data.Raw) != data.Raw || t.Mean != nil || weigh.By(t).HasPowers() {
-			return nil, fault.Settingf("the matrix was prepared by the weighting of other rows; say which to fit to these, such as the model's Training.Preparation")
-		}
+	var err error
+	if j.settings.Preparation, err = preparationOf(x, j.settings.Preparation); err != nil {
+		return nil, err
 	}
 	if err := j.settings.Validate(); err != nil {
 		return nil, err
 	}
 	return j, j.prepare(x, j.settings.parts())
+}
+
+// preparationOf is the one asked for or, if none is, any that x has been prepared by.
+func preparationOf(x mat.Matrix, asked data.Preparation) (data.Preparation, error) {
+	p, prepared := x.(*data.Prepared)
+	switch {
+	case !prepared || asked != data.Preparation{}:
+	case p.Preparation != nil:
+		return *p.Preparation, nil
+	case cmp.Or(p.Transform.Weighting, data.Raw) != data.Raw || p.Transform.Mean != nil || weigh.By(p.Transform).HasPowers():
+		return asked, fault.Settingf("the matrix was prepared by the weighting of other rows; say which to fit to these, such as the model's Training.Preparation")
+	}
+	return asked, nil
 }
 
 func (j *job) prepare(x mat.Matrix, p stage.Plan) (err error) {

@@ -2,6 +2,7 @@ package train
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"hash/crc64"
 	"reflect"
@@ -27,6 +28,7 @@ type identity struct {
 	Init                                    string  `json:",omitempty"` // a hash of the model to start from
 	RowPower, ColumnPower, Dropout, Penalty float64 `json:",omitempty"`
 	Network                                 string  `json:",omitempty"` // what it has beyond the plain one
+	Descent                                 string  `json:",omitempty"`
 	Weights                                 string  `json:",omitempty"` // those of a program's own parts
 	Processes                               int     `json:",omitempty"` // if there are several
 }
@@ -53,6 +55,13 @@ func (r *run) identity() identity {
 		Optimizer: cmp.Or(p.Asked.Optimizer, string(Newton)), BatchSize: p.Asked.BatchSize, Epochs: p.Epochs,
 		Tolerance: p.Tolerance, WatchAngle: p.WatchAngle, LearningRate: p.LearningRate, Seed: p.Seed,
 	}
+	if p.Training.Descent != (model.Descent{}) {
+		text, _ := json.Marshal(p.Training.Descent) // it is plain values
+		id.Descent = string(text)
+	}
+	if len(p.Layers) > 0 { // they serve only a linear start, which older checkpoints did not have
+		id.ExtraUnits = max(0, r.settings.ExtraUnits)
+	}
 	if r.Source.Processes != nil {
 		id.Processes = r.Source.Processes.Size()
 	}
@@ -66,7 +75,7 @@ func (r *run) identity() identity {
 // version is the least format version that can hold a checkpoint with this identity.
 func (id identity) version() int {
 	switch {
-	case id.Weights != "":
+	case id.Weights != "" || id.Descent != "":
 		return 3
 	case id.Loss != "" || id.Network != "" || id.RowPower != 0 || id.ColumnPower != 0 || id.Processes != 0:
 		return 2

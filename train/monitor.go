@@ -64,7 +64,7 @@ func (e *Epoch) network() (*network.Network, error) {
 
 // exactLoss measures the run's loss by a pass over the matrix.
 func (e *Epoch) exactLoss() (float64, error) {
-	if quick, ok := e.optimizer.(stage.Measurer); ok {
+	if quick, ok := e.optimizer.(stage.Measurer); ok && !e.run.recordsValues() {
 		return quick.Loss(e.ctx)
 	}
 	f, err := e.measured()
@@ -111,6 +111,10 @@ func StopOnHeldOut(rows mat.Matrix, patience int) Monitor {
 	}
 }
 
+func (r *run) recordsValues() bool {
+	return r.settings.ExactHistory && r.Plan.Network.Linear() && r.Plan.Loss.Quadratic
+}
+
 // recordHistory is the Monitor that comes first.
 func recordHistory(e *Epoch) error {
 	r, loss := e.run, e.status.Loss
@@ -119,6 +123,9 @@ func recordHistory(e *Epoch) error {
 		var err error
 		if loss, err = e.exactLoss(); err != nil {
 			return err
+		}
+		if r.recordsValues() {
+			r.valueHistory = append(r.valueHistory, e.fitted.SingularValues)
 		}
 	}
 	r.At.History, e.Loss = append(r.At.History, loss), loss/r.judged.Norm

@@ -15,13 +15,14 @@ import (
 // Optimizer names a built-in way to train the autoencoder.
 type Optimizer string
 
-// The optimisers. Newton trains only the linear network under the squared error. For a ReLU it finds
+// The optimisers. Newton trains only the linear network under the squared error. For a ReLU or layers it finds
 // the start, and Adam trains from there; Adam also stands in for it with any other network or a program's own loss.
 // Denoising and Observed have their own optimiser, and take none of these.
 const (
 	Newton Optimizer = "newton" // over-relaxed, incremental alternating least squares; no learning rate
 	Adam   Optimizer = "adam"
-	SGD    Optimizer = "sgd" // with momentum
+	SGD    Optimizer = "sgd"  // with momentum
+	Muon   Optimizer = "muon" // orthogonalised momentum; on the linear network it reaches the SVD
 )
 
 // Loss names a built-in loss.
@@ -43,6 +44,7 @@ var (
 		Newton: newton.Method,
 		Adam:   descent.Adam.Method(),
 		SGD:    descent.SGD.Method(),
+		Muon:   descent.Muon.Method(),
 	}
 	// solvers serve one loss each.
 	solvers = map[string]stage.Method{"denoising": denoising.Method, "observed": observed.Method}

@@ -14,7 +14,11 @@ import (
 	"github.com/lowrank-go/lowrank/train/internal/stage"
 )
 
-const defaultMomentum = 0.9
+const (
+	defaultMomentum = 0.9
+	// Gradient descent in float32 aims at the limit of equivalence, from a small start.
+	preciseTolerance, preciseScale = 1e-6, 0.01
+)
 
 // parts resolves the network, the loss and the way to train them. It takes names that do not exist for the defaults.
 func (s *Settings) parts() (p stage.Plan) {
@@ -43,7 +47,10 @@ func (s *Settings) parts() (p stage.Plan) {
 	default:
 		p.Method = optimizers[Adam]
 	}
-	p.LinearStart = p.Method.Takes.Gradients && p.Loss.Quadratic && p.Network.TwoMatrices() && !p.Network.Linear()
+	// Layers keep a random start if anything says how that is to be trained.
+	unasked := cmp.Or(s.Optimizer, Newton) == Newton && s.Solver == nil && s.InitScale == 0
+	p.LinearStart = p.Method.Takes.Gradients && p.Loss.Quadratic && !p.Network.Linear() && (p.Network.TwoMatrices() || unasked && p.Network.HoldsLinear(0))
+	p.Precise = p.Method.Precise && p.Network.Linear() && p.Loss.Quadratic
 
 	// With biases, centring changes no network that they can express. Newton and scaling need it,
 	// and without it the mean swamps the first steps of deep layers.
@@ -71,7 +78,7 @@ func (j *job) plan(rank int) (p stage.Plan, err error) {
 		return p, err
 	}
 	m := p.Method
-	p.Rank, p.LinearStart = rank, p.LinearStart && rank <= largest
+	p.Rank, p.LinearStart = rank, p.LinearStart && rank <= largest && (p.Network.TwoMatrices() || p.Network.HoldsLinear(rank))
 	p.Network.Activation = cmp.Or(string(m.Activation), p.Network.Activation)
 	p.Asked.Optimizer, p.Asked.BatchSize, p.Asked.Epochs, p.Asked.Rate = string(s.Optimizer), s.BatchSize, s.Epochs, s.LearningRate
 	p.Epochs, p.WatchAngle = cmp.Or(s.Epochs, m.Epochs), s.Tolerance <= stage.DefaultTolerance
@@ -79,6 +86,16 @@ func (j *job) plan(rank int) (p stage.Plan, err error) {
 		Method: string(cmp.Or(s.Method, Autoencoder)), Preparation: p.Preparation, Loss: p.Loss.Name, Optimizer: m.Name,
 		Architecture: model.Architecture(p.Network.Architecture), Tolerance: cmp.Or(s.Tolerance, m.Tolerance), ExtraUnits: max(s.ExtraUnits, 0),
 		L2: s.L2, Seed: s.Seed, WarmStart: s.Init != nil, InitScale: s.InitScale, RawWeights: s.RawWeights,
+		Descent: s.Descent, LinearStart: p.LinearStart && len(p.Network.Layers) > 0 && s.Init == nil,
+	}
+	if m.Takes.Gradients {
+		p.Epochs = cmp.Or(s.Epochs, descent.DefaultEpochs(p, j.source.Rows))
+	}
+	if p.Precise {
+		p.VarianceReduction, p.Tolerance = cmp.Or(p.VarianceReduction, new(true)), cmp.Or(s.Tolerance, preciseTolerance)
+	}
+	if p.Precise && !p.WarmStart {
+		p.InitScale = cmp.Or(p.InitScale, preciseScale)
 	}
 	if m.Rate != nil {
 		p.LearningRate = cmp.Or(s.LearningRate, m.Rate(j.source.Cols, !p.Network.Linear() || p.WarmStart))
@@ -89,11 +106,14 @@ func (j *job) plan(rank int) (p stage.Plan, err error) {
 	if m.Takes.Denoising {
 		p.Denoising = new(*cmp.Or(s.Denoising, new(DefaultDenoising())))
 	}
-	if s.ExtraUnits == 0 && (p.LinearStart || m.Takes.ExtraUnits && !m.Takes.Gradients) {
+	if s.ExtraUnits == 0 && (p.LinearStart || m.Takes.ExtraUnits && !m.Takes.Gradients || p.Precise && p.Network.TwoMatrices() && !s.RawWeights) {
 		// A quarter more, rounded up to whole cache lines of float32, which cost no more than part lines.
-		p.ExtraUnits, p.Widen = (rank+max(8, rank/4)+15)&^15-rank, !p.LinearStart
+		p.ExtraUnits, p.Widen = (rank+max(8, rank/4)+15)&^15-rank, !m.Takes.Gradients
 	}
 	p.ExtraUnits = max(0, min(p.ExtraUnits, largest-rank))
+	if m.Takes.Gradients && !p.LinearStart && !p.Network.TwoMatrices() { // only a linear start could have used them
+		p.ExtraUnits = 0
+	}
 	if m.Takes.Gradients && p.Network.Stacked() && !p.Network.TwoMatrices() {
 		p.Network.Scaling, err = j.scaling(p)
 	}

@@ -19,6 +19,7 @@ type run struct {
 	*job
 	stage.Run
 	historySeconds []float64
+	valueHistory   [][]float64
 	checkpoints    checkpointer
 	kept           []byte // the optimiser's state at the epoch that a monitor has kept
 }
@@ -29,6 +30,7 @@ func (r *run) outcome() stage.Plan {
 	p.LearningRate = cmp.Or(r.LastRate, p.LearningRate)
 	p.ExtraUnits, p.Crowded = p.ExtraUnits+r.At.AddedUnits, r.Crowded && !p.Converged
 	p.History, p.HistorySeconds = r.At.History, r.historySeconds
+	p.ValueHistory = r.valueHistory
 	return p
 }
 
@@ -49,7 +51,10 @@ func (r *run) train(ctx context.Context) (f stage.Fitted, err error) {
 			err = nil
 			r.begin(newton.Double)
 		case err == nil && r.WarmingUp():
-			r.Start = f.Network.Weights
+			r.Start, r.StartsLinear = f.Network.Weights, true
+			if r.source.Mean == nil {
+				r.StartMean = r.judged.Mean
+			}
 			r.begin(r.firstStage(r.Plan.Method))
 		case err == nil:
 			r.review(ctx, f)
@@ -68,7 +73,7 @@ func (r *run) firstStage(m stage.Method) string {
 
 func (r *run) begin(name string) {
 	r.At = stage.Position{Stage: name, AddedUnits: r.At.AddedUnits}
-	r.Stop, r.Crowded, r.historySeconds, r.kept = "", false, nil, nil
+	r.Stop, r.Crowded, r.historySeconds, r.valueHistory, r.kept = "", false, nil, nil, nil
 }
 
 // explain puts a stage's error in the caller's terms.
@@ -86,8 +91,9 @@ func (r *run) explain(err error) error {
 
 func (r *run) optimizer(ctx context.Context, saved *safetensors.File) (stage.Optimizer, error) {
 	open := r.Plan.Method.Stages[r.At.Stage]
+	r.Source = r.source
 	if r.WarmingUp() {
-		open = newton.Method.Stages[r.At.Stage]
+		open, r.Source = newton.Method.Stages[r.At.Stage], r.judged
 	}
 	if open == nil {
 		return nil, stage.ErrDamaged
@@ -120,6 +126,9 @@ func (r *run) finish(ctx context.Context, saved *safetensors.File) (stage.Fitted
 	}
 	if len(r.At.History) > 0 {
 		r.At.History[len(r.At.History)-1] = f.Error.Reported()
+	}
+	if r.recordsValues() && len(r.valueHistory) < len(r.At.History) {
+		r.valueHistory = append(r.valueHistory, f.SingularValues)
 	}
 	if r.Stop == model.Stalled && f.Error.Reported() == 0 {
 		r.Stop = model.Converged

@@ -8,6 +8,7 @@ import (
 	"gorgonia.org/gorgonia"
 
 	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/svd"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/model/graph"
@@ -46,9 +47,11 @@ type Settings struct {
 	Activation model.Activation // default linear
 	// Architecture adds biases, tying or layers. With biases the linear network's optimum is PCA, which newton finds by centring.
 	Architecture model.Architecture
-	// InitScale multiplies the random weights that gradient descent starts from; default 1.
+	// InitScale multiplies the random weights that gradient descent starts from; default 1, and 0.01 for Muon on the linear network.
 	InitScale float64
-	Momentum  *float64 // of SGD; default 0.9
+	Momentum  *float64 // of SGD and Muon; default 0.9
+	// Descent has the schedule of the rate, and variance reduction.
+	Descent model.Descent
 	// RawWeights leaves the weights as trained, and not turned to ordered axes. Newton's lie on those already.
 	RawWeights bool
 	Loss       Loss // default Squared
@@ -127,7 +130,10 @@ func (s *Settings) HasBiases() bool { return s.parts().Network.Bias }
 
 // CheckRank refuses a rank that a matrix of that shape does not allow. Only the linear network is bound by its sides.
 func (s *Settings) CheckRank(rank, rows, columns int) error {
-	if s.parts().Network.Linear() || rank < 1 || rank > mostUnits {
+	switch p := s.parts(); {
+	case rank == AutoRank && (!p.Network.Linear() || !p.Loss.Quadratic || s.L2 != 0):
+		return fault.Settingf("the rank can be chosen only for the linear network under the squared error, with no L2 penalty")
+	case rank != AutoRank && (p.Network.Linear() || rank < 1 || rank > mostUnits):
 		return svd.CheckRank(rank, rows, columns)
 	}
 	return nil

@@ -54,7 +54,7 @@ func known[S ~string](kind string, name S, names ...S) error {
 
 func (s *Settings) checkNames() error {
 	return cmp.Or(known("method", s.Method, Autoencoder, SVD), known("optimizer", s.Optimizer, Optimizers()...),
-		known("loss", s.Loss, Losses()...), known("activation", s.Activation, model.Activations()...))
+		known("schedule", s.Descent.Schedule, model.Cosine, model.Constant), known("loss", s.Loss, Losses()...), known("activation", s.Activation, model.Activations()...))
 }
 
 // unmet returns what a method needs and the plan's network or loss lacks.
@@ -120,6 +120,8 @@ func (s *Settings) options(p stage.Plan) []option {
 		optional("extra units", &s.ExtraUnits, takes.ExtraUnits && (droppable || s.ExtraUnits == NoExtraUnits)),
 		optional("L2 penalty", &s.L2, takes.L2),
 		optional("learning rate", &s.LearningRate, p.Method.Rate != nil),
+		optional("schedule", &s.Descent.Schedule, p.Method.Rate != nil),
+		optional("variance reduction", &s.Descent.VarianceReduction, p.Method.Rate != nil),
 		optional("momentum", &s.Momentum, takes.Momentum),
 		optional("scale for a random start", &s.InitScale, takes.Gradients && !p.LinearStart && s.Init == nil),
 		optional(wording.Sprintf("dropout without Settings.Loss=denoising"), &s.Denoising, takes.Denoising),

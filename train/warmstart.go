@@ -28,6 +28,9 @@ func (r *run) startsTrained() bool {
 		return false
 	}
 	old := network.Of(r.settings.Init)
+	if len(r.Plan.Layers) > 0 {
+		return len(old.Layers) > 0
+	}
 	return old.Activation == r.Plan.Network.Activation && old.TwoMatrices() && old.Rank == r.Plan.Rank
 }
 
@@ -49,7 +52,7 @@ func (r *run) warmStart() (flow.Weights[float64], error) {
 	if old.Loss.Partial != p.Loss.Partial {
 		return nil, fault.Settingf("a run and the model to start from must both have the observed loss, or neither")
 	}
-	weights, named := old.Weights, p.Network.Own != nil || p.Network.Unit != 0
+	weights, named := old.Weights, p.Network.Own != nil || p.Network.Unit != 0 && (!p.LinearStart || r.startsTrained())
 	if alike := old.Activation == p.Network.Activation || old.Linear(); old.TwoMatrices() && !alike || !old.TwoMatrices() && !named {
 		basis := kernel.FromGonum(init.Decoder).Transposed()
 		if !p.Loss.Partial { // another network's encoder means nothing here, but its decoder's span does

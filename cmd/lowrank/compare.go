@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/spf13/cobra"
@@ -15,6 +16,7 @@ import (
 	"github.com/lowrank-go/lowrank/experiments/report"
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 	"github.com/lowrank-go/lowrank/model"
+	"github.com/lowrank-go/lowrank/train"
 )
 
 type compareCommand struct {
@@ -43,6 +45,7 @@ Flags that take lists run every combination. INPUT defaults to jieba-small.`,
 		Args: operands(0, -1),
 	}, c.run)
 	flags := command.Flags()
+	c.choosesRank = true
 	c.training.register(flags, listsOfAll)
 	flags.Var(fraction(&c.grid.Holdout), "holdout", "share of rows to keep out of training and report the error of")
 	flags.Var(oneOf(&c.grid.Solver, evaluate.Auto, evaluate.Dense, evaluate.Krylov), "svd", "solver of the exact SVD: auto, dense or krylov (default auto)")
@@ -78,6 +81,9 @@ func (c *compareCommand) run(ctx context.Context, arguments []string) error {
 	if err := cmp.Or(err, c.checkFlags(), c.checkOutputs(append([]string{c.model}, arguments...), outputs...), checkOutsideShards(arguments, c.csv)); err != nil {
 		return err
 	}
+	if !slices.Contains(c.ranks, train.AutoRank) && slices.ContainsFunc(charts, func(f chartFile) bool { return f.name == report.Choice }) {
+		return usagef("the chart choice needs --rank auto")
+	}
 	c.Partial = c.partial()
 	m, info, err := c.readShards(ctx, c.input, arguments)
 	if err != nil {
@@ -103,6 +109,7 @@ func (c *compareCommand) run(ctx context.Context, arguments []string) error {
 		return cmp.Or(interrupted, c.checkResults(comparison))
 	}
 	comparison.Picture = picture
+	c.warnOfChoice(comparison.RankChoice)
 	for i, r := range comparison.Runs {
 		if r.Diverged() { // it is printed without measures
 			comparison.Runs[i].Result, comparison.Runs[i].HeldOut = nil, nil

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/lowrank-go/lowrank/experiments"
 	"github.com/lowrank-go/lowrank/experiments/evaluate"
@@ -28,13 +29,16 @@ func (c *compareCommand) text(comparison *experiments.Comparison, name string, s
 		solver += " of the centred matrix, as the network has biases"
 	}
 	head.add("exact SVD", "%s, %.2f s, residual %.0e", solver, r.SVDSeconds, r.SVDOwnResidual)
+	if comparison.RankChoice != nil {
+		head.add("rank", "%s", comparison.RankChoice.Reason())
+	}
 	if len(comparison.Runs) > 1 {
 		limits := fmt.Sprintf("Excess is error / optimal error - 1. Equivalent means an excess of at most %g and an angle of at most %g°.",
 			evaluate.MaxExcess, evaluate.MaxAngleDegrees)
 		if len(comparison.Groups()) < len(comparison.Runs) {
 			limits += "\nA figure is the mean over the seeds, with its least and greatest."
 		}
-		return []string{head.String(), table(report.Table(comparison)), limits + "\n" + comparison.Verdict()}
+		return []string{head.String(), table(report.Table(comparison)), limits + "\n" + comparison.Verdict() + "\n" + c.bestRun(r)}
 	}
 	head.add("network", "rank %d, %s", r.Rank, networkName(r.Activation, r.Architecture))
 	if r.BatchSize > 0 {
@@ -46,6 +50,42 @@ func (c *compareCommand) text(comparison *experiments.Comparison, name string, s
 			comparison.Best.Network.Training.Ending())
 	}
 	return []string{head.String(), table(sideBySide(r)), distances(r).String(), comparison.Verdict()}
+}
+
+// bestRun names a run of a grid by the flags that were given lists. Each has the name of a key of the run's JSON.
+func (c *compareCommand) bestRun(r experiments.Run) string {
+	var flags []string
+	if len(c.ranks) > 1 {
+		flags = append(flags, fmt.Sprint("--rank ", r.Rank))
+	}
+	for _, s := range c.given {
+		value := report.Value(r, strings.ReplaceAll(s.name, "-", "_"))
+		switch {
+		case len(s.texts) < 2:
+		case s.name == "optimizer" && r.LinearStart:
+			flags = append(flags, "--optimizer newton")
+		case s.name == "layers" && value == "":
+			flags = append(flags, "--layers 0")
+		case s.Type() == "bool" && value != "":
+			flags = append(flags, "--"+s.name+"="+value)
+		case value != "":
+			flags = append(flags, "--"+s.name+" "+value)
+		}
+	}
+	if len(c.grid.Seeds) > 1 {
+		flags = append(flags, fmt.Sprint("--seed ", r.Seed))
+	}
+	by := "error"
+	if r.LossName != "" {
+		by = "loss"
+	}
+	if r.HeldOut != nil {
+		by = "held-out " + by
+	}
+	if r.Equivalent {
+		by += " and then time"
+	}
+	return fmt.Sprintf("Best run, by %s: %s", by, strings.Join(flags, " "))
 }
 
 func sideBySide(r experiments.Run) [][]string {

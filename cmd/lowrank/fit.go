@@ -22,8 +22,18 @@ func (a *app) fit(ctx context.Context, t *training, m *data.Matrix) (*model.Auto
 		return nil, err
 	}
 	network, err := train.Fit(ctx, m, cmp.Or(t.rank, train.DefaultRank(rows, columns)), &t.Settings)
+	if err == nil {
+		a.warnOfChoice(network.Training.RankChoice)
+	}
 	a.warnIfShort(network)
 	return network, err
+}
+
+// warnOfChoice repeats the reason for a rank that predicts nothing, where JSON would not show it.
+func (a *app) warnOfChoice(choice *model.RankChoice) {
+	if a.json && choice != nil && !choice.Predicts {
+		a.notice("%s", choice.Reason())
+	}
 }
 
 // warnIfShort tells of a fit that did not converge. A network with a ReLU is not expected to.
@@ -43,6 +53,9 @@ func (a *app) warnOf(t model.Training) {
 func describe(f *facts, network *model.Autoencoder) {
 	t := network.Training
 	f.add("method", "%s, rank %d, %s, %s", t.Method, network.Rank(), networkName(network.Activation, t.Architecture), t.Preparation.Describe())
+	if t.RankChoice != nil {
+		f.add("rank", "%s", t.RankChoice.Reason())
+	}
 	if t.Optimizer != "" {
 		f.add("training", "%s, batches of %d, %d extra units, %d epochs, %s", t.Optimizer, t.BatchSize, t.ExtraUnits, t.Epochs, t.Ending())
 	}

@@ -27,16 +27,17 @@ type trainCommand struct {
 }
 
 type trainResult struct {
-	Rank           int        `json:"rank"`
-	Method         string     `json:"method"`
-	Epochs         int        `json:"epochs"`
-	Converged      bool       `json:"converged"`
-	Seconds        float64    `json:"seconds"`
-	Error          float64    `json:"error"`
-	SquaredNorm    float64    `json:"squared_norm"`
-	SingularValues []float64  `json:"singular_values"`
-	Stop           model.Stop `json:"stop"`
-	Explained      []float64  `json:"explained"`
+	Rank           int               `json:"rank"`
+	Method         string            `json:"method"`
+	Epochs         int               `json:"epochs"`
+	Converged      bool              `json:"converged"`
+	Seconds        float64           `json:"seconds"`
+	Error          float64           `json:"error"`
+	SquaredNorm    float64           `json:"squared_norm"`
+	SingularValues []float64         `json:"singular_values"`
+	Stop           model.Stop        `json:"stop"`
+	Explained      []float64         `json:"explained"`
+	RankChoice     *model.RankChoice `json:"rank_choice,omitempty"`
 }
 
 func (a *app) train() *cobra.Command {
@@ -54,6 +55,7 @@ While it trains, and on Ctrl-C, the state is kept in MODEL.checkpoint for --resu
 	}, c.run)
 	flags := command.Flags()
 	flags.StringVarP(&c.output, "output", "o", "", "the model's `file`; without it nothing is saved")
+	c.choosesRank = true
 	c.training.register(flags, noLists)
 	flags.Var(number(&c.energy, "above 0 and at most 1", func(x float64) bool { return x > 0 && x <= 1 }),
 		"energy", "choose the least rank that keeps this share of the squared norm")
@@ -109,7 +111,7 @@ func (c *trainCommand) run(ctx context.Context, arguments []string) error {
 		}
 		text.add("saved", "%s", c.output)
 	}
-	return show(c.app, trainResult{network.Rank(), t.Method, t.Epochs, t.Converged, t.Seconds, t.Error, t.SquaredNorm, network.SingularValues, t.Stop, network.Explained()}, text.String())
+	return show(c.app, trainResult{network.Rank(), t.Method, t.Epochs, t.Converged, t.Seconds, t.Error, t.SquaredNorm, network.SingularValues, t.Stop, network.Explained(), t.RankChoice}, text.String())
 }
 
 func (c *trainCommand) checkFlags() error {

@@ -18,10 +18,11 @@ import (
 // training is the flags that say how factors are fitted.
 type training struct {
 	train.Settings
-	rank    int
-	ranks   []int  // where --rank takes a list
-	initial string // the file of Init
-	given   []*setting
+	rank        int
+	ranks       []int  // where --rank takes a list
+	choosesRank bool   // whether it takes auto
+	initial     string // the file of Init
+	given       []*setting
 }
 
 // lists says which flags take comma lists.
@@ -36,13 +37,14 @@ const (
 // setting is a flag that keeps its texts, so that it can be set again in any settings.
 type setting struct {
 	pflag.Value
+	name  string
 	bind  func(s *train.Settings) pflag.Value
 	list  bool
 	texts []string
 }
 
 func (s *setting) Type() string {
-	if s.list {
+	if s.list && s.Value.Type() != "bool" {
 		return s.Value.Type() + ",..."
 	}
 	return s.Value.Type()
@@ -108,22 +110,26 @@ func (t *training) register(flags *pflag.FlagSet, l lists) {
 	var under heading
 	parsed := &t.Settings
 	add := func(name string, list bool, bind func(S) V, usage string) {
-		s := &setting{Value: bind(parsed), bind: bind, list: list}
+		s := &setting{name: name, Value: bind(parsed), bind: bind, list: list}
 		t.given = append(t.given, s)
 		flag := flags.VarPF(s, name, "", usage)
 		flag.Annotations = map[string][]string{headingKey: {string(under)}, fitKey: {string(under)}}
-		if s.Type() == "bool" {
+		if s.Value.Type() == "bool" {
 			flag.NoOptDefVal, flag.DefValue = "true", "false"
 		}
 	}
 	const single = false
 	grid := l == listsOfAll
 
-	var rank V = atLeast(1, &t.rank)
-	if l != noLists {
-		rank = listOf(atLeast(1, &t.rank), &t.ranks)
+	one, usage := atLeast(1, &t.rank), "hidden units (default 32, or as many as the matrix allows)"
+	if t.choosesRank {
+		one, usage = orAuto(one), "hidden units, or auto for the rank that best predicts held-out cells (default 32, or as many as the matrix allows)"
 	}
-	flags.VarP(rank, "rank", "k", "hidden units (default 32, or as many as the matrix allows)")
+	var rank V = one
+	if l != noLists {
+		rank = listOf(one, &t.ranks)
+	}
+	flags.VarP(rank, "rank", "k", usage)
 	under = moreFlags
 	if !grid {
 		add("method", single, func(s S) V { return oneOf(&s.Method, train.Autoencoder, train.SVD) }, "autoencoder or svd (default autoencoder)")
@@ -147,14 +153,17 @@ func (t *training) register(flags *pflag.FlagSet, l lists) {
 
 	under = optimizerFlags
 	add("optimizer", grid, func(s S) V { return oneOf(&s.Optimizer, train.Optimizers()...) }, label.Alternatives(train.Optimizers())+" (default newton)")
-	add("batch-size", grid, func(s S) V { return atLeast(1, &s.BatchSize) }, "rows in a batch (default a quarter to a half of them, from 256 to 16384; 256 for gradient descent)")
-	add("epochs", single, func(s S) V { return atLeast(1, &s.Epochs) }, "most passes over the rows (default 500; 100 for gradient descent)")
+	add("batch-size", grid, func(s S) V { return atLeast(1, &s.BatchSize) }, "rows in a batch (default a quarter to a half of them, from 256 to 16384; 256 for gradient descent, or 512 for muon)")
+	add("epochs", single, func(s S) V { return atLeast(1, &s.Epochs) }, "most passes over the rows (default 500; for gradient descent 100, or more on few rows)")
 	add("tol", single, func(s S) V { return positive(&s.Tolerance) }, "estimated excess error to stop at (default 1e-10)")
 	add("learning-rate", grid, func(s S) V { return positive(&s.LearningRate) }, "of gradient descent (default to suit the matrix)")
-	add("momentum", single, func(s S) V { return then(share, func(x float64) { s.Momentum = &x }) }, "of sgd (default 0.9)")
-	add("init-scale", grid, func(s S) V { return positive(&s.InitScale) }, "of the random weights that gradient descent starts from (default 1)")
+	add("schedule", grid, func(s S) V { return oneOf(&s.Descent.Schedule, model.Cosine, model.Constant) }, "of the learning rate: cosine or constant (default cosine)")
+	add("variance-reduction", grid, func(s S) V { return then(boolean, func(on bool) { s.Descent.VarianceReduction = &on }) },
+		"correct each batch's gradient by a snapshot of the weights (default on for muon on the linear network)")
+	add("momentum", single, func(s S) V { return then(share, func(x float64) { s.Momentum = &x }) }, "of sgd and muon (default 0.9)")
+	add("init-scale", grid, func(s S) V { return positive(&s.InitScale) }, "of the random weights that gradient descent starts from (default 1; 0.01 for muon)")
 	add("extra-units", grid, func(s S) V { return then(count, func(n int) { s.ExtraUnits = cmp.Or(n, train.NoExtraUnits) }) },
-		"units trained beside the rank, then dropped (default for newton: a quarter more, and more where values crowd)")
+		"units trained beside the rank, then dropped (default for newton and muon: about a quarter more)")
 	add("raw-weights", single, func(s S) V { return boolean(&s.RawWeights) }, "keep the weights as trained, not turned to ordered axes")
 	flags.StringVar(&t.initial, "init", "", "start from the model in this `file`, and by default keep its rank, weighting, loss and network")
 	optimizerFlags.take(flags, "init")
@@ -205,6 +214,9 @@ func (a *app) check(t *training) error {
 	}
 	if err := a.settle(t); err != nil {
 		return err
+	}
+	if t.rank == train.AutoRank {
+		return usage(cmp.Or(t.Validate(), t.CheckRank(t.rank, 0, 0)))
 	}
 	return usage(t.Validate())
 }

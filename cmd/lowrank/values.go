@@ -12,6 +12,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
+	"github.com/lowrank-go/lowrank/train"
 )
 
 // value is a flag that is checked as it is parsed.
@@ -110,6 +111,20 @@ func fraction(target *float64) value[float64] {
 
 func share(target *float64) value[float64] {
 	return number(target, "from 0 to below 1", func(x float64) bool { return x >= 0 && x < 1 })
+}
+
+// orAuto lets a rank be "auto".
+func orAuto(rank value[int]) value[int] {
+	return value[int]{rank.target, rank.kind, func(text string) (int, error) {
+		if strings.EqualFold(text, "auto") {
+			return train.AutoRank, nil
+		}
+		n, err := rank.parse(text)
+		if err != nil {
+			err = fmt.Errorf("%w, or auto", err)
+		}
+		return n, err
+	}}
 }
 
 func count(target *int) value[int] { return atLeast(0, target) }

@@ -26,7 +26,7 @@ func Comparison(ctx context.Context, w io.Writer, c *experiments.Comparison, sou
 		return err
 	}
 	ranks := rankChart(groups)
-	sections := slices.Concat(summarySections(c, groups), trainingSections(groups), []section{{
+	sections := slices.Concat(summarySections(c, groups), trainingSections(groups), dynamicsSections(c, groups), []section{{
 		Heading: "Error, singular values and angles", Legend: ranks.entries(),
 		Figures: []figure{
 			ranks.figure("Error by rank", "No linear network can fall below the SVD's line on the rows that it was trained on. Squares are any held-out rows."),

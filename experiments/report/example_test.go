@@ -16,7 +16,7 @@ func ExampleWriteChart() {
 	ctx := context.Background()
 	x, _, err := format.Read("../../docs/examples/ratings.csv", nil)
 	check(err)
-	grid := experiments.Grid{Ranks: []int{2}, Optimizers: train.Optimizers()}
+	grid := experiments.Grid{Ranks: []int{train.AutoRank}, Optimizers: train.Optimizers()}
 	comparison, err := grid.Run(ctx, x)
 	check(err)
 	comparison.Picture = [2]int{2, 3} // lets the rows be drawn as pictures too
@@ -30,9 +30,10 @@ func ExampleWriteChart() {
 	}
 	// Output:
 	// [rank optimizer]
-	// [2 newton]
-	// [2 adam]
-	// [2 sgd]
+	// [1 newton]
+	// [1 adam]
+	// [1 muon]
+	// [1 sgd]
 }
 
 func ExampleCoclusterTables() {

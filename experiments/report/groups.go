@@ -52,6 +52,11 @@ func groupName(groups []group, run experiments.Run) string {
 		},
 		func(r experiments.Run) string { return string(r.Activation) },
 		func(r experiments.Run) string { return r.Optimizer },
+		func(r experiments.Run) string { return when(r.LinearStart, func() string { return "linear start" }) },
+		func(r experiments.Run) string {
+			return when(reducesVariance(r), func() string { return "variance reduced" })
+		},
+		func(r experiments.Run) string { return string(r.Schedule) },
 		func(r experiments.Run) string { return fmt.Sprintf("L2 %g", r.L2) },
 		func(r experiments.Run) string { return fmt.Sprint("batch ", r.BatchSize) },
 		func(r experiments.Run) string { return fmt.Sprintf("rate %.3g", r.LearningRate) },
@@ -107,4 +112,8 @@ func (g group) series(curve func(r experiments.Run) plotter.XYs) series {
 		}
 	}
 	return s
+}
+
+func reducesVariance(r experiments.Run) bool {
+	return r.VarianceReduction != nil && *r.VarianceReduction
 }

@@ -59,7 +59,7 @@ func TestLabelsStayText(t *testing.T) {
 }
 
 func TestEveryChartCanBeSavedAlone(t *testing.T) {
-	grid := experiments.Grid{Ranks: []int{1, 2}, Optimizers: []train.Optimizer{train.Newton, train.Adam}, Seeds: []uint64{1, 2}, Settings: train.Settings{Epochs: 3}}
+	grid := experiments.Grid{Ranks: []int{train.AutoRank, 2}, Optimizers: []train.Optimizer{train.Newton, train.Adam}, Seeds: []uint64{1, 2}, Settings: train.Settings{Epochs: 3}}
 	c := Must(grid.Run(t.Context(), Counts(Seeded(1), 40, 12, 5)))
 	c.Picture = [2]int{3, 4}
 	seen := map[string]Chart{}

@@ -13,6 +13,8 @@ import (
 	"github.com/lowrank-go/lowrank/experiments/evaluate"
 )
 
+const mostFigures = 12 // of one kind
+
 var svdStyle = draw.LineStyle{Color: ink, Width: 1.2}
 
 // trainingCharts draws linear runs by their distance from the optimum. Others may pass it, so with
@@ -166,7 +168,6 @@ func anglesChart(groups []group) chart {
 
 // axesFigures show, for each group's first run, the cosines between its units as trained and the singular vectors.
 func axesFigures(c *experiments.Comparison, groups []group) (figures []figure) {
-	const mostFigures = 12
 	for _, g := range groups {
 		network, svd := c.Networks(g.runs[0].Group)
 		if network == nil || len(figures) == mostFigures {

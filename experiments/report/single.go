@@ -21,6 +21,8 @@ const (
 	Values     Chart = "values"
 	Angles     Chart = "angles"
 	Axes       Chart = "axes"
+	Modes      Chart = "modes"  // the learned singular values by epoch
+	Choice     Chart = "choice" // the held-out cells' error by rank, if that was chosen
 	Corner     Chart = "corner" // heat maps of one corner of the matrix and its reconstructions
 	Pictures   Chart = "pictures"
 	Components Chart = "components"
@@ -28,7 +30,7 @@ const (
 
 // Charts lists them all.
 func Charts() []Chart {
-	return []Chart{ByEpoch, ByTime, ByRank, Values, Angles, Axes, Corner, Pictures, Components}
+	return []Chart{ByEpoch, ByTime, ByRank, Values, Angles, Axes, Modes, Choice, Corner, Pictures, Components}
 }
 
 // WriteChart writes one chart alone, as ".svg" or ".png".
@@ -51,6 +53,10 @@ func drawAlone(ctx context.Context, c *experiments.Comparison, name Chart) (draw
 		return drawing{}, errors.New("no run has epochs to draw")
 	case isLines:
 		return lines.alone(), nil
+	case name == Modes && modesFigures(groups) != nil:
+		return tiled(modesFigures(groups)), nil
+	case name == Choice && c.RankChoice != nil:
+		return choiceChart(c.RankChoice).alone(), nil
 	case name == Axes:
 		if figures := axesFigures(c, groups); figures != nil {
 			return tiled(figures), nil

@@ -79,7 +79,16 @@ var (
 		setting("rate", func(r experiments.Run) string {
 			return when(r.LearningRate > 0, func() string { return fmt.Sprintf("%.3g", r.LearningRate) })
 		}),
-		setting("start", func(r experiments.Run) float64 { return r.InitScale }),
+		setting("schedule", func(r experiments.Run) string {
+			return when(r.Schedule != model.Cosine, func() string { return string(r.Schedule) })
+		}),
+		setting("variance", func(r experiments.Run) string { return when(reducesVariance(r), func() string { return "reduced" }) }),
+		setting("start", func(r experiments.Run) string {
+			if r.LinearStart {
+				return "linear solution"
+			}
+			return when(r.InitScale > 0, func() string { return fmt.Sprint(r.InitScale) })
+		}),
 		setting("L2", func(r experiments.Run) float64 { return r.L2 }),
 		measured("extra units", printed("%.0f"), func(r experiments.Run) (float64, bool) { return float64(r.ExtraUnits), r.ExtraUnits > 0 }),
 	}

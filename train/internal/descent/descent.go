@@ -23,6 +23,24 @@ import (
 // BatchSize is the default.
 const BatchSize = 256
 
+// DefaultBatchSize is larger where the noise cancels, since each step also works on all the weights.
+func DefaultBatchSize(p stage.Plan) int {
+	if p.Precise {
+		return 2 * BatchSize
+	}
+	return BatchSize
+}
+
+// DefaultEpochs gives a matrix with few batches enough steps.
+func DefaultEpochs(p stage.Plan, rows int) int {
+	epochs, steps := p.Method.Epochs, 1000
+	if p.Precise {
+		epochs, steps = 70, 1200
+	}
+	size := cmp.Or(p.Asked.BatchSize, DefaultBatchSize(p))
+	return max(epochs, steps/((rows+size-1)/size))
+}
+
 // Stage is what checkpoints call it.
 const Stage = "descent"
 
@@ -30,7 +48,7 @@ const Stage = "descent"
 func (r Rule) Method() stage.Method {
 	m := method(r, nil)
 	m.Name, m.Subject, m.Rate = r.Name, r.Name, r.Rate
-	m.Takes.Checkpoint, m.Takes.Momentum = true, r.TakesMomentum
+	m.Takes.Checkpoint, m.Takes.Momentum, m.Precise = true, r.TakesMomentum, r.Precise
 	return m
 }
 
@@ -53,7 +71,7 @@ func method(rule Rule, solver gorgonia.Solver) stage.Method {
 
 // Outline builds a run's graph for that many columns and units, to check it and to learn its weights.
 func Outline(r *stage.Run, columns, width int) (flow.Outline, error) {
-	return objective(r.Plan, 0).Outline(min(r.Source.Rows, cmp.Or(r.Plan.Asked.BatchSize, BatchSize)), columns, width)
+	return objective(r.Plan, 0).Outline(min(r.Source.Rows, cmp.Or(r.Plan.Asked.BatchSize, DefaultBatchSize(r.Plan))), columns, width)
 }
 
 // objective takes batches that are divided by the network's unit already.
@@ -74,7 +92,9 @@ type optimizer struct {
 	specs      []flow.Spec
 	gradient   *flow.Gradient[float32]
 	weights    store
-	summed     store // the gradient, among several processes
+	summed     store                // the gradient, where it has several terms
+	value      *flow.Value[float32] // of the loss alone, once it has been measured
+	snapshot   *snapshot            // nil without variance reduction
 	parameters []gorgonia.ValueGrad
 	rule       ruleSolver
 	start      kernel.Dense[float32] // the weights that it was given, if it may go back to them
@@ -108,7 +128,11 @@ func open(ctx context.Context, d *optimizer, saved *safetensors.File) (stage.Opt
 		return nil, err
 	}
 	// For each weight: seven float32 while training, and its float64 copies at the end. For each cell of a row: it and its gradient.
-	size, err := r.BatchSize(BatchSize, r.Need(4, 48*float64(weightCount(outline.Weights)), 8*float64(outline.RowCells+2*d.width)))
+	weightBytes, cellBytes := 48.0, 8.0
+	if d.reducesVariance() {
+		weightBytes, cellBytes = 72, 16
+	}
+	size, err := r.BatchSize(DefaultBatchSize(r.Plan), r.Need(4, weightBytes*float64(weightCount(outline.Weights)), cellBytes*float64(outline.RowCells+2*d.width)))
 	if err != nil {
 		return nil, err
 	}
@@ -153,17 +177,22 @@ func (d *optimizer) l2() float64 {
 func (d *optimizer) build(specs []flow.Spec) {
 	d.specs = specs
 	d.weights, d.rule.schedule.Momentum = newStore(specs), *cmp.Or(d.run.Plan.Momentum, new(0.0))
-	if d.run.Source.Processes != nil {
+	if d.reducesVariance() && d.set.Len() > 1 {
+		d.snapshot = d.newSnapshot()
+	}
+	if d.run.Source.Processes != nil || d.snapshot != nil {
 		d.summed = newStore(specs)
 	}
 	for range d.rule.Moments {
 		d.rule.moments = append(d.rule.moments, newStore(specs))
 	}
 	for _, spec := range specs {
-		d.parameters = append(d.parameters, &parameter{name: spec.Name, weights: d.weights.byName[spec.Name]})
+		d.parameters = append(d.parameters, &parameter{name: spec.Name, weights: d.weights.byName[spec.Name], gradient: d.summed.byName[spec.Name]})
 	}
 	d.gradient = flow.NewGradient(d.penalized(), d.run.Source.Cols, d.width, d.weights.byName)
 }
+
+func (d *optimizer) reducesVariance() bool { return *cmp.Or(d.run.Plan.VarianceReduction, new(false)) }
 
 func (d *optimizer) penalized() flow.Objective {
 	return objective(d.run.Plan, d.l2()*d.scale*d.scale/float64(d.run.Source.Rows))
@@ -173,7 +202,7 @@ func (d *optimizer) Batches() int { return d.set.Len() }
 
 func (d *optimizer) Close() { d.set.Close() }
 
-func (d *optimizer) Step(_ context.Context, epoch, i int) error {
+func (d *optimizer) Step(ctx context.Context, epoch, i int) error {
 	if d.state.Overflowed {
 		return nil
 	}
@@ -181,12 +210,16 @@ func (d *optimizer) Step(_ context.Context, epoch, i int) error {
 		d.order = d.run.Random(stage.FirstEpochStream + epoch).Perm(d.set.Len())
 		d.noise = d.run.OwnRandom(stage.NoiseStream + epoch).Uint64()
 	}
+	if i == 0 && d.snapshot != nil {
+		if err := d.takeSnapshot(ctx); err != nil {
+			return err
+		}
+	}
 	x, err := d.set.At(d.order[i])
 	if err != nil {
 		return err
 	}
-	d.gradient.Seed(d.noise + uint64(d.order[i]))
-	loss, err := d.differentiate(x)
+	loss, err := d.differentiate(x, d.order[i])
 	if err != nil {
 		return err
 	}
@@ -196,7 +229,10 @@ func (d *optimizer) Step(_ context.Context, epoch, i int) error {
 	}
 	d.state.Loss += loss
 	done := float64(epoch*d.set.Len() + i)
-	schedule.Rate = d.rate() * (1 + math.Cos(math.Pi*done/(float64(d.run.Plan.Epochs)*float64(d.set.Len())))) / 2
+	schedule.Rate, schedule.Left = d.rate(), 1
+	if steps := float64(d.run.Plan.Epochs) * float64(d.set.Len()); d.run.Plan.Schedule != model.Constant {
+		schedule.Rate, schedule.Left = d.rate()*(1+math.Cos(math.Pi*done/steps))/2, 1-done/steps
+	}
 	schedule.Done = done - float64(d.state.Skipped)
 	if d.solver != nil {
 		return step(d.solver, d.parameters)
@@ -214,27 +250,43 @@ func step(solver gorgonia.Solver, parameters []gorgonia.ValueGrad) (err error) {
 	return fault.Mark(fault.ErrSettings, solver.Step(parameters))
 }
 
-// differentiate gives the parameters their gradients on all processes' parts of a batch, and returns its loss.
-func (d *optimizer) differentiate(x *batch.Batch[float32]) (loss float64, err error) {
-	var gradients []kernel.Dense[float32]
-	if x.Rows == 0 {
-		d.summed.Zero()
-	} else if loss, gradients, err = d.gradient.Run(x); err != nil {
+// differentiate gives the parameters their gradients on all processes' parts of batch i, and returns its loss.
+func (d *optimizer) differentiate(x *batch.Batch[float32], i int) (loss float64, err error) {
+	if d.summed.Rows == 0 { // the graph's own arrays serve
+		d.gradient.Seed(d.noise + uint64(i))
+		loss, gradients, err := d.gradient.Run(x)
+		for k, gradient := range gradients {
+			d.parameters[k].(*parameter).gradient = gradient
+		}
+		return loss, err
+	}
+	d.summed.Zero()
+	loss, err = d.addGradient(d.summed, 1, d.gradient, x, i)
+	if err == nil && d.snapshot != nil {
+		_, err = d.addGradient(d.summed, -1, d.snapshot.gradient, x, i)
+	}
+	if err != nil {
 		return 0, err
 	}
 	t := d.run.Source.Processes
-	for k, p := range d.parameters {
-		p := p.(*parameter)
-		if t == nil {
-			p.gradient = gradients[k]
-			continue
-		}
-		p.gradient = d.summed.byName[p.name]
-		if x.Rows > 0 {
-			p.gradient.CopyFrom(gradients[k])
-		}
-	}
 	err = cmp.Or(batch.Sum(t, d.summed.Dense), t.Add(&loss))
+	if d.snapshot != nil {
+		kernel.AddScaled(d.summed.Dense, 1, d.snapshot.mean.Dense, d.summed.Dense)
+	}
+	return loss, err
+}
+
+// addGradient adds a multiple of the gradient of batch i to sum, and returns its loss.
+func (d *optimizer) addGradient(sum store, factor float32, g *flow.Gradient[float32], x *batch.Batch[float32], i int) (float64, error) {
+	if x.Rows == 0 {
+		return 0, nil
+	}
+	g.Seed(d.noise + uint64(i))
+	loss, gradients, err := g.Run(x)
+	for k, gradient := range gradients {
+		part := sum.byName[d.specs[k].Name]
+		kernel.AddScaled(part, factor, gradient, part)
+	}
 	return loss, err
 }
 
@@ -254,8 +306,12 @@ func (d *optimizer) EndEpoch(ctx context.Context, epoch int) (stage.Status, erro
 		}
 	}
 	state, left := &d.state, d.run.Plan.Epochs-epoch
+	tolerance := d.run.Plan.Tolerance
+	if d.run.Plan.Precise { // its last gains come from the rate's fall, and not at a steady pace
+		tolerance /= 100
+	}
 	state.Calm++
-	if math.Abs(state.Loss-state.LastLoss)*float64(max(calmEpochs, left)) > d.run.Plan.Tolerance*math.Abs(state.Loss) {
+	if math.Abs(state.Loss-state.LastLoss)*float64(max(calmEpochs, left)) > tolerance*math.Abs(state.Loss) {
 		state.Calm = 0
 	}
 	state.LastLoss, state.Loss = state.Loss, 0
@@ -269,28 +325,4 @@ func (d *optimizer) EndEpoch(ctx context.Context, epoch int) (stage.Status, erro
 		return status, nil
 	}
 	return status, d.endNoWorse(ctx)
-}
-
-func (d *optimizer) Save(f *safetensors.File) {
-	safetensors.PutMatrix(f, "weights", d.weights.Dense)
-	for i, name := range d.rule.Moments {
-		safetensors.PutMatrix(f, name, d.rule.moments[i].Dense)
-	}
-	if d.state.StartLoss != 0 {
-		safetensors.PutMatrix(f, "start", d.start)
-	}
-	safetensors.PutJSON(f, "descent", d.state)
-}
-
-func (d *optimizer) restore(f *safetensors.File) error {
-	safetensors.GetJSON(f, "descent", &d.state)
-	fits := stage.Restore(f, "weights", d.weights.Dense)
-	for i, name := range d.rule.Moments {
-		fits = fits && stage.Restore(f, name, d.rule.moments[i].Dense)
-	}
-	if d.state.StartLoss != 0 {
-		d.start = d.weights.Clone()
-		fits = fits && stage.Restore(f, "start", d.start)
-	}
-	return stage.Intact(f, fits)
 }

@@ -35,9 +35,12 @@ func (d *optimizer) Network(ctx context.Context) (*network.Network, error) {
 func (d *optimizer) Loss(ctx context.Context) (float64, error) {
 	p := d.run.Plan
 	if !p.Network.Linear() || !p.Loss.Quadratic { // no small excess hangs on it, so float32 will do, unless an error is near its rounding
-		total, err := d.total(ctx, objective(p, 0))
+		if d.value == nil {
+			d.value = new(flow.NewValue(objective(p, 0), d.run.Source.Cols, d.width, d.weights.byName))
+		}
+		total, err := d.total(ctx, *d.value)
 		total /= d.scale * d.scale
-		if err != nil || !p.Loss.Quadratic || total > 1e-3*d.run.Source.Norm {
+		if err != nil || !p.Loss.Quadratic || total > 1e-4*d.run.Source.Norm {
 			return total, err
 		}
 	}
@@ -49,8 +52,7 @@ func (d *optimizer) Loss(ctx context.Context) (float64, error) {
 }
 
 // total adds up an objective over the batches of all processes.
-func (d *optimizer) total(ctx context.Context, o flow.Objective) (total float64, err error) {
-	value := flow.NewValue(o, d.run.Source.Cols, d.width, d.weights.byName)
+func (d *optimizer) total(ctx context.Context, value flow.Value[float32]) (total float64, err error) {
 	failed := d.set.Each(ctx, func(_ int, x *batch.Batch[float32]) {
 		part, cause := value.Run(x)
 		total, err = total+part, cmp.Or(err, cause)

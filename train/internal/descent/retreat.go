@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/lowrank-go/lowrank/internal/kernel"
+	"github.com/lowrank-go/lowrank/internal/network/flow"
 	"github.com/lowrank-go/lowrank/internal/plumbing/wording"
 	"github.com/lowrank-go/lowrank/train/internal/stage"
 )
@@ -21,7 +22,7 @@ const (
 // loss is the run's, with any penalty, in the units of the batches.
 func (d *optimizer) loss(ctx context.Context) (float64, error) {
 	if !d.scalable() {
-		return d.total(ctx, d.penalized())
+		return d.total(ctx, flow.NewValue(d.penalized(), d.run.Source.Cols, d.width, d.weights.byName))
 	}
 	amount, err := d.current().SquaredError(ctx, d.run.Source) // a good start leaves less than float32 resolves
 	return (amount.Value + d.l2()*d.squaredWeights()) * d.scale * d.scale, err

@@ -13,6 +13,7 @@ import (
 type Rule struct {
 	Name          string
 	TakesMomentum bool
+	Precise       bool // as in stage.Method
 	// Moments names the arrays that it keeps, each the size of the weights and zero at first.
 	Moments []string
 	// Rate is the default learning rate. gentle is true for a network that is not linear, or starts near a solution.
@@ -23,12 +24,15 @@ type Rule struct {
 
 // Schedule is where a step stands in its run.
 type Schedule struct {
-	Rate float64 // on its way down a cosine
+	Rate float64 // on its way down a cosine, unless it is constant
+	Left float64 // the share of the run that is still to come, or 1 at a constant rate
 	Done float64 // the steps before this one
 	// Heaviest is the largest squared norm of a batch. Gradients are taken relative to it, so that
 	// one learning rate suits matrices of any scale.
 	Heaviest float64
 	Momentum float64
+
+	spare []float32 // room for one matrix
 }
 
 // ruleSolver is a Rule as a gorgonia.Solver, with a state that can be saved.
@@ -44,6 +48,9 @@ func (s *ruleSolver) Step(parameters []gorgonia.ValueGrad) error {
 		moments := make([]kernel.Dense[float32], len(s.moments))
 		for i, moment := range s.moments {
 			moments[i] = moment.byName[p.name]
+		}
+		if s.Precise {
+			s.schedule.spare = slices.Grow(s.schedule.spare[:0], len(p.weights.Data))[:len(p.weights.Data)]
 		}
 		s.Update(s.schedule, p.weights, p.gradient, moments)
 	}

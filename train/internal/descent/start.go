@@ -11,6 +11,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
 	"github.com/lowrank-go/lowrank/internal/loss"
 	"github.com/lowrank-go/lowrank/internal/network"
+	"github.com/lowrank-go/lowrank/internal/network/measure"
 	"github.com/lowrank-go/lowrank/model/graph"
 	"github.com/lowrank-go/lowrank/train/internal/stage"
 )
@@ -18,6 +19,7 @@ import (
 // initialize sets the weights that the run was given, and the others at random.
 func (d *optimizer) initialize(ctx context.Context) error {
 	p, rng := d.run.Plan, d.run.Random(stage.WeightStream)
+	embeds := d.run.StartsLinear && len(p.Layers) > 0
 	d.weights.Zero()
 	for _, spec := range d.specs {
 		w := d.weights.byName[spec.Name]
@@ -25,10 +27,18 @@ func (d *optimizer) initialize(ctx context.Context) error {
 			size := cmp.Or(p.InitScale, 1) / math.Sqrt(float64(max(w.Rows, w.Cols)))
 			kernel.AddScaled(w, float32(size), linalg.Uniform[float32](w.Rows, w.Cols, rng), w)
 		}
-		if given, found := d.run.Start[spec.Name]; found {
+		if given, found := d.run.Start[spec.Name]; found && !embeds {
 			units := min(given.Cols, w.Cols)
 			kernel.ConvertInto(w.ColRange(0, units), given.ColRange(0, units))
 		}
+	}
+	if embeds {
+		linear := measure.Weights{Encoder: d.run.Start[graph.EncoderWeights], Basis: d.run.Start[graph.DecoderWeights]}
+		p.Network.Embed(d.weights.byName, linear, d.run.StartMean)
+		return nil
+	}
+	if p.Precise && d.run.Start == nil && !p.Tied { // the parts of a random start along weak directions fade very slowly
+		d.weights.byName[graph.DecoderWeights].CopyFrom(d.weights.byName[graph.EncoderWeights])
 	}
 	if d.run.Start == nil && !p.Loss.Quadratic && p.InitScale == 0 {
 		if err := d.shrinkStart(ctx); err != nil {

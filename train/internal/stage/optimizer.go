@@ -23,6 +23,10 @@ type Method struct {
 	// Activation is that of the network that it brings, if it brings one.
 	Activation model.Activation
 
+	// Precise marks gradient descent that is to reach the SVD. On the linear network it brings what that
+	// takes: a small start with both layers alike, variance reduction, extra units, and more steps.
+	Precise bool
+
 	// The defaults. Rate takes the number of columns, and whether the network is not linear or starts near a solution.
 	Epochs    int
 	Tolerance float64

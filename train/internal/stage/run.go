@@ -36,6 +36,8 @@ type Plan struct {
 	Method  Method
 	// LinearStart marks a run whose first stage is newton's, which finds the start for Method.
 	LinearStart bool
+	// Precise is the Method's, on the linear network under the squared error.
+	Precise bool
 
 	Epochs int // at most
 	// WatchAngle also holds the estimated angle to what equivalence needs.
@@ -76,8 +78,11 @@ type Run struct {
 	At     Position
 	Stop   model.Stop // empty until the stage has ended
 	// Start has the weights to start from, or is nil. They may have more or fewer units than the run.
-	Start  flow.Weights[float64]
-	Notice func(text string)
+	Start flow.Weights[float64]
+	// StartsLinear says that Start is the linear network, of a matrix that is centred by StartMean more than the run's.
+	StartsLinear bool
+	StartMean    []float64
+	Notice       func(text string)
 
 	// These an optimiser sets.
 

@@ -1,0 +1,158 @@
+package train
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/internal/batch"
+	"github.com/lowrank-go/lowrank/internal/holdout"
+	"github.com/lowrank-go/lowrank/internal/network"
+	"github.com/lowrank-go/lowrank/internal/network/measure"
+	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
+	"github.com/lowrank-go/lowrank/internal/processes"
+	"github.com/lowrank-go/lowrank/model"
+)
+
+// AutoRank, as the rank of Fit or of a grid, stands for that of ChooseRank.
+const AutoRank = math.MinInt32
+
+// ChooseRank finds the rank of the linear network that best predicts each held-out cell from the rest of its row, by
+// five-fold cross-validation over the rows. One fit for each fold scores all ranks up to its own, and that is doubled while
+// the error still falls. Of the settings, only the preparation, any biases, the method and the seed count.
+func ChooseRank(ctx context.Context, x mat.Matrix, settings *Settings) (*model.RankChoice, error) {
+	s := cmp.Or(settings, &Settings{})
+	if err := cmp.Or(s.Validate(), s.CheckRank(AutoRank, 0, 0)); err != nil {
+		return nil, err
+	}
+	c, err := newCrossValidation(x, s)
+	if err != nil {
+		return nil, err
+	}
+	// One fold finds how far to look, and all decide.
+	best, err := c.search(ctx, 1, firstTrialRank)
+	if err == nil {
+		_, err = c.search(ctx, holdout.Folds, max(firstTrialRank, withMargin(withMargin(best))))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return c.choose(), nil
+}
+
+// search returns the best rank on that many folds. It looks up to the given one, and further for as long as the error falls at the end.
+func (c *crossValidation) search(ctx context.Context, folds, rank int) (int, error) {
+	for {
+		curve, err := c.curve(ctx, folds, min(rank, c.largest))
+		if err != nil {
+			return 0, err
+		}
+		best, last := floats.MinIdx(curve), len(curve)-1
+		fallsAgain := best < last*3/4 && curve[last] < curve[last*3/4]
+		if last == c.largest || withMargin(best) <= last && !fallsAgain {
+			return best, nil
+		}
+		rank = 2 * last
+		if folds > 1 { // the first fold has shown about where the end is
+			rank = withMargin(withMargin(last))
+		}
+	}
+}
+
+const firstTrialRank = 8
+
+// withMargin is how far the curve has to be known, for its least point to be that rank.
+func withMargin(rank int) int { return rank + max(2, rank/5) }
+
+type crossValidation struct {
+	x        *data.Matrix
+	settings Settings
+	largest  int
+	errors   [holdout.Folds][]float64 // by rank
+}
+
+func newCrossValidation(x mat.Matrix, s *Settings) (*crossValidation, error) {
+	preparation, err := preparationOf(x, s.Preparation)
+	if err != nil {
+		return nil, err
+	}
+	preparation.Center = preparation.Center || s.HasBiases()
+	// Axes that are rough only in the noise predict as well as exact ones.
+	c := &crossValidation{settings: Settings{Preparation: preparation, Method: s.Method, Seed: s.Seed, Tolerance: 3e-4, OnEpoch: s.OnEpoch}}
+	if c.x, err = data.From(x); err != nil {
+		return nil, err
+	}
+	rows, columns, _, err := processes.Shape(c.x)
+	if err == nil && (rows < holdout.Folds || columns < 2) {
+		err = fault.Errorf(data.ErrValues, "choosing the rank needs at least %d rows and 2 columns, and the matrix is %d x %d", holdout.Folds, rows, columns)
+	}
+	c.largest = min(rows-(rows+holdout.Folds-1)/holdout.Folds, columns) - 1
+	return c, err
+}
+
+// curve returns the errors of that many folds together, for the ranks up to at least that one.
+func (c *crossValidation) curve(ctx context.Context, folds, rank int) (total []float64, err error) {
+	for fold := range folds {
+		if len(c.errors[fold]) <= rank {
+			if c.errors[fold], err = c.score(ctx, fold, rank); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return sumOf(c.errors[:folds]), nil
+}
+
+// sumOf adds up curves, as far as all go.
+func sumOf(curves [][]float64) []float64 {
+	total := slices.Clone(slices.MinFunc(curves, func(a, b []float64) int { return len(a) - len(b) }))
+	clear(total)
+	for _, curve := range curves {
+		floats.Add(total, curve[:len(total)])
+	}
+	return total
+}
+
+func (c *crossValidation) score(ctx context.Context, fold, rank int) ([]float64, error) {
+	kept, heldOut, err := holdout.RowFold(c.x, fold, c.settings.Seed)
+	if err != nil {
+		return nil, err
+	}
+	fitted, err := Fit(ctx, kept, rank, &c.settings)
+	if err != nil {
+		return nil, err
+	}
+	return network.On(ctx, network.Of(fitted), fitted.Transform, nil, heldOut, func(n *network.Network, ctx context.Context, s *batch.Source) ([]float64, error) {
+		// An axis that the training rows do not have is arbitrary.
+		axes := n.Matrices().Basis.Clone()
+		for k, sigma := range fitted.SingularValues {
+			if sigma == 0 {
+				axes.ColRange(k, k+1).Zero()
+			}
+		}
+		return measure.PredictionErrors(ctx, s, axes)
+	})
+}
+
+// choose takes the least rank whose error is above the best one's by no more than the standard error of that difference.
+func (c *crossValidation) choose() *model.RankChoice {
+	choice := &model.RankChoice{Errors: sumOf(c.errors[:])}
+	best := floats.MinIdx(choice.Errors)
+	for ; choice.Rank < best; choice.Rank++ {
+		differences := make([]float64, len(c.errors))
+		for fold, errors := range c.errors {
+			differences[fold] = errors[choice.Rank] - errors[best]
+		}
+		mean, deviation := stat.MeanStdDev(differences, nil)
+		if mean <= stat.StdErr(deviation, holdout.Folds)+1e-12*choice.Errors[0] {
+			break
+		}
+	}
+	choice.Predicts, choice.Rank = choice.Rank > 0, max(1, choice.Rank)
+	return choice
+}

@@ -1,0 +1,68 @@
+package train_test
+
+import (
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/lowrank-go/lowrank/data"
+	. "github.com/lowrank-go/lowrank/internal/testkit"
+	"github.com/lowrank-go/lowrank/model"
+	"github.com/lowrank-go/lowrank/train"
+)
+
+func planted(seed uint64, rows, columns, rank int) *mat.Dense {
+	rng := Seeded(seed)
+	x := Random(rng, rows, columns, 1)
+	if rank > 0 {
+		var signal mat.Dense
+		signal.Mul(Random(rng, rows, rank, 1), Random(rng, rank, columns, 1))
+		x.Add(x, &signal)
+	}
+	x.Apply(func(_, j int, v float64) float64 { return v + float64(j%5) }, x)
+	return x
+}
+
+func TestThePlantedRankIsChosen(t *testing.T) {
+	centered := data.Preparation{Center: true}
+	for _, rank := range []int{0, 1, 7, 9, 40} {
+		for _, s := range []train.Settings{{Preparation: centered}, {Preparation: centered, Method: train.SVD}, {Architecture: model.Architecture{Bias: true}}} {
+			network := Must(train.Fit(t.Context(), planted(uint64(rank), 400, 150, rank), train.AutoRank, &s))
+			choice := network.Training.RankChoice
+			if network.Rank() != max(1, rank) || choice.Predicts != (rank > 0) || strings.Contains(choice.Reason(), "No rank") == choice.Predicts {
+				t.Errorf("for rank %d: %d. %s", rank, network.Rank(), choice.Reason())
+			}
+		}
+	}
+}
+
+func TestTheRankIsChosenAlikeFromDiskAndAmongProcesses(t *testing.T) {
+	x := mat.DenseCopyOf(Counts(Seeded(1), 600, 120, 60))
+	for _, weighting := range []data.Weighting{data.Binary, data.Log, data.TFIDF, data.PPMI} {
+		s := train.Settings{Preparation: data.Preparation{Weighting: weighting, Center: true}}
+		want := Must(train.ChooseRank(t.Context(), Stored(x, 0), &s))
+		streamed := Stored(x, 100<<20)
+		Same(t, "streamed errors", Vector(Must(train.ChooseRank(t.Context(), streamed, &s)).Errors[:6]...), Vector(want.Errors[:6]...), 1e-2)
+		streamed.Close()
+		Near(t, "rank of four processes", float64(fitTogether(t, x, 0, []int{1, 1, 200}, train.AutoRank, s).Rank()), float64(want.Rank), 2)
+	}
+}
+
+func TestChoosingTheRankMakesNoSparseMatrixDense(t *testing.T) {
+	const side = 60000 // a dense copy would take 29 GB
+	b, rng := data.NewBuilder(0), Seeded(1)
+	for i := range 300 {
+		for j := range 30 {
+			b.Add(i*199, (i%2*30+j)*997, 1+rng.Float64()/9)
+		}
+	}
+	Near(t, "rank", float64(Must(train.ChooseRank(t.Context(), Must(b.Build(side, side)), &train.Settings{Preparation: data.Preparation{Center: true}})).Rank), 2, 0)
+}
+
+func TestOnlyTheLinearNetworkHasItsRankChosen(t *testing.T) {
+	_, err := train.Fit(t.Context(), planted(1, 30, 9, 2), train.AutoRank, &train.Settings{Activation: model.ReLU})
+	Fails(t, err, "only for the linear network")
+	_, err = train.Fit(t.Context(), planted(1, 4, 9, 2), train.AutoRank, nil)
+	Fails(t, err, "at least 5 rows")
+}
