@@ -36,6 +36,7 @@ type Comparison struct {
 	x, heldOut *data.Prepared             // heldOut has the baseline's transform
 	shown      map[int]*model.Autoencoder // by group
 	baseline   *evaluate.Baseline
+	classes    classes
 }
 
 // Shape is the size of a matrix.
@@ -89,6 +90,14 @@ func (c *Comparison) Finished() bool { return c.Best != nil && !c.Runs[c.Best.Ru
 
 // Judge compares a network that is already trained with the SVD of x.
 func Judge(ctx context.Context, x *data.Matrix, network *model.Autoencoder, solver evaluate.Solver) (*Comparison, error) {
+	return JudgeWithClasses(ctx, x, network, solver, nil)
+}
+
+// JudgeWithClasses is Judge, and also scores both sets of codes by a class for each row.
+func JudgeWithClasses(ctx context.Context, x *data.Matrix, network *model.Autoencoder, solver evaluate.Solver, classes []string) (*Comparison, error) {
+	if err := checkClasses(x, classes); err != nil {
+		return nil, err
+	}
 	prepared, err := network.Prepare(x)
 	if err != nil {
 		return nil, err
@@ -97,6 +106,7 @@ func Judge(ctx context.Context, x *data.Matrix, network *model.Autoencoder, solv
 	if err != nil {
 		return nil, err
 	}
+	c.classes.trained = classes
 	return c, c.add(ctx, 0, network)
 }
 
@@ -151,6 +161,11 @@ func (c *Comparison) judge(ctx context.Context, run Run, network *model.Autoenco
 	}
 	if c.heldOut != nil {
 		if run.HeldOut, err = c.measureHeldOut(ctx, network, exact); err != nil {
+			return err
+		}
+	}
+	if c.classes.trained != nil && !run.Diverged() {
+		if run.Classes, err = c.scoreClasses(ctx, network, exact); err != nil {
 			return err
 		}
 	}

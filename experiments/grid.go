@@ -39,6 +39,8 @@ type Grid struct {
 	Solver   evaluate.Solver
 	// Holdout is the share of rows kept out of the weighting, the training and the SVD.
 	Holdout float64
+	// Classes, if not nil, has one for each row. They score the codes, and never reach training.
+	Classes []string
 	// OnEpoch, if not nil, is called after each epoch of run number run, from 0, of runs.
 	OnEpoch func(run, runs int, p train.Progress)
 }
@@ -194,13 +196,17 @@ func (g *Grid) ranks(ctx context.Context, x *data.Matrix, rows, columns int) (ra
 // Run trains and judges every point against one SVD. A point that diverges is a Run that says so.
 // If the context ends, the runs finished so far are returned with its error.
 func (g *Grid) Run(ctx context.Context, x *data.Matrix) (*Comparison, error) {
-	if err := g.Validate(); err != nil {
+	if err := cmp.Or(g.Validate(), checkClasses(x, g.Classes)); err != nil {
+		return nil, err
+	}
+	if err := g.Settings.CheckValues(x); err != nil {
 		return nil, err
 	}
 	var heldOut *data.Matrix
+	var places []int
 	if g.Holdout > 0 {
 		var err error
-		if x, heldOut, _, err = holdout.Rows(x, g.Holdout, g.seeds()[0]); err != nil {
+		if x, heldOut, places, err = holdout.Rows(x, g.Holdout, g.seeds()[0]); err != nil {
 			return nil, err
 		}
 	}
@@ -223,7 +229,7 @@ func (g *Grid) Run(ctx context.Context, x *data.Matrix) (*Comparison, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.RankChoice = choice
+	c.RankChoice, c.classes = choice, splitClasses(g.Classes, places)
 	for i, p := range points {
 		if g.OnEpoch != nil {
 			p.settings.OnEpoch = func(progress train.Progress) { g.OnEpoch(i, len(points), progress) }

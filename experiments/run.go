@@ -47,7 +47,8 @@ type Run struct {
 	// Fastest marks the quickest equivalent run of each rank.
 	Fastest bool `json:"fastest"`
 
-	HeldOut *HeldOut `json:"holdout,omitempty"`
+	HeldOut *HeldOut     `json:"holdout,omitempty"`
+	Classes *ClassScores `json:"classes,omitempty"`
 
 	otherRows bool // whether the network was fitted to another matrix
 }
@@ -66,6 +67,9 @@ type HeldOut struct {
 func newRun(rank, group int, activation model.Activation, t model.Training) Run {
 	if t.LearningRate > 0 { // a model leaves out the defaults
 		t.Schedule, t.VarianceReduction = cmp.Or(t.Schedule, model.Cosine), cmp.Or(t.VarianceReduction, new(false))
+	}
+	if t.Denoising != nil {
+		t.Dropout = &t.Denoising.Dropout
 	}
 	return Run{
 		Descent: t.Descent, LinearStart: t.LinearStart, ValueHistory: t.ValueHistory,

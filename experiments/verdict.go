@@ -128,7 +128,8 @@ func (r *Run) lossVerdict(target string) string {
 	}
 	text := fmt.Sprintf("On %s the network's %s loss is %.5g a row, and that of %s %.5g.", rows, r.LossName, losses.Autoencoder, target, losses.SVD)
 	if !math.IsNaN(losses.Means) {
-		text += fmt.Sprintf(" The columns' means have %.5g.", losses.Means)
+		text += fmt.Sprintf(" The columns' means have %.5g. To be a probability, the SVD is clipped and has %g of those means mixed in, "+
+			"the share that did best on the training rows.", losses.Means, losses.Mixture)
 	}
 	return text + r.caveat()
 }

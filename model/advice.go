@@ -18,6 +18,8 @@ const (
 
 func (t Training) descentAdvice() string {
 	switch {
+	case t.Hidden() > 0:
+		return "Under dropout the optimum is not the SVD."
 	case t.Obstacle == RateTooLow:
 		return wording.Sprintf("The rate is far below the default, and the error fell slowly; use a Settings.LearningRate well above %.3g.", t.LearningRate)
 	case t.Obstacle == RateTooHigh && t.Schedule == Constant:

@@ -92,3 +92,19 @@ func (a *Autoencoder) SquaredError(ctx context.Context, x mat.Matrix) (float64, 
 func (a *Autoencoder) Loss(ctx context.Context, x mat.Matrix) (float64, error) {
 	return on(ctx, a, x, (*network.Network).TotalLoss)
 }
+
+// Misfit says how badly a row fits a network.
+type Misfit struct {
+	Loss float64
+	// WorstColumn is the place of the model's column whose loss is furthest above that of a perfect prediction, or -1 if none is.
+	WorstColumn int
+}
+
+// Misfits returns each row's part of Loss, without holding the reconstruction. For a program's own loss with no Measure, it uses the squared error.
+func (a *Autoencoder) Misfits(ctx context.Context, x mat.Matrix) (misfits []Misfit, err error) {
+	rows, err := on(ctx, a, x, (*network.Network).Misfits)
+	for _, row := range rows {
+		misfits = append(misfits, Misfit(row))
+	}
+	return misfits, err
+}

@@ -1,6 +1,10 @@
 package model
 
-import "github.com/lowrank-go/lowrank/data"
+import (
+	"cmp"
+
+	"github.com/lowrank-go/lowrank/data"
+)
 
 // Stop says why training ended.
 type Stop string
@@ -38,7 +42,12 @@ type Descent struct {
 	// VarianceReduction corrects each batch's gradient by that at a snapshot of the weights, taken once an epoch (SVRG;
 	// Johnson and Zhang, 2013). It triples the work. By default only Muon on the linear network has it.
 	VarianceReduction *bool `json:"variance_reduction,omitempty"`
+	// Dropout is the share of input cells that training hides. By default only the multinomial loss has any.
+	Dropout *float64 `json:"dropout,omitempty"`
 }
+
+// Hidden is the dropout, or zero.
+func (d Descent) Hidden() float64 { return *cmp.Or(d.Dropout, new(0.0)) }
 
 // Training records how a network was fitted, with every default filled in.
 type Training struct {
@@ -87,6 +96,8 @@ type Training struct {
 	// History has the loss after each epoch.
 	History []float64 `json:"history,omitempty"`
 
+	// HeldOut is set if some rows chose the epoch.
+	HeldOut *HeldOut `json:"holdout,omitempty"`
 	// RankChoice is set if the rank was chosen from the data.
 	RankChoice *RankChoice `json:"rank_choice,omitempty"`
 	// ValueHistory has the singular values after each epoch, for a linear network under Settings.ExactHistory. It is not saved.
@@ -96,4 +107,11 @@ type Training struct {
 	// Times are not saved, so that equal runs give equal files.
 	Seconds        float64   `json:"-"`
 	HistorySeconds []float64 `json:"-"`
+}
+
+// HeldOut tells of the epoch that was kept, for having the least loss on rows that were not trained on.
+type HeldOut struct {
+	Rows  int     `json:"rows"`
+	Epoch int     `json:"kept_epoch"`
+	Loss  float64 `json:"loss"` // the mean for a row
 }

@@ -103,12 +103,15 @@ func ExampleEmbed() {
 	// Output: tennis 1.00
 }
 
-// Only the squared error has the SVD for its optimum. The others are for the cells that a row lacks.
+// Only the squared error has the SVD for its optimum. The others are for the cells that a row lacks, and for counts and bits.
 func ExampleLosses() {
 	x, _, err := format.Read("../docs/examples/ratings.csv", nil)
 	check(err)
 	for _, loss := range train.Losses() {
 		settings := &train.Settings{Loss: loss}
+		if loss == train.Bernoulli {
+			settings.Preparation.Weighting = data.Binary
+		}
 		if loss == train.Denoising {
 			settings.Denoising = &model.Denoising{Dropout: 0.5, Penalty: train.DefaultDenoising().Penalty}
 		}
@@ -117,7 +120,9 @@ func ExampleLosses() {
 		fmt.Println(loss, network.Training.Stop)
 	}
 	// Output:
+	// bernoulli epoch limit
 	// denoising stopped improving
+	// multinomial epoch limit
 	// observed stopped improving
 	// squared converged
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/batch"
+	"github.com/lowrank-go/lowrank/internal/holdout"
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/network"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
@@ -59,8 +60,8 @@ func FitEnergy(ctx context.Context, x mat.Matrix, energy float64, settings *Sett
 		return nil, err
 	case !(energy > 0 && energy <= 1):
 		return nil, fault.Settingf("the energy must be above 0 and at most 1, not %g", energy)
-	case !j.settings.parts().Method.Needs.SquaredError || j.settings.L2 != 0 || j.settings.Checkpoint.Path != "" || j.settings.Monitor != nil:
-		return nil, fault.Settingf("choosing the rank by energy needs newton or svd, with no other loss, relu, L2 penalty, monitor or checkpoint")
+	case !j.settings.parts().Method.Needs.SquaredError || j.settings.L2 != 0 || j.settings.Checkpoint.Path != "" || j.settings.Monitor != nil || j.heldOut != nil:
+		return nil, fault.Settingf("choosing the rank by energy needs newton or svd, with no other loss, relu, L2 penalty, holdout, monitor or checkpoint")
 	}
 	largest, goal := min(j.source.Rows, j.source.Cols), (energy-1e-12)*j.source.Norm
 	for rank := DefaultRank(largest, largest); ; rank = min(2*rank, largest) {
@@ -84,6 +85,7 @@ type job struct {
 	settings  Settings
 	source    *batch.Source
 	judged    *batch.Source // the same or, for a network with biases, centred
+	heldOut   *data.Matrix  // nil without Settings.Holdout
 	transform data.Transform
 	started   time.Time // moved on by any time that does not count as training
 }
@@ -100,7 +102,22 @@ func newJob(x mat.Matrix, settings *Settings) (*job, error) {
 	if err := j.settings.Validate(); err != nil {
 		return nil, err
 	}
+	if j.settings.Holdout > 0 {
+		if x, err = j.setApart(x); err != nil {
+			return nil, err
+		}
+	}
 	return j, j.prepare(x, j.settings.parts())
+}
+
+// setApart returns the rows to train on, and keeps the others.
+func (j *job) setApart(x mat.Matrix) (kept *data.Matrix, err error) {
+	all, err := data.From(x)
+	if err != nil {
+		return nil, err
+	}
+	kept, j.heldOut, _, err = holdout.Rows(all, j.settings.Holdout, j.settings.Seed)
+	return kept, cmp.Or(err, j.settings.CheckValues(all))
 }
 
 // preparationOf is the one asked for or, if none is, any that x has been prepared by.
@@ -169,6 +186,9 @@ func (j *job) fit(ctx context.Context, rank int) (stage.Fitted, stage.Plan, erro
 	if p.Method.Stages != nil {
 		r := &run{job: j, Run: stage.Run{Source: j.source, Plan: p, Notice: j.notice}}
 		fitted, err := r.train(ctx)
+		if err == nil && j.heldOut != nil {
+			err = r.noteKeptEpoch()
+		}
 		return fitted, r.outcome(), err
 	}
 	passes := 0

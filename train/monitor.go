@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lowrank-go/lowrank/internal/network"
+	"github.com/lowrank-go/lowrank/internal/processes"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train/internal/stage"
 )
@@ -111,6 +112,13 @@ func StopOnHeldOut(rows mat.Matrix, patience int) Monitor {
 	}
 }
 
+func keepBestEpoch(e *Epoch) error {
+	if e.run.heldOut == nil {
+		return nil
+	}
+	return StopOnHeldOut(e.run.heldOut, math.MaxInt)(e)
+}
+
 func (r *run) recordsValues() bool {
 	return r.settings.ExactHistory && r.Plan.Network.Linear() && r.Plan.Loss.Quadratic
 }
@@ -143,7 +151,7 @@ func reportProgress(e *Epoch) error {
 // watch shows an epoch to the monitors, and returns why the stage ends, if it does.
 func (r *run) watch(e *Epoch) (model.Stop, error) {
 	defer r.pause()()
-	for _, monitor := range []Monitor{recordHistory, reportProgress, r.settings.Monitor} {
+	for _, monitor := range []Monitor{recordHistory, reportProgress, keepBestEpoch, r.settings.Monitor} {
 		if monitor == nil {
 			continue
 		}
@@ -154,4 +162,10 @@ func (r *run) watch(e *Epoch) (model.Stop, error) {
 		}
 	}
 	return e.status.Stop, nil
+}
+
+func (r *run) noteKeptEpoch() error {
+	rows, _, _, err := processes.Shape(r.heldOut)
+	r.Plan.HeldOut = &model.HeldOut{Rows: rows, Epoch: r.At.KeptEpoch, Loss: r.At.KeptLoss / float64(rows)}
+	return err
 }

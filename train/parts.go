@@ -36,6 +36,10 @@ const (
 	Denoising Loss = "denoising"
 	// Observed is the squared error of the known cells alone, with biases; see data.NewPartial.
 	Observed Loss = "observed"
+	// Multinomial is the negative log likelihood of each row's counts. The prediction is the row's shares.
+	Multinomial Loss = "multinomial"
+	// Bernoulli is the cross-entropy of cells from 0 to 1. The prediction is each cell's chance.
+	Bernoulli Loss = "bernoulli"
 )
 
 // A built-in optimiser is one line here, as a loss is in package loss. The checks, the checkpoints and the flags follow from it.

@@ -50,7 +50,7 @@ func (s *Settings) parts() (p stage.Plan) {
 	// Layers keep a random start if anything says how that is to be trained.
 	unasked := cmp.Or(s.Optimizer, Newton) == Newton && s.Solver == nil && s.InitScale == 0
 	p.LinearStart = p.Method.Takes.Gradients && p.Loss.Quadratic && !p.Network.Linear() && (p.Network.TwoMatrices() || unasked && p.Network.HoldsLinear(0))
-	p.Precise = p.Method.Precise && p.Network.Linear() && p.Loss.Quadratic
+	p.Precise = p.Method.Precise && p.Network.Linear() && p.Loss.Quadratic && s.Descent.Hidden() == 0
 
 	// With biases, centring changes no network that they can express. Newton and scaling need it,
 	// and without it the mean swamps the first steps of deep layers.
@@ -90,6 +90,9 @@ func (j *job) plan(rank int) (p stage.Plan, err error) {
 	}
 	if m.Takes.Gradients {
 		p.Epochs = cmp.Or(s.Epochs, descent.DefaultEpochs(p, j.source.Rows))
+	}
+	if p.Dropout == nil && p.Loss.Dropout > 0 {
+		p.Dropout = new(p.Loss.Dropout)
 	}
 	if p.Precise {
 		p.VarianceReduction, p.Tolerance = cmp.Or(p.VarianceReduction, new(true)), cmp.Or(s.Tolerance, preciseTolerance)

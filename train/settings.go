@@ -50,7 +50,7 @@ type Settings struct {
 	// InitScale multiplies the random weights that gradient descent starts from; default 1, and 0.01 for Muon on the linear network.
 	InitScale float64
 	Momentum  *float64 // of SGD and Muon; default 0.9
-	// Descent has the schedule of the rate, and variance reduction.
+	// Descent has the schedule of the rate, variance reduction and dropout.
 	Descent model.Descent
 	// RawWeights leaves the weights as trained, and not turned to ordered axes. Newton's lie on those already.
 	RawWeights bool
@@ -63,6 +63,8 @@ type Settings struct {
 	// ExtraUnits are trained beside the rank and dropped at the end. They speed Newton up. By
 	// default it starts with about a quarter more, and adds others where singular values crowd.
 	ExtraUnits int
+	// Holdout is a share of the rows that is not trained on. The epoch with the least loss on them is kept.
+	Holdout float64
 	// ExactHistory measures the loss after each epoch by a pass over the matrix, which is left
 	// out of the times. Otherwise the history has training's own estimates.
 	ExactHistory bool
@@ -139,6 +141,20 @@ func (s *Settings) CheckRank(rank, rows, columns int) error {
 	return nil
 }
 
+// CheckValues names the first cell of x that, once weighted, the loss cannot take. Fit does so too; this serves before x is split.
+func (s *Settings) CheckValues(x *data.Matrix) error {
+	l := s.parts().Loss
+	if l.Check == nil {
+		return nil
+	}
+	prepared, err := s.Preparation.Prepare(x)
+	if err != nil {
+		return err
+	}
+	defer prepared.Close()
+	return l.CheckValues(prepared.Weighted)
+}
+
 // SetPenalty sets L2 or, under the denoising loss, the penalty of that.
 func (s *Settings) SetPenalty(penalty float64) {
 	if !s.parts().Method.Takes.Denoising {
@@ -149,8 +165,12 @@ func (s *Settings) SetPenalty(penalty float64) {
 	s.Denoising.Penalty = penalty
 }
 
-// SetDropout sets the dropout of the denoising loss.
+// SetDropout sets the dropout of gradient descent or, under the denoising loss, that of the loss.
 func (s *Settings) SetDropout(share float64) {
+	if !s.parts().Method.Takes.Denoising {
+		s.Descent.Dropout = &share
+		return
+	}
 	s.Denoising = new(*cmp.Or(s.Denoising, new(DefaultDenoising())))
 	s.Denoising.Dropout = share
 }

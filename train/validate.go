@@ -39,6 +39,8 @@ func (s *Settings) checkRanges() error {
 		return fault.Settingf("there may be %d layers, each of 1 to %d units", mostLayers, mostUnits)
 	case d != nil && !(share(d.Dropout) && d.Penalty >= 0 && d.Penalty < 1e12):
 		return fault.Settingf("the dropout must be from 0 to below 1, and the penalty from 0 to 1e12")
+	case !share(s.Descent.Hidden()) || !share(s.Holdout):
+		return fault.Settingf("the dropout and the holdout must be from 0 to below 1")
 	case s.Momentum != nil && !share(*s.Momentum):
 		return fault.Settingf("momentum is from 0 to below 1")
 	}
@@ -125,6 +127,8 @@ func (s *Settings) options(p stage.Plan) []option {
 		optional("momentum", &s.Momentum, takes.Momentum),
 		optional("scale for a random start", &s.InitScale, takes.Gradients && !p.LinearStart && s.Init == nil),
 		optional(wording.Sprintf("dropout without Settings.Loss=denoising"), &s.Denoising, takes.Denoising),
+		optional(wording.Sprintf("dropout without Settings.Loss=denoising"), &s.Descent.Dropout, takes.Gradients),
+		optional("holdout", &s.Holdout, takes.Epochs),
 	}
 }
 
@@ -162,6 +166,10 @@ func checkPreparation(p stage.Plan) error {
 		return fault.Settingf("an output %s cannot rebuild a centred matrix; leave out %s", p.Network.Activation, culprit)
 	case p.Preparation.Center && (p.Loss.Input != nil || p.Loss.Check != nil):
 		return fault.Settingf("the %s loss cannot take a centred matrix; leave out %s", p.Loss.Name, culprit)
+	case p.Loss.Check != nil && (p.Preparation.RowPower != 0 || p.Preparation.ColumnPower != 0):
+		return fault.Settingf("the %s loss takes no powers of rows or columns", p.Loss.Name)
+	case p.Loss.Link != nil && p.Network.Stacked() && !p.Network.FreeOutput():
+		return fault.Settingf("the %s loss has its own function on the output; leave out the activation %s", p.Loss.Name, p.Network.Activation)
 	case p.Loss.Partial && p.Preparation != data.Preparation{Weighting: data.Raw}:
 		return fault.Settingf("the %s loss takes the values as they are, with no weighting, centring or powers", p.Loss.Name)
 	}

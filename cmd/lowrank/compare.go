@@ -5,12 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
+	"os"
 	"strconv"
 
 	"github.com/spf13/cobra"
 
 	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/data/format"
 	"github.com/lowrank-go/lowrank/experiments"
 	"github.com/lowrank-go/lowrank/experiments/evaluate"
 	"github.com/lowrank-go/lowrank/experiments/report"
@@ -23,10 +24,10 @@ type compareCommand struct {
 	*app
 	input
 	training
-	grid                      experiments.Grid
-	model, report, csv, image string
-	charts                    []string // NAME=FILE, or FILE
-	maxExcess                 float64
+	grid                               experiments.Grid
+	model, report, csv, image, classes string
+	charts                             []string // NAME=FILE, or FILE
+	maxExcess                          float64
 }
 
 func (a *app) compare() *cobra.Command {
@@ -49,6 +50,7 @@ Flags that take lists run every combination. INPUT defaults to jieba-small.`,
 	c.training.register(flags, listsOfAll)
 	flags.Var(fraction(&c.grid.Holdout), "holdout", "share of rows to keep out of training and report the error of")
 	flags.Var(oneOf(&c.grid.Solver, evaluate.Auto, evaluate.Dense, evaluate.Krylov), "svd", "solver of the exact SVD: auto, dense or krylov (default auto)")
+	flags.StringVar(&c.classes, "classes", "", "score both sets of codes by each row's class, from a `file or column`; training never sees it")
 	flags.StringVar(&c.model, "model", "", "judge the model saved in this `file` instead of training")
 	flags.Var(fileName(&c.report, ".html", ".htm"), "report", "write a page of charts to this HTML `file`")
 	flags.StringArrayVar(&c.charts, "chart", nil, "write one chart as `[NAME=]FILE`, .svg or .png; may be repeated. NAME is "+label.Alternatives(report.Charts())+" (default epochs, or pictures for a PNG if the rows are such)")
@@ -78,14 +80,13 @@ func (c *compareCommand) run(ctx context.Context, arguments []string) error {
 	for _, chart := range charts {
 		outputs = append(outputs, chart.path)
 	}
-	if err := cmp.Or(err, c.checkFlags(), c.checkOutputs(append([]string{c.model}, arguments...), outputs...), checkOutsideShards(arguments, c.csv)); err != nil {
+	if err := cmp.Or(err, c.checkFlags(), c.checkOutputs(append([]string{c.model, c.classes}, arguments...), outputs...), checkOutsideShards(arguments, c.csv)); err != nil {
 		return err
 	}
-	if !slices.Contains(c.ranks, train.AutoRank) && slices.ContainsFunc(charts, func(f chartFile) bool { return f.name == report.Choice }) {
-		return usagef("the chart choice needs --rank auto")
+	if err := c.checkCharts(charts); err != nil {
+		return err
 	}
-	c.Partial = c.partial()
-	m, info, err := c.readShards(ctx, c.input, arguments)
+	m, info, err := c.readWithClasses(ctx, arguments)
 	if err != nil {
 		return err
 	}
@@ -117,6 +118,28 @@ func (c *compareCommand) run(ctx context.Context, arguments []string) error {
 	}
 	return cmp.Or(show(c.app, comparison, c.text(comparison, name, spread)...),
 		c.writeFiles(context.WithoutCancel(ctx), comparison, name, charts), interrupted, c.checkResults(comparison))
+}
+
+// readWithClasses takes --classes for a file if there is one of that name, and otherwise for a column.
+func (c *compareCommand) readWithClasses(ctx context.Context, arguments []string) (*data.Matrix, format.Info, error) {
+	if c.classes != "" && c.processes != nil {
+		return nil, format.Info{}, usagef("--classes does not run on several processes")
+	}
+	file, err := os.Stat(c.classes)
+	fromFile := err == nil && !file.IsDir()
+	if !fromFile {
+		c.ClassColumn = c.classes
+	}
+	c.Partial = c.partial()
+	m, info, err := c.readShards(ctx, c.input, arguments)
+	c.grid.Classes = info.Classes
+	switch {
+	case c.ClassColumn != "" && (errors.Is(err, train.ErrSettings) || err == nil && info.Classes == nil):
+		err = usagef("--classes %s is no file, and as a column: %v", c.classes, cmp.Or(err, errors.New("the input is no table")))
+	case err == nil && fromFile:
+		c.grid.Classes, err = format.ReadClasses(c.classes, c.Encoding, m)
+	}
+	return m, info, err
 }
 
 // settleGrid moves the flags' values into the grid.
@@ -152,7 +175,7 @@ func (c *compareCommand) compare(ctx context.Context, m *data.Matrix, name strin
 		return nil, err
 	}
 	c.Preparation = network.Training.Preparation
-	comparison, err := experiments.Judge(ctx, m, network, c.grid.Solver)
+	comparison, err := experiments.JudgeWithClasses(ctx, m, network, c.grid.Solver, c.grid.Classes)
 	return comparison, about(name, err)
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 	"github.com/lowrank-go/lowrank/internal/plumbing/output"
 	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
+	"github.com/lowrank-go/lowrank/train"
 )
 
 // chartFile is one --chart.
@@ -41,6 +42,19 @@ func parseCharts(flags []string) (charts []chartFile, err error) {
 		charts = append(charts, chart)
 	}
 	return charts, nil
+}
+
+// checkCharts refuses, before any training, a chart that the call cannot give.
+func (c *compareCommand) checkCharts(charts []chartFile) error {
+	for _, chart := range charts {
+		switch {
+		case chart.name == report.Choice && !slices.Contains(c.ranks, train.AutoRank):
+			return usagef("the chart choice needs --rank auto")
+		case chart.name == report.Codes && c.classes == "":
+			return usagef("the chart codes needs --classes")
+		}
+	}
+	return nil
 }
 
 // picture returns the height and width of a row, if the rows are pictures, and gives the charts their default names.

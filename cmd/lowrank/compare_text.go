@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -35,6 +36,9 @@ func (c *compareCommand) text(comparison *experiments.Comparison, name string, s
 	if len(comparison.Runs) > 1 {
 		limits := fmt.Sprintf("Excess is error / optimal error - 1. Equivalent means an excess of at most %g and an angle of at most %g°.",
 			evaluate.MaxExcess, evaluate.MaxAngleDegrees)
+		if r.Loss != nil && !math.IsNaN(r.Loss.SVD) {
+			limits = fmt.Sprintf("The %s loss is the mean for a row, on any held-out rows.", r.LossName)
+		}
 		if len(comparison.Groups()) < len(comparison.Runs) {
 			limits += "\nA figure is the mean over the seeds, with its least and greatest."
 		}
@@ -109,6 +113,12 @@ func sideBySide(r experiments.Run) [][]string {
 	}
 	if h := r.HeldOut; h != nil && h.Loss != nil {
 		add("held-out "+r.LossName+" loss a row", h.Loss.Autoencoder, h.Loss.SVD)
+	}
+	if s := r.Classes; s != nil {
+		rows = append(rows, []string{"class of 10 nearest codes, " + string(s.Metric), fmt.Sprintf("%.4f", s.Autoencoder), fmt.Sprintf("%.4f", s.SVD)})
+	}
+	if r.Loss != nil && !math.IsNaN(r.Loss.Means) { // the network's singular values are those of its logits
+		return rows
 	}
 	last := len(r.SingularValues) - 1
 	for _, i := range slices.Compact([]int{0, min(1, last), last}) {

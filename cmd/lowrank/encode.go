@@ -1,18 +1,27 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"encoding/csv"
+	"io"
+	"path/filepath"
+	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/internal/plumbing/label"
+	"github.com/lowrank-go/lowrank/internal/plumbing/output"
 	"github.com/lowrank-go/lowrank/model"
 )
 
 type encodeCommand struct {
 	*app
 	input
-	output      string
-	reconstruct bool
+	output              string
+	reconstruct, errors bool
 }
 
 type encodeResult struct {
@@ -24,22 +33,24 @@ func (a *app) encode() *cobra.Command {
 	c := &encodeCommand{app: a}
 	command := a.command(&cobra.Command{
 		Use:   "encode MODEL INPUT --output FILE",
-		Short: "Write the codes of new rows, or their reconstruction",
+		Short: "Write the codes of new rows, their reconstruction or their errors",
 		Long: `Write the codes of new rows, or their reconstruction. The rows are weighted as the
 model's training rows were, and their columns are matched to the model's by label.`,
 		Example: `  lowrank encode model.safetensors new.csv --output codes.csv
-  lowrank encode model.safetensors new.npz --reconstruct --output rebuilt.npy`,
+  lowrank encode model.safetensors new.npz --reconstruct --output rebuilt.npy
+  lowrank encode model.safetensors new.csv --errors --output errors.csv`,
 		Args: operands(2, 2),
 	}, c.run)
 	requireOutput(command, &c.output, arrayOutputs)
-	command.Flags().BoolVar(&c.reconstruct, "reconstruct", false, "write the network's output, in weighted units, instead of the codes")
+	command.Flags().BoolVar(&c.reconstruct, "reconstruct", false, "write the network's prediction, in weighted units or as probabilities, instead of the codes")
+	command.Flags().BoolVar(&c.errors, "errors", false, "write each row's loss and the column most to blame, as a .csv or .tsv")
 	c.register(command.Flags())
-	mainFlags.take(command.Flags(), "output", "reconstruct")
+	mainFlags.take(command.Flags(), "output", "reconstruct", "errors")
 	return command
 }
 
 func (c *encodeCommand) run(ctx context.Context, arguments []string) error {
-	if err := c.checkArrayOutput(arguments, c.output); err != nil {
+	if err := cmp.Or(c.checkFlags(), c.checkArrayOutput(arguments, c.output)); err != nil {
 		return err
 	}
 	network, err := model.Load(arguments[0])
@@ -54,6 +65,9 @@ func (c *encodeCommand) run(ctx context.Context, arguments []string) error {
 	m, unknown, err := c.align(network, m, arguments[1])
 	if err != nil {
 		return err
+	}
+	if c.errors {
+		return about(arguments[1], c.writeErrors(ctx, network, m, unknown))
 	}
 	rowLabels, _ := m.Labels()
 	apply, columnLabels := network.Encode, unitLabels(network, rowLabels)
@@ -70,4 +84,52 @@ func (c *encodeCommand) run(ctx context.Context, arguments []string) error {
 	}
 	text.add("unknown columns", "%d", unknown)
 	return show(c.app, encodeResult{saved, unknown}, text.String())
+}
+
+var separators = map[string]rune{".csv": ',', ".tsv": '\t'}
+
+func (c *encodeCommand) separator() rune { return separators[strings.ToLower(filepath.Ext(c.output))] }
+
+func (c *encodeCommand) checkFlags() error {
+	switch {
+	case !c.errors:
+		return nil
+	case c.reconstruct:
+		return usagef("--errors and --reconstruct write different files; give one")
+	case c.separator() == 0:
+		return usagef("--errors writes a table; end the output's name in .csv or .tsv")
+	}
+	return nil
+}
+
+func (c *encodeCommand) writeErrors(ctx context.Context, network *model.Autoencoder, m *data.Matrix, unknown int) error {
+	misfits, err := network.Misfits(ctx, m)
+	if err != nil {
+		return err
+	}
+	rowLabels, _ := m.Labels()
+	rows, worst := [][]string{{"row", "error", "worst_column"}}, 0
+	for i, misfit := range misfits {
+		column := ""
+		if misfit.WorstColumn >= 0 {
+			column = label.Protect(label.At(network.ColumnLabels, misfit.WorstColumn))
+		}
+		rows = append(rows, []string{label.Protect(label.At(rowLabels, i)), strconv.FormatFloat(misfit.Loss, 'g', -1, 64), column})
+		if misfit.Loss > misfits[worst].Loss {
+			worst = i
+		}
+	}
+	err = output.Write(c.output, func(w io.Writer) error {
+		table := csv.NewWriter(w)
+		table.Comma = c.separator()
+		return table.WriteAll(rows)
+	})
+	if err != nil {
+		return err
+	}
+	var text facts
+	text.add("saved", "%s, %d rows", c.output, len(misfits))
+	text.add("worst row", "%s, with %.6g", label.At(rowLabels, worst), misfits[worst].Loss)
+	text.add("unknown columns", "%d", unknown)
+	return show(c.app, encodeResult{written{c.output, len(misfits), len(rows[0])}, unknown}, text.String())
 }

@@ -64,6 +64,12 @@ func describe(f *facts, network *model.Autoencoder) {
 	} else if t.Loss != "" {
 		f.add("loss", "%s", t.Loss)
 	}
+	if t.Hidden() > 0 {
+		f.add("dropout", "%g", t.Hidden())
+	}
+	if h := t.HeldOut; h != nil {
+		f.add("held out", "%d rows; epoch %d was kept, with a loss of %.6g a row on them", h.Rows, h.Epoch, h.Loss)
+	}
 	if t.L2 > 0 {
 		f.add("L2 penalty", "%g", t.L2)
 	}

@@ -33,7 +33,7 @@ inspect also take several files, or a folder, and stack their rows.`,
 		flags.Var(atLeast(1, &a.threads), "threads", "number of threads (default all cores)")
 	})
 	setUpHelp(root)
-	addCommands(root, "The autoencoder and the SVD:", a.compare(), a.train(), a.inspect(), a.encode(), a.export())
+	addCommands(root, "The autoencoder and the SVD:", a.compare(), a.train(), a.inspect(), a.encode(), a.decode(), a.export())
 	addCommands(root, "The factors at work:", a.recommend(), a.predict(), a.derive(), a.cocluster())
 	addCommands(root, "Text and word vectors:", a.count(), a.embed(), a.similar(), a.score())
 	return root

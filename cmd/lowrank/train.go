@@ -38,6 +38,7 @@ type trainResult struct {
 	Stop           model.Stop        `json:"stop"`
 	Explained      []float64         `json:"explained"`
 	RankChoice     *model.RankChoice `json:"rank_choice,omitempty"`
+	HeldOut        *model.HeldOut    `json:"holdout,omitempty"`
 }
 
 func (a *app) train() *cobra.Command {
@@ -59,6 +60,7 @@ While it trains, and on Ctrl-C, the state is kept in MODEL.checkpoint for --resu
 	c.training.register(flags, noLists)
 	flags.Var(number(&c.energy, "above 0 and at most 1", func(x float64) bool { return x > 0 && x <= 1 }),
 		"energy", "choose the least rank that keeps this share of the squared norm")
+	flags.Var(fraction(&c.Holdout), "holdout", "keep the epoch with the least loss on this share of the rows, which is not trained on")
 	flags.BoolVar(&c.resume, "resume", false, "go on from the checkpoint, if there is one")
 	flags.DurationVar(&c.Checkpoint.Every, "checkpoint-every", 0, "time between checkpoints (default 10s)")
 	c.input.register(flags)
@@ -111,7 +113,7 @@ func (c *trainCommand) run(ctx context.Context, arguments []string) error {
 		}
 		text.add("saved", "%s", c.output)
 	}
-	return show(c.app, trainResult{network.Rank(), t.Method, t.Epochs, t.Converged, t.Seconds, t.Error, t.SquaredNorm, network.SingularValues, t.Stop, network.Explained(), t.RankChoice}, text.String())
+	return show(c.app, trainResult{network.Rank(), t.Method, t.Epochs, t.Converged, t.Seconds, t.Error, t.SquaredNorm, network.SingularValues, t.Stop, network.Explained(), t.RankChoice, t.HeldOut}, text.String())
 }
 
 func (c *trainCommand) checkFlags() error {
@@ -121,7 +123,7 @@ func (c *trainCommand) checkFlags() error {
 	case c.energy > 0 && (c.UsesLearningRate() || cmp.Or(c.Loss, train.Squared) != train.Squared):
 		return usagef("--energy needs the linear network, by newton or svd")
 	case c.energy > 0:
-		return c.refuse("with --energy, which tries several ranks", "rank", "l2", "resume", "checkpoint-every")
+		return c.refuse("with --energy, which tries several ranks", "rank", "l2", "holdout", "resume", "checkpoint-every")
 	case c.output == "":
 		return c.refuse("without --output", "resume", "checkpoint-every")
 	}

@@ -154,7 +154,7 @@ func (t *training) register(flags *pflag.FlagSet, l lists) {
 	under = optimizerFlags
 	add("optimizer", grid, func(s S) V { return oneOf(&s.Optimizer, train.Optimizers()...) }, label.Alternatives(train.Optimizers())+" (default newton)")
 	add("batch-size", grid, func(s S) V { return atLeast(1, &s.BatchSize) }, "rows in a batch (default a quarter to a half of them, from 256 to 16384; 256 for gradient descent, or 512 for muon)")
-	add("epochs", single, func(s S) V { return atLeast(1, &s.Epochs) }, "most passes over the rows (default 500; for gradient descent 100, or more on few rows)")
+	add("epochs", single, func(s S) V { return atLeast(1, &s.Epochs) }, "most passes over the rows (default 500; for gradient descent 100, 40 under the multinomial loss, or more on few rows)")
 	add("tol", single, func(s S) V { return positive(&s.Tolerance) }, "estimated excess error to stop at (default 1e-10)")
 	add("learning-rate", grid, func(s S) V { return positive(&s.LearningRate) }, "of gradient descent (default to suit the matrix)")
 	add("schedule", grid, func(s S) V { return oneOf(&s.Descent.Schedule, model.Cosine, model.Constant) }, "of the learning rate: cosine or constant (default cosine)")
@@ -170,7 +170,8 @@ func (t *training) register(flags *pflag.FlagSet, l lists) {
 
 	// These depend on the loss, which a command or a model to start from may still supply, so they wait for settle.
 	under, parsed = shapeFlags, &train.Settings{}
-	add("dropout", single, func(s S) V { return then(share, s.SetDropout) }, "of the denoising loss (default 0.75)")
+	add("dropout", grid, func(s S) V { return then(share, s.SetDropout) },
+		"share of input cells hidden in training (default 0.75 for the denoising loss, 0.5 for the multinomial, and otherwise none)")
 	add("l2", grid, func(s S) V { return then(notNegative, s.SetPenalty) },
 		"penalty on the squared weights (default none; 20 for the denoising loss, in mean squared norms of a column)")
 }

@@ -22,7 +22,7 @@ func (p *parser) idx(r *bufio.Reader) error {
 	if err := binary.Read(r, binary.BigEndian, words); err != nil {
 		return err
 	}
-	if len(words) == 2 {
+	if len(words) == 2 && !p.listOnly {
 		return errors.New("this IDX file is a list, such as MNIST's labels; name the file of its images")
 	}
 	for _, size := range words[1:] {

@@ -82,7 +82,7 @@ func (p *parser) tableOrTriplets(l *layout) (err error) {
 			p.note("the comma in %s was taken to set off thousands; Options.Decimal=comma says otherwise", quote(l.numbers.guessed))
 		}
 	}()
-	asTable := p.Format == Table || p.Format != Triplets && (p.RowLabels != "" || p.Drop != "")
+	asTable := p.Format == Table || p.Format != Triplets && p.forTable()
 	switch {
 	case p.Columns != "" && asTable:
 		return fault.Settingf("Options.Columns is for triplets; Options.Drop leaves out columns of a table")

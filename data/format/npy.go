@@ -116,6 +116,9 @@ func (p *parser) dense(a *array) error {
 	if len(shape) == 4 && shape[3] == 1 {
 		shape = shape[:3]
 	}
+	if len(shape) == 1 && p.listOnly {
+		shape = []int{shape[0], 1}
+	}
 	if len(shape) != 2 && len(shape) != 3 {
 		return fmt.Errorf("the array has shape %v, and a matrix needs two dimensions, or three for pictures; reshape it to rows x columns", a.shape)
 	}

@@ -60,14 +60,19 @@ type Options struct {
 	// Columns names the row, the column and any value of triplets, as in "user,item,plays" or "1,2,4".
 	// Drop names, in the same way, columns of a table to leave out.
 	Columns, Drop string
+	// ClassColumn names one more column to leave out of a table, whose cells become Info.Classes.
+	ClassColumn string
 	// Strict takes no line for a title, comment or footnote, and no row or column for a total.
 	Strict bool
 }
 
 // laidOut reports whether any option speaks of a table or triplets.
 func (o Options) laidOut() bool {
-	return o.Delimiter != "" || o.Decimal != 0 || o.Header != "" || o.RowLabels != "" || o.Quotes != "" || o.Columns != "" || o.Drop != "" || o.Strict
+	return o.Delimiter != "" || o.Decimal != 0 || o.Header != "" || o.Quotes != "" || o.Columns != "" || o.forTable() || o.Strict
 }
+
+// forTable reports whether any option speaks of a table alone.
+func (o Options) forTable() bool { return o.RowLabels != "" || o.Drop != "" || o.ClassColumn != "" }
 
 // Info says how a file was read.
 type Info struct {
@@ -76,6 +81,8 @@ type Info struct {
 	Notes []string
 	// Picture is the height and width of each row, for an array of pictures.
 	Picture [2]int
+	// Classes has the cell of each row in Options.ClassColumn.
+	Classes []string
 	// RareWords are a dictionary's two-character words below MinCount.
 	RareWords []string
 	// Unfiltered is the matrix with the entries that MinCount dropped, or nil if it dropped none. A dictionary has none.

@@ -22,6 +22,7 @@ type parser struct {
 	rowPlaces, columnPlaces []int32
 	labelBytes, nextCheck   float64
 	skipped                 []skipped
+	listOnly                bool                          // whether only an array is wanted, which may then have one dimension
 	pairs                   bool                          // whether the file names cells and has no values
 	onEntry                 func(i, j int, value float64) // if not nil, takes the entries instead of the builder
 }

@@ -49,7 +49,7 @@ func (p *parser) read(r io.Reader) (*data.Matrix, Info, error) {
 		return nil, p.info, from.blame(textfile.Explain(err))
 	}
 	if (p.Skip != 0 || p.Comment != "") && slices.Contains([]Format{NPY, NPZ, IDX}, p.info.Format) ||
-		p.info.Format != Table && p.info.Format != Triplets && p.laidOut() || p.info.Format != Table && (p.RowLabels != "" || p.Drop != "") {
+		p.info.Format != Table && p.info.Format != Triplets && p.laidOut() || p.info.Format != Table && p.forTable() {
 		return nil, p.info, fault.Settingf("it was read as %s, to which the options for a table's layout do not apply", p.info.Format)
 	}
 	for _, s := range p.skipped {
@@ -87,6 +87,8 @@ func (p *parser) contents(r *bufio.Reader) error {
 	case p.Format == IDX, p.Format == "" && looksLikeIDX(head):
 		p.info.Format = IDX
 		return p.idx(r)
+	case p.listOnly:
+		return errors.New("this is no array")
 	case safetensors.Detect(head):
 		return errors.New("this is a saved model, not a matrix")
 	}

@@ -22,6 +22,7 @@ type stack struct {
 
 	rows       int
 	rowLabels  []string
+	classes    []string
 	labelBytes float64
 	columns    labeller
 	holders    []float64 // how many shards have each of those columns
@@ -101,6 +102,7 @@ func (s *stack) place(path string, m *data.Matrix, info Info) error {
 		s.tables[len(s.shards)] = at.columns
 	}
 	s.shards, s.waiting = append(s.shards, own), append(s.waiting, at)
+	s.classes = append(s.classes, info.Classes...)
 	s.rows, s.rowLabels = s.rows+rows, append(s.rowLabels, rowLabels...)
 	for _, label := range slices.Concat(rowLabels, s.columns.labels[known:]) {
 		s.labelBytes += memory.LabelBytes(label) + 32 // and its places in the lists
@@ -151,7 +153,7 @@ func (s *stack) build() (*data.Matrix, Info, error) {
 	if err := checkAlike(all); err != nil {
 		return nil, Info{}, err
 	}
-	info, columns := Info{Format: all[0].Format, Picture: all[0].Picture, Notes: mergeNotes(all)}, all[0].Columns
+	info, columns := Info{Format: all[0].Format, Picture: all[0].Picture, Classes: s.classes, Notes: mergeNotes(all)}, all[0].Columns
 	var labels []string
 	if all[0].ColumnLabels {
 		if labels, err = s.joinColumns(all, &info); err != nil {

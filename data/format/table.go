@@ -15,9 +15,9 @@ import (
 
 // tableColumns says what each cell of a table's row is for.
 type tableColumns struct {
-	width  int // without the empty cells that a spreadsheet pads rows with
-	label  int // -1 if the rows have none
-	values []int
+	width        int // without the empty cells that a spreadsheet pads rows with
+	label, class int // -1 if the rows have none
+	values       []int
 }
 
 func (p *parser) table(l *layout) error {
@@ -56,6 +56,9 @@ func (p *parser) table(l *layout) error {
 				return err
 			}
 			p.rowLabels = append(p.rowLabels, tidyLabel(label))
+		}
+		if c.class >= 0 {
+			p.info.Classes = append(p.info.Classes, strings.Clone(tidyID(r.Cell(c.class))))
 		}
 		for j, value := range row {
 			p.add(p.rows, j, value)
@@ -107,13 +110,16 @@ func (p *parser) sortColumns(l *layout) (c tableColumns, err error) {
 		}
 	}
 	c = tableColumns{width: record{Cells: l.header}.Filled(), label: -1}
+	if c.class, err = p.classPlace(l); err != nil {
+		return c, err
+	}
 	for place, column := range l.columns {
 		if filled := column.distinct > 0 || column.name != ""; filled {
 			c.width = max(c.width, place+1)
 		} else if len(places) == 0 { // a margin at the left
 			continue
 		}
-		if !slices.Contains(dropped, place) {
+		if !slices.Contains(dropped, place) && place != c.class {
 			places = append(places, place)
 		}
 	}

@@ -69,12 +69,12 @@ func (b *Baseline) CompareLoss(ctx context.Context, fitted *model.Autoencoder, r
 	if err != nil {
 		return nil, err
 	}
-	losses, err := mixedLosses(ctx, rival, training, training, mixtures)
+	losses, err := mixedLosses(ctx, rival, n.Loss.Shares, training, training, mixtures)
 	if err != nil {
 		return nil, err
 	}
 	l.Mixture = mixtures[floats.MinIdx(losses)]
-	losses, err = mixedLosses(ctx, rival, training, s, []float64{l.Mixture, 1})
+	losses, err = mixedLosses(ctx, rival, n.Loss.Shares, training, s, []float64{l.Mixture, 1})
 	if err != nil {
 		return nil, err
 	}
@@ -89,7 +89,7 @@ func (b *Baseline) rival(n *network.Network, s *batch.Source) (*network.Network,
 		return nil, err
 	}
 	direct := *n.Loss
-	direct.Input, direct.Link = nil, nil
+	direct.Input, direct.Link, direct.Shares = nil, nil, false
 	rival := network.FromMatrices(exact.Weights, &direct)
 	if s.Mean == nil && b.source.Mean != nil {
 		mean, shift := kernel.Shape(b.source.Mean, 1, n.Columns), kernel.NewDense[float64](1, rival.Rank)
@@ -101,7 +101,8 @@ func (b *Baseline) rival(n *network.Network, s *batch.Source) (*network.Network,
 }
 
 // mixedLosses returns the rival's mean loss on the rows of s, clipped and mixed with each share of the training rows' means.
-func mixedLosses(ctx context.Context, rival *network.Network, training, s *batch.Source, shares []float64) ([]float64, error) {
+// If only its proportions count, it is first given the same total as they have.
+func mixedLosses(ctx context.Context, rival *network.Network, proportions bool, training, s *batch.Source, shares []float64) ([]float64, error) {
 	summary, err := training.Matrix.Summarize()
 	if err != nil {
 		return nil, err
@@ -118,6 +119,9 @@ func mixedLosses(ctx context.Context, rival *network.Network, training, s *batch
 	err = rival.EachPrediction(ctx, s, func(i int, row, prediction []float64) {
 		for j, v := range prediction {
 			prediction[j] = min(summary.Max, max(summary.Min, v+center[j]))
+		}
+		if total := floats.Sum(prediction); proportions && total > 0 {
+			floats.Scale(floats.Sum(means)/total, prediction)
 		}
 		mixed := make([]float64, len(row))
 		for k, share := range shares {

@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"slices"
 
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg/draw"
@@ -55,8 +54,7 @@ func dynamicsSections(c *experiments.Comparison, groups []group) (sections []sec
 			choiceChart(c.RankChoice).figure("Held-out cells", "Each is predicted from the rest of its row, by the axes of other rows."),
 		}})
 	}
-	descending := slices.DeleteFunc(slices.Clone(groups), func(g group) bool { return g.runs[0].LearningRate == 0 })
-	if figures := modesFigures(descending); figures != nil {
+	if figures := modesFigures(descending(groups)); figures != nil {
 		sections = append(sections, section{Heading: "Modes", Figures: figures, Text: []string{"The network's singular values by epoch. Dotted lines are the SVD's."}})
 	}
 	return sections

@@ -17,6 +17,7 @@ func ExampleWriteChart() {
 	x, _, err := format.Read("../../docs/examples/ratings.csv", nil)
 	check(err)
 	grid := experiments.Grid{Ranks: []int{train.AutoRank}, Optimizers: train.Optimizers()}
+	grid.Classes = []string{"coffee", "coffee", "coffee", "tea", "tea", "tea"}
 	comparison, err := grid.Run(ctx, x)
 	check(err)
 	comparison.Picture = [2]int{2, 3} // lets the rows be drawn as pictures too

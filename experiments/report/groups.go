@@ -38,8 +38,8 @@ func groupsOf(c *experiments.Comparison) (groups []group) {
 	return groups
 }
 
-// groupName gives the optimiser, and whichever other settings tell the groups apart. One that
-// merely follows from those before it, as a default batch size does, is left out.
+// groupName gives the optimiser, and every other setting in which the groups differ. One that is the
+// same wherever the optimiser and the network are, as a default batch size is, is left out.
 func groupName(groups []group, run experiments.Run) string {
 	parts, rivals := []string{run.Optimizer}, slices.Clone(groups)
 	for k, setting := range []func(experiments.Run) string{
@@ -57,17 +57,24 @@ func groupName(groups []group, run experiments.Run) string {
 			return when(reducesVariance(r), func() string { return "variance reduced" })
 		},
 		func(r experiments.Run) string { return string(r.Schedule) },
+		func(r experiments.Run) string { return fmt.Sprintf("dropout %g", r.Hidden()) },
 		func(r experiments.Run) string { return fmt.Sprintf("L2 %g", r.L2) },
 		func(r experiments.Run) string { return fmt.Sprint("batch ", r.BatchSize) },
 		func(r experiments.Run) string { return fmt.Sprintf("rate %.3g", r.LearningRate) },
 		func(r experiments.Run) string { return fmt.Sprintf("start %g", cmp.Or(r.InitScale, 1)) },
 		func(r experiments.Run) string { return fmt.Sprint(r.ExtraUnits, " extra units") },
 	} {
-		const optimizer = 3
-		count := len(rivals)
-		rivals = slices.DeleteFunc(rivals, func(g group) bool { return setting(g.runs[0]) != setting(run) })
-		if len(rivals) < count && k != optimizer && setting(run) != "" {
+		const optimizer = 3 // and those before it, from which the defaults of the others follow
+		differs := func(g group) bool { return setting(g.runs[0]) != setting(run) }
+		compared := rivals
+		if k <= optimizer {
+			compared = groups
+		}
+		if slices.ContainsFunc(compared, differs) && k != optimizer && setting(run) != "" && !slices.Contains(parts, setting(run)) {
 			parts = append(parts, setting(run))
+		}
+		if k <= optimizer {
+			rivals = slices.DeleteFunc(rivals, differs)
 		}
 	}
 	return strings.Join(parts, ", ")
@@ -116,4 +123,9 @@ func (g group) series(curve func(r experiments.Run) plotter.XYs) series {
 
 func reducesVariance(r experiments.Run) bool {
 	return r.VarianceReduction != nil && *r.VarianceReduction
+}
+
+// descending returns the groups of gradient descent.
+func descending(groups []group) []group {
+	return slices.DeleteFunc(slices.Clone(groups), func(g group) bool { return g.runs[0].LearningRate == 0 })
 }

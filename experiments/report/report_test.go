@@ -7,6 +7,7 @@ import (
 	"image/png"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -51,7 +52,7 @@ func TestLabelsStayText(t *testing.T) {
 	c := Must(grid.Run(t.Context(), m))
 	var page strings.Builder
 	OK(t, Comparison(t.Context(), &page, c, source))
-	checkPage(t, strings.ReplaceAll(page.String(), "&#43;", "+"), 15, c.Verdict(), "lowrank compare")
+	checkPage(t, strings.ReplaceAll(page.String(), "&#43;", "+"), 11, c.Verdict(), "lowrank compare")
 
 	page.Reset()
 	OK(t, Coclusters(&page, Must(experiments.Cocluster(t.Context(), m, 2, 3, nil)), source))
@@ -60,6 +61,7 @@ func TestLabelsStayText(t *testing.T) {
 
 func TestEveryChartCanBeSavedAlone(t *testing.T) {
 	grid := experiments.Grid{Ranks: []int{train.AutoRank, 2}, Optimizers: []train.Optimizer{train.Newton, train.Adam}, Seeds: []uint64{1, 2}, Settings: train.Settings{Epochs: 3}}
+	grid.Classes = slices.Repeat([]string{"a", "<b>"}, 20)
 	c := Must(grid.Run(t.Context(), Counts(Seeded(1), 40, 12, 5)))
 	c.Picture = [2]int{3, 4}
 	seen := map[string]Chart{}

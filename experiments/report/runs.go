@@ -110,6 +110,14 @@ func rankChart(groups []group) chart {
 		held.name, held.marks, held.larger = "", draw.SquareGlyph{}, i%4
 		c.series = append(c.series, trained, held)
 	}
+	rival := series{name: "SVD, held out", line: draw.LineStyle{Color: ink}, marks: draw.CrossGlyph{}, larger: 1}
+	for _, g := range groups {
+		if len(g.finished) > 0 && g.finished[0].HeldOut != nil {
+			r := g.finished[0]
+			rival.points = append(rival.points, plotter.XY{X: float64(r.Rank), Y: r.HeldOut.SVDError / r.HeldOut.SquaredNorm})
+		}
+	}
+	c.series = append(c.series, rival)
 	return c
 }
 
@@ -141,12 +149,16 @@ func numbered(values []float64) (points plotter.XYs) {
 }
 
 func valuesChart(groups []group) chart {
+	const mostRings = 40 // more would run together
 	values := widest(groups).SingularValues
-	c := chart{xName: "component", yName: "singular value", wholeX: true, logY: values[0] > 30*values[len(values)-1]}
+	c := chart{xName: "component", yName: "singular value", wholeX: true, logY: values[0] > 10*values[len(values)-1]}
 	c.series = []series{{name: "SVD", points: numbered(values), line: svdStyle}}
 	for i, g := range groups {
 		s := g.series(func(r experiments.Run) plotter.XYs { return numbered(r.LearnedSingularValues) })
 		s.line.Width, s.marks, s.larger = 0, draw.RingGlyph{}, i%4
+		if len(values) > mostRings {
+			s.marks, s.larger = draw.CircleGlyph{}, -1
+		}
 		c.series = append(c.series, s)
 	}
 	return c
@@ -166,11 +178,11 @@ func anglesChart(groups []group) chart {
 	return c
 }
 
-// axesFigures show, for each group's first run, the cosines between its units as trained and the singular vectors.
+// axesFigures show, for each linear group's first run, the cosines between its units as trained and the singular vectors.
 func axesFigures(c *experiments.Comparison, groups []group) (figures []figure) {
 	for _, g := range groups {
 		network, svd := c.Networks(g.runs[0].Group)
-		if network == nil || len(figures) == mostFigures {
+		if network == nil || !g.runs[0].AimsAtSVD() || len(figures) == mostFigures {
 			continue
 		}
 		trained, cosines := cmp.Or(network.TrainedDecoder, network.Decoder), &mat.Dense{}

@@ -23,6 +23,7 @@ const (
 	Axes       Chart = "axes"
 	Modes      Chart = "modes"  // the learned singular values by epoch
 	Choice     Chart = "choice" // the held-out cells' error by rank, if that was chosen
+	Codes      Chart = "codes"  // both sets of codes in two dimensions, by class
 	Corner     Chart = "corner" // heat maps of one corner of the matrix and its reconstructions
 	Pictures   Chart = "pictures"
 	Components Chart = "components"
@@ -30,7 +31,7 @@ const (
 
 // Charts lists them all.
 func Charts() []Chart {
-	return []Chart{ByEpoch, ByTime, ByRank, Values, Angles, Axes, Modes, Choice, Corner, Pictures, Components}
+	return []Chart{ByEpoch, ByTime, ByRank, Values, Angles, Axes, Modes, Choice, Codes, Corner, Pictures, Components}
 }
 
 // WriteChart writes one chart alone, as ".svg" or ".png".
@@ -57,11 +58,13 @@ func drawAlone(ctx context.Context, c *experiments.Comparison, name Chart) (draw
 		return tiled(modesFigures(groups)), nil
 	case name == Choice && c.RankChoice != nil:
 		return choiceChart(c.RankChoice).alone(), nil
+	case name == Codes && codesFigures(groups) != nil:
+		return tiled(codesFigures(groups)), nil
 	case name == Axes:
 		if figures := axesFigures(c, groups); figures != nil {
 			return tiled(figures), nil
 		}
-		return drawing{}, errors.New("the networks were too large to keep for this chart")
+		return drawing{}, errors.New("this chart needs a linear network that is small enough to keep")
 	case name == Corner && c.Best.Prepared != nil:
 		corner, err := cornerSection(ctx, c.Best)
 		if err != nil {

@@ -69,6 +69,14 @@ func heldOut(r experiments.Run) *experiments.HeldOut {
 	return cmp.Or(r.HeldOut, &experiments.HeldOut{})
 }
 
+func judgedLosses(r experiments.Run) *evaluate.Losses {
+	return cmp.Or(heldOut(r).Loss, r.Loss, &evaluate.Losses{})
+}
+
+func classScores(r experiments.Run) *experiments.ClassScores {
+	return cmp.Or(r.Classes, &experiments.ClassScores{})
+}
+
 var (
 	settingColumns = []tableColumn{
 		setting("rank", func(r experiments.Run) int { return r.Rank }),
@@ -89,6 +97,7 @@ var (
 			}
 			return when(r.InitScale > 0, func() string { return fmt.Sprint(r.InitScale) })
 		}),
+		setting("dropout", func(r experiments.Run) float64 { return r.Hidden() }),
 		setting("L2", func(r experiments.Run) float64 { return r.L2 }),
 		measured("extra units", printed("%.0f"), func(r experiments.Run) (float64, bool) { return float64(r.ExtraUnits), r.ExtraUnits > 0 }),
 	}
@@ -112,6 +121,20 @@ var (
 		measured("held-out error", errorText, func(r experiments.Run) (float64, bool) { return heldOut(r).AutoencoderError, r.HeldOut != nil }),
 		measured("held-out SVD error", errorText, func(r experiments.Run) (float64, bool) { return heldOut(r).SVDError, r.HeldOut != nil }),
 	}
+	// lossColumns are on the held-out rows, if there are any.
+	lossColumns = []tableColumn{
+		measured("loss a row", printed("%.6g"), func(r experiments.Run) (float64, bool) { return judgedLosses(r).Autoencoder, r.Loss != nil }),
+		measured("SVD's loss", printed("%.6g"), func(r experiments.Run) (float64, bool) {
+			return judgedLosses(r).SVD, r.Loss != nil && !math.IsNaN(r.Loss.SVD)
+		}),
+		measured("means' loss", printed("%.6g"), func(r experiments.Run) (float64, bool) {
+			return judgedLosses(r).Means, r.Loss != nil && !math.IsNaN(r.Loss.Means)
+		}),
+	}
+	classColumns = []tableColumn{
+		measured("classes", printed("%.4f"), func(r experiments.Run) (float64, bool) { return classScores(r).Autoencoder, r.Classes != nil }),
+		measured("SVD's classes", printed("%.4f"), func(r experiments.Run) (float64, bool) { return classScores(r).SVD, r.Classes != nil }),
+	}
 	nameColumn         = tableColumn{"run", func(g group) string { return g.name }}
 	heldOutRatioColumn = measured("held-out error / SVD's", printed("%.4f"), func(r experiments.Run) (float64, bool) {
 		return heldOut(r).AutoencoderError / heldOut(r).SVDError, heldOut(r).SVDError > 0
@@ -119,13 +142,20 @@ var (
 )
 
 // Table returns the runs for people to read: a row of names, then a row for each run or, where runs differ only in
-// their seed, for all of those. Columns that no run has a value in are left out.
+// their seed, for all of those. Under another loss than the squared error it has that loss, on any held-out rows.
+// Columns that no run has a value in are left out.
 func Table(c *experiments.Comparison) [][]string {
 	groups := groupsOf(c)
-	if len(groups) < len(c.Runs) { // the ranges take the room of the errors, which the excess implies
-		return tabulate(groups, settingColumns, costColumns, distanceColumns, []tableColumn{heldOutRatioColumn, verdictColumn(c)})
+	var measures []tableColumn
+	switch {
+	case slices.ContainsFunc(c.Runs, func(r experiments.Run) bool { return !r.Diverged() && r.Loss != nil && !math.IsNaN(r.Loss.SVD) }):
+		measures = lossColumns
+	case len(groups) < len(c.Runs): // the ranges take the room of the errors, which the excess implies
+		measures = slices.Concat(distanceColumns, []tableColumn{heldOutRatioColumn})
+	default:
+		measures = slices.Concat(errorColumns, distanceColumns, heldOutColumns)
 	}
-	return tabulate(groups, settingColumns, costColumns, errorColumns, distanceColumns, heldOutColumns, []tableColumn{verdictColumn(c)})
+	return tabulate(groups, settingColumns, costColumns, measures, classColumns, []tableColumn{verdictColumn(c)})
 }
 
 func tabulate(groups []group, columns ...[]tableColumn) [][]string {
@@ -145,7 +175,9 @@ func tabulate(groups []group, columns ...[]tableColumn) [][]string {
 func verdictColumn(c *experiments.Comparison) tableColumn {
 	return tableColumn{"verdict", func(g group) string {
 		if len(g.runs) == 1 {
-			return shortVerdict(g.runs[0]) + when(g.runs[0].Fastest && len(c.Runs) > 1, func() string { return ", fastest" })
+			run := g.runs[0]
+			hasRival := slices.ContainsFunc(c.Runs, func(r experiments.Run) bool { return r.Equivalent && !r.Fastest && r.Rank == run.Rank })
+			return shortVerdict(run) + when(run.Fastest && hasRival, func() string { return ", fastest" })
 		}
 		counts := map[string]int{}
 		for _, r := range g.runs {

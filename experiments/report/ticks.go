@@ -9,17 +9,27 @@ import (
 	"gonum.org/v1/plot"
 )
 
-// scale gives the axis a range even if it has one point or none: from zero, or in whole decades.
+// scale fits the axis to its points, even to one or none. It starts at zero only if they come near that.
 func scale(axis *plot.Axis, logarithmic bool) {
+	const margin = 0.03
 	if axis.Min > axis.Max {
 		axis.Min, axis.Max = 0, 0
 	}
-	if logarithmic {
-		axis.Min = math.Floor(axis.Min)
-		axis.Max, axis.Tick.Marker = max(axis.Min+1, math.Ceil(axis.Max)), plot.TickerFunc(decadeTicks)
-		return
+	span := axis.Max - axis.Min
+	axis.Tick.Marker = plot.TickerFunc(roundTicks)
+	switch {
+	case logarithmic:
+		axis.Tick.Marker, span = plot.TickerFunc(logTicks), max(span, 1)
+		axis.Max = max(axis.Max, axis.Min+0.5)
+	case span <= 1e-6*math.Abs(axis.Max):
+		span = cmp.Or(math.Abs(axis.Max), 1)
 	}
-	axis.Min, axis.Max, axis.Tick.Marker = min(axis.Min, 0), 1.03*cmp.Or(axis.Max, 1), plot.TickerFunc(roundTicks)
+	if !logarithmic && axis.Min >= 0 && axis.Min < axis.Max/4 {
+		axis.Min = 0
+	} else {
+		axis.Min -= margin * span
+	}
+	axis.Max += margin * span
 }
 
 // number writes a value to that many digits, with k, M or G for thousands, and an exponent only where it is extreme.
@@ -44,32 +54,36 @@ func roundTicks(low, high float64) (ticks []plot.Tick) {
 		step *= []float64{2, 2.5, 2}[i%3]
 	}
 	for n := math.Ceil(low / step); n*step <= high; n++ {
-		ticks = append(ticks, plot.Tick{Value: n * step, Label: number(n*step+0, 3)})
+		ticks = append(ticks, plot.Tick{Value: n * step, Label: number(n*step+0, 7)})
 	}
 	return ticks
 }
 
-func decadeTicks(low, high float64) (ticks []plot.Tick) {
-	for power := int(low); power <= int(high); power++ {
-		tick := plot.Tick{Value: float64(power)}
-		switch {
-		case power%(1+int(high-low)/8) != 0:
-		case power >= -3 && power <= 3:
-			tick.Label = strconv.FormatFloat(math.Pow10(power), 'f', -1, 64)
-		default:
-			tick.Label = "1e" + strconv.Itoa(power)
+// logTicks mark the decades and, over less than two of those, also 2 and 5 times them.
+func logTicks(low, high float64) (ticks []plot.Tick) {
+	factors := []float64{1}
+	if high-low < 2 {
+		factors = []float64{1, 2, 5}
+	}
+	for power := int(math.Floor(low)); float64(power) <= high; power++ {
+		for _, factor := range factors {
+			tick := plot.Tick{Value: float64(power) + math.Log10(factor)}
+			if power%(1+int(high-low)/8) == 0 {
+				tick.Label = number(factor*math.Pow10(power), 1)
+			}
+			if tick.Value >= low && tick.Value <= high {
+				ticks = append(ticks, tick)
+			}
 		}
-		ticks = append(ticks, tick)
 	}
 	return ticks
 }
-
-func wholeTicks(_, high float64) (ticks []plot.Tick) {
+func wholeTicks(low, high float64) (ticks []plot.Tick) {
 	step := 1
-	for i := 0; high/float64(step) > 8; i++ {
+	for i := 0; (high-low)/float64(step) > 8; i++ {
 		step = step * []int{4, 5, 4}[i%3] / 2 // 1, 2, 5, 10, ...
 	}
-	for value := 0; float64(value) <= high; value += step {
+	for value := int(math.Ceil(low/float64(step))) * step; float64(value) <= high; value += step {
 		ticks = append(ticks, plot.Tick{Value: float64(value), Label: strconv.Itoa(value)})
 	}
 	return ticks

@@ -47,3 +47,28 @@ func WherePositive[T Float](dst, x, values []T) {
 		}
 	}
 }
+
+// Softmax sets dst to exp(x) over its sum, and returns the logarithm of that sum. No x is too large.
+func Softmax[T Float](dst, x []T) (logSum float64) {
+	largest := x[0]
+	for _, v := range x {
+		if v > largest {
+			largest = v
+		}
+	}
+	for i, v := range x {
+		dst[i] = v - largest
+	}
+	// exp is s / (1 - s) of the logistic s, which is at most a half here.
+	Logistic(dst, 1, dst)
+	sum := 0.0
+	for i, s := range dst {
+		dst[i] = s / (1 - s)
+		sum += float64(dst[i])
+	}
+	factor := T(1 / sum)
+	for i := range dst {
+		dst[i] *= factor
+	}
+	return float64(largest) + math.Log(sum)
+}

@@ -27,15 +27,22 @@ type Loss struct {
 	// LeaveOneOut marks a loss that predicts each cell from the others of its row.
 	LeaveOneOut bool
 
+	// Shares marks a prediction that adds up to one, and stands for a row once it is multiplied by that row's total.
+	Shares bool
+	// Dropout and Epochs, if not zero, are the defaults of gradient descent.
+	Dropout float64
+	Epochs  int
 	// Version is the first format version of a model file that can hold it.
 	Version int
 }
 
 // BuiltIn has a line for each loss. The flag, its checks and the files follow from it.
 var BuiltIn = map[string]*Loss{
-	"squared":   Squared,
-	"denoising": denoising,
-	"observed":  observed,
+	"squared":     Squared,
+	"denoising":   denoising,
+	"observed":    observed,
+	"bernoulli":   bernoulli,
+	"multinomial": multinomial,
 }
 
 // Custom is the name of a program's own part, unless it gives another.

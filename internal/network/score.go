@@ -9,6 +9,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/batch"
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
+	"github.com/lowrank-go/lowrank/internal/loss"
 	"github.com/lowrank-go/lowrank/internal/network/flow"
 	"github.com/lowrank-go/lowrank/internal/network/measure"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
@@ -20,6 +21,10 @@ var ErrNeedsDefinition = errors.New("the model needs its definition in Go")
 
 // SquaredError returns the sum of squared differences between the source and its prediction.
 func (n *Network) SquaredError(ctx context.Context, s *batch.Source) (measure.Amount, error) {
+	if n.Loss.Shares {
+		total, err := n.measured(ctx, s, loss.Squared.Measure)
+		return measure.Amount{}.Plus(total), err
+	}
 	forward, err := n.Prediction()
 	if err != nil {
 		return measure.Amount{}, err
@@ -37,10 +42,7 @@ func (n *Network) TotalLoss(ctx context.Context, s *batch.Source) (total float64
 	case l.Partial || l.LeaveOneOut && s.Mean == nil && !s.Dense():
 		return n.storedLoss(ctx, s)
 	case l.Measure != nil:
-		err = n.EachPrediction(ctx, s, func(i int, row, prediction []float64) {
-			l.Measure(row, prediction)
-			losses[i] = floats.Sum(prediction)
-		})
+		return n.measured(ctx, s, l.Measure)
 	case l.Graph != nil:
 		value := flow.NewValue(n.Objective(l, 0), n.Columns, n.Rank, n.Weights)
 		err = measure.EachPiece(ctx, s, graphCopies*n.Columns, func(first int, x *batch.Batch[float64]) (err error) {
@@ -58,11 +60,27 @@ func (n *Network) TotalLoss(ctx context.Context, s *batch.Source) (total float64
 	return total, err
 }
 
+// measured adds up the losses of all cells.
+func (n *Network) measured(ctx context.Context, s *batch.Source, cellLosses func(row, prediction []float64)) (float64, error) {
+	losses := make([]float64, s.Own)
+	err := n.EachPrediction(ctx, s, func(i int, row, prediction []float64) {
+		cellLosses(row, prediction)
+		losses[i] = floats.Sum(prediction)
+	})
+	if err != nil {
+		return 0, err
+	}
+	total := floats.Sum(losses)
+	err = s.Processes.Add(&total)
+	return total, err
+}
+
 // graphCopies is about how many dense copies of a row the graph of a loss holds.
 const graphCopies = 8
 
 // EachPrediction visits this process's rows, dense, each with the prediction that its loss scores. A cell that a partial
-// loss leaves out is given its prediction. visit may overwrite both, and is called on all cores.
+// loss leaves out is given its prediction, and shares are scaled to the row.
+// visit may overwrite both, and is called on all cores.
 func (n *Network) EachPrediction(ctx context.Context, s *batch.Source, visit func(i int, row, prediction []float64)) error {
 	forward, err := n.Prediction()
 	if err != nil {
@@ -84,6 +102,9 @@ func (n *Network) EachPrediction(ctx context.Context, s *batch.Source, visit fun
 						}
 					}
 					x.AddRow(row, 1, offset+i)
+					if n.Loss.Shares {
+						floats.Scale(floats.Sum(row), prediction)
+					}
 					for j, share := range own {
 						prediction[j] -= share * row[j]
 					}

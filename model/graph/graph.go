@@ -160,5 +160,8 @@ func (g *Graph) Tanh(a *gorgonia.Node) *gorgonia.Node {
 	return g.builder().Squash(a, flow.Squashing{Low: -1, High: 1, Gain: 2})
 }
 
+// Softmax turns each row of a into shares: its exponentials, over their sum.
+func (g *Graph) Softmax(a *gorgonia.Node) *gorgonia.Node { return g.builder().Softmax(a) }
+
 // Sum adds up the cells of a. Like SquaredError it gives a float64 scalar in every graph, so the two can be added.
 func (g *Graph) Sum(a *gorgonia.Node) *gorgonia.Node { return g.builder().Sum(a) }

@@ -37,7 +37,9 @@ type Builder interface {
 	AddRow(a, row Node) Node
 	Rectify(a Node) Node
 	Squash(a Node, s Squashing) Node
+	Softmax(a Node) Node
 	Sum(a Node) Node
+	RowLoss(output Node, loss RowLoss) Node
 	SquaredError(output Node) Node
 }
 

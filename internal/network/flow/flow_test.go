@@ -16,6 +16,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/batch"
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
+	"github.com/lowrank-go/lowrank/internal/loss"
 	"github.com/lowrank-go/lowrank/internal/network/flow"
 	. "github.com/lowrank-go/lowrank/internal/testkit"
 	"github.com/lowrank-go/lowrank/model"
@@ -52,6 +53,20 @@ func TestEveryBuiltInNetworkHasTheGradientsOfFiniteDifferences(t *testing.T) {
 		}.Network(rapid.SampledFrom(model.Activations()).Draw(t, "activation"), model.Scaling{Unit: 2, Low: -0.5, High: 3})
 		checkGradients(t, flow.NewObjective(network.Encode, network.Decode, graph.SquaredError, 0.1))
 	})
+}
+
+func TestLikelihoodsAndDropoutHaveTheGradientsOfFiniteDifferences(t *testing.T) {
+	network := model.Architecture{Bias: true, Layers: []int{2}}.Network(model.HiddenTanh, model.Scaling{})
+	ofShares := func(g *graph.Graph, codes, output flow.Node) flow.Node {
+		return graph.SquaredError(g, codes, g.Softmax(output))
+	}
+	for _, l := range []graph.LossFunc{loss.BuiltIn["multinomial"].Graph, loss.BuiltIn["bernoulli"].Graph, ofShares} {
+		rapid.Check(t, func(t *rapid.T) {
+			objective := flow.NewObjective(network.Encode, network.Decode, l, 0)
+			objective.Dropout = rapid.SampledFrom([]float64{0, 0.5}).Draw(t, "dropout")
+			checkGradients(t, objective)
+		})
+	}
 }
 
 func checkGradients(t *rapid.T, objective flow.Objective) {

@@ -77,8 +77,26 @@ func (p *Program[T]) random(stream, row int) *rand.Rand {
 
 // feed returns x as the encoder sees it.
 func (p *Program[T]) feed(x *batch.Batch[T]) *batch.Batch[T] {
-	if x == nil || p.transform == nil {
+	if x == nil || p.transform == nil && p.dropout == 0 {
 		return x
 	}
-	return p.editor.Edit(x, p.columns, func(_ int, values []float64) { p.transform(values) })
+	return p.editor.Edit(x, p.columns, func(i int, values []float64) {
+		if p.transform != nil {
+			p.transform(values)
+		}
+		if p.dropout > 0 {
+			hide(values, p.dropout, p.random(0, i))
+		}
+	})
+}
+
+// hide sets that share of the values to zero, and scales the others up to keep the mean.
+func hide(values []float64, share float64, rng *rand.Rand) {
+	for j, value := range values {
+		if value == 0 || rng.Float64() < share {
+			values[j] = 0
+		} else {
+			values[j] = value / (1 - share)
+		}
+	}
 }

@@ -2,6 +2,7 @@ package flow
 
 import (
 	"fmt"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 	"gorgonia.org/gorgonia"
@@ -62,6 +63,26 @@ func (g *builder[T]) SquaredError(output Node) Node {
 		squares := kernel.Dot(x, x)
 		kernel.Axpy(x, 1, x, x)
 		return float64(squares)
+	}, nothing)
+}
+
+// RowLoss is the loss of one row x of the batch and the output y for it, in both precisions. It replaces x by the slope by y, and may use spare.
+type RowLoss struct {
+	Single func(x, y, spare []float32) float64
+	Double func(x, y, spare []float64) float64
+}
+
+// RowLoss adds that up over the batch.
+func (g *builder[T]) RowLoss(output Node, loss RowLoss) Node {
+	ofRow, single := any(loss.Single).(func(x, y, spare []T) float64)
+	if !single {
+		ofRow = any(loss.Double).(func(x, y, spare []T) float64)
+	}
+	spares := sync.Pool{New: func() any { return new(make([]T, g.shape.Columns)) }}
+	return g.cellLoss(output, func(x, y []T) float64 {
+		spare := spares.Get().(*[]T)
+		defer spares.Put(spare)
+		return ofRow(x, y, *spare)
 	}, nothing)
 }
 

@@ -21,6 +21,8 @@ type Objective struct {
 
 	// Input, if not nil, turns the stored values of a row into those that the encoder is fed.
 	Input func(row []float64)
+	// Dropout is the share of those that training hides.
+	Dropout float64
 	// Penalty weighs the squared weights, for each row of a batch.
 	Penalty float64
 }
@@ -124,7 +126,7 @@ func NewGradient[T kernel.Float](o Objective, columns, rank int, weights Weights
 		must(err)
 		return append(gradients, loss)
 	})
-	d.program.training, d.program.transform = true, o.Input
+	d.program.training, d.program.transform, d.program.dropout = true, o.Input, o.Dropout
 	return d
 }
 

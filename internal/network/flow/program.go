@@ -34,6 +34,7 @@ type Program[T kernel.Float] struct {
 	training  bool
 	seed      uint64              // of this run's noise
 	transform func(row []float64) // from the batch to what the encoder is fed, or nil
+	dropout   float64             // the share of that which is hidden
 	editor    batch.Editor[T]
 	x, fed    *batch.Batch[T]
 }

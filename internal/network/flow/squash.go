@@ -55,3 +55,26 @@ func squashedSlope[T kernel.Float](s Squashing) func(x, y []T) float64 {
 		return total
 	}
 }
+
+// Softmax turns each row of a into shares.
+func (g *builder[T]) Softmax(a Node) Node {
+	rows, cols := g.dims(a)
+	out := g.compute("softmax", rows, cols, gorgonia.Nodes{a}, func(out kernel.Dense[T], in []kernel.Dense[T]) {
+		out.EachRange(func(from, to int) {
+			for i := from; i < to; i++ {
+				kernel.Softmax(out.Row(i), in[0].Row(i))
+			}
+		})
+	})
+	return differentiable(out, func(gradient Node) gorgonia.Nodes {
+		return gorgonia.Nodes{g.compute("softmax'", rows, cols, gorgonia.Nodes{out, gradient}, func(slope kernel.Dense[T], in []kernel.Dense[T]) {
+			for i := range rows {
+				shares, above := in[0].Row(i), in[1].Row(i)
+				mean := kernel.Dot(shares, above)
+				for j, share := range shares {
+					slope.Row(i)[j] = share * (above[j] - mean)
+				}
+			}
+		})}
+	})
+}

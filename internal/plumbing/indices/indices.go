@@ -81,3 +81,21 @@ func Repeated[K comparable](keys []K) int {
 	}
 	return -1
 }
+
+// Spread returns up to most of the places below n, evenly spread and ascending.
+func Spread(n, most int) []int {
+	places := make([]int, min(n, most))
+	for i := range places {
+		places[i] = i * n / len(places)
+	}
+	return places
+}
+
+// Pick returns the values at those places.
+func Pick[V any](values []V, places []int) []V {
+	picked := make([]V, len(places))
+	for i, place := range places {
+		picked[i] = values[place]
+	}
+	return picked
+}

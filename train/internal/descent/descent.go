@@ -33,7 +33,7 @@ func DefaultBatchSize(p stage.Plan) int {
 
 // DefaultEpochs gives a matrix with few batches enough steps.
 func DefaultEpochs(p stage.Plan, rows int) int {
-	epochs, steps := p.Method.Epochs, 1000
+	epochs, steps := cmp.Or(p.Loss.Epochs, p.Method.Epochs), 1000
 	if p.Precise {
 		epochs, steps = 70, 1200
 	}
@@ -77,7 +77,9 @@ func Outline(r *stage.Run, columns, width int) (flow.Outline, error) {
 // objective takes batches that are divided by the network's unit already.
 func objective(p stage.Plan, penalty float64) flow.Objective {
 	p.Network.Unit = 0
-	return p.Network.Objective(p.Loss, penalty)
+	o := p.Network.Objective(p.Loss, penalty)
+	o.Dropout = p.Hidden()
+	return o
 }
 
 type optimizer struct {

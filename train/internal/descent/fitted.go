@@ -38,7 +38,7 @@ func (d *optimizer) Loss(ctx context.Context) (float64, error) {
 		if d.value == nil {
 			d.value = new(flow.NewValue(objective(p, 0), d.run.Source.Cols, d.width, d.weights.byName))
 		}
-		total, err := d.total(ctx, *d.value)
+		total, err := d.total(ctx, ofBatch(*d.value))
 		total /= d.scale * d.scale
 		if err != nil || !p.Loss.Quadratic || total > 1e-4*d.run.Source.Norm {
 			return total, err
@@ -52,9 +52,12 @@ func (d *optimizer) Loss(ctx context.Context) (float64, error) {
 }
 
 // total adds up an objective over the batches of all processes.
-func (d *optimizer) total(ctx context.Context, value flow.Value[float32]) (total float64, err error) {
-	failed := d.set.Each(ctx, func(_ int, x *batch.Batch[float32]) {
-		part, cause := value.Run(x)
+func (d *optimizer) total(ctx context.Context, loss batchLoss) (total float64, err error) {
+	failed := d.set.Each(ctx, func(first int, x *batch.Batch[float32]) {
+		if x.Rows == 0 {
+			return
+		}
+		part, cause := loss(first, x)
 		total, err = total+part, cmp.Or(err, cause)
 	})
 	if err = cmp.Or(err, failed); err == nil {
@@ -63,6 +66,11 @@ func (d *optimizer) total(ctx context.Context, value flow.Value[float32]) (total
 	return total, err
 }
 
+type batchLoss func(firstRow int, x *batch.Batch[float32]) (float64, error)
+
+func ofBatch(value flow.Value[float32]) batchLoss {
+	return func(_ int, x *batch.Batch[float32]) (float64, error) { return value.Run(x) }
+}
 func (d *optimizer) Fitted(ctx context.Context) (stage.Fitted, error) {
 	f, describe := stage.Fitted{Network: d.current()}, d.describe
 	if f.Network.TwoMatrices() {

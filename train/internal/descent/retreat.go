@@ -5,6 +5,7 @@ import (
 	"context"
 	"math"
 
+	"github.com/lowrank-go/lowrank/internal/batch"
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/network/flow"
 	"github.com/lowrank-go/lowrank/internal/plumbing/wording"
@@ -21,8 +22,15 @@ const (
 
 // loss is the run's, with any penalty, in the units of the batches.
 func (d *optimizer) loss(ctx context.Context) (float64, error) {
+	if d.run.Plan.Hidden() > 0 { // with the same cells hidden each time
+		return d.total(ctx, func(first int, x *batch.Batch[float32]) (float64, error) {
+			d.gradient.Seed(uint64(first))
+			loss, _, err := d.gradient.Run(x)
+			return loss, err
+		})
+	}
 	if !d.scalable() {
-		return d.total(ctx, flow.NewValue(d.penalized(), d.run.Source.Cols, d.width, d.weights.byName))
+		return d.total(ctx, ofBatch(flow.NewValue(d.penalized(), d.run.Source.Cols, d.width, d.weights.byName)))
 	}
 	amount, err := d.current().SquaredError(ctx, d.run.Source) // a good start leaves less than float32 resolves
 	return (amount.Value + d.l2()*d.squaredWeights()) * d.scale * d.scale, err

@@ -1,0 +1,70 @@
+package main
+
+import (
+	"context"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
+	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
+	"github.com/lowrank-go/lowrank/model"
+)
+
+type decodeCommand struct {
+	*app
+	input
+	output string
+}
+
+func (a *app) decode() *cobra.Command {
+	c := &decodeCommand{app: a}
+	command := a.command(&cobra.Command{
+		Use:   "decode MODEL CODES --output FILE",
+		Short: "Write the rows that codes stand for",
+		Long: `Write the rows that codes stand for, in the units of encode --reconstruct.
+CODES is a matrix with a column for each hidden unit, as encode writes it.`,
+		Example: `  lowrank decode model.safetensors codes.csv --output rows.csv`,
+		Args:    operands(2, 2),
+	}, c.run)
+	requireOutput(command, &c.output, arrayOutputs)
+	c.register(command.Flags())
+	mainFlags.take(command.Flags(), "output")
+	return command
+}
+
+func (c *decodeCommand) run(ctx context.Context, arguments []string) error {
+	if err := c.checkArrayOutput(arguments, c.output); err != nil {
+		return err
+	}
+	network, err := model.Load(arguments[0])
+	if err != nil {
+		return err
+	}
+	m, _, err := c.read(ctx, c.input, arguments[1])
+	if err != nil {
+		return err
+	}
+	if _, units := m.Dims(); units != network.Rank() {
+		return about(arguments[1], fault.Errorf(data.ErrMismatch, "the model has %d units and the codes %d; lowrank inspect shows how the file is read", network.Rank(), units))
+	}
+	rowLabels, unitNames := m.Labels()
+	codes := mat.DenseCopyOf(m)
+	if order := indices.Find(unitNames, unitLabels(network, unitNames)); unitNames != nil && !slices.Contains(order, -1) {
+		codes.PermuteCols(order, false)
+	}
+	rows, err := network.Decode(ctx, codes)
+	if err != nil {
+		return about(arguments[1], err)
+	}
+	if network.Transform.RowPower != 0 || partial(network.Training.Loss) {
+		c.notice("a code lacks its row's own bias or divisor, so these rows differ by that from those of encode --reconstruct")
+	}
+	saved, text, err := c.writeArray(ctx, c.output, rows, rowLabels, network.ColumnLabels)
+	if err != nil {
+		return err
+	}
+	return show(c.app, saved, text.String())
+}

@@ -1,0 +1,49 @@
+package format_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/lowrank-go/lowrank/data/format"
+	. "github.com/lowrank-go/lowrank/internal/testkit"
+)
+
+func TestClassesAreReadAsUsersSaveThem(t *testing.T) {
+	m := Must(Stored(Rows([]float64{1}, []float64{2}, []float64{3}), 0).WithLabels([]string{"p", "q", "r"}, nil))
+	for _, text := range []string{
+		"7\n8\n7", "\ufeffclass\r\n7\r\n\r\n8\r\n7\r\n", "7.0\n8.0\n7.0\n", "\"7\"\n\"8\"\n\"7\"\n", "\x00\x00\x08\x01\x00\x00\x00\x03\x07\x08\x07",
+		"r,7\nq,8\np,7\n", "row;class\nq;8\n;\np;7\nr;7\n", ",0\np,7\nq,8\nr,7\ns,9\n", "p\t7\nq\t8\nr\t7\n",
+	} {
+		if got, err := format.ReadClasses(File(t, "classes", text), "", m); err != nil || !slices.Equal(got, []string{"7", "8", "7"}) {
+			t.Errorf("%q gives %q, %v", text, got, err)
+		}
+	}
+	for text, phrase := range map[string]string{
+		"a\nb\n": "2 classes for 3 rows", "a\nb\na\nb\n": "4 classes for 3 rows", "p,a\nq,b\ns,a\n": `no class for the row "r"`, "p,a\nq,b\np,b\nr,a\n": "two classes",
+	} {
+		_, err := format.ReadClasses(File(t, "classes", text), "", m)
+		Fails(t, err, phrase)
+	}
+}
+
+func TestAColumnOfClassesIsNoPartOfTheMatrix(t *testing.T) {
+	for _, column := range []string{"Kind", "2"} {
+		m, info, err := format.Parse(strings.NewReader("a,kind,b\n1,0,2\n3,1,4\n5,,6\n"), &format.Options{ClassColumn: column})
+		OK(t, err)
+		Same(t, "matrix", m, Rows([]float64{1, 2}, []float64{3, 4}, []float64{5, 6}), 0)
+		if !slices.Equal(info.Classes, []string{"0", "1", ""}) {
+			t.Errorf("the classes are %q", info.Classes)
+		}
+	}
+}
+
+func FuzzClasses(f *testing.F) {
+	f.Add("row,class\np,a\nq,b\n")
+	m := Must(Stored(Rows([]float64{1}, []float64{2}), 0).WithLabels([]string{"p", "q"}, nil))
+	f.Fuzz(func(t *testing.T, text string) {
+		if classes, err := format.ReadClasses(File(t, "classes", text), "", m); err == nil && len(classes) != 2 {
+			t.Errorf("%d classes for 2 rows", len(classes))
+		}
+	})
+}

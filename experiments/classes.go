@@ -1,0 +1,95 @@
+package experiments
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/experiments/evaluate"
+	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
+	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
+	"github.com/lowrank-go/lowrank/internal/processes"
+	"github.com/lowrank-go/lowrank/model"
+)
+
+// ClassScores say how often the ten nearest codes have a row's class; see evaluate.NeighborAccuracy. Held-out rows,
+// if there are any, are classified by the training rows.
+type ClassScores struct {
+	Autoencoder float64 `json:"autoencoder"`
+	SVD         float64 `json:"svd"`
+	// Metric is the cosine for more than three units on a matrix that is mostly zeros, where a code's length follows its row's.
+	Metric evaluate.Metric `json:"metric"`
+
+	// Codes and SVDCodes are some of the classified rows, to be drawn.
+	Codes    evaluate.Classified `json:"-"`
+	SVDCodes evaluate.Classified `json:"-"`
+}
+
+// classes are those of a comparison's rows.
+type classes struct{ trained, heldOut []string }
+
+func checkClasses(x *data.Matrix, all []string) error {
+	distinct := slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(all))), func(class string) bool { return class == "" })
+	switch rows, _ := x.Dims(); {
+	case all == nil:
+		return nil
+	case processes.Of(x) != nil:
+		return fault.Settingf("classes cannot be judged on several processes")
+	case len(all) != rows:
+		return fault.Errorf(data.ErrMismatch, "there are %d classes for %d rows", len(all), rows)
+	case len(distinct) < 2 || len(distinct) == rows:
+		return fault.Errorf(data.ErrValues, "the %d rows have %d different classes; there must be at least two, and rows that share one", rows, len(distinct))
+	}
+	return nil
+}
+
+// splitClasses takes the places of the held-out rows in ascending order.
+func splitClasses(all []string, heldOut []int) (c classes) {
+	for i, class := range all {
+		if len(c.heldOut) < len(heldOut) && heldOut[len(c.heldOut)] == i {
+			c.heldOut = append(c.heldOut, class)
+		} else {
+			c.trained = append(c.trained, class)
+		}
+	}
+	return c
+}
+
+func (c *Comparison) scoreClasses(ctx context.Context, network, exact *model.Autoencoder) (s *ClassScores, err error) {
+	s = &ClassScores{Metric: evaluate.Euclidean}
+	if network.Rank() > 3 && 2*c.Matrix.NonZeros < c.Matrix.Rows*c.Matrix.Columns {
+		s.Metric = evaluate.Cosine
+	}
+	if s.Autoencoder, s.Codes, err = c.classify(ctx, network, s.Metric); err != nil {
+		return nil, err
+	}
+	s.SVD, s.SVDCodes, err = c.classify(ctx, exact, s.Metric)
+	return s, err
+}
+
+// classify returns the accuracy of a network's codes, and a sample of those that were classified.
+func (c *Comparison) classify(ctx context.Context, network *model.Autoencoder, metric evaluate.Metric) (accuracy float64, sample evaluate.Classified, err error) {
+	const drawn = 1500
+	known := evaluate.Classified{Classes: c.classes.trained}
+	if known.Codes, err = network.Encode(ctx, c.x); err != nil {
+		return 0, sample, err
+	}
+	var queries *evaluate.Classified
+	if c.heldOut != nil {
+		queries = &evaluate.Classified{Classes: c.classes.heldOut}
+		if queries.Codes, err = network.Encode(ctx, c.heldOut); err != nil {
+			return 0, sample, err
+		}
+	}
+	scored := cmp.Or(queries, &known)
+	places := indices.Spread(len(scored.Classes), drawn)
+	sample = evaluate.Classified{Codes: mat.NewDense(len(places), network.Rank(), nil), Classes: indices.Pick(scored.Classes, places)}
+	for i, place := range places {
+		sample.Codes.SetRow(i, scored.Codes.RawRowView(place))
+	}
+	accuracy, err = evaluate.NeighborAccuracy(ctx, known, queries, metric)
+	return accuracy, sample, err
+}

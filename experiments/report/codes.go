@@ -1,0 +1,102 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"image/color"
+	"maps"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/lowrank-go/lowrank/experiments/evaluate"
+	"github.com/lowrank-go/lowrank/internal/plumbing/label"
+)
+
+// classColors add four to the colours of lines.
+var classColors = append(slices.Clone(colors), ink, color.RGBA{0x88, 0x22, 0x55, 0xff}, color.RGBA{0x99, 0x99, 0x33, 0xff}, color.RGBA{0x77, 0x44, 0xdd, 0xff})
+
+// codesFigures show the SVD's codes at each rank, and beside them those of each group's first run.
+func codesFigures(groups []group) (figures []figure) {
+	rank := 0
+	for _, g := range groups {
+		if len(g.finished) == 0 || g.finished[0].Classes == nil || len(figures) >= mostFigures {
+			continue
+		}
+		r := g.finished[0]
+		if r.Rank != rank {
+			rival := map[bool]string{false: "SVD", true: "PCA"}[r.Bias]
+			figures = append(figures, codesFigure(fmt.Sprintf("%s, rank %d", rival, r.Rank), r.Classes.SVD, r.Classes.SVDCodes))
+		}
+		name := g.name
+		if len(groups) == 1 {
+			name = "autoencoder"
+		}
+		rank, figures = r.Rank, append(figures, codesFigure(name, r.Classes.Autoencoder, r.Classes.Codes))
+	}
+	return figures
+}
+
+func codesFigure(name string, accuracy float64, sample evaluate.Classified) figure {
+	return figure{Title: fmt.Sprintf("%s: %.1f%% classed right", name, 100*accuracy), drawing: codesChart(sample).alone()}
+}
+
+// codesChart gives the commonest classes a colour each, and the others grey.
+func codesChart(sample evaluate.Classified) chart {
+	const longestName = 16
+	c := chart{xName: "first principal axis of the codes", yName: "second"}
+	if _, units := sample.Codes.Dims(); units <= 2 {
+		c.xName, c.yName = "unit 1", when(units == 2, func() string { return "unit 2" })
+	}
+	byClass := map[string]plotter.XYs{}
+	for i, point := range inThePlane(sample.Codes) {
+		byClass[sample.Classes[i]] = append(byClass[sample.Classes[i]], point)
+	}
+	others := series{name: "others", points: byClass[""], line: draw.LineStyle{Color: color.Gray{0xbb}}, marks: draw.CircleGlyph{}, larger: -1}
+	delete(byClass, "")
+	classes := slices.SortedFunc(maps.Keys(byClass), func(a, b string) int { return cmp.Or(len(byClass[b])-len(byClass[a]), cmp.Compare(a, b)) })
+	named := classes[:min(len(classes), len(classColors))]
+	for _, class := range classes[len(named):] {
+		others.points = append(others.points, byClass[class]...)
+	}
+	slices.Sort(named)
+	c.series = []series{others}
+	for k, class := range named {
+		name := fmt.Sprintf("%.*s", longestName, label.Printable(class))
+		c.series = append(c.series, series{name: name, points: byClass[class], line: draw.LineStyle{Color: classColors[k]}, marks: draw.CircleGlyph{}, larger: -1})
+	}
+	return c
+}
+
+// inThePlane projects codes of more than two units on their two principal axes. Those of one unit are spread out by their row.
+func inThePlane(codes *mat.Dense) plotter.XYs {
+	rows, units := codes.Dims()
+	var components stat.PC
+	if units > 2 && rows > 2 && components.PrincipalComponents(codes, nil) {
+		var axes, plane mat.Dense
+		components.VectorsTo(&axes)
+		plane.Mul(codes, axes.Slice(0, units, 0, 2))
+		codes = &plane
+	}
+	points := make(plotter.XYs, rows)
+	for i := range points {
+		points[i] = plotter.XY{X: codes.At(i, 0), Y: float64(i)}
+		if units > 1 {
+			points[i].Y = codes.At(i, 1)
+		}
+	}
+	return points
+}
+
+func codesSections(groups []group) []section {
+	figures := codesFigures(groups)
+	if figures == nil {
+		return nil
+	}
+	return []section{{Heading: "Codes by class", Figures: figures, Text: []string{
+		"A row is classed right if its class is the commonest among the ten nearest codes. With held-out rows, those are the ones scored and drawn.",
+	}}}
+}

@@ -1,0 +1,79 @@
+package loss
+
+import (
+	"errors"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+	"gorgonia.org/gorgonia"
+
+	"github.com/lowrank-go/lowrank/internal/kernel"
+	"github.com/lowrank-go/lowrank/internal/network/flow"
+	"github.com/lowrank-go/lowrank/model/graph"
+)
+
+// multinomial takes a row's counts for draws from the softmax of the output: the loss is -sum x log p.
+var multinomial = &Loss{
+	LossDefinition: graph.LossDefinition{
+		Name: "multinomial",
+		Graph: func(g *graph.Graph, _, logits *gorgonia.Node) *gorgonia.Node {
+			return flow.Of((*flow.Handle)(g)).RowLoss(logits, flow.RowLoss{Single: multinomialRow[float32], Double: multinomialRow[float64]})
+		},
+		Input: tameCounts, Link: (*graph.Graph).Softmax, Bias: logShares, Measure: multinomialCells, Check: checkCount,
+	},
+	Shares: true, Version: 3,
+	Dropout: 0.5, Epochs: 40, // a row has few counts, and is soon learned by heart
+}
+
+func multinomialRow[T kernel.Float](counts, logits, shares []T) (loss float64) {
+	logSum := kernel.Softmax(shares, logits)
+	total := 0.0
+	for j, count := range counts {
+		if count != 0 {
+			total += float64(count)
+			loss += float64(count) * (logSum - float64(logits[j]))
+		}
+	}
+	for j, count := range counts {
+		counts[j] = T(total)*shares[j] - count
+	}
+	return loss
+}
+
+// tameCounts gives log(1 + x) at unit length, so that a code tells what a row is about, and not how long it is.
+func tameCounts(row []float64) {
+	for j, count := range row {
+		row[j] = math.Log1p(count)
+	}
+	length := floats.Norm(row, 2)
+	for j := 0; j < len(row) && length > 0; j++ {
+		row[j] /= length
+	}
+}
+
+func logShares(means []float64) {
+	total := floats.Sum(means)
+	for j, mean := range means {
+		means[j] = math.Log(mean / total)
+	}
+}
+
+// multinomialCells takes a prediction at any scale.
+func multinomialCells(counts, prediction []float64) {
+	const leastShare = 1e-300
+	total := floats.Sum(prediction)
+	for j, count := range counts {
+		if count == 0 {
+			prediction[j] = 0
+		} else {
+			prediction[j] = -count * math.Log(max(leastShare, prediction[j]/total))
+		}
+	}
+}
+
+func checkCount(value float64) error {
+	if value < 0 {
+		return errors.New("a count is not negative")
+	}
+	return nil
+}
