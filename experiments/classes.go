@@ -60,7 +60,7 @@ func splitClasses(all []string, heldOut []int) (c classes) {
 
 func (c *Comparison) scoreClasses(ctx context.Context, network, exact *model.Autoencoder) (s *ClassScores, err error) {
 	s = &ClassScores{Metric: evaluate.Euclidean}
-	if network.Rank() > 3 && 2*c.Matrix.NonZeros < c.Matrix.Rows*c.Matrix.Columns {
+	if svdRank(network) > 3 && 2*c.Matrix.NonZeros < c.Matrix.Rows*c.Matrix.Columns {
 		s.Metric = evaluate.Cosine
 	}
 	if s.Autoencoder, s.Codes, err = c.classify(ctx, network, s.Metric); err != nil {

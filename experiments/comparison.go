@@ -36,6 +36,7 @@ type Comparison struct {
 	x, heldOut *data.Prepared             // heldOut has the baseline's transform
 	shown      map[int]*model.Autoencoder // by group
 	baseline   *evaluate.Baseline
+	svdErrors  []float64 // by rank, as far as a sparse code has needed them
 	classes    classes
 }
 
@@ -71,10 +72,12 @@ func (c *Comparison) Groups() (groups [][]Run) {
 func (c *Comparison) Networks(group int) (network, svd *model.Autoencoder) {
 	network = c.shown[group]
 	if network != nil {
-		svd, _ = c.baseline.Network(network.Rank(), 0) // the run was judged at that rank
+		svd, _ = c.baseline.Network(svdRank(network), 0) // the run was judged at that rank
 	}
 	return network, svd
 }
+
+func svdRank(network *model.Autoencoder) int { return cmp.Or(network.Training.Active, network.Rank()) }
 
 // Samples returns some rows to look at, unweighted: held-out ones, if there are any.
 func (c *Comparison) Samples(count int) (rows *data.Matrix, heldOut bool, err error) {
@@ -102,7 +105,7 @@ func JudgeWithClasses(ctx context.Context, x *data.Matrix, network *model.Autoen
 	if err != nil {
 		return nil, err
 	}
-	c, err := newComparison(ctx, prepared, nil, network.Rank(), network.Training.Bias, solver)
+	c, err := newComparison(ctx, prepared, nil, svdRank(network), network.Training.Bias, solver)
 	if err != nil {
 		return nil, err
 	}
@@ -133,11 +136,12 @@ func newComparison(ctx context.Context, x *data.Prepared, heldOut *data.Matrix, 
 // addDiverged records a run that has no weights to show.
 func (c *Comparison) addDiverged(ctx context.Context, p point, cause *train.DivergedError) error {
 	_, labels := c.x.Labels()
+	rank := p.svdRank()
 	zeros := &model.Autoencoder{
-		Encoder: mat.NewDense(c.Matrix.Columns, p.rank, nil), Decoder: mat.NewDense(p.rank, c.Matrix.Columns, nil), SingularValues: make([]float64, p.rank),
+		Encoder: mat.NewDense(c.Matrix.Columns, rank, nil), Decoder: mat.NewDense(rank, c.Matrix.Columns, nil), SingularValues: make([]float64, rank),
 		Activation: model.Linear, Transform: c.x.Transform, ColumnLabels: labels, Training: cause.Training,
 	}
-	zeros.Training.Loss = ""
+	zeros.Training.Loss, zeros.Training.Active = "", 0
 	run := newRun(p.rank, p.group, p.activation(), cause.Training)
 	run.Failure = cause.Error()
 	return c.judge(ctx, run, zeros)
@@ -155,12 +159,18 @@ func (c *Comparison) judge(ctx context.Context, run Run, network *model.Autoenco
 	if run.Result, err = c.baseline.Compare(ctx, network); err != nil {
 		return err
 	}
-	exact, err := c.baseline.Network(run.Rank, network.Training.L2)
+	exact, err := c.baseline.Network(run.SVDRank(), network.Training.L2)
 	if err != nil {
 		return err
 	}
 	if c.heldOut != nil {
 		if run.HeldOut, err = c.measureHeldOut(ctx, network, exact); err != nil {
+			return err
+		}
+	}
+	if run.Active > 0 && !run.Diverged() {
+		run.DeadUnits = new(network.DeadUnits())
+		if err := c.findEqualRank(ctx, &run); err != nil {
 			return err
 		}
 	}

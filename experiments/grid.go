@@ -74,6 +74,8 @@ type point struct {
 	settings    train.Settings
 }
 
+func (p point) svdRank() int { return cmp.Or(p.settings.Architecture.Active, p.rank) }
+
 func (p point) activation() model.Activation {
 	if p.settings.Network != nil {
 		return model.Custom
@@ -225,7 +227,8 @@ func (g *Grid) Run(ctx context.Context, x *data.Matrix) (*Comparison, error) {
 	if err != nil {
 		return nil, err
 	}
-	c, err := newComparison(ctx, prepared, heldOut, slices.Max(ranks), points[0].settings.HasBiases(), g.Solver)
+	widest := slices.MaxFunc(points, func(a, b point) int { return a.svdRank() - b.svdRank() })
+	c, err := newComparison(ctx, prepared, heldOut, widest.svdRank(), points[0].settings.HasBiases(), g.Solver)
 	if err != nil {
 		return nil, err
 	}

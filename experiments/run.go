@@ -50,6 +50,12 @@ type Run struct {
 	HeldOut *HeldOut     `json:"holdout,omitempty"`
 	Classes *ClassScores `json:"classes,omitempty"`
 
+	// These are for a network with Active units, whose rival is the SVD of that rank. EqualSVDRank is the least rank, up to 1024,
+	// at which the SVD has no more error, on the held-out rows if there are any. SVDErrors has its error there by rank, from 0.
+	DeadUnits    *int      `json:"dead_units,omitempty"`
+	EqualSVDRank *int      `json:"equal_svd_rank,omitempty"`
+	SVDErrors    []float64 `json:"-"`
+
 	otherRows bool // whether the network was fitted to another matrix
 }
 
@@ -82,7 +88,12 @@ func newRun(rank, group int, activation model.Activation, t model.Training) Run 
 }
 
 // Linear reports whether the run's network is, but for any biases.
-func (r *Run) Linear() bool { return r.Activation == model.Linear && len(r.Layers) == 0 }
+func (r *Run) Linear() bool {
+	return r.Activation == model.Linear && len(r.Layers) == 0 && r.Active == 0
+}
+
+// SVDRank is that of the SVD which the run is judged against.
+func (r *Run) SVDRank() int { return cmp.Or(r.Active, r.Rank) }
 
 // Diverged reports whether the run's loss grew without bound.
 func (r *Run) Diverged() bool { return r.Failure != "" || r.Result == nil }

@@ -54,6 +54,9 @@ func (c *Comparison) Verdict() string {
 		}
 		parts = append(parts, fmt.Sprintf("%s than the SVD%s: %d of %d.", runs, rows, better, others))
 	}
+	if slices.ContainsFunc(c.Runs, func(r Run) bool { return r.Active > 0 }) {
+		parts = append(parts, "The SVD has as many numbers a row as there are active units, but a sparse code must also name its units.")
+	}
 	if overfitted > 0 {
 		parts = append(parts, fmt.Sprintf("Runs that have overfitted, and beat it only on their training rows: %d.", overfitted))
 	}
@@ -69,7 +72,7 @@ func (r *Run) verdict() string {
 	}
 	target := fmt.Sprintf("the rank-%d SVD", r.Rank)
 	if r.Bias {
-		target = fmt.Sprintf("the centred rank-%d SVD", r.Rank)
+		target = fmt.Sprintf("the centred rank-%d SVD", r.SVDRank())
 	}
 	if r.Penalized != nil {
 		target = fmt.Sprintf("the rank-%d optimum under this L2 penalty", r.Rank)
@@ -135,6 +138,13 @@ func (r *Run) lossVerdict(target string) string {
 }
 
 func (r *Run) caveat() string {
+	if r.Active > 0 {
+		return r.sparseCaveat() + r.warning()
+	}
+	return r.warning()
+}
+
+func (r *Run) warning() string {
 	switch {
 	case r.Overfitted():
 		return " It has overfitted: give it more rows, or fewer epochs or units."
@@ -145,6 +155,9 @@ func (r *Run) caveat() string {
 }
 
 func (r *Run) kind() string {
+	if r.Active > 0 {
+		return "sparse"
+	}
 	if len(r.Layers) > 0 {
 		return "deep"
 	}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/lowrank-go/lowrank/internal/network"
 	"github.com/lowrank-go/lowrank/model/graph"
 )
@@ -35,6 +37,8 @@ type Architecture struct {
 	Tied bool `json:"tied,omitempty"` // the decoder is the encoder transposed
 	// Layers are the widths of ReLU layers between the input and the code, mirrored in the decoder.
 	Layers []int `json:"layers,omitempty"`
+	// Active, if not zero, is how many of the largest units of a code are kept, if they are positive. It brings biases.
+	Active int `json:"active,omitempty"`
 }
 
 // Scaling fits a network with biases, layers or a sigmoid to its matrix.
@@ -57,6 +61,11 @@ func (r Architecture) Plain(a Activation) bool {
 
 // IsLinear reports whether the prediction is linear in the row, but for any biases, and so can at best equal the SVD's.
 func (a *Autoencoder) IsLinear() bool { return a.description().Linear() && a.loss().Direct() }
+
+// DeadUnits counts the units that no training row excites, in a network with Active units.
+func (a *Autoencoder) DeadUnits() int {
+	return floats.Count(func(norm float64) bool { return norm == 0 && a.Training.Active > 0 }, a.SingularValues)
+}
 
 // Explained returns each component's share of the training matrix's squared norm: with centring or biases, of its variance.
 func (a *Autoencoder) Explained() []float64 {

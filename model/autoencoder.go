@@ -21,6 +21,7 @@ type Autoencoder struct {
 	Encoder *mat.Dense // columns x rank
 	Decoder *mat.Dense // rank x columns
 	// SingularValues are those of the training rows' reconstruction, before any output ReLU, descending.
+	// With Active units they are instead the norm of each unit over those rows.
 	SingularValues []float64
 	Activation     Activation
 	Transform      data.Transform
@@ -30,6 +31,8 @@ type Autoencoder struct {
 	// Codes and RowLabels describe the training rows. They are nil until Remember is called.
 	Codes     *mat.Dense
 	RowLabels []string
+	// SparseCodes takes the place of Codes in a network with Active units.
+	SparseCodes *data.Matrix
 	// RowTexts has the start of each remembered row that is a document. It may be nil.
 	RowTexts []string
 
@@ -116,10 +119,13 @@ func (a *Autoencoder) Validate() error {
 			return errors.New("the column labels, weights or means do not match the encoder")
 		}
 	}
-	if a.Codes != nil {
-		if r, c := a.Codes.Dims(); r != len(a.RowLabels) || c != rank {
+	if codes := a.remembered(); codes != nil {
+		if r, c := codes.Dims(); r != len(a.RowLabels) || c != rank {
 			return errors.New("the codes do not match the row labels")
 		}
+	}
+	if active := a.Training.Active; active < 0 || active > rank || active > 0 && (!a.Training.Bias || a.Weights == nil) {
+		return errors.New("the active units do not match the weights")
 	}
 	if a.RowTexts != nil && len(a.RowTexts) != len(a.RowLabels) {
 		return errors.New("the texts do not match the row labels")

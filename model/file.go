@@ -72,7 +72,7 @@ func (a *Autoencoder) file() (*safetensors.File, error) {
 	if a.Encoder == nil || weigh.By(a.Transform).HasPowers() {
 		f.NeedsVersion(2)
 	}
-	if rank, columns := a.Decoder.Dims(); a.Network != nil || rank > columns {
+	if rank, columns := a.Decoder.Dims(); a.Network != nil || rank > columns || a.Training.Active > 0 {
 		f.NeedsVersion(3)
 	}
 	if a.LossDefinition != nil && !a.loss().Direct() {
@@ -109,6 +109,9 @@ func (a *Autoencoder) file() (*safetensors.File, error) {
 	}
 	if a.Codes != nil {
 		safetensors.PutMatrix(f, "codes", kernel.FromGonum(a.Codes))
+	}
+	if a.SparseCodes != nil {
+		return f, putSparseCodes(f, a.SparseCodes)
 	}
 	return f, nil
 }
@@ -174,6 +177,10 @@ func fromFile(f *safetensors.File, name string, own Definitions) (*Autoencoder, 
 	if f.Has("codes") {
 		a.Codes = kernel.ToGonum(safetensors.GetMatrix[float64](f, "codes"))
 	}
+	var damage error
+	if f.Has("code_rows") {
+		a.SparseCodes, damage = getSparseCodes(f, len(a.RowLabels), a.Rank())
+	}
 	const cure = "a Go program opens it by giving that to model.LoadWith"
 	switch {
 	case f.Err() != nil:
@@ -186,7 +193,7 @@ func fromFile(f *safetensors.File, name string, own Definitions) (*Autoencoder, 
 	case own.Loss != nil && (a.loss().Name != a.Training.Loss || a.loss().Direct() == f.Has("needs_loss")):
 		return nil, fault.Settingf("%s was trained for the loss %q, and this is another definition", name, cmp.Or(a.Training.Loss, "squared"))
 	}
-	if err := cmp.Or(f.Err(), a.Validate()); err != nil {
+	if err := cmp.Or(f.Err(), damage, a.Validate()); err != nil {
 		return nil, fault.Errorf(ErrDamaged, "%s is damaged (%w); copy or train it again", name, err)
 	}
 	if own.Network == nil {

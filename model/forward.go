@@ -34,6 +34,11 @@ func (a *Autoencoder) Encode(ctx context.Context, x mat.Matrix) (*mat.Dense, err
 	return kernel.ToGonum(codes.ColRange(0, a.Rank()).Contiguous()), nil
 }
 
+// EncodeSparse is Encode without the zeros, for a network with Active units.
+func (a *Autoencoder) EncodeSparse(ctx context.Context, x mat.Matrix) (*data.Matrix, error) {
+	return on(ctx, a, x, (*network.Network).EncodeSparse)
+}
+
 // Decode returns the network's prediction for those codes, rows x rank, in the units of Reconstruct. Two things
 // belong to a row and not to its code, and so are left out: its divisor under a row power, and its bias under the observed loss.
 func (a *Autoencoder) Decode(ctx context.Context, codes *mat.Dense) (*mat.Dense, error) {

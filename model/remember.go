@@ -17,6 +17,13 @@ func (a *Autoencoder) Remember(ctx context.Context, x *data.Matrix) error {
 	if labels == nil {
 		return errors.New("the rows have no labels to remember them by")
 	}
+	if a.Training.Active > 0 {
+		codes, err := a.EncodeSparse(ctx, x)
+		if err == nil {
+			a.SparseCodes, a.RowLabels, a.RowTexts = codes, labels, nil
+		}
+		return err
+	}
 	codes, err := a.Encode(ctx, x)
 	if err != nil {
 		return err
@@ -40,19 +47,61 @@ func (a *Autoencoder) RememberMore(ctx context.Context, x *data.Matrix) error {
 			places[label], labels = len(labels), append(labels, label)
 		}
 	}
-	codes := mat.NewDense(len(labels), a.Rank(), nil)
+	merge := a.mergeCodes
+	if a.Training.Active > 0 {
+		merge = a.mergeSparseCodes
+	}
+	if err := merge(&more, places, len(labels)); err != nil {
+		return err
+	}
+	a.RowLabels = labels
+	if a.RowTexts != nil {
+		a.RowTexts = append(slices.Clone(a.RowTexts), make([]string, len(labels)-len(a.RowTexts))...)
+		for _, label := range more.RowLabels {
+			a.RowTexts[places[label]] = ""
+		}
+	}
+	return nil
+}
+
+func (a *Autoencoder) mergeCodes(more *Autoencoder, places map[string]int, rows int) error {
+	codes := mat.NewDense(rows, a.Rank(), nil)
 	if a.Codes != nil {
 		codes.Copy(a.Codes)
 	}
 	for i, label := range more.RowLabels {
 		codes.SetRow(places[label], more.Codes.RawRowView(i))
 	}
-	a.Codes, a.RowLabels = codes, labels
-	if a.RowTexts != nil {
-		a.RowTexts = append(slices.Clone(a.RowTexts), make([]string, len(labels)-len(a.RowTexts))...)
-		for _, label := range more.RowLabels {
-			a.RowTexts[places[label]] = ""
+	a.Codes = codes
+	return nil
+}
+
+func (a *Autoencoder) mergeSparseCodes(more *Autoencoder, places map[string]int, rows int) (err error) {
+	newer := map[int]int{} // the row of more for each place that it takes
+	for i, label := range more.RowLabels {
+		newer[places[label]] = i
+	}
+	codes := data.NewBuilder(0)
+	for place := range rows {
+		from, row := a, place
+		if i, found := newer[place]; found {
+			from, row = more, i
 		}
+		for _, u := range from.unitsOf(row) {
+			codes.Add(place, u.Unit, u.Value)
+		}
+	}
+	a.SparseCodes, err = codes.Build(rows, a.Rank())
+	return err
+}
+
+// remembered returns the codes in either form, or nil.
+func (a *Autoencoder) remembered() mat.Matrix {
+	switch {
+	case a.SparseCodes != nil:
+		return a.SparseCodes
+	case a.Codes != nil:
+		return a.Codes
 	}
 	return nil
 }

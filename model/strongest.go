@@ -1,6 +1,14 @@
 package model
 
 import (
+	"cmp"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 )
@@ -19,4 +27,48 @@ func (a *Autoencoder) Strongest(unit, top int) []Loading {
 		loadings = append(loadings, Loading{label.At(a.ColumnLabels, j), weights[j]})
 	}
 	return loadings
+}
+
+// ExcitingRows returns the remembered rows in which a unit, counted from 0, is largest, and above zero. Weight is its value there.
+func (a *Autoencoder) ExcitingRows(unit, top int) (rows []Loading) {
+	if a.remembered() == nil {
+		return nil
+	}
+	values := mat.Col(nil, unit, a.remembered())
+	for i, value := range values {
+		if value > 0 {
+			rows = append(rows, Loading{a.RowLabels[i], value})
+		}
+	}
+	slices.SortStableFunc(rows, func(a, b Loading) int { return cmp.Compare(b.Weight, a.Weight) })
+	return rows[:min(top, len(rows))]
+}
+
+// UnitValue is one number of a code. Units are counted from 0.
+type UnitValue struct {
+	Unit  int
+	Value float64
+}
+
+// StrongestUnits returns the units of a remembered row that are not zero, the largest in size first.
+func (a *Autoencoder) StrongestUnits(rowLabel string) ([]UnitValue, error) {
+	row := slices.Index(a.RowLabels, rowLabel)
+	switch {
+	case a.remembered() == nil:
+		return nil, errNoCodes
+	case row < 0:
+		return nil, fault.Errorf(data.ErrMismatch, "the model remembers no row %q; its first is %q", rowLabel, a.RowLabels[0])
+	}
+	units := a.unitsOf(row)
+	slices.SortStableFunc(units, func(a, b UnitValue) int { return cmp.Compare(math.Abs(b.Value), math.Abs(a.Value)) })
+	return units, nil
+}
+
+func (a *Autoencoder) unitsOf(row int) (units []UnitValue) {
+	for unit, value := range mat.Row(nil, row, a.remembered()) {
+		if value != 0 {
+			units = append(units, UnitValue{unit, value})
+		}
+	}
+	return units
 }

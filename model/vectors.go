@@ -34,8 +34,11 @@ func (a *Autoencoder) ColumnVectors(power float64) *Vectors {
 
 // RowVectors returns U Σ^power: a vector for each remembered row.
 func (a *Autoencoder) RowVectors(power float64) (*Vectors, error) {
+	if a.SparseCodes != nil {
+		return nil, errors.New("the model's codes are sparse, and give no dense vectors; use those of the rows that it was trained on")
+	}
 	if a.Codes == nil {
-		return nil, errors.New("the model keeps no codes of its rows: they had no labels, were streamed, or were never given to Remember")
+		return nil, errNoCodes
 	}
 	return a.vectors(kernel.FromGonum(a.Codes).Clone(), a.RowLabels, power-1), nil
 }
@@ -50,3 +53,5 @@ func (a *Autoencoder) vectors(rows linalg.Matrix, labels []string, power float64
 	rows.ScaleColumns(scales)
 	return NewVectors(kernel.ToGonum(rows), labels)
 }
+
+var errNoCodes = errors.New("the model keeps no codes of its rows: they had no labels, were streamed, or were never given to Remember")

@@ -1,7 +1,6 @@
 package model
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -13,6 +12,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/plumbing/output"
 	"github.com/lowrank-go/lowrank/internal/plumbing/raw"
+	"github.com/lowrank-go/lowrank/internal/vectorfile"
 )
 
 // IsVectorPath reports whether Vectors.Save knows the path's extension.
@@ -38,8 +38,8 @@ func (v *Vectors) checkWriting(extension string) error {
 		return fault.Settingf("cannot tell a vector format from the name; end it in .bin, .vec, .txt or .glove")
 	case v.Dimensions < 1 || len(v.Values) != len(v.Words)*v.Dimensions:
 		return fault.Errorf(ErrCannotSave, "the words and values differ in number")
-	case v.Dimensions > maxDimensions:
-		return fault.Errorf(ErrCannotSave, "the limit is %d dimensions", maxDimensions)
+	case v.Dimensions > vectorfile.MaxDimensions:
+		return fault.Errorf(ErrCannotSave, "the limit is %d dimensions", vectorfile.MaxDimensions)
 	case !kernel.Finite(v.Values):
 		return fault.Errorf(ErrCannotSave, "a value is NaN or beyond float32")
 	}
@@ -56,7 +56,7 @@ func (v *Vectors) Write(w io.Writer, extension string) error {
 	if extension != ".glove" {
 		line = fmt.Appendf(line, "%d %d\n", len(v.Words), v.Dimensions)
 	}
-	for i, word := range spelled(v.Words) {
+	for i, word := range vectorfile.Spelled(v.Words) {
 		line = append(line, word...)
 		if extension == ".bin" {
 			line = append(append(line, ' '), raw.Bytes(v.At(i))...)
@@ -71,41 +71,4 @@ func (v *Vectors) Write(w io.Writer, extension string) error {
 		line = line[:0]
 	}
 	return nil
-}
-
-const (
-	pictures     = 0x2400 // Unicode's picture of the character c, up to the space, is pictures + c
-	emptyPicture = "\u2422"
-)
-
-// spelled returns the words without blanks or control characters, and as distinct as they were.
-func spelled(words []string) []string {
-	blanks, uses := strings.NewReplacer(" ", "_", "\t", "_", "\n", "_", "\r", "_"), map[string]int{}
-	out := make([]string, len(words))
-	for i, word := range words {
-		out[i] = cmp.Or(blanks.Replace(word), "_")
-		uses[out[i]]++
-	}
-	for i, word := range words {
-		if uses[out[i]] == 1 && strings.TrimSpace(word) != "" {
-			word = out[i]
-		}
-		out[i] = cmp.Or(word, emptyPicture)
-		if strings.ContainsFunc(word, func(c rune) bool { return c <= ' ' }) {
-			out[i] = strings.Map(func(c rune) rune { return c + map[bool]rune{true: pictures}[c <= ' '] }, word)
-		}
-	}
-	return out
-}
-
-// unspelled undoes the pictures in a word.
-func unspelled(word string) string {
-	isPicture := func(c rune) bool { return c >= pictures && c <= pictures+' ' }
-	if word == emptyPicture {
-		return ""
-	}
-	if !strings.ContainsFunc(word, isPicture) {
-		return word
-	}
-	return strings.Map(func(c rune) rune { return c - map[bool]rune{true: pictures}[isPicture(c)] }, word)
 }

@@ -39,8 +39,8 @@ func (r *run) obstacle() model.Obstacle {
 	noisy := r.Plan.BatchSize < r.Source.Rows && !*cmp.Or(r.Plan.VarianceReduction, new(false))
 	shaken := rises > often*float64(len(history))
 	usual := 0.0
-	if rate := r.Plan.Method.Rate; rate != nil {
-		usual = rate(r.Source.Cols, !r.Plan.Network.Linear() || r.Plan.WarmStart)
+	if r.Plan.Method.Rate != nil {
+		usual = usualRate(r.Plan, r.Source.Cols)
 	}
 	switch asked := r.Plan.Asked.Rate; {
 	case asked > 0 && asked < usual/farOff:

@@ -30,6 +30,7 @@ type identity struct {
 	Network                                 string  `json:",omitempty"` // what it has beyond the plain one
 	Descent                                 string  `json:",omitempty"`
 	Weights                                 string  `json:",omitempty"` // those of a program's own parts
+	Active                                  int     `json:",omitempty"`
 	Processes                               int     `json:",omitempty"` // if there are several
 }
 
@@ -53,7 +54,7 @@ func (r *run) identity() identity {
 		Activation: p.Network.Activation, Rank: p.Rank, ExtraUnits: p.ExtraUnits, Network: extras(p), Init: hashOf(r.settings.Init),
 		Loss: p.Loss.Name, L2: p.L2, Dropout: d.Dropout, Penalty: d.Penalty,
 		Optimizer: cmp.Or(p.Asked.Optimizer, string(Newton)), BatchSize: p.Asked.BatchSize, Epochs: p.Epochs,
-		Tolerance: p.Tolerance, WatchAngle: p.WatchAngle, LearningRate: p.LearningRate, Seed: p.Seed,
+		Tolerance: p.Tolerance, WatchAngle: p.WatchAngle, LearningRate: p.LearningRate, Seed: p.Seed, Active: p.Active,
 	}
 	if p.Training.Descent != (model.Descent{}) {
 		text, _ := json.Marshal(p.Training.Descent) // it is plain values
@@ -75,7 +76,7 @@ func (r *run) identity() identity {
 // version is the least format version that can hold a checkpoint with this identity.
 func (id identity) version() int {
 	switch {
-	case id.Weights != "" || id.Descent != "":
+	case id.Weights != "" || id.Descent != "" || id.Active > 0:
 		return 3
 	case id.Loss != "" || id.Network != "" || id.RowPower != 0 || id.ColumnPower != 0 || id.Processes != 0:
 		return 2

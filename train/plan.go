@@ -27,7 +27,7 @@ func (s *Settings) parts() (p stage.Plan) {
 		p.Loss = loss.Own(*own)
 	}
 	p.Network = network.Description{Activation: string(cmp.Or(s.Activation, model.Linear)), Architecture: network.Architecture(s.Architecture)}
-	p.Network.Bias = p.Network.Bias || p.Loss.Bias != nil
+	p.Network.Bias = p.Network.Bias || p.Loss.Bias != nil || p.Network.Sparse()
 	if s.Network != nil {
 		p.Network = network.Description{Activation: string(model.Custom), Own: s.Network}
 	}
@@ -56,7 +56,7 @@ func (s *Settings) parts() (p stage.Plan) {
 	// and without it the mean swamps the first steps of deep layers.
 	p.Preparation = s.Preparation
 	p.Preparation.Weighting = cmp.Or(s.Preparation.Weighting, data.Raw)
-	deep := len(p.Network.Layers) > 0 && p.Network.FreeOutput()
+	deep := (len(p.Network.Layers) > 0 || p.Network.Sparse()) && p.Network.FreeOutput()
 	if p.Network.Bias && (s.Preparation.Scale || p.Loss.Quadratic && (deep || !p.Method.Takes.Gradients)) {
 		p.Preparation.Center = true
 	}
@@ -101,7 +101,7 @@ func (j *job) plan(rank int) (p stage.Plan, err error) {
 		p.InitScale = cmp.Or(p.InitScale, preciseScale)
 	}
 	if m.Rate != nil {
-		p.LearningRate = cmp.Or(s.LearningRate, m.Rate(j.source.Cols, !p.Network.Linear() || p.WarmStart))
+		p.LearningRate = cmp.Or(s.LearningRate, usualRate(p, j.source.Cols))
 	}
 	if m.Takes.Momentum {
 		p.Momentum = new(*cmp.Or(s.Momentum, new(defaultMomentum)))
@@ -123,6 +123,16 @@ func (j *job) plan(rank int) (p stage.Plan, err error) {
 	return p, err
 }
 
+// usualRate is lower for a sparse code, whose units die of large steps.
+func usualRate(p stage.Plan, columns int) float64 {
+	const sparseShare = 0.4
+	rate := p.Method.Rate(columns, !p.Network.Linear() || p.WarmStart)
+	if p.Network.Sparse() {
+		return sparseShare * rate
+	}
+	return rate
+}
+
 // scaling suits a network to the matrix. Its unit gives a typical row the length at which a random first
 // layer's output is a few tenths, whatever the width. Only the squared error, by a built-in rule, may be rescaled.
 func (j *job) scaling(p stage.Plan) (s network.Scaling, err error) {
@@ -132,6 +142,8 @@ func (j *job) scaling(p stage.Plan) (s network.Scaling, err error) {
 		s.Unit = 1
 	case init.Scaling.Unit != 0 && string(init.Activation) == p.Network.Activation:
 		return network.Scaling(init.Scaling), nil
+	case p.Network.Sparse(): // its units start as rows of length one
+		s.Unit = math.Sqrt(j.source.Norm / float64(j.source.Rows))
 	case init.Scaling.Unit != 0 || p.Method.Rate == nil:
 		s.Unit = cmp.Or(init.Scaling.Unit, 1) // which its biases are in
 	default:

@@ -45,7 +45,7 @@ type Settings struct {
 
 	Optimizer  Optimizer        // default Newton
 	Activation model.Activation // default linear
-	// Architecture adds biases, tying or layers. With biases the linear network's optimum is PCA, which newton finds by centring.
+	// Architecture adds biases, tying, layers or a sparse code. With biases the linear network's optimum is PCA, which newton finds by centring.
 	Architecture model.Architecture
 	// InitScale multiplies the random weights that gradient descent starts from; default 1, and 0.01 for Muon on the linear network.
 	InitScale float64
@@ -121,6 +121,7 @@ func (s *Settings) Inherit() {
 	p.RowPower, p.ColumnPower = cmp.Or(p.RowPower, had.Preparation.RowPower), cmp.Or(p.ColumnPower, had.Preparation.ColumnPower)
 	p.Scale = p.Scale || had.Preparation.Scale
 	p.Center = p.Center || p.Scale || had.Preparation.Center && !had.Bias // training centres for biases where it has to
+	a.Active = cmp.Or(a.Active, had.Active)
 	a.Bias, a.Tied = a.Bias || had.Bias, a.Tied || had.Tied
 	if a.Layers == nil {
 		a.Layers = had.Layers
@@ -135,6 +136,8 @@ func (s *Settings) CheckRank(rank, rows, columns int) error {
 	switch p := s.parts(); {
 	case rank == AutoRank && (!p.Network.Linear() || !p.Loss.Quadratic || s.L2 != 0):
 		return fault.Settingf("the rank can be chosen only for the linear network under the squared error, with no L2 penalty")
+	case rank > 0 && rank < p.Network.Active:
+		return fault.Settingf("%d of %d units cannot be active; raise the rank", p.Network.Active, rank)
 	case rank != AutoRank && (p.Network.Linear() || rank < 1 || rank > mostUnits):
 		return svd.CheckRank(rank, rows, columns)
 	}

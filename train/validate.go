@@ -27,7 +27,7 @@ func (s *Settings) Validate() error {
 func (s *Settings) checkRanges() error {
 	for name, value := range map[string]float64{
 		"tolerance": s.Tolerance, "L2 penalty": s.L2, "learning rate": s.LearningRate, "scale of the start": s.InitScale,
-		"batch size": float64(s.BatchSize), "number of epochs": float64(s.Epochs), "number of extra units": float64(s.ExtraUnits + 1),
+		"number of active units": float64(s.Architecture.Active), "batch size": float64(s.BatchSize), "number of epochs": float64(s.Epochs), "number of extra units": float64(s.ExtraUnits + 1),
 	} {
 		if !(value >= 0) || math.IsInf(value, 0) {
 			return fault.Settingf("the %s must be finite and not negative", name)
@@ -81,6 +81,10 @@ func (s *Settings) checkParts(p stage.Plan) error {
 		return fault.Settingf("Loss, LossFunc and LossDefinition take each other's place; give one")
 	case own != nil && (own.Graph == nil || loss.BuiltIn[own.Name] != nil):
 		return fault.Settingf("a LossDefinition needs a Graph, and a name that no built-in loss has")
+	case p.Network.Sparse() && (!p.Loss.Quadratic || p.Network.Activation != string(model.Linear) || p.Network.Tied || len(p.Network.Layers) > 0):
+		return fault.Settingf("a code with only some units active is for three layers under the squared error, with no activation or tying")
+	case p.Network.Sparse() && s.Init != nil && s.Init.Training.Active == 0:
+		return fault.Settingf("a code with only some units active can start only from another such")
 	case p.Method.Takes.Gradients && !p.LinearStart && unmet(chosen, p) != nil:
 		return fmt.Errorf("%w; leave the optimizer out, or choose %s", unmet(chosen, p), Adam)
 	case s.Checkpoint.Path != "" && p.Method.Takes.Epochs && !p.Method.Takes.Checkpoint:
@@ -118,14 +122,15 @@ func (s *Settings) options(p stage.Plan) []option {
 		optional("biases", &s.Architecture.Bias, layered),
 		optional("tied weights", &s.Architecture.Tied, layered),
 		optional("layers", &s.Architecture.Layers, layered),
-		optional("raw weights", &s.RawWeights, layered),
+		optional("active units", &s.Architecture.Active, layered),
+		optional("raw weights", &s.RawWeights, layered && !p.Network.Sparse()),
 		optional("extra units", &s.ExtraUnits, takes.ExtraUnits && (droppable || s.ExtraUnits == NoExtraUnits)),
 		optional("L2 penalty", &s.L2, takes.L2),
 		optional("learning rate", &s.LearningRate, p.Method.Rate != nil),
 		optional("schedule", &s.Descent.Schedule, p.Method.Rate != nil),
 		optional("variance reduction", &s.Descent.VarianceReduction, p.Method.Rate != nil),
 		optional("momentum", &s.Momentum, takes.Momentum),
-		optional("scale for a random start", &s.InitScale, takes.Gradients && !p.LinearStart && s.Init == nil),
+		optional("scale for a random start", &s.InitScale, takes.Gradients && !p.LinearStart && s.Init == nil && !p.Network.Sparse()),
 		optional(wording.Sprintf("dropout without Settings.Loss=denoising"), &s.Denoising, takes.Denoising),
 		optional(wording.Sprintf("dropout without Settings.Loss=denoising"), &s.Descent.Dropout, takes.Gradients),
 		optional("holdout", &s.Holdout, takes.Epochs),

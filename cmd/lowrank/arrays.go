@@ -8,6 +8,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/data/format"
+	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
 	"github.com/lowrank-go/lowrank/model"
 )
 
@@ -35,13 +36,16 @@ func unitLabels(network *model.Autoencoder, otherSide []string) (labels []string
 	return labels
 }
 
-// writeArray saves a dense array as a matrix, or its rows as word vectors.
+// writeArray saves an array as a matrix, or its rows as word vectors.
 func (a *app) writeArray(ctx context.Context, path string, array mat.Matrix, rowLabels, columnLabels []string) (written, facts, error) {
 	rows, columns := array.Dims()
 	saved := written{path, rows, columns}
 	var text facts
 	text.add("saved", "%s, %d x %d", path, rows, columns)
 	if model.IsVectorPath(path) {
+		if err := memory.Check("the vectors", 12*float64(rows)*float64(columns)); err != nil {
+			return saved, text, err
+		}
 		return saved, text, model.NewVectors(array, rowLabels).Save(path)
 	}
 	m, err := data.From(array)

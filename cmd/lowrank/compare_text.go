@@ -45,6 +45,9 @@ func (c *compareCommand) text(comparison *experiments.Comparison, name string, s
 		return []string{head.String(), table(report.Table(comparison)), limits + "\n" + comparison.Verdict() + "\n" + c.bestRun(r)}
 	}
 	head.add("network", "rank %d, %s", r.Rank, networkName(r.Activation, r.Architecture))
+	if r.DeadUnits != nil {
+		head.add("dead units", "%d", *r.DeadUnits)
+	}
 	if r.BatchSize > 0 {
 		took := ""
 		if r.Seconds > 0 {
@@ -117,7 +120,7 @@ func sideBySide(r experiments.Run) [][]string {
 	if s := r.Classes; s != nil {
 		rows = append(rows, []string{"class of 10 nearest codes, " + string(s.Metric), fmt.Sprintf("%.4f", s.Autoencoder), fmt.Sprintf("%.4f", s.SVD)})
 	}
-	if r.Loss != nil && !math.IsNaN(r.Loss.Means) { // the network's singular values are those of its logits
+	if r.Active > 0 || r.Loss != nil && !math.IsNaN(r.Loss.Means) { // it has no singular values, or only those of its logits
 		return rows
 	}
 	last := len(r.SingularValues) - 1

@@ -10,6 +10,7 @@ import (
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
+	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
 	"github.com/lowrank-go/lowrank/model"
 )
 
@@ -51,6 +52,10 @@ func (c *decodeCommand) run(ctx context.Context, arguments []string) error {
 		return about(arguments[1], fault.Errorf(data.ErrMismatch, "the model has %d units and the codes %d; lowrank inspect shows how the file is read", network.Rank(), units))
 	}
 	rowLabels, unitNames := m.Labels()
+	height, _ := m.Dims()
+	if err := memory.Check("a dense copy of the codes", 8*float64(height)*float64(network.Rank())); err != nil {
+		return err
+	}
 	codes := mat.DenseCopyOf(m)
 	if order := indices.Find(unitNames, unitLabels(network, unitNames)); unitNames != nil && !slices.Contains(order, -1) {
 		codes.PermuteCols(order, false)

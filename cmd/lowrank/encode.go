@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
@@ -70,11 +71,17 @@ func (c *encodeCommand) run(ctx context.Context, arguments []string) error {
 		return about(arguments[1], c.writeErrors(ctx, network, m, unknown))
 	}
 	rowLabels, _ := m.Labels()
-	apply, columnLabels := network.Encode, unitLabels(network, rowLabels)
-	if c.reconstruct {
-		apply, columnLabels = network.Reconstruct, network.ColumnLabels
+	var array mat.Matrix
+	columnLabels := unitLabels(network, rowLabels)
+	switch {
+	case c.reconstruct:
+		array, err = network.Reconstruct(ctx, m)
+		columnLabels = network.ColumnLabels
+	case network.Training.Active > 0:
+		array, err = network.EncodeSparse(ctx, m)
+	default:
+		array, err = network.Encode(ctx, m)
 	}
-	array, err := apply(ctx, m)
 	if err != nil {
 		return about(arguments[1], err)
 	}

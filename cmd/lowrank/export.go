@@ -56,6 +56,8 @@ func (c *exportCommand) run(ctx context.Context, arguments []string) error {
 		array, rowLabels, columnLabels = network.Decoder, columnLabels, rowLabels
 	case c.part == "singular-values":
 		array, rowLabels, columnLabels = mat.NewDense(network.Rank(), 1, network.SingularValues), nil, nil
+	case c.part == "codes" && network.SparseCodes != nil:
+		array, rowLabels, columnLabels = network.SparseCodes, network.RowLabels, unitLabels(network, network.RowLabels)
 	case c.part == "codes" && network.Codes == nil:
 		return fmt.Errorf("%s keeps no codes, as its rows had no labels or were streamed; `lowrank encode` computes them", arguments[0])
 	case c.part == "codes":

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -78,6 +79,10 @@ func describe(f *facts, network *model.Autoencoder) {
 	} else {
 		f.add("error", "%.10g (%.7g of the squared norm)", t.Error, t.Error/t.SquaredNorm)
 	}
+	if t.Active > 0 {
+		f.add("dead units", "%d", network.DeadUnits())
+		return
+	}
 	f.add("singular values", "%s", abridged(network.SingularValues))
 	if shares := network.Explained(); t.Loss == "" && network.IsLinear() {
 		f.add("explained", "%s; together %.7g", abridged(shares), floats.Sum(shares))
@@ -88,6 +93,9 @@ func networkName(activation model.Activation, a model.Architecture) string {
 	parts := []string{string(activation)}
 	if len(a.Layers) > 0 {
 		parts = append([]string{"layers " + label.Sizes(a.Layers)}, slices.DeleteFunc(parts, func(name string) bool { return name == string(model.Linear) })...)
+	}
+	if a.Active > 0 {
+		parts = []string{fmt.Sprint(a.Active, " active")}
 	}
 	if a.Bias {
 		parts = append(parts, "biases")

@@ -29,8 +29,8 @@ func encodingFlag(flags *pflag.FlagSet, target *string) {
 func (in *input) register(flags *pflag.FlagSet) { matrixFlags.add(flags, in.addFlags) }
 
 func (in *input) addFlags(flags *pflag.FlagSet) {
-	flags.Var(oneOf(&in.Format, format.MatrixMarket, format.NPZ, format.NPY, format.IDX, format.Parquet, format.Table, format.Triplets, format.SVMLight, format.Dictionary),
-		"format", "mtx, npz, npy, idx, parquet, table, triplets, svmlight or dictionary (default by contents)")
+	flags.Var(oneOf(&in.Format, format.MatrixMarket, format.NPZ, format.NPY, format.IDX, format.Parquet, format.Table, format.Triplets, format.SVMLight, format.Vectors, format.Dictionary),
+		"format", "mtx, npz, npy, idx, parquet, table, triplets, svmlight, vectors or dictionary (default by contents)")
 	encodingFlag(flags, &in.Encoding)
 	flags.StringVar(&in.Delimiter, "delimiter", "", "between the cells of a table or triplets: a character, tab, space or ::")
 	flags.Var(oneOf(&in.decimal, "point", "comma"), "decimal", "the decimal mark: point or comma")

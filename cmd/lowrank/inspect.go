@@ -6,14 +6,12 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/data/format"
 	"github.com/lowrank-go/lowrank/internal/processes"
-	"github.com/lowrank-go/lowrank/model"
 )
 
 const cornerRows, cornerColumns = 6, 6
@@ -23,6 +21,7 @@ type inspectCommand struct {
 	input
 	preparation     data.Preparation
 	top, components int
+	row             string
 }
 
 type matrixFacts struct {
@@ -31,18 +30,6 @@ type matrixFacts struct {
 	RowLabels    []string    `json:"first_row_labels"`
 	ColumnLabels []string    `json:"first_column_labels"`
 	Corner       [][]float64 `json:"corner"`
-}
-
-type modelFacts struct {
-	Format         string            `json:"format"`
-	Columns        int               `json:"columns"`
-	Rank           int               `json:"rank"`
-	Activation     model.Activation  `json:"activation"`
-	RememberedRows int               `json:"remembered_rows"`
-	SingularValues []float64         `json:"singular_values"`
-	Training       model.Training    `json:"training"`
-	Explained      []float64         `json:"explained"`
-	Strongest      [][]model.Loading `json:"strongest,omitempty"`
 }
 
 type vectorFacts struct {
@@ -65,9 +52,10 @@ func (a *app) inspect() *cobra.Command {
 	c.register(command.Flags())
 	command.Flags().Var(atLeast(1, &c.top), "top", "of a model: how many labels to show of each component")
 	command.Flags().Var(atLeast(0, &c.components), "components", "of a model: how many components to show; 0 for all")
+	command.Flags().StringVar(&c.row, "row", "", "of a model: show the strongest units of the row with this `label`")
 	c.registerMemory(command.Flags())
 	registerWeighting(command.Flags(), &c.preparation)
-	mainFlags.take(command.Flags(), "top", "components")
+	mainFlags.take(command.Flags(), "top", "components", "row")
 	return command
 }
 
@@ -80,7 +68,7 @@ func (c *inspectCommand) run(ctx context.Context, arguments []string) error {
 	if len(arguments) == 1 {
 		found = c.kindOf(path, matrixFile)
 	}
-	if err := c.refuse("to a matrix or to vectors", "top", "components"); err != nil && found != modelFile {
+	if err := c.refuse("to a matrix or to vectors", "top", "components", "row"); err != nil && found != modelFile {
 		return err
 	}
 	if found == matrixFile {
@@ -166,34 +154,6 @@ func corner[F float32 | float64](rowLabels, columnLabels []string, cells [][]F) 
 		rows = append(rows, row)
 	}
 	return table(rows)
-}
-
-func (c *inspectCommand) model(path string) error {
-	network, err := model.Load(path)
-	if err != nil {
-		return err
-	}
-	rank, columns := network.Decoder.Dims()
-	var text facts
-	text.add("format", "model")
-	text.add("columns", "%d, %s", columns, map[bool]string{true: "labelled", false: "not labelled"}[network.ColumnLabels != nil])
-	text.add("rows remembered", "%d", len(network.RowLabels))
-	describe(&text, network)
-	text.add("seed", "%d", network.Training.Seed)
-	result := modelFacts{"model", columns, rank, network.Activation, len(network.RowLabels), network.SingularValues, network.Training, network.Explained(), nil}
-	if network.ColumnLabels == nil {
-		return show(c.app, result, text.String())
-	}
-	rows := [][]string{{"component", "strongest labels (- marks the opposite side)"}}
-	for unit := range min(rank, cmp.Or(c.components, rank)) {
-		result.Strongest = append(result.Strongest, network.Strongest(unit, c.top))
-		var labels []string
-		for _, loading := range result.Strongest[unit] {
-			labels = append(labels, map[bool]string{true: "-"}[loading.Weight < 0]+loading.Label)
-		}
-		rows = append(rows, []string{strconv.Itoa(unit + 1), strings.Join(labels, "  ")})
-	}
-	return show(c.app, result, text.String(), table(rows))
 }
 
 func (c *inspectCommand) vectors(ctx context.Context, path string) error {

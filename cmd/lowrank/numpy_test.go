@@ -41,7 +41,7 @@ func TestLongTheDocsNumPyCodeRebuildsEveryKindOfModel(t *testing.T) {
 		"--activation relu", "--activation hidden-relu --tied", "--activation hidden-tanh --bias", "--activation hidden-sigmoid --layers 7",
 		"--layers 9x6 --bias", "--layers 9 --bias --scale", "--layers 9 --tied --row-power 1 --column-power 0.5", "--bias --optimizer adam",
 		"--layers 9 --bias --activation sigmoid", "--layers 9 --bias --activation relu", "--loss denoising", "--loss observed",
-		"--loss multinomial", "--loss multinomial --layers 9 --weight tfidf", "--loss bernoulli --weight binary --tied",
+		"--active 2", "--active 1 --weight log --scale", "--loss multinomial", "--loss multinomial --layers 9 --weight tfidf", "--loss bernoulli --weight binary --tied",
 	} {
 		runDocumented(t, ".", strings.TrimSpace("lowrank train rows.npy -k 3 --epochs 20 -o model "+flags))
 		runDocumented(t, ".", "lowrank encode model new.npy --reconstruct -o ours.npy")

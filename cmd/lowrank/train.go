@@ -39,6 +39,8 @@ type trainResult struct {
 	Explained      []float64         `json:"explained"`
 	RankChoice     *model.RankChoice `json:"rank_choice,omitempty"`
 	HeldOut        *model.HeldOut    `json:"holdout,omitempty"`
+	Active         int               `json:"active,omitempty"`
+	DeadUnits      *int              `json:"dead_units,omitempty"`
 }
 
 func (a *app) train() *cobra.Command {
@@ -113,7 +115,14 @@ func (c *trainCommand) run(ctx context.Context, arguments []string) error {
 		}
 		text.add("saved", "%s", c.output)
 	}
-	return show(c.app, trainResult{network.Rank(), t.Method, t.Epochs, t.Converged, t.Seconds, t.Error, t.SquaredNorm, network.SingularValues, t.Stop, network.Explained(), t.RankChoice, t.HeldOut}, text.String())
+	result := trainResult{
+		Rank: network.Rank(), Method: t.Method, Epochs: t.Epochs, Converged: t.Converged, Stop: t.Stop, Seconds: t.Seconds, Error: t.Error, SquaredNorm: t.SquaredNorm,
+		SingularValues: network.SingularValues, Explained: network.Explained(), RankChoice: t.RankChoice, HeldOut: t.HeldOut, Active: t.Active,
+	}
+	if t.Active > 0 {
+		result.DeadUnits = new(network.DeadUnits())
+	}
+	return show(c.app, result, text.String())
 }
 
 func (c *trainCommand) checkFlags() error {

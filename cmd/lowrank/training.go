@@ -148,13 +148,14 @@ func (t *training) register(flags *pflag.FlagSet, l lists) {
 	add("layers", grid, func(s S) V { return sizes{&s.Architecture.Layers} }, "ReLU layers between the input and the code, such as 256 or 512x128; 0 for none")
 	add("activation", grid, func(s S) V { return oneOf(&s.Activation, model.Activations()...) },
 		"linear; relu or sigmoid on the output; hidden-relu, hidden-sigmoid or hidden-tanh on the codes (default linear)")
+	add("active", grid, func(s S) V { return atLeast(1, &s.Architecture.Active) }, "keep only this many largest units of a code; the rank may then exceed the matrix's sides")
 	add("bias", single, func(s S) V { return boolean(&s.Architecture.Bias) }, "biases in every layer; the baseline is then the centred SVD")
 	add("tied", single, func(s S) V { return boolean(&s.Architecture.Tied) }, "make the decoder the encoder transposed")
 
 	under = optimizerFlags
 	add("optimizer", grid, func(s S) V { return oneOf(&s.Optimizer, train.Optimizers()...) }, label.Alternatives(train.Optimizers())+" (default newton)")
 	add("batch-size", grid, func(s S) V { return atLeast(1, &s.BatchSize) }, "rows in a batch (default a quarter to a half of them, from 256 to 16384; 256 for gradient descent, or 512 for muon)")
-	add("epochs", single, func(s S) V { return atLeast(1, &s.Epochs) }, "most passes over the rows (default 500; for gradient descent 100, 40 under the multinomial loss, or more on few rows)")
+	add("epochs", single, func(s S) V { return atLeast(1, &s.Epochs) }, "most passes over the rows (default 500; for gradient descent 100, 40 for multinomial and --active, or more on few rows)")
 	add("tol", single, func(s S) V { return positive(&s.Tolerance) }, "estimated excess error to stop at (default 1e-10)")
 	add("learning-rate", grid, func(s S) V { return positive(&s.LearningRate) }, "of gradient descent (default to suit the matrix)")
 	add("schedule", grid, func(s S) V { return oneOf(&s.Descent.Schedule, model.Cosine, model.Constant) }, "of the learning rate: cosine or constant (default cosine)")

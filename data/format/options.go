@@ -16,6 +16,7 @@ const (
 	Triplets     Format = "triplets" // row, column, value
 	IDX          Format = "idx"      // MNIST's
 	Parquet      Format = "parquet"  // holds a Table or Triplets, and Info says which
+	Vectors      Format = "vectors"  // word2vec's or GloVe's, a row for each word
 	SVMLight     Format = "svmlight"
 	Dictionary   Format = "dictionary" // word, frequency: first character by second, for two-character words
 )

@@ -48,7 +48,7 @@ func (p *parser) read(r io.Reader) (*data.Matrix, Info, error) {
 	if err := p.parse(from); err != nil {
 		return nil, p.info, from.blame(textfile.Explain(err))
 	}
-	if (p.Skip != 0 || p.Comment != "") && slices.Contains([]Format{NPY, NPZ, IDX}, p.info.Format) ||
+	if (p.Skip != 0 || p.Comment != "") && slices.Contains([]Format{NPY, NPZ, IDX, Vectors}, p.info.Format) ||
 		p.info.Format != Table && p.info.Format != Triplets && p.laidOut() || p.info.Format != Table && p.forTable() {
 		return nil, p.info, fault.Settingf("it was read as %s, to which the options for a table's layout do not apply", p.info.Format)
 	}
@@ -89,6 +89,8 @@ func (p *parser) contents(r *bufio.Reader) error {
 		return p.idx(r)
 	case p.listOnly:
 		return errors.New("this is no array")
+	case p.Format == Vectors, p.Format == "" && p.looksLikeVectors(r):
+		return p.vectors(r)
 	case safetensors.Detect(head):
 		return errors.New("this is a saved model, not a matrix")
 	}
@@ -110,7 +112,7 @@ func (p *parser) contents(r *bufio.Reader) error {
 	case Table, Triplets, "":
 		return p.delimited(sample, text)
 	}
-	return fmt.Errorf("unknown format %q; use mtx, npz, npy, idx, parquet, table, triplets, svmlight or dictionary", p.Format)
+	return fmt.Errorf("unknown format %q; use mtx, npz, npy, idx, parquet, table, triplets, svmlight, vectors or dictionary", p.Format)
 }
 
 // recognise names the text formats that have a form of their own. The rest are delimited.

@@ -101,7 +101,7 @@ func (p *parser) sortColumns(l *layout) (c tableColumns, err error) {
 		return c, errors.New("the header takes several lines, as that of a pandas pivot table may; keep only the one that names the columns")
 	}
 	if l.header == nil && l.body[0].Filled() == 2 && l.width > 2 && l.body[0].Cells[1] == strconv.Itoa(l.width-1) && l.column(0).kind == text {
-		return c, wording.Errorf("these look like word vectors, not a matrix; model.LoadVectors reads those")
+		return c, wording.Errorf("these look like word vectors; Options.Format=vectors reads those")
 	}
 	var dropped, places []int
 	if p.Drop != "" {

@@ -5,13 +5,16 @@ import (
 	"math"
 	"time"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/batch"
 	"github.com/lowrank-go/lowrank/internal/kernel"
+	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
 	"github.com/lowrank-go/lowrank/internal/network/measure"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
+	"github.com/lowrank-go/lowrank/internal/processes"
 	"github.com/lowrank-go/lowrank/internal/svd"
 	"github.com/lowrank-go/lowrank/model"
 )
@@ -104,4 +107,35 @@ func (b *Baseline) separation(rank int) (unique bool, bound float64) {
 		bound = max(bound, residuals[i]/max(sigma-next-blur, residuals[i], math.SmallestNonzeroFloat64))
 	}
 	return true, math.Asin(bound) * 180 / math.Pi
+}
+
+// ErrorsByRank returns the SVD's error on rows with the baseline's columns, at each rank from 0 to the baseline's.
+func (b *Baseline) ErrorsByRank(ctx context.Context, rows mat.Matrix) ([]float64, error) {
+	exact, err := b.truncated(b.rank)
+	if err != nil {
+		return nil, err
+	}
+	p, err := b.prepared.Transform.Prepare(rows, nil)
+	if err != nil {
+		return nil, err
+	}
+	defer p.Close()
+	s, err := batch.NewSource(p)
+	if err != nil {
+		return nil, err
+	}
+	kept := make([]float64, exact.Basis.Cols)
+	err = measure.EachCodes(ctx, s, exact.Weights, func(_ int, _ *batch.Batch[float64], codes linalg.Matrix) error {
+		floats.Add(kept, codes.ColumnSquares())
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	err = processes.Sum(s.Processes, kept)
+	left := []float64{s.Norm}
+	for k, squares := range kept {
+		left = append(left, max(0, left[k]-squares))
+	}
+	return left, err
 }

@@ -5,6 +5,7 @@
 package evaluate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -39,7 +40,7 @@ var ErrImpossible = errors.New("this is a fault in lowrank, not in the data or t
 var ErrUnsound = svd.ErrUnsound
 
 // Compare judges the network on the rows of x, which are given unweighted, as for training.
-// One with biases is held against the centred SVD.
+// One with biases is held against the centred SVD, and one with Active units against the SVD of that rank.
 func Compare(ctx context.Context, x mat.Matrix, network *model.Autoencoder) (*Result, error) {
 	m, err := network.Prepare(x)
 	if err != nil {
@@ -56,7 +57,7 @@ func Compare(ctx context.Context, x mat.Matrix, network *model.Autoencoder) (*Re
 	if err != nil {
 		return nil, err
 	}
-	baseline, err := NewBaseline(ctx, judged, judged.Transform, min(network.Rank(), rows, columns), Auto)
+	baseline, err := NewBaseline(ctx, judged, judged.Transform, min(cmp.Or(network.Training.Active, network.Rank()), rows, columns), Auto)
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +76,7 @@ func (b *Baseline) Compare(ctx context.Context, fitted *model.Autoencoder) (*Res
 	if fitted.Training.Bias && b.source.Mean == nil {
 		return nil, fault.Errorf(data.ErrMismatch, "a network with biases needs a centred baseline")
 	}
-	exact, err := b.truncated(n.Rank)
+	exact, err := b.truncated(n.Numbers())
 	if err != nil {
 		return nil, err
 	}
@@ -105,7 +106,7 @@ func (b *Baseline) Compare(ctx context.Context, fitted *model.Autoencoder) (*Res
 	if l2 := fitted.Training.L2; l2 > 0 && linear && n.Loss.Quadratic {
 		r.Penalized, axes, byError = b.penalize(exact, measure.Weights{Encoder: n.InUnits(n.Matrices().Encoder), Basis: basis}, learnedError, l2)
 	}
-	if axes > 0 && exact.Basis.Cols == n.Rank { // a code wider than the matrix has no subspace to compare
+	if axes > 0 && exact.Basis.Cols == n.Rank { // a sparse code, or one wider than the matrix, has no subspace to compare
 		r.measureSubspace(exact.Basis.ColRange(0, axes), basis.ColRange(0, axes))
 		var bound float64
 		r.SubspaceUnique, bound = b.separation(axes)

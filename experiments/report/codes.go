@@ -27,15 +27,15 @@ func codesFigures(groups []group) (figures []figure) {
 			continue
 		}
 		r := g.finished[0]
-		if r.Rank != rank {
+		if r.SVDRank() != rank {
 			rival := map[bool]string{false: "SVD", true: "PCA"}[r.Bias]
-			figures = append(figures, codesFigure(fmt.Sprintf("%s, rank %d", rival, r.Rank), r.Classes.SVD, r.Classes.SVDCodes))
+			figures = append(figures, codesFigure(fmt.Sprintf("%s, rank %d", rival, r.SVDRank()), r.Classes.SVD, r.Classes.SVDCodes))
 		}
 		name := g.name
 		if len(groups) == 1 {
 			name = "autoencoder"
 		}
-		rank, figures = r.Rank, append(figures, codesFigure(name, r.Classes.Autoencoder, r.Classes.Codes))
+		rank, figures = r.SVDRank(), append(figures, codesFigure(name, r.Classes.Autoencoder, r.Classes.Codes))
 	}
 	return figures
 }

@@ -27,6 +27,8 @@ func TestEveryCSVColumnHasAValueInSomeRun(t *testing.T) {
 	c.Runs = append(c.Runs, Must((&experiments.Grid{Ranks: []int{2}, Holdout: 0.2, Layers: [][]int{{4}}, Settings: train.Settings{Epochs: 3}}).Run(t.Context(), m)).Runs...)
 	grid = experiments.Grid{Ranks: []int{2}, Holdout: 0.2, Classes: slices.Repeat([]string{"a", "b"}, 25), Settings: train.Settings{Loss: train.Multinomial, Epochs: 3}}
 	c.Runs = append(c.Runs, Must(grid.Run(t.Context(), m)).Runs...)
+	grid.Settings = train.Settings{Architecture: model.Architecture{Active: 1}, Epochs: 3}
+	c.Runs = append(c.Runs, Must(grid.Run(t.Context(), m)).Runs...)
 	var text strings.Builder
 	OK(t, WriteCSV(&text, c))
 	rows := Must(csv.NewReader(strings.NewReader(text.String())).ReadAll())

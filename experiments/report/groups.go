@@ -45,6 +45,9 @@ func groupName(groups []group, run experiments.Run) string {
 	for k, setting := range []func(experiments.Run) string{
 		func(r experiments.Run) string { return fmt.Sprint("rank ", r.Rank) },
 		func(r experiments.Run) string {
+			return when(r.Active > 0, func() string { return fmt.Sprint(r.Active, " active") })
+		},
+		func(r experiments.Run) string {
 			if len(r.Layers) == 0 {
 				return string(r.Activation)
 			}
@@ -64,7 +67,7 @@ func groupName(groups []group, run experiments.Run) string {
 		func(r experiments.Run) string { return fmt.Sprintf("start %g", cmp.Or(r.InitScale, 1)) },
 		func(r experiments.Run) string { return fmt.Sprint(r.ExtraUnits, " extra units") },
 	} {
-		const optimizer = 3 // and those before it, from which the defaults of the others follow
+		const optimizer = 4 // and those before it, from which the defaults of the others follow
 		differs := func(g group) bool { return setting(g.runs[0]) != setting(run) }
 		compared := rivals
 		if k <= optimizer {

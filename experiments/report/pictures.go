@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/plot/vg"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/experiments"
+	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
 	"github.com/lowrank-go/lowrank/model"
 )
 
@@ -18,8 +20,9 @@ const pictureCount, mostStrips = 10, 24
 
 // strip is a named row of pictures, each a row of the matrix.
 type strip struct {
-	name string
-	rows *mat.Dense
+	name   string
+	rows   *mat.Dense
+	sparse bool // whether they are of a network with few active units
 }
 
 // gallery draws strips one below the other, each under its name. Shades run from low to high
@@ -58,7 +61,7 @@ func gallery(strips []strip, size [2]int, low, high float64) drawing {
 func strips(c *experiments.Comparison, groups []group, view func(*model.Autoencoder) (*mat.Dense, error)) (all []strip, err error) {
 	add := func(name string, network *model.Autoencoder) {
 		if err == nil && len(all) < mostStrips {
-			all = append(all, strip{name: name})
+			all = append(all, strip{name: name, sparse: network.Training.Active > 0})
 			all[len(all)-1].rows, err = view(network)
 		}
 	}
@@ -68,8 +71,8 @@ func strips(c *experiments.Comparison, groups []group, view func(*model.Autoenco
 		if network == nil {
 			continue
 		}
-		if network.Rank() != rank {
-			rank = network.Rank()
+		if g.runs[0].SVDRank() != rank {
+			rank = g.runs[0].SVDRank()
 			add(fmt.Sprint("SVD, rank ", rank), svd)
 		}
 		add(g.name, network)
@@ -92,7 +95,7 @@ func reconstructionGallery(ctx context.Context, c *experiments.Comparison, group
 	if err != nil {
 		return drawing{}, err
 	}
-	originals := strip{"originals" + when(heldOut, func() string { return ", held out" }), mat.DenseCopyOf(weighted)}
+	originals := strip{name: "originals" + when(heldOut, func() string { return ", held out" }), rows: mat.DenseCopyOf(weighted)}
 	rebuilt, err := strips(c, groups, func(network *model.Autoencoder) (*mat.Dense, error) { return network.Reconstruct(ctx, samples) })
 	return gallery(append([]strip{originals}, rebuilt...), c.Picture, mat.Min(originals.rows), mat.Max(originals.rows)), err
 }
@@ -101,12 +104,31 @@ func componentGallery(c *experiments.Comparison, groups []group) (drawing, error
 	components, err := strips(c, groups, func(network *model.Autoencoder) (*mat.Dense, error) {
 		return cmp.Or(network.TrainedDecoder, network.Decoder), nil
 	})
+	var all []strip
 	for i := 0; err == nil && i < len(components); i++ {
-		if units, _ := components[i].rows.Dims(); units > pictureCount {
-			components[i].name += fmt.Sprintf(": the first %d", pictureCount)
-		}
+		all = append(all, componentStrips(components[i], len(components))...)
 	}
-	return gallery(components, c.Picture, 0, 0), err
+	return gallery(all, c.Picture, 0, 0), err
+}
+
+// componentStrips shows the first components and, of a wide code that has few rivals, several strips of parts from all over it.
+func componentStrips(s strip, networks int) (strips []strip) {
+	const partStrips, fewNetworks = 5, 6
+	units, columns := s.rows.Dims()
+	if !s.sparse || networks > fewNetworks {
+		s.name += when(units > pictureCount, func() string { return fmt.Sprintf(": the first %d", pictureCount) })
+		return []strip{s}
+	}
+	shown := indices.Spread(units, partStrips*pictureCount)
+	for chunk := range slices.Chunk(shown, pictureCount) {
+		parts := mat.NewDense(len(chunk), columns, nil)
+		for i, unit := range chunk {
+			parts.SetRow(i, s.rows.RawRowView(unit))
+		}
+		strips = append(strips, strip{rows: parts})
+	}
+	strips[0].name = fmt.Sprintf("%s: %d of %d parts, the most used first", s.name, len(shown), units)
+	return strips
 }
 
 // hasPictures reports whether the rows are pictures, of as many pixels as there are columns.

@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"slices"
 
@@ -86,7 +87,7 @@ func trainingSections(groups []group) (sections []section) {
 // widest is a finished run of the greatest rank.
 func widest(groups []group) (run experiments.Run) {
 	for _, g := range groups {
-		if len(g.finished) > 0 && g.finished[0].Rank > run.Rank {
+		if len(g.finished) > 0 && g.finished[0].SVDRank() > run.SVDRank() {
 			run = g.finished[0]
 		}
 	}
@@ -101,10 +102,10 @@ func rankChart(groups []group) chart {
 	c := chart{xName: "rank", yName: "error / squared norm", wholeX: true, series: []series{floor}}
 	for i, g := range groups {
 		trained := g.series(func(r experiments.Run) plotter.XYs {
-			return plotter.XYs{{X: float64(r.Rank), Y: r.AutoencoderError / r.SquaredNorm}}
+			return plotter.XYs{{X: float64(r.SVDRank()), Y: r.AutoencoderError / r.SquaredNorm}}
 		})
 		held := g.series(func(r experiments.Run) plotter.XYs {
-			return plotter.XYs{{X: float64(r.Rank), Y: heldOut(r).AutoencoderError / heldOut(r).SquaredNorm}}
+			return plotter.XYs{{X: float64(r.SVDRank()), Y: heldOut(r).AutoencoderError / heldOut(r).SquaredNorm}}
 		})
 		trained.marks, trained.larger = draw.RingGlyph{}, i%4
 		held.name, held.marks, held.larger = "", draw.SquareGlyph{}, i%4
@@ -114,11 +115,34 @@ func rankChart(groups []group) chart {
 	for _, g := range groups {
 		if len(g.finished) > 0 && g.finished[0].HeldOut != nil {
 			r := g.finished[0]
-			rival.points = append(rival.points, plotter.XY{X: float64(r.Rank), Y: r.HeldOut.SVDError / r.HeldOut.SquaredNorm})
+			rival.points = append(rival.points, plotter.XY{X: float64(r.SVDRank()), Y: r.HeldOut.SVDError / r.HeldOut.SquaredNorm})
 		}
 	}
 	c.series = append(c.series, rival)
+	c.addSparseCurves(groups)
 	return c
+}
+
+// addSparseCurves joins the sparse codes of each width, and follows the SVD to where it catches up, both on any held-out rows.
+func (c *chart) addSparseCurves(groups []group) {
+	further := series{line: draw.LineStyle{Color: ink, Width: 0.8, Dashes: dashes[2]}}
+	curves := map[int]plotter.XYs{}
+	for _, g := range groups {
+		if len(g.finished) == 0 || g.finished[0].Active == 0 {
+			continue
+		}
+		r := g.finished[0]
+		for rank := len(further.points); rank < len(r.SVDErrors); rank++ {
+			further.points = append(further.points, plotter.XY{X: float64(rank), Y: r.SVDErrors[rank] / r.SVDErrors[0]})
+		}
+		curves[r.Rank] = append(curves[r.Rank], plotter.XY{X: float64(r.Active), Y: cmp.Or(heldOut(r).AutoencoderError, r.AutoencoderError) / r.SVDErrors[0]})
+		c.xName = "numbers a row: the rank, or the active units"
+	}
+	c.series = append(c.series, further)
+	for _, width := range slices.Sorted(maps.Keys(curves)) {
+		slices.SortStableFunc(curves[width], func(a, b plotter.XY) int { return cmp.Compare(a.X, b.X) })
+		c.series = append(c.series, series{points: curves[width], line: lineStyle(0)})
+	}
 }
 
 // rankChartAlone is rankChart for a legend of its own: runs that differ only in their rank share a name and a colour.
@@ -127,7 +151,7 @@ func rankChartAlone(groups []group) chart {
 	var names []string
 	for i, g := range groups {
 		run := g.runs[0]
-		name := groupName(slices.DeleteFunc(slices.Clone(groups), func(other group) bool { return other.runs[0].Rank != run.Rank }), run)
+		name := groupName(slices.DeleteFunc(slices.Clone(groups), func(other group) bool { return other.runs[0].SVDRank() != run.SVDRank() }), run)
 		trained, held := &c.series[1+2*i], &c.series[2+2*i]
 		trained.name = ""
 		if !slices.Contains(names, name) && len(g.finished) > 0 {
@@ -154,6 +178,9 @@ func valuesChart(groups []group) chart {
 	c := chart{xName: "component", yName: "singular value", wholeX: true, logY: values[0] > 10*values[len(values)-1]}
 	c.series = []series{{name: "SVD", points: numbered(values), line: svdStyle}}
 	for i, g := range groups {
+		if g.runs[0].Active > 0 { // it has none
+			continue
+		}
 		s := g.series(func(r experiments.Run) plotter.XYs { return numbered(r.LearnedSingularValues) })
 		s.line.Width, s.marks, s.larger = 0, draw.RingGlyph{}, i%4
 		if len(values) > mostRings {

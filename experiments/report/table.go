@@ -63,7 +63,9 @@ func excessText(excess float64) string {
 	return fmt.Sprintf("%.1e", excess)
 }
 
-func pointed(value *float64) (float64, bool) { return *cmp.Or(value, new(0.0)), value != nil }
+func pointed[N int | float64](value *N) (float64, bool) {
+	return float64(*cmp.Or(value, new(N))), value != nil
+}
 
 func heldOut(r experiments.Run) *experiments.HeldOut {
 	return cmp.Or(r.HeldOut, &experiments.HeldOut{})
@@ -80,6 +82,7 @@ func classScores(r experiments.Run) *experiments.ClassScores {
 var (
 	settingColumns = []tableColumn{
 		setting("rank", func(r experiments.Run) int { return r.Rank }),
+		setting("active", func(r experiments.Run) int { return r.Active }),
 		setting("layers", func(r experiments.Run) string { return label.Sizes(r.Layers) }),
 		setting("activation", func(r experiments.Run) model.Activation { return r.Activation }),
 		setting("optimizer", func(r experiments.Run) string { return r.Optimizer }),
@@ -115,7 +118,11 @@ var (
 	}
 	distanceColumns = []tableColumn{
 		measured("excess", excessText, func(r experiments.Run) (float64, bool) { return r.Excess() }),
-		measured("angle°", printed("%.2g"), func(r experiments.Run) (float64, bool) { return r.MaxAngleDegrees, true }),
+		measured("angle°", printed("%.2g"), func(r experiments.Run) (float64, bool) {
+			return r.MaxAngleDegrees, len(r.AnglesDegrees) > 0 || r.Active == 0
+		}),
+		measured("equal SVD rank", printed("%.0f"), func(r experiments.Run) (float64, bool) { return pointed(r.EqualSVDRank) }),
+		measured("dead units", printed("%.0f"), func(r experiments.Run) (float64, bool) { return pointed(r.DeadUnits) }),
 	}
 	heldOutColumns = []tableColumn{
 		measured("held-out error", errorText, func(r experiments.Run) (float64, bool) { return heldOut(r).AutoencoderError, r.HeldOut != nil }),

@@ -17,6 +17,7 @@ import (
 type Architecture struct {
 	Bias, Tied bool
 	Layers     []int
+	Active     int
 }
 
 // Scaling is model.Scaling.
@@ -68,7 +69,10 @@ func (d Description) activation() activation { return activations[d.Activation] 
 func (d Description) Stacked() bool { return !d.activation().opaque }
 
 // FreeCodes reports whether any mixture of the units is a code too.
-func (d Description) FreeCodes() bool { return d.activation().code == nil }
+func (d Description) FreeCodes() bool { return d.activation().code == nil && !d.Sparse() }
+
+// Sparse reports whether only a few units of a code are not zero.
+func (d Description) Sparse() bool { return d.Active > 0 }
 
 // FreeOutput reports whether the output may take any value, as that for a centred matrix has to.
 func (d Description) FreeOutput() bool { return d.activation().output == nil }
@@ -85,15 +89,17 @@ func (d Description) Unsquash(outputs []float64) {
 	}
 }
 
-// LowRank reports whether the output is the codes times one matrix, plus any bias. The SVD's error is then its floor.
-func (d Description) LowRank() bool { return d.Stacked() && d.FreeOutput() && len(d.Layers) == 0 }
+// LowRank reports whether the output is dense codes times one matrix, plus any bias. The SVD's error is then its floor.
+func (d Description) LowRank() bool {
+	return d.Stacked() && d.FreeOutput() && len(d.Layers) == 0 && !d.Sparse()
+}
 
 // Linear reports whether the network is, but for any biases.
 func (d Description) Linear() bool { return d.LowRank() && d.FreeCodes() }
 
 // TwoMatrices reports whether the network is just an encoder and a decoder matrix, which no scale of the rows changes.
 func (d Description) TwoMatrices() bool {
-	return d.Stacked() && !d.Bias && len(d.Layers) == 0 && !d.activation().saturates
+	return d.Stacked() && !d.Bias && len(d.Layers) == 0 && !d.activation().saturates && !d.Sparse()
 }
 
 // Graph returns the definition that trains and runs the network.
@@ -135,21 +141,24 @@ func (d Description) biased(g *graph.Graph, side string, depth int, a *gorgonia.
 }
 
 func (d Description) encode(g *graph.Graph) *gorgonia.Node {
-	a := g.Project(d.weights(g, graph.EncoderWeights, 0))
-	if d.Unit != 0 {
-		a = g.Scale(1/d.Unit, a)
-	}
+	a := d.intoUnits(g, g.Project(d.weights(g, graph.EncoderWeights, 0)))
 	for depth := range d.Layers {
 		a = g.Mul(g.ReLU(d.biased(g, graph.EncoderWeights, depth, a)), d.weights(g, graph.EncoderWeights, depth+1))
 	}
 	a = d.biased(g, graph.EncoderWeights, len(d.Layers), a)
-	if !d.FreeCodes() {
-		a = d.activation().code(g, a, d.Scaling)
+	switch {
+	case d.Sparse(): // in the rows' own units, as its decoder has columns of length one
+		return d.outOfUnits(g, g.TopK(a, d.Active))
+	case !d.FreeCodes():
+		return d.activation().code(g, a, d.Scaling)
 	}
 	return a
 }
 
 func (d Description) decode(g *graph.Graph, a *gorgonia.Node) *gorgonia.Node {
+	if d.Sparse() {
+		a = d.intoUnits(g, a)
+	}
 	for depth := len(d.Layers); depth >= 0; depth-- {
 		a = d.biased(g, graph.DecoderWeights, depth, g.MulTransposed(a, d.weights(g, graph.DecoderWeights, depth)))
 		if depth > 0 {
@@ -159,8 +168,19 @@ func (d Description) decode(g *graph.Graph, a *gorgonia.Node) *gorgonia.Node {
 	if !d.FreeOutput() {
 		a = d.activation().output(g, a, d.Scaling)
 	}
-	if d.Unit != 0 {
-		a = g.Scale(d.Unit, a)
+	return d.outOfUnits(g, a)
+}
+
+func (d Description) intoUnits(g *graph.Graph, a *gorgonia.Node) *gorgonia.Node {
+	if d.Unit == 0 {
+		return a
 	}
-	return a
+	return g.Scale(1/d.Unit, a)
+}
+
+func (d Description) outOfUnits(g *graph.Graph, a *gorgonia.Node) *gorgonia.Node {
+	if d.Unit == 0 {
+		return a
+	}
+	return g.Scale(d.Unit, a)
 }

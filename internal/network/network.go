@@ -83,6 +83,9 @@ func (n *Network) Matrices() measure.Weights {
 	return measure.Weights{Encoder: n.Weights[graph.EncoderWeights], Basis: n.Weights[graph.DecoderWeights]}
 }
 
+// Numbers is how many units of a code can be other than zero. The SVD of that rank is its rival.
+func (n *Network) Numbers() int { return cmp.Or(n.Active, n.Rank) }
+
 // InUnits returns m over the network's unit.
 func (n *Network) InUnits(m linalg.Matrix) linalg.Matrix {
 	if n.Unit == 0 {
@@ -105,6 +108,8 @@ func (n *Network) forward(link func(*graph.Graph, *gorgonia.Node) *gorgonia.Node
 		return n.Solved, nil
 	case n.Linear() && n.TwoMatrices() && n.Loss.Direct(): // two products need no graph
 		return n.Matrices(), nil
+	case n.Sparse():
+		return n.sparseForward()
 	}
 	d := n.Description
 	if inner := d.Graph(); link != nil {

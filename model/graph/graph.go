@@ -160,6 +160,10 @@ func (g *Graph) Tanh(a *gorgonia.Node) *gorgonia.Node {
 	return g.builder().Squash(a, flow.Squashing{Low: -1, High: 1, Gain: 2})
 }
 
+// TopK keeps the k largest cells of each row of a that are positive, and of equal ones the first; the others become zero.
+// MulTransposed of the result costs k units a row, and so does the gradient if a is AddBias of Project.
+func (g *Graph) TopK(a *gorgonia.Node, k int) *gorgonia.Node { return g.builder().TopK(a, k) }
+
 // Softmax turns each row of a into shares: its exponentials, over their sum.
 func (g *Graph) Softmax(a *gorgonia.Node) *gorgonia.Node { return g.builder().Softmax(a) }
 

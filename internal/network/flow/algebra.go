@@ -16,6 +16,7 @@ func (g *builder[T]) Project(w Node) Node {
 		panic(fmt.Errorf("a batch of %d columns cannot be multiplied by %d x %d", g.shape.Columns, rows, cols))
 	}
 	product := g.compute("X", g.shape.Rows, cols, gorgonia.Nodes{w}, func(out kernel.Dense[T], in []kernel.Dense[T]) { (*x).Mul(out, in[0]) })
+	g.projections[product] = w
 	return differentiable(product, func(gradient Node) gorgonia.Nodes {
 		return gorgonia.Nodes{g.compute("X'", rows, cols, gorgonia.Nodes{gradient}, func(out kernel.Dense[T], in []kernel.Dense[T]) {
 			out.Zero()
@@ -27,6 +28,9 @@ func (g *builder[T]) Project(w Node) Node {
 // Mul is a b, or a b' under kernel.TransposeB.
 func (g *builder[T]) Mul(a, b Node, form kernel.Form) Node {
 	product := g.mul(1, a, b, form)
+	if c, sparse := g.choices[a]; sparse && form == kernel.TransposeB {
+		return g.mulChosen(c, b)
+	}
 	if form == kernel.TransposeB {
 		g.factors[product] = [2]Node{a, b}
 	}
@@ -77,6 +81,7 @@ func (g *builder[T]) AddRow(a, row Node) Node {
 			}
 		})
 	})
+	g.sums[sum] = [2]Node{a, row}
 	return differentiable(sum, func(gradient Node) gorgonia.Nodes {
 		// The first is a copy, because gorgonia sums gradients in place.
 		return gorgonia.Nodes{

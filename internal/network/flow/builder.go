@@ -38,6 +38,7 @@ type Builder interface {
 	Rectify(a Node) Node
 	Squash(a Node, s Squashing) Node
 	Softmax(a Node) Node
+	TopK(a Node, k int) Node
 	Sum(a Node) Node
 	RowLoss(output Node, loss RowLoss) Node
 	SquaredError(output Node) Node
@@ -79,6 +80,10 @@ type builder[T kernel.Float] struct {
 	factors    map[Node][2]Node // of H W'
 	unclipped  map[Node]Node
 	unsquashed map[Node]squashed
+	// And these let products leave out the zeros of a TopK.
+	choices     map[Node]choice[T]
+	sums        map[Node][2]Node // of a matrix and a row
+	projections map[Node]Node    // the weights of those in the encoder
 }
 
 func (g *builder[T]) Shape() Shape { return g.shape }

@@ -12,11 +12,12 @@ import (
 
 // op is a custom gorgonia op made of two functions.
 type op struct {
-	name     string // unique in its graph: gorgonia merges ops whose hashes are equal
-	types    []hm.Type
-	shape    tensor.Shape
-	forward  func(inputs []gorgonia.Value) gorgonia.Value
-	backward func(gradient *gorgonia.Node) gorgonia.Nodes // nil if no gradient flows through
+	name      string // unique in its graph: gorgonia merges ops whose hashes are equal
+	types     []hm.Type
+	shape     tensor.Shape
+	constants int // how many first inputs take no gradient
+	forward   func(inputs []gorgonia.Value) gorgonia.Value
+	backward  func(gradient *gorgonia.Node) gorgonia.Nodes // nil if no gradient flows through
 }
 
 func (o *op) Arity() int            { return len(o.types) - 1 }
@@ -40,7 +41,7 @@ func (o *op) Do(inputs ...gorgonia.Value) (gorgonia.Value, error) { return o.for
 func (o *op) DiffWRT(inputs int) []bool {
 	differentiable := make([]bool, inputs)
 	for i := range differentiable {
-		differentiable[i] = o.backward != nil
+		differentiable[i] = o.backward != nil && i >= o.constants
 	}
 	return differentiable
 }

@@ -56,7 +56,12 @@ func project(x *batch.Batch[float64], w linalg.Matrix) linalg.Matrix {
 
 // EachCodes visits this process's rows in order, in batches, with their codes.
 func EachCodes(ctx context.Context, s *batch.Source, n Network, visit func(first int, x *batch.Batch[float64], codes linalg.Matrix) error) error {
+	// A product with wide weights is slow for a few rows, so without a limit such an encoder takes more room.
+	const usualCells, mostGrowth = 1 << 12, 16
 	encoding, _ := n.RowCells()
+	if s.Budget.Limit == 0 && encoding > usualCells {
+		encoding = max(usualCells, encoding/mostGrowth)
+	}
 	return EachPiece(ctx, s, encoding, func(first int, x *batch.Batch[float64]) error {
 		codes, err := n.Encode(x)
 		if err != nil {

@@ -34,8 +34,11 @@ func DefaultBatchSize(p stage.Plan) int {
 // DefaultEpochs gives a matrix with few batches enough steps.
 func DefaultEpochs(p stage.Plan, rows int) int {
 	epochs, steps := cmp.Or(p.Loss.Epochs, p.Method.Epochs), 1000
-	if p.Precise {
+	switch {
+	case p.Precise:
 		epochs, steps = 70, 1200
+	case p.Network.Sparse(): // its many weights go on to learn the rows by heart
+		epochs = 40
 	}
 	size := cmp.Or(p.Asked.BatchSize, DefaultBatchSize(p))
 	return max(epochs, steps/((rows+size-1)/size))
@@ -212,6 +215,11 @@ func (d *optimizer) Step(ctx context.Context, epoch, i int) error {
 		d.order = d.run.Random(stage.FirstEpochStream + epoch).Perm(d.set.Len())
 		d.noise = d.run.OwnRandom(stage.NoiseStream + epoch).Uint64()
 	}
+	if i == 0 && epoch > 0 && d.run.Plan.Network.Sparse() {
+		if err := d.revive(epoch); err != nil {
+			return err
+		}
+	}
 	if i == 0 && d.snapshot != nil {
 		if err := d.takeSnapshot(ctx); err != nil {
 			return err
@@ -236,6 +244,9 @@ func (d *optimizer) Step(ctx context.Context, epoch, i int) error {
 		schedule.Rate, schedule.Left = d.rate()*(1+math.Cos(math.Pi*done/steps))/2, 1-done/steps
 	}
 	schedule.Done = done - float64(d.state.Skipped)
+	if d.run.Plan.Network.Sparse() {
+		defer d.normalizeParts()
+	}
 	if d.solver != nil {
 		return step(d.solver, d.parameters)
 	}

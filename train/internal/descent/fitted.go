@@ -76,6 +76,9 @@ func (d *optimizer) Fitted(ctx context.Context) (stage.Fitted, error) {
 	if f.Network.TwoMatrices() {
 		describe = d.standardize
 	}
+	if f.Network.Sparse() {
+		describe = d.orderUnits
+	}
 	output, err := f.Network.Output()
 	if err == nil {
 		err = describe(ctx, &f, output)
@@ -98,6 +101,13 @@ func (d *optimizer) standardize(ctx context.Context, f *stage.Fitted, output mea
 	}
 	f.Trained, n.Rank, n.Tied = raw.Basis, d.run.Plan.Rank, false
 	n.Weights[graph.EncoderWeights], n.Weights[graph.DecoderWeights] = f.Encoder, f.Basis
+	return err
+}
+
+// orderUnits describes a sparse code by its own decoder. It has no singular values, so its units' norms stand for them.
+func (d *optimizer) orderUnits(ctx context.Context, f *stage.Fitted, _ measure.Network) (err error) {
+	f.SingularValues, err = f.Network.OrderUnits(ctx, d.run.Source)
+	f.Basis = f.Network.Matrices().Basis
 	return err
 }
 

@@ -37,6 +37,9 @@ func (d *optimizer) initialize(ctx context.Context) error {
 		p.Network.Embed(d.weights.byName, linear, d.run.StartMean)
 		return nil
 	}
+	if p.Network.Sparse() && d.run.Start == nil {
+		return d.startAsRows()
+	}
 	if p.Precise && d.run.Start == nil && !p.Tied { // the parts of a random start along weak directions fade very slowly
 		d.weights.byName[graph.DecoderWeights].CopyFrom(d.weights.byName[graph.EncoderWeights])
 	}

@@ -20,6 +20,7 @@ const (
 	WideningStream  = -1 << 32 // plus the number of units
 	NewColumnStream = -1
 	NoiseStream     = -2 << 32 // plus the epoch
+	RevivalStream   = -3 << 32 // plus the epoch
 	ProbeStream     = -2
 )
 

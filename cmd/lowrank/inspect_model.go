@@ -1,0 +1,106 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/lowrank-go/lowrank/model"
+)
+
+type modelFacts struct {
+	Format         string            `json:"format"`
+	Columns        int               `json:"columns"`
+	Rank           int               `json:"rank"`
+	Activation     model.Activation  `json:"activation"`
+	RememberedRows int               `json:"remembered_rows"`
+	SingularValues []float64         `json:"singular_values"`
+	Training       model.Training    `json:"training"`
+	Explained      []float64         `json:"explained"`
+	Strongest      [][]model.Loading `json:"strongest,omitempty"`
+	Units          []unitFacts       `json:"units,omitempty"`
+}
+
+// unitFacts tell what a unit stands for.
+type unitFacts struct {
+	Unit    int             `json:"unit"`            // from 1
+	Value   float64         `json:"value,omitempty"` // in the row that was asked for
+	Rows    []model.Loading `json:"rows,omitempty"`
+	Columns []model.Loading `json:"columns"`
+}
+
+func (c *inspectCommand) model(path string) error {
+	network, err := model.Load(path)
+	if err != nil {
+		return err
+	}
+	rank, columns := network.Decoder.Dims()
+	var text facts
+	text.add("format", "model")
+	text.add("columns", "%d, %s", columns, map[bool]string{true: "labelled", false: "not labelled"}[network.ColumnLabels != nil])
+	text.add("rows remembered", "%d", len(network.RowLabels))
+	describe(&text, network)
+	text.add("seed", "%d", network.Training.Seed)
+	result := modelFacts{"model", columns, rank, network.Activation, len(network.RowLabels), network.SingularValues, network.Training, network.Explained(), nil, nil}
+	rows := [][]string{{"component", "strongest labels (- marks the opposite side)"}}
+	for unit := 0; network.ColumnLabels != nil && unit < min(rank, cmp.Or(c.components, rank)); unit++ {
+		result.Strongest = append(result.Strongest, network.Strongest(unit, c.top))
+		rows = append(rows, []string{strconv.Itoa(unit + 1), signedLabels(result.Strongest[unit])})
+	}
+	switch {
+	case c.flags.Changed("row") || network.Training.Active > 0:
+		if result.Units, err = c.units(network); err != nil {
+			return about(path, err)
+		}
+		return show(c.app, result, text.String(), c.unitTable(network, result.Units))
+	case network.ColumnLabels == nil:
+		return show(c.app, result, text.String())
+	}
+	return show(c.app, result, text.String(), table(rows))
+}
+
+// units are those of --row, or else the first.
+func (c *inspectCommand) units(network *model.Autoencoder) (units []unitFacts, err error) {
+	var chosen []model.UnitValue
+	for unit := range network.Rank() {
+		chosen = append(chosen, model.UnitValue{Unit: unit})
+	}
+	if c.flags.Changed("row") {
+		if chosen, err = network.StrongestUnits(c.row); err != nil {
+			return nil, err
+		}
+	}
+	for _, u := range first(chosen, cmp.Or(c.components, len(chosen))) {
+		units = append(units, unitFacts{u.Unit + 1, u.Value, network.ExcitingRows(u.Unit, c.top), network.Strongest(u.Unit, c.top)})
+	}
+	return units, nil
+}
+
+// unitTable leaves out columns that have only numbers, if the rows can say what a unit is.
+func (c *inspectCommand) unitTable(network *model.Autoencoder, units []unitFacts) string {
+	shown := []bool{true, c.flags.Changed("row"), network.RowLabels != nil, network.ColumnLabels != nil || network.RowLabels == nil}
+	var rows [][]string
+	add := func(cells ...string) {
+		var row []string
+		for i, cell := range cells {
+			if shown[i] {
+				row = append(row, cell)
+			}
+		}
+		rows = append(rows, row)
+	}
+	add("unit", "value", "rows that excite it most", "strongest columns (- marks the opposite side)")
+	for _, u := range units {
+		add(strconv.Itoa(u.Unit), fmt.Sprintf("%.3g", u.Value), signedLabels(u.Rows), signedLabels(u.Columns))
+	}
+	return table(rows)
+}
+
+func signedLabels(loadings []model.Loading) string {
+	var labels []string
+	for _, loading := range loadings {
+		labels = append(labels, map[bool]string{true: "-"}[loading.Weight < 0]+loading.Label)
+	}
+	return strings.Join(labels, "  ")
+}

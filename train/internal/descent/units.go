@@ -1,0 +1,218 @@
+package descent
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/lowrank-go/lowrank/internal/batch"
+	"github.com/lowrank-go/lowrank/internal/kernel"
+	"github.com/lowrank-go/lowrank/internal/network"
+	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
+	"github.com/lowrank-go/lowrank/internal/processes"
+	"github.com/lowrank-go/lowrank/model/graph"
+	"github.com/lowrank-go/lowrank/train/internal/stage"
+)
+
+// A unit of a sparse code learns only from the rows that it wins, so one that wins none stays idle. Units therefore start
+// as rows, and until late in the run those that are idle, or twins of others, start again as what some row still lacks.
+const (
+	lastRevival = 0.75     // as a share of the epochs
+	idleShare   = 1.0 / 50 // of the median unit's squares
+	twinCosine  = 0.95
+)
+
+func (d *optimizer) layers() (encoder, thresholds, decoder kernel.Dense[float32]) {
+	w := d.weights.byName
+	return w[graph.EncoderWeights], w[network.BiasName(graph.EncoderWeights)], w[graph.DecoderWeights]
+}
+
+// normalizeParts gives the decoder's columns length one, so that the largest units are those that add most.
+func (d *optimizer) normalizeParts() {
+	_, _, decoder := d.layers()
+	scales := decoder.ColumnSquares()
+	for unit, squares := range scales {
+		scales[unit] = 1 / math.Sqrt(cmp.Or(squares, 1))
+	}
+	decoder.ScaleColumns(scales)
+}
+
+// startAsRows leaves random the units for which there are not enough rows.
+func (d *optimizer) startAsRows() error {
+	encoder, _, decoder := d.layers()
+	encoder.Zero()
+	sample, err := d.survey(0)
+	if err != nil {
+		return err
+	}
+	d.normalizeParts()
+	gain := max(0.5, 1/float64(d.run.Plan.Active)) // several units that are alike add up
+	kernel.AddScaled(encoder, float32(gain), decoder, encoder)
+	return d.restart(indices.Range(0, d.width), sample, 0, gain, 0)
+}
+
+// revive comes before that epoch.
+func (d *optimizer) revive(epoch int) error {
+	if float64(epoch) >= lastRevival*float64(d.run.Plan.Epochs) {
+		return nil
+	}
+	sample, err := d.survey(epoch)
+	if err != nil {
+		return err
+	}
+	encoder, thresholds, decoder := d.layers()
+	order := indices.Ascending(sample.use)
+	busy, lengths := order[d.width/2:], encoder.ColumnSquares()
+	var gain, threshold float64
+	for _, unit := range busy {
+		gain += math.Sqrt(lengths[unit]) / float64(len(busy))
+		threshold += float64(thresholds.Data[unit]) / float64(len(busy))
+	}
+	least, twin := idleShare*sample.use[busy[0]], twins(decoder, sample.use)
+	idle := slices.DeleteFunc(order, func(unit int) bool { return sample.use[unit] > least && !twin[unit] })
+	return d.restart(idle[:min(len(idle), (d.width+1)/2)], sample, 2, gain, threshold)
+}
+
+// twins marks the less used of any two units that point the same way. In a few columns all are close, and none is marked.
+func twins(decoder kernel.Dense[float32], use []float64) []bool {
+	const leastColumns, blockRows = 16, 256
+	twin := make([]bool, decoder.Cols)
+	if decoder.Rows < leastColumns {
+		return twin
+	}
+	parts, block := decoder.Transposed(), kernel.NewDense[float32](blockRows, decoder.Cols)
+	for first := 0; first < parts.Rows; first += blockRows {
+		last := min(first+blockRows, parts.Rows)
+		cosines := kernel.Shape(block.Data, last-first, last)
+		kernel.Gemm(cosines, 1, parts.RowRange(first, last), parts.RowRange(0, last), kernel.TransposeB)
+		for a := first; a < last; a++ {
+			for b, cosine := range cosines.Row(a - first)[:a] {
+				if cosine > twinCosine {
+					twin[a], twin[b] = twin[a] || use[a] <= use[b], twin[b] || use[a] > use[b]
+				}
+			}
+		}
+	}
+	return twin
+}
+
+// survey is how the network does on some batches.
+type survey struct {
+	use     []float64 // each unit's squares, in all processes
+	batches []int
+	codes   []kernel.Picks[float32] // of each of those
+	rows    []surveyedRow
+}
+
+type surveyedRow struct {
+	batch, row int // the first is a place in the survey
+	error      float64
+	wait       float64 // an exponential draw; over the row's weight, the least ones are a weighted sample
+}
+
+func (d *optimizer) survey(round int) (s survey, err error) {
+	const leastRows, winsForAUnit = 8192, 64
+	active, rng := d.run.Plan.Active, d.run.OwnRandom(stage.RevivalStream+round)
+	wanted := max(leastRows, d.width, winsForAUnit*d.width/active)
+	s.use, s.batches = make([]float64, d.width), d.run.Random(stage.RevivalStream+round).Perm(d.set.Len())
+	s.batches = s.batches[:min(len(s.batches), 1+wanted*d.set.Len()/d.run.Source.Rows)]
+	encoder, thresholds, _ := d.layers()
+	room := kernel.NewDense[float32](d.set.Size, d.width)
+	for place, number := range s.batches {
+		x, err := d.set.At(number)
+		if err != nil {
+			return s, err
+		}
+		codes, inputs := kernel.NewPicks[float32](x.Rows, active), room.RowRange(0, x.Rows)
+		s.codes = append(s.codes, codes)
+		if x.Rows == 0 {
+			continue
+		}
+		if round > 0 {
+			x.Mul(inputs, encoder)
+			for i := range x.Rows {
+				kernel.Axpy(inputs.Row(i), 1, thresholds.Data, inputs.Row(i))
+			}
+			codes.TakeLargest(inputs)
+		}
+		for p, unit := range codes.Units {
+			s.use[unit] += math.Pow(float64(codes.Values.Data[p]), 2)
+		}
+		residuals := d.residuals(x, codes)
+		for i := range x.Rows {
+			s.rows = append(s.rows, surveyedRow{place, i, float64(kernel.Dot(residuals.Row(i), residuals.Row(i))), rng.ExpFloat64()})
+		}
+	}
+	return s, processes.Sum(d.run.Source.Processes, s.use)
+}
+
+// residuals are the rows less their output.
+func (d *optimizer) residuals(x *batch.Batch[float32], codes kernel.Picks[float32]) kernel.Dense[float32] {
+	_, _, decoder := d.layers()
+	out, bias := kernel.NewDense[float32](x.Rows, decoder.Rows), d.weights.byName[network.BiasName(graph.DecoderWeights)].Data
+	codes.MulTransposed(out, decoder)
+	for i := range x.Rows {
+		row := out.Row(i)
+		for j, v := range row {
+			row[j] = -v - bias[j]
+		}
+		x.AddRow(row, 1, i)
+	}
+	return out
+}
+
+// restart points the units along the residuals of rows, drawn by their errors to that power. The encoder's columns get the length gain.
+func (d *optimizer) restart(units []int, s survey, power, gain, threshold float64) error {
+	directions, err := d.drawResiduals(len(units), s, power)
+	if err != nil {
+		return err
+	}
+	encoder, thresholds, decoder := d.layers()
+	for slot, unit := range units[:directions.Rows] {
+		for j, v := range directions.Row(slot) {
+			decoder.Row(j)[unit], encoder.Row(j)[unit] = v, float32(gain)*v
+		}
+		thresholds.Data[unit] = float32(threshold)
+	}
+	return nil
+}
+
+// drawResiduals returns up to count of them, at length one, and the same in all processes.
+func (d *optimizer) drawResiduals(count int, s survey, power float64) (directions kernel.Dense[float32], err error) {
+	const negligible = 1e-12 // beside a typical row, whose length is one
+	key := func(r surveyedRow) float64 { return r.wait / math.Pow(r.error, power) }
+	rows := slices.DeleteFunc(s.rows, func(r surveyedRow) bool { return !(r.error > negligible) })
+	slices.SortStableFunc(rows, func(a, b surveyedRow) int { return cmp.Compare(key(a), key(b)) })
+	keys := make([]float64, min(count, len(rows)))
+	for i := range keys {
+		keys[i] = key(rows[i])
+	}
+	t := d.run.Source.Processes
+	byProcess, err := processes.Gather(t, keys)
+	if err != nil {
+		return directions, err
+	}
+	order, before := indices.Ascending(slices.Concat(byProcess...)), len(slices.Concat(byProcess[:t.Index()]...))
+	directions = kernel.NewDense[float32](min(count, len(order)), d.run.Source.Cols)
+	slots := make([][]int, len(s.batches)) // of each batch
+	for slot, drawn := range order[:directions.Rows] {
+		if own := drawn - before; own >= 0 && own < len(keys) {
+			slots[rows[own].batch] = append(slots[rows[own].batch], slot)
+		}
+	}
+	for place, number := range s.batches {
+		if slots[place] == nil {
+			continue
+		}
+		x, err := d.set.At(number)
+		if err != nil {
+			return directions, err
+		}
+		residuals := d.residuals(x, s.codes[place])
+		for _, slot := range slots[place] {
+			r := rows[order[slot]-before]
+			kernel.Axpy(directions.Row(slot), float32(1/math.Sqrt(r.error)), residuals.Row(r.row), directions.Row(slot))
+		}
+	}
+	return directions, batch.Sum(t, directions)
+}
