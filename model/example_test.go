@@ -144,3 +144,28 @@ func check(err error) {
 		log.Fatal(err)
 	}
 }
+
+func ExampleAutoencoder_Misfits() {
+	ctx := context.Background()
+	network, err := train.Fit(ctx, mat.NewDense(2, 3, []float64{1, 1, 1, 2, 2, 2}), 1, nil)
+	check(err)
+	misfits, err := network.Misfits(ctx, mat.NewDense(1, 3, []float64{1, 4, 1}))
+	check(err)
+	fmt.Printf("%.1f %d\n", misfits[0].Loss, misfits[0].WorstColumn)
+	// Output: 6.0 1
+}
+
+func ExampleAutoencoder_StrongestUnits() {
+	ctx := context.Background()
+	x, _, err := format.Read("../docs/examples/ratings.csv", nil)
+	check(err)
+	network, err := train.Fit(ctx, x, 12, &train.Settings{Architecture: model.Architecture{Active: 1}})
+	check(err)
+	check(network.Remember(ctx, x))
+	units, err := network.StrongestUnits(network.RowLabels[0])
+	check(err)
+	codes, err := network.EncodeSparse(ctx, x)
+	check(err)
+	fmt.Println(len(units), len(network.ExcitingRows(units[0].Unit, 1)), codes.NonZeros(), network.DeadUnits() >= 6)
+	// Output: 1 1 6 true
+}

@@ -42,7 +42,7 @@ type Descent struct {
 	// VarianceReduction corrects each batch's gradient by that at a snapshot of the weights, taken once an epoch (SVRG;
 	// Johnson and Zhang, 2013). It triples the work. By default only Muon on the linear network has it.
 	VarianceReduction *bool `json:"variance_reduction,omitempty"`
-	// Dropout is the share of input cells that training hides. By default only the multinomial loss has any.
+	// Dropout is the share of input cells that training hides. By default only the multinomial loss and sparse codes have any.
 	Dropout *float64 `json:"dropout,omitempty"`
 }
 

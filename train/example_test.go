@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -159,4 +160,25 @@ func check(err error) {
 	if err != nil {
 		log.Fatal(err)
 	}
+}
+
+func ExampleChooseRank() {
+	rng := rand.New(rand.NewPCG(1, 1))
+	x := mat.NewDense(200, 30, nil) // three waves, and noise
+	x.Apply(func(i, j int, _ float64) float64 { return math.Sin(float64(j*(1+i%3))) + rng.NormFloat64()/4 }, x)
+	choice, err := train.ChooseRank(context.Background(), x, nil)
+	check(err)
+	fmt.Println(choice.Rank, choice.Predicts)
+	// Output: 3 true
+}
+
+func ExampleSettings_Inherit() {
+	x, _, err := format.Read("../docs/examples/ratings.csv", nil)
+	check(err)
+	first, err := train.Fit(context.Background(), x, 2, &train.Settings{Loss: train.Multinomial, Epochs: 5})
+	check(err)
+	more := &train.Settings{Init: first}
+	more.Inherit()
+	fmt.Println(more.Loss, more.HasBiases(), more.CheckValues(x))
+	// Output: multinomial true <nil>
 }

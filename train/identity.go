@@ -56,8 +56,8 @@ func (r *run) identity() identity {
 		Optimizer: cmp.Or(p.Asked.Optimizer, string(Newton)), BatchSize: p.Asked.BatchSize, Epochs: p.Epochs,
 		Tolerance: p.Tolerance, WatchAngle: p.WatchAngle, LearningRate: p.LearningRate, Seed: p.Seed, Active: p.Active,
 	}
-	if p.Training.Descent != (model.Descent{}) {
-		text, _ := json.Marshal(p.Training.Descent) // it is plain values
+	if p.Descent != (model.Descent{}) {
+		text, _ := json.Marshal(p.Descent) // it is plain values
 		id.Descent = string(text)
 	}
 	if len(p.Layers) > 0 { // they serve only a linear start, which older checkpoints did not have

@@ -91,8 +91,8 @@ func (j *job) plan(rank int) (p stage.Plan, err error) {
 	if m.Takes.Gradients {
 		p.Epochs = cmp.Or(s.Epochs, descent.DefaultEpochs(p, j.source.Rows))
 	}
-	if p.Dropout == nil && p.Loss.Dropout > 0 {
-		p.Dropout = new(p.Loss.Dropout)
+	if share := usualDropout(p, j.source.Cols); share > 0 {
+		p.Dropout = cmp.Or(p.Dropout, &share)
 	}
 	if p.Precise {
 		p.VarianceReduction, p.Tolerance = cmp.Or(p.VarianceReduction, new(true)), cmp.Or(s.Tolerance, preciseTolerance)
@@ -121,6 +121,15 @@ func (j *job) plan(rank int) (p stage.Plan, err error) {
 		p.Network.Scaling, err = j.scaling(p)
 	}
 	return p, err
+}
+
+// usualDropout gives a sparse code a little, unless a row has so few cells that none can be spared.
+func usualDropout(p stage.Plan, columns int) float64 {
+	const sparseDropout, leastColumns = 0.05, 32
+	if p.Network.Sparse() && columns >= leastColumns {
+		return sparseDropout
+	}
+	return p.Loss.Dropout
 }
 
 // usualRate is lower for a sparse code, whose units die of large steps.

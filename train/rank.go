@@ -20,7 +20,7 @@ import (
 	"github.com/lowrank-go/lowrank/model"
 )
 
-// AutoRank, as the rank of Fit or of a grid, stands for that of ChooseRank.
+// AutoRank stands for the rank of ChooseRank, in Fit or in a grid.
 const AutoRank = math.MinInt32
 
 // ChooseRank finds the rank of the linear network that best predicts each held-out cell from the rest of its row, by

@@ -138,7 +138,9 @@ func (s *Settings) CheckRank(rank, rows, columns int) error {
 		return fault.Settingf("the rank can be chosen only for the linear network under the squared error, with no L2 penalty")
 	case rank > 0 && rank < p.Network.Active:
 		return fault.Settingf("%d of %d units cannot be active; raise the rank", p.Network.Active, rank)
-	case rank != AutoRank && (p.Network.Linear() || rank < 1 || rank > mostUnits):
+	case rank > mostUnits && !p.Network.Linear():
+		return fault.Settingf("a code may have %d units, not %d", mostUnits, rank)
+	case rank != AutoRank && (p.Network.Linear() || rank < 1):
 		return svd.CheckRank(rank, rows, columns)
 	}
 	return nil

@@ -37,7 +37,9 @@ func NeighborAccuracy(ctx context.Context, known Classified, queries *Classified
 	if err != nil {
 		return 0, err
 	}
-	asked, truths, selves := references, classes, indices.Spread(references.Rows, mostQueries)
+	var asked kernel.Dense[float64]
+	var truths []string
+	selves := indices.Spread(references.Rows, mostQueries)
 	if queries == nil {
 		asked, truths = selectRows(references, selves), indices.Pick(classes, selves)
 	} else if asked, truths, err = queries.points(metric, mostQueries); err != nil {

@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -152,6 +153,9 @@ func rankChartAlone(groups []group) chart {
 	for i, g := range groups {
 		run := g.runs[0]
 		name := groupName(slices.DeleteFunc(slices.Clone(groups), func(other group) bool { return other.runs[0].SVDRank() != run.SVDRank() }), run)
+		if run.Active > 0 { // their place on the axis tells the active units
+			name = fmt.Sprintf("%s, of %d units", name, run.Rank)
+		}
 		trained, held := &c.series[1+2*i], &c.series[2+2*i]
 		trained.name = ""
 		if !slices.Contains(names, name) && len(g.finished) > 0 {

@@ -1,6 +1,10 @@
 package kernel
 
-import "github.com/lowrank-go/lowrank/internal/plumbing/parallel"
+import (
+	"math"
+
+	"github.com/lowrank-go/lowrank/internal/plumbing/parallel"
+)
 
 // Picks are a few cells in each row of a wide matrix whose others are zero.
 type Picks[T Float] struct {
@@ -37,7 +41,7 @@ func takeLargest[T Float](units []int32, values, row []T) {
 			continue
 		}
 		at := last
-		for ; at > 0 && !(v <= values[at-1]); at-- {
+		for ; at > 0 && (v > values[at-1] || math.IsNaN(float64(v))); at-- {
 			units[at], values[at] = units[at-1], values[at-1]
 		}
 		units[at], values[at] = int32(unit), v

@@ -211,8 +211,29 @@ func (d *optimizer) drawResiduals(count int, s survey, power float64) (direction
 		residuals := d.residuals(x, s.codes[place])
 		for _, slot := range slots[place] {
 			r := rows[order[slot]-before]
-			kernel.Axpy(directions.Row(slot), float32(1/math.Sqrt(r.error)), residuals.Row(r.row), directions.Row(slot))
+			direction := residuals.Row(r.row)
+			if slot%2 == 0 {
+				d.addBusiest(direction, s, r)
+			}
+			length := math.Sqrt(float64(kernel.Dot(direction, direction)))
+			kernel.Axpy(directions.Row(slot), float32(1/cmp.Or(length, 1)), direction, directions.Row(slot))
 		}
 	}
 	return directions, batch.Sum(t, directions)
+}
+
+// addBusiest adds to a row's residual what the most used of its units gives it. A unit that stands for two parts is
+// used twice as much, and a new one can win rows from it only as a whole part, and not as the difference of the two.
+func (d *optimizer) addBusiest(residual []float32, s survey, r surveyedRow) {
+	_, _, decoder := d.layers()
+	units, values := s.codes[r.batch].Row(r.row)
+	busiest := 0
+	for k, unit := range units {
+		if values[k] > 0 && s.use[unit] > s.use[units[busiest]] {
+			busiest = k
+		}
+	}
+	for j := range residual {
+		residual[j] += values[busiest] * decoder.Row(j)[units[busiest]]
+	}
 }
