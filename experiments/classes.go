@@ -41,7 +41,7 @@ func checkClasses(x *data.Matrix, all []string) error {
 	case len(all) != rows:
 		return fault.Errorf(data.ErrMismatch, "there are %d classes for %d rows", len(all), rows)
 	case len(distinct) < 2 || len(distinct) == rows:
-		return fault.Errorf(data.ErrValues, "the %d rows have %d different classes; there must be at least two, and rows that share one", rows, len(distinct))
+		return fault.Errorf(data.ErrValues, "the %d rows have %d different classes; there must be at least two, and rows that share one. A line of a file has the class alone, or after the row's label", rows, len(distinct))
 	}
 	return nil
 }
