@@ -11,7 +11,9 @@ import (
 	"github.com/lowrank-go/lowrank/data/format"
 	"github.com/lowrank-go/lowrank/data/jieba"
 	"github.com/lowrank-go/lowrank/experiments"
+	"github.com/lowrank-go/lowrank/experiments/evaluate"
 	"github.com/lowrank-go/lowrank/experiments/report"
+	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train"
 )
 
@@ -106,4 +108,33 @@ func check(err error) {
 	if err != nil {
 		log.Fatal(err)
 	}
+}
+
+func ExampleJudgeWithClasses() {
+	ctx := context.Background()
+	x, _, err := format.Read("../docs/examples/ratings.csv", nil)
+	check(err)
+	settings := &train.Settings{Architecture: model.Architecture{Active: 1}}
+	settings.SetDropout(0.01)
+	settings.SetPenalty(0.01)
+	check(settings.CheckRank(12, 6, 6))
+	network, err := train.Fit(ctx, x, 12, settings)
+	check(err)
+	comparison, err := experiments.JudgeWithClasses(ctx, x, network, evaluate.Auto, []string{"a", "a", "a", "a", "a", "b"})
+	check(err)
+	run := comparison.Runs[0]
+	fmt.Println(run.SVDRank(), run.Hidden(), run.AimsAtSVD(), run.Beats(), run.Overfitted())
+	fmt.Printf("%.2f\n", run.Classes.SVD)
+	// Output:
+	// 1 0.01 false true false
+	// 0.83
+}
+
+func ExampleBestByRecall() {
+	x, _, err := jieba.Read(&format.Options{MinCount: jieba.Small})
+	check(err)
+	_, recalls, err := experiments.BestByRecall(context.Background(), x, []int{2, 8}, 0.2, train.Settings{})
+	check(err)
+	fmt.Println(len(recalls))
+	// Output: 2
 }

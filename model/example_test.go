@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"gonum.org/v1/gonum/mat"
@@ -168,4 +169,19 @@ func ExampleAutoencoder_StrongestUnits() {
 	check(err)
 	fmt.Println(len(units), len(network.ExcitingRows(units[0].Unit, 1)), codes.NonZeros(), network.DeadUnits() >= 6)
 	// Output: 1 1 6 true
+}
+
+func ExampleLoadWith() {
+	folder, err := os.MkdirTemp("", "model")
+	check(err)
+	defer os.RemoveAll(folder)
+	own := model.Architecture{Bias: true}.Network(model.HiddenTanh, model.Scaling{}) // or any other graph.Network
+	network, err := train.Fit(context.Background(), mat.NewDense(2, 2, []float64{1, 0, 0, 1}), 1, &train.Settings{Network: own, Epochs: 3})
+	check(err)
+	path := filepath.Join(folder, "own.safetensors")
+	check(network.Save(path))
+	_, without := model.Load(path)
+	_, with := model.LoadWith(path, model.Definitions{Network: own})
+	fmt.Println(errors.Is(without, model.ErrNeedsDefinition), with)
+	// Output: true <nil>
 }

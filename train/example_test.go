@@ -168,8 +168,8 @@ func ExampleChooseRank() {
 	x.Apply(func(i, j int, _ float64) float64 { return math.Sin(float64(j*(1+i%3))) + rng.NormFloat64()/4 }, x)
 	choice, err := train.ChooseRank(context.Background(), x, nil)
 	check(err)
-	fmt.Println(choice.Rank, choice.Predicts)
-	// Output: 3 true
+	fmt.Printf("%.35s\n", choice.Reason())
+	// Output: Rank 3 predicts held-out cells best
 }
 
 func ExampleSettings_Inherit() {

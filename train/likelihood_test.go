@@ -88,6 +88,23 @@ func TestHugeCountsAndEmptyRowsAndColumnsGiveNumbers(t *testing.T) {
 	}
 }
 
+func TestDropoutsNoiseOnAFewRowsIsNoDivergence(t *testing.T) {
+	for seed := range uint64(8) {
+		for _, x := range []mat.Matrix{Rows([]float64{9, 1, 0}, []float64{0, 1, 9}, []float64{4, 1, 4}), topics(seed, 6)} {
+			_, r := judge(t, x, 1+int(seed%2), &train.Settings{Loss: train.Multinomial, Seed: seed, Epochs: 300, Descent: model.Descent{Dropout: new(0.5)}})
+			if r.Loss.Autoencoder >= r.Loss.Means {
+				t.Errorf("seed %d: %+v", seed, r.Loss)
+			}
+		}
+	}
+}
+
+func TestOnlyWideSparseCountsHaveDropoutByDefault(t *testing.T) {
+	for x, want := range map[mat.Matrix]float64{Counts(Seeded(1), 40, 100, 5): 0.5, Counts(Seeded(1), 40, 20, 2): 0, Cells(40, 100, func(i, j int) float64 { return float64(i + j) }): 0} {
+		Near(t, "dropout", Must(train.Fit(t.Context(), x, 2, &train.Settings{Loss: train.Multinomial, Epochs: 1})).Training.Hidden(), want, 0)
+	}
+}
+
 func TestALikelihoodRefusesWhatItCannotTake(t *testing.T) {
 	x := topics(1, 30)
 	x.Set(27, 4, -2)
@@ -142,7 +159,7 @@ func TestMisfitsAddUpToTheLossAndBlameTheOddCell(t *testing.T) {
 
 // The checkpoint has a kept epoch, a snapshot and dropout.
 func TestFilesOfFormatVersion3(t *testing.T) {
-	x, s := topics(1, 24).Slice(0, 24, 10, 20), train.Settings{Loss: train.Multinomial, Epochs: 12, BatchSize: 9, Holdout: 0.25, Descent: model.Descent{VarianceReduction: new(true)}}
+	x, s := topics(1, 24).Slice(0, 24, 10, 20), train.Settings{Loss: train.Multinomial, Epochs: 12, BatchSize: 9, Holdout: 0.25, Descent: model.Descent{VarianceReduction: new(true), Dropout: new(0.5)}}
 	old := Must(model.Load("testdata/v3-multinomial.safetensors"))
 	s.Checkpoint = train.Checkpoint{Path: File(t, "checkpoint", string(Must(os.ReadFile("testdata/v3-multinomial.checkpoint")))), Resume: true}
 	var epochs []int

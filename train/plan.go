@@ -7,6 +7,7 @@ import (
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/loss"
 	"github.com/lowrank-go/lowrank/internal/network"
+	"github.com/lowrank-go/lowrank/internal/processes"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/model/graph"
 	"github.com/lowrank-go/lowrank/train/internal/descent"
@@ -91,7 +92,11 @@ func (j *job) plan(rank int) (p stage.Plan, err error) {
 	if m.Takes.Gradients {
 		p.Epochs = cmp.Or(s.Epochs, descent.DefaultEpochs(p, j.source.Rows))
 	}
-	if share := usualDropout(p, j.source.Cols); share > 0 {
+	share, err := j.usualDropout(p)
+	if err != nil {
+		return p, err
+	}
+	if share > 0 {
 		p.Dropout = cmp.Or(p.Dropout, &share)
 	}
 	if p.Precise {
@@ -123,13 +128,23 @@ func (j *job) plan(rank int) (p stage.Plan, err error) {
 	return p, err
 }
 
-// usualDropout gives a sparse code a little, unless a row has so few cells that none can be spared.
-func usualDropout(p stage.Plan, columns int) float64 {
-	const sparseDropout, leastColumns = 0.05, 32
-	if p.Network.Sparse() && columns >= leastColumns {
-		return sparseDropout
+// usualDropout is none where a row has so few cells that none can be spared. A sparse code gets a little,
+// and a loss its own only on a matrix that is mostly zeros, where a row with hidden cells looks like any other.
+func (j *job) usualDropout(p stage.Plan) (float64, error) {
+	const sparseDropout, leastColumns, mostFilled = 0.05, 32, 0.2
+	switch {
+	case j.source.Cols < leastColumns:
+		return 0, nil
+	case p.Network.Sparse():
+		return sparseDropout, nil
+	case p.Loss.Dropout == 0:
+		return 0, nil
 	}
-	return p.Loss.Dropout
+	rows, columns, entries, err := processes.Shape(j.source.Matrix)
+	if float64(entries) > mostFilled*float64(rows)*float64(columns) {
+		return 0, err
+	}
+	return p.Loss.Dropout, err
 }
 
 // usualRate is lower for a sparse code, whose units die of large steps.

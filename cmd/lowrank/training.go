@@ -172,7 +172,7 @@ func (t *training) register(flags *pflag.FlagSet, l lists) {
 	// These depend on the loss, which a command or a model to start from may still supply, so they wait for settle.
 	under, parsed = shapeFlags, &train.Settings{}
 	add("dropout", grid, func(s S) V { return then(share, s.SetDropout) },
-		"share of input cells hidden in training (default 0.75 for the denoising loss, 0.5 for the multinomial, 0.05 with --active, and otherwise none)")
+		"share of input cells hidden in training (default 0.75 for the denoising loss; on wide rows 0.05 with --active, and 0.5 for sparse multinomial counts; otherwise none)")
 	add("l2", grid, func(s S) V { return then(notNegative, s.SetPenalty) },
 		"penalty on the squared weights (default none; 20 for the denoising loss, in mean squared norms of a column)")
 }

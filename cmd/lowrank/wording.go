@@ -16,7 +16,7 @@ var (
 	}
 	commandNames = strings.NewReplacer(
 		"train.Embed with LSA", "`lowrank embed --method lsa --output FILE.safetensors`",
-		"model.LoadVectors reads", "`lowrank similar` and `lowrank score` read",
+		"experiments.Derive ranks", "`lowrank derive` ranks",
 		"Options.Partial", "`lowrank predict` or --loss observed",
 		"package corpus", "`lowrank count`",
 		"Checkpoint.Resume", "`lowrank train --resume`",

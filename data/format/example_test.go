@@ -73,3 +73,12 @@ func check(err error) {
 		log.Fatal(err)
 	}
 }
+
+func ExampleReadClasses() {
+	x, _, err := format.Read("../../docs/examples/ratings.csv", nil)
+	check(err)
+	classes, err := format.ReadClasses("../../docs/examples/tastes.csv", "", x)
+	check(err)
+	fmt.Println(classes)
+	// Output: [coffee coffee coffee tea tea tea]
+}

@@ -65,7 +65,8 @@ func New(network *model.Autoencoder, options *Options) (*Recommender, error) {
 		return nil, err
 	}
 	if !ranking.Factored(network) {
-		return nil, fault.Settingf("recommending needs a network of three layers, not the %s one", network.Activation)
+		return nil, fault.Settingf("recommending needs a network of three layers that is just an encoder and a decoder matrix; " +
+			"experiments.Derive ranks the empty cells of any other")
 	}
 	basis, popularity := ranking.Basis(network), network.ColumnEntries
 	if popularity == nil { // the part of each column's squared norm that the network holds stands in

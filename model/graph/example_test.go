@@ -1,13 +1,16 @@
 package graph_test
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"log"
+	"math/rand/v2"
 
 	"gonum.org/v1/gonum/mat"
 	"gorgonia.org/gorgonia"
 
+	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/model/graph"
 	"github.com/lowrank-go/lowrank/train"
 )
@@ -46,4 +49,34 @@ func check(err error) {
 	if err != nil {
 		log.Fatal(err)
 	}
+}
+
+// This network gives each row one of its two units, and a row of shares. Its noise acts only in training.
+func ExampleGraph_TopK() {
+	ctx := context.Background()
+	own := &graph.Network{
+		Encode: func(g *graph.Graph) *gorgonia.Node {
+			inputs := g.Dropout(g.Project(g.Matrix(mat.NewDiagDense(2, []float64{1, 1}))), 0.1)
+			if g.Training() {
+				inputs = gorgonia.Must(gorgonia.Add(inputs, g.Scale(0.01, g.Noise(g.Rows(), g.Rank(), (*rand.Rand).NormFloat64))))
+			}
+			return g.TopK(g.AddBias("threshold", inputs), 1)
+		},
+		Decode: func(g *graph.Graph, codes *gorgonia.Node) *gorgonia.Node {
+			return g.Softmax(g.MulTransposed(codes, g.Weights("parts", g.Columns(), g.Rank())))
+		},
+	}
+	x := mat.NewDense(2, 2, []float64{0.9, 0.1, 0.2, 0.8})
+	trained, err := train.Fit(ctx, x, 2, &train.Settings{Network: own})
+	check(err)
+	var file bytes.Buffer
+	check(trained.Write(&file))
+	network, err := model.ReadWith(&file, model.Definitions{Network: own}) // or LoadWith, for a path
+	check(err)
+	codes, err := network.EncodeSparse(ctx, x)
+	check(err)
+	loss, err := network.Loss(ctx, x)
+	check(err)
+	fmt.Println(codes.NonZeros(), loss < 0.2)
+	// Output: 2 true
 }

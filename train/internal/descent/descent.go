@@ -328,7 +328,9 @@ func (d *optimizer) EndEpoch(ctx context.Context, epoch int) (stage.Status, erro
 		state.Calm = 0
 	}
 	state.LastLoss, state.Loss = state.Loss, 0
-	d.retreat(epoch)
+	if err := d.retreat(ctx, epoch); err != nil {
+		return stage.Status{}, err
+	}
 	d.run.LastRate = d.rate()
 	status := stage.Status{Loss: state.LastLoss / (d.scale * d.scale), EpochsLeft: left - 1}
 	if state.Calm >= calmEpochs {

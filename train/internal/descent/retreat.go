@@ -22,7 +22,8 @@ const (
 
 // loss is the run's, with any penalty, in the units of the batches.
 func (d *optimizer) loss(ctx context.Context) (float64, error) {
-	if d.run.Plan.Hidden() > 0 { // with the same cells hidden each time
+	// Dropout rightly leads away from a start that is trained without it, so there it is part of the loss, with the same cells hidden each time.
+	if d.run.Plan.Hidden() > 0 && d.run.Start != nil {
 		return d.total(ctx, func(first int, x *batch.Batch[float32]) (float64, error) {
 			d.gradient.Seed(uint64(first))
 			loss, _, err := d.gradient.Run(x)
@@ -79,10 +80,17 @@ func (d *optimizer) overflow() error {
 }
 
 // retreat goes back to the start, with a lower rate, after an epoch that was clearly worse than it.
-func (d *optimizer) retreat(epoch int) {
+func (d *optimizer) retreat(ctx context.Context, epoch int) error {
 	state := &d.state
-	if !d.mayRetreat() || !state.Overflowed && state.LastLoss <= state.StartLoss+tolerableRise*math.Abs(state.StartLoss) {
-		return
+	tolerable := state.StartLoss + tolerableRise*math.Abs(state.StartLoss)
+	if !d.mayRetreat() || !state.Overflowed && state.LastLoss <= tolerable {
+		return nil
+	}
+	if d.run.Plan.Hidden() > 0 && !state.Overflowed { // on few rows, an epoch's loss is mostly the luck of what was hidden
+		loss, err := d.loss(context.WithoutCancel(ctx))
+		if err != nil || loss <= tolerable {
+			return err
+		}
 	}
 	if state.Overflowed {
 		state.LastLoss, state.Overflowed = state.StartLoss, false
@@ -92,6 +100,7 @@ func (d *optimizer) retreat(epoch int) {
 		moment.Zero()
 	}
 	state.Retreats, state.Skipped, state.Calm = state.Retreats+1, (epoch+1)*d.set.Len(), 0
+	return nil
 }
 
 // endNoWorse looks at the last weights of a run. If they are no better than a trained start, that is the
