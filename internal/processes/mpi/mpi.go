@@ -9,8 +9,7 @@ package mpi
 static void join(int *index, int *size, int *neighbours) {
 	int provided;
 	MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &provided);
-	(provided < MPI_THREAD_SERIALIZED) MPI_Abort(MPI_COMM_WORLD, 1)
-	if
+	if (provided < MPI_THREAD_SERIALIZED) MPI_Abort(MPI_COMM_WORLD, 1);
 	MPI_Comm_rank(MPI_COMM_WORLD, index);
 	MPI_Comm_size(MPI_COMM_WORLD, size);
 	MPI_Comm machine;
