@@ -174,7 +174,7 @@ func ExampleAutoencoder_StrongestUnits() {
 func ExampleLoadWith() {
 	folder, err := os.MkdirTemp("", "model")
 	check(err)
-	defer os.RemoveAll(folder)
+	defer func() { check(os.RemoveAll(folder)) }()
 	own := model.Architecture{Bias: true}.Network(model.HiddenTanh, model.Scaling{}) // or any other graph.Network
 	network, err := train.Fit(context.Background(), mat.NewDense(2, 2, []float64{1, 0, 0, 1}), 1, &train.Settings{Network: own, Epochs: 3})
 	check(err)
