@@ -11,6 +11,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/batch"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
+	"github.com/lowrank-go/lowrank/internal/plumbing/shortlist"
 	"github.com/lowrank-go/lowrank/model"
 )
 
@@ -47,14 +48,17 @@ func DeriveUnknown(ctx context.Context, x, known *data.Matrix, network *model.Au
 			return nil, err
 		}
 	}
-	aligned, _, err := network.Align(known)
+	entries, _, err := network.Align(x)
 	if err != nil {
 		return nil, err
 	}
-	defer batch.CloseCopy(aligned, known)
-	s, err := ranking.ByNetwork(ctx, x, aligned, network)
-	if err != nil {
-		return nil, err
+	defer batch.CloseCopy(entries, x)
+	seen := entries
+	if known != x {
+		if seen, _, err = network.Align(known); err != nil {
+			return nil, err
+		}
+		defer batch.CloseCopy(seen, known)
 	}
 	rounding := 1e-10 * network.SingularValues[0]
 	for _, sigma := range network.SingularValues {
@@ -62,7 +66,12 @@ func DeriveUnknown(ctx context.Context, x, known *data.Matrix, network *model.Au
 			rounding = min(rounding, 1e-6*sigma)
 		}
 	}
-	return best(ctx, s, aligned, options.Top, max(options.MinScore, rounding, math.SmallestNonzeroFloat64))
+	least := max(options.MinScore, rounding, math.SmallestNonzeroFloat64)
+	found, err := ranking.New(network, ranking.Options{Exact: true}).Best(ctx, ranking.Rows{Entries: entries, Seen: seen}, options.Top, least)
+	if err != nil {
+		return nil, err
+	}
+	return labelled(found, seen), nil
 }
 
 func rowCount(x *data.Matrix) int {
@@ -88,16 +97,13 @@ func selectRow(x, known *data.Matrix, wanted string) (_, _ *data.Matrix, err err
 	return x, known, err
 }
 
-// best labels the top cells as x does.
-func best(ctx context.Context, s ranking.Scorer, x *data.Matrix, top int, least float64) ([]Cell, error) {
-	found, err := s.Best(ctx, top, least)
-	if err != nil {
-		return nil, err
-	}
+// labelled names the cells as x does.
+func labelled(found []shortlist.Pick, x *data.Matrix) []Cell {
 	rowLabels, columnLabels := x.Labels()
+	_, columns := x.Dims()
 	cells := make([]Cell, len(found))
-	for i, c := range found {
-		cells[i] = Cell{label.At(rowLabels, int(c.Row)), label.At(columnLabels, int(c.Column)), c.Score}
+	for i, pick := range found {
+		cells[i] = Cell{label.At(rowLabels, pick.Index/columns), label.At(columnLabels, pick.Index%columns), pick.Score}
 	}
-	return cells, nil
+	return cells
 }

@@ -172,16 +172,17 @@ func (g *Grid) Validate() error {
 
 // ranks checks the ranks, and chooses any that is train.AutoRank.
 func (g *Grid) ranks(ctx context.Context, x *data.Matrix, rows, columns int) (ranks []int, choice *model.RankChoice, err error) {
-	if len(g.Ranks) == 0 {
-		return []int{train.DefaultRank(rows, columns)}, nil, nil
+	asked := g.Ranks
+	if len(asked) == 0 {
+		asked = []int{train.DefaultRank(rows, columns)}
 	}
-	points := g.points(g.Ranks)
+	points := g.points(asked)
 	for _, p := range points {
 		if err := p.settings.CheckRank(p.rank, rows, columns); err != nil {
 			return nil, nil, err
 		}
 	}
-	for _, rank := range g.Ranks {
+	for _, rank := range asked {
 		if rank == train.AutoRank {
 			if choice, err = train.ChooseRank(ctx, x, &points[0].settings); err != nil {
 				return nil, nil, err

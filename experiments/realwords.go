@@ -24,11 +24,8 @@ func MeasureRealWords(ctx context.Context, x *data.Matrix, network *model.Autoen
 	if err != nil {
 		return RealWords{}, err
 	}
-	popularity, err := ranking.ByPopularity(x)
-	if err != nil {
-		return RealWords{}, err
-	}
-	popular, err := best(ctx, popularity, x, 1000, 0)
+	found, err := ranking.BestByPopularity(ctx, x, 1000)
+	popular := labelled(found, x)
 	share := func(cells []Cell, top int) float64 {
 		cells = cells[:min(top, len(cells))]
 		hits := 0.0

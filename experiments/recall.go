@@ -1,6 +1,7 @@
 package experiments
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/holdout"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
+	"github.com/lowrank-go/lowrank/internal/weigh"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train"
 )
@@ -21,7 +23,8 @@ func HideEntries(x *data.Matrix, share float64, seed uint64) (visible, hidden *d
 }
 
 // Recall says how well the 20 best empty cells of a row find its hidden entries, averaged over the
-// rows that have some. Recall is the hits over the lesser of 20 and the row's hidden entries.
+// rows that have some. Recall is the hits over the lesser of 20 and the row's hidden entries. A row with
+// no visible entry gets the popular columns, and a negative entry is not one to find.
 type Recall struct {
 	Recall           float64 `json:"recall_at_20"`
 	NDCG             float64 `json:"ndcg_at_20"`
@@ -43,34 +46,50 @@ func MeasureRecall(ctx context.Context, visible, hidden *data.Matrix, network *m
 		}
 		defer batch.CloseCopy(*m, given)
 	}
-	if hidden.NonZeros() == 0 {
-		return r, errors.New("no entry was hidden; raise the holdout")
-	}
-	learned, err := ranking.ByNetwork(ctx, visible, visible, network)
+	asked, wanted, err := wantedIn(hidden, places, rowCount(visible))
 	if err != nil {
 		return r, err
 	}
-	wanted := make([][]int32, rowCount(visible))
+	popularity, err := weigh.Popularity(visible)
+	if err != nil {
+		return r, err
+	}
+	rows, err := visible.SelectRows(asked)
+	if err != nil {
+		return r, err
+	}
+	judge := func(network *model.Autoencoder) (recall, ndcg float64, err error) {
+		ranker := ranking.New(network, ranking.Options{Popularity: popularity})
+		marks, err := ranker.Judge(ctx, ranking.Rows{Entries: rows, Seen: rows}, wanted, []int{20})
+		return marks[0].CappedRecall, marks[0].NDCG, err
+	}
+	if r.Recall, r.NDCG, err = judge(network); err != nil {
+		return r, err
+	}
+	r.PopularityRecall, r.PopularityNDCG, err = judge(nil)
+	return r, err
+}
+
+// wantedIn returns the visible rows that have positive entries in hidden, and those entries' columns.
+func wantedIn(hidden *data.Matrix, places []int, visibleRows int) (rows []int, wanted [][]int32, err error) {
+	all := make([][]int32, visibleRows)
 	err = hidden.EachRow(func(i int, columns []int32, values []float64) {
 		for p, j := range columns {
-			if values[p] != 0 {
-				wanted[places[i]] = append(wanted[places[i]], j)
+			if values[p] > 0 {
+				all[places[i]] = append(all[places[i]], j)
 			}
 		}
-		slices.Sort(wanted[places[i]]) // a label may stand for several rows
 	})
-	if err != nil {
-		return r, err
+	for i, columns := range all {
+		if columns != nil {
+			slices.Sort(columns) // a label may stand for several rows
+			rows, wanted = append(rows, i), append(wanted, columns)
+		}
 	}
-	if r.Recall, r.NDCG, err = learned.Recall(ctx, wanted); err != nil {
-		return r, err
+	if err == nil && rows == nil {
+		err = errors.New("no entry was hidden that is above zero; raise the holdout")
 	}
-	popular, err := ranking.ByPopularity(visible)
-	if err != nil {
-		return r, err
-	}
-	r.PopularityRecall, r.PopularityNDCG, err = popular.Recall(ctx, wanted)
-	return r, err
+	return rows, wanted, err
 }
 
 // RankRecall is the Recall of a network of that rank.
@@ -85,6 +104,9 @@ func BestByRecall(ctx context.Context, x *data.Matrix, ranks []int, share float6
 	visible, hidden, err := holdout.Entries(x, share, settings.Seed)
 	if err != nil {
 		return nil, nil, err
+	}
+	if cmp.Or(settings.Loss, train.Squared) == train.Squared && !settings.UsesLearningRate() {
+		settings.Tolerance = cmp.Or(settings.Tolerance, ranking.Tolerance)
 	}
 	most := -1.0
 	for _, rank := range ranks {

@@ -60,7 +60,7 @@ func (r Architecture) Plain(a Activation) bool {
 }
 
 // IsLinear reports whether the prediction is linear in the row, but for any biases, and so can at best equal the SVD's.
-func (a *Autoencoder) IsLinear() bool { return a.description().Linear() && a.loss().Direct() }
+func (a *Autoencoder) IsLinear() bool { return a.description().Linear() && a.loss().Plain() }
 
 // DeadUnits counts the units that no training row excites, in a network with Active units.
 func (a *Autoencoder) DeadUnits() int {
@@ -70,8 +70,12 @@ func (a *Autoencoder) DeadUnits() int {
 // Explained returns each component's share of the training matrix's squared norm: with centring or biases, of its variance.
 func (a *Autoencoder) Explained() []float64 {
 	shares := make([]float64, a.Rank())
+	total := a.Training.SquaredNorm
+	if a.Posterior != nil { // whose singular values are those of all cells, about their offsets
+		total = floats.Dot(a.SingularValues, a.SingularValues) / a.heldShare()
+	}
 	for i, sigma := range a.SingularValues {
-		shares[i] = sigma * sigma / cmp.Or(a.Training.SquaredNorm, math.NaN())
+		shares[i] = sigma * sigma / cmp.Or(total, math.NaN())
 	}
 	return shares
 }

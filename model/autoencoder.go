@@ -48,7 +48,11 @@ type Autoencoder struct {
 	TrainedDecoder *mat.Dense
 	// Posterior is set for the Observed network alone, whose Encoder is nil too.
 	Posterior *Posterior
-	// ColumnEntries counts the training rows' entries in each column, for recommending to a row that has none. It may be nil.
+	// Direct is the sparse term S, columns x columns, of a denoising network with Neighbors: its reconstruction is
+	// X (Encoder Decoder + S). It is nil for any other.
+	Direct *data.Matrix
+	// ColumnEntries counts the training rows' positive entries in each column, for recommending to a row that has none;
+	// under the observed loss, their known cells. It may be nil.
 	ColumnEntries []float64
 }
 
@@ -135,6 +139,19 @@ func (a *Autoencoder) Validate() error {
 	}
 	if a.Encoder != nil && !(Architecture{}).Plain(a.Activation) {
 		return fmt.Errorf("an encoder and a decoder alone cannot have the activation %q", a.Activation)
+	}
+	return a.validateDirect(columns)
+}
+
+func (a *Autoencoder) validateDirect(columns int) error {
+	if a.Direct == nil {
+		return nil
+	}
+	if r, c := a.Direct.Dims(); r != columns || c != columns || a.Direct.MemoryLimit() != 0 {
+		return errors.New("the direct term must be in memory, with a row and a column for each of the model's columns")
+	}
+	if a.Encoder == nil || a.Activation != Linear || a.Transform.Mean != nil || !a.loss().LeaveOneOut {
+		return errors.New("only a denoising network that is not centred can have a direct term")
 	}
 	return nil
 }

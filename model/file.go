@@ -72,10 +72,10 @@ func (a *Autoencoder) file() (*safetensors.File, error) {
 	if a.Encoder == nil || weigh.By(a.Transform).HasPowers() {
 		f.NeedsVersion(2)
 	}
-	if rank, columns := a.Decoder.Dims(); a.Network != nil || rank > columns || a.Training.Active > 0 {
+	if rank, columns := a.Decoder.Dims(); a.Network != nil || rank > columns || a.Training.Active > 0 || a.Direct != nil {
 		f.NeedsVersion(3)
 	}
-	if a.LossDefinition != nil && !a.loss().Direct() {
+	if a.LossDefinition != nil && !a.loss().Plain() {
 		safetensors.PutJSON(f, "needs_loss", true)
 	}
 	switch {
@@ -110,10 +110,7 @@ func (a *Autoencoder) file() (*safetensors.File, error) {
 	if a.Codes != nil {
 		safetensors.PutMatrix(f, "codes", kernel.FromGonum(a.Codes))
 	}
-	if a.SparseCodes != nil {
-		return f, putSparseCodes(f, a.SparseCodes)
-	}
-	return f, nil
+	return f, cmp.Or(putSparse(f, "codes", a.SparseCodes), putSparse(f, "direct", a.Direct))
 }
 
 // Load reads a network that this release or an earlier one saved.
@@ -177,10 +174,9 @@ func fromFile(f *safetensors.File, name string, own Definitions) (*Autoencoder, 
 	if f.Has("codes") {
 		a.Codes = kernel.ToGonum(safetensors.GetMatrix[float64](f, "codes"))
 	}
-	var damage error
-	if f.Has("code_rows") {
-		a.SparseCodes, damage = getSparseCodes(f, len(a.RowLabels), a.Rank())
-	}
+	var badCodes, badDirect error
+	a.SparseCodes, badCodes = getSparse(f, "codes", a.Rank())
+	a.Direct, badDirect = getSparse(f, "direct", len(safetensors.GetIndices(f, "direct"+countsSuffix)))
 	const cure = "a Go program opens it by giving that to model.LoadWith"
 	switch {
 	case f.Err() != nil:
@@ -190,10 +186,10 @@ func fromFile(f *safetensors.File, name string, own Definitions) (*Autoencoder, 
 		return nil, fault.Errorf(ErrNeedsDefinition, "%s has the loss %q, which is defined in Go; %s", name, a.Training.Loss, cure)
 	case a.Activation != Custom && own.Network != nil:
 		return nil, fault.Settingf("%s has a built-in network, and takes no other", name)
-	case own.Loss != nil && (a.loss().Name != a.Training.Loss || a.loss().Direct() == f.Has("needs_loss")):
+	case own.Loss != nil && (a.loss().Name != a.Training.Loss || a.loss().Plain() == f.Has("needs_loss")):
 		return nil, fault.Settingf("%s was trained for the loss %q, and this is another definition", name, cmp.Or(a.Training.Loss, "squared"))
 	}
-	if err := cmp.Or(f.Err(), damage, a.Validate()); err != nil {
+	if err := cmp.Or(f.Err(), badCodes, badDirect, a.Validate()); err != nil {
 		return nil, fault.Errorf(ErrDamaged, "%s is damaged (%w); copy or train it again", name, err)
 	}
 	if own.Network == nil {

@@ -39,8 +39,8 @@ func (a *Autoencoder) EncodeSparse(ctx context.Context, x mat.Matrix) (*data.Mat
 	return on(ctx, a, x, (*network.Network).EncodeSparse)
 }
 
-// Decode returns the network's prediction for those codes, rows x rank, in the units of Reconstruct. Two things
-// belong to a row and not to its code, and so are left out: its divisor under a row power, and its bias under the observed loss.
+// Decode returns the network's prediction for those codes, rows x rank, in the units of Reconstruct. What belongs
+// to a row and not to its code is left out: its divisor under a row power, its bias under the observed loss, and the Direct term.
 func (a *Autoencoder) Decode(ctx context.Context, codes *mat.Dense) (*mat.Dense, error) {
 	if err := a.Validate(); err != nil {
 		return nil, err
@@ -48,11 +48,16 @@ func (a *Autoencoder) Decode(ctx context.Context, codes *mat.Dense) (*mat.Dense,
 	if _, units := codes.Dims(); units != a.Rank() {
 		return nil, fault.Errorf(data.ErrMismatch, "the model has %d units and the codes %d", a.Rank(), units)
 	}
-	return a.decode(ctx, kernel.FromGonum(codes))
+	return a.decode(ctx, kernel.FromGonum(codes), nil)
 }
 
-func (a *Autoencoder) decode(ctx context.Context, codes linalg.Matrix) (*mat.Dense, error) {
-	out, err := a.network().Decode(ctx, codes)
+// decode adds any direct term if it has the weighted rows that the codes came from.
+func (a *Autoencoder) decode(ctx context.Context, codes linalg.Matrix, weighted *data.Matrix) (*mat.Dense, error) {
+	n := a.network()
+	out, err := n.Decode(ctx, codes)
+	if err == nil && n.Direct != nil && weighted != nil {
+		err = weighted.EachRow(func(i int, columns []int32, values []float64) { n.AddDirect(out.Row(i), columns, values) })
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -77,7 +82,7 @@ func (a *Autoencoder) Reconstruct(ctx context.Context, x mat.Matrix) (*mat.Dense
 	if err != nil {
 		return nil, err
 	}
-	out, err := a.decode(ctx, codes)
+	out, err := a.decode(ctx, codes, p.Weighted)
 	if err != nil || a.Transform.RowPower == 0 {
 		return out, err
 	}

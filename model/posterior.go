@@ -23,13 +23,15 @@ import (
 type Posterior struct {
 	Offsets, RowBias, Noise []float64  // for each column
 	Variances               *mat.Dense // of the Decoder's cells
-	// Low and High bound the output. They are infinite unless many known values sit on the bound, as ratings do.
+	// Low and High bound the output. They are infinite unless many known values sit on the bound, as ratings do, or none is negative.
 	Low, High float64
+	// Lows and Highs, if not nil, bound each column too, near its known values. Columns that share a scale have none.
+	Lows, Highs []float64
 }
 
 func (a *Autoencoder) solved() *network.Solved {
 	p, rank := a.Posterior, a.Rank()
-	n := &network.Solved{Offsets: p.Offsets, Noise: p.Noise, Low: p.Low, High: p.High}
+	n := &network.Solved{Offsets: p.Offsets, Noise: p.Noise, Low: p.Low, High: p.High, Lows: p.Lows, Highs: p.Highs}
 	n.Loadings, n.Variances = kernel.NewDense[float64](len(p.Noise), rank+1), kernel.NewDense[float64](len(p.Noise), rank+1)
 	n.Loadings.ColRange(0, rank).CopyFrom(kernel.FromGonum(a.Decoder).Transposed())
 	n.Loadings.ColRange(rank, rank+1).CopyFrom(kernel.Shape(p.RowBias, len(p.RowBias), 1))
@@ -42,11 +44,15 @@ func posteriorOf(n *network.Solved) *Posterior {
 	return &Posterior{
 		Offsets: n.Offsets, RowBias: n.Loadings.ColRange(rank, rank+1).Clone().Data, Noise: n.Noise,
 		Variances: kernel.ToGonum(n.Variances.ColRange(0, rank).Transposed()), Low: n.Low, High: n.High,
+		Lows: n.Lows, Highs: n.Highs,
 	}
 }
 
 func (p *Posterior) fits(rank, columns int) bool {
 	if p == nil || p.Variances == nil || len(p.Offsets) != columns || len(p.RowBias) != columns || len(p.Noise) != columns {
+		return false
+	}
+	if len(p.Lows) != len(p.Highs) || p.Lows != nil && len(p.Lows) != columns {
 		return false
 	}
 	r, c := p.Variances.Dims()
@@ -59,6 +65,11 @@ func (p *Posterior) put(f *safetensors.File) {
 	safetensors.PutVector(f, "noise", p.Noise)
 	safetensors.PutMatrix(f, "decoder_variances", kernel.FromGonum(p.Variances))
 	safetensors.PutVector(f, "bounds", []float64{max(p.Low, -math.MaxFloat64), min(p.High, math.MaxFloat64)})
+	safetensors.PutVector(f, "column_lows", p.Lows)
+	safetensors.PutVector(f, "column_highs", p.Highs)
+	if p.Lows != nil {
+		f.NeedsVersion(3)
+	}
 }
 
 func getPosterior(f *safetensors.File) *Posterior {
@@ -71,9 +82,11 @@ func getPosterior(f *safetensors.File) *Posterior {
 			bounds[i] *= math.Inf(1)
 		}
 	}
+	vector := func(name string) []float64 { return safetensors.GetVector(f, name) }
 	return &Posterior{
-		safetensors.GetVector(f, "offsets"), safetensors.GetVector(f, "row_bias"), safetensors.GetVector(f, "noise"),
-		kernel.ToGonum(safetensors.GetMatrix[float64](f, "decoder_variances")), bounds[0], bounds[1],
+		Offsets: vector("offsets"), RowBias: vector("row_bias"), Noise: vector("noise"),
+		Variances: kernel.ToGonum(safetensors.GetMatrix[float64](f, "decoder_variances")),
+		Low:       bounds[0], High: bounds[1], Lows: vector("column_lows"), Highs: vector("column_highs"),
 	}
 }
 
@@ -90,7 +103,8 @@ func (a *Autoencoder) Predict(ctx context.Context, x mat.Matrix, cells [][2]int)
 	n, none := a.solved(), make([]float64, codes.Cols)
 	typical := *n
 	typical.Offsets, typical.Loadings = []float64{stat.Mean(n.Offsets, nil)}, kernel.NewDense[float64](1, codes.Cols)
-	typical.Loadings.Data[a.Rank()] = stat.Mean(a.Posterior.RowBias, nil)
+	typical.Lows, typical.Highs = nil, nil
+	floats.AddScaled(typical.Loadings.Data, 1/float64(len(n.Offsets)), n.Loadings.ColumnSums())
 	values := make([]float64, len(cells))
 	for p, cell := range cells {
 		i, j, code := cell[0], cell[1], none
@@ -106,4 +120,14 @@ func (a *Autoencoder) Predict(ctx context.Context, x mat.Matrix, cells [][2]int)
 		}
 	}
 	return values, nil
+}
+
+// heldShare is the part of a row's squares about the offsets that the code of an Observed network accounts for.
+func (a *Autoencoder) heldShare() float64 {
+	p := a.Posterior
+	held, left := math.Pow(mat.Norm(a.Decoder, 2), 2), floats.Sum(p.Noise)
+	if a.ColumnEntries != nil {
+		left = a.Training.Error / stat.Mean(a.ColumnEntries, nil)
+	}
+	return held / (held + floats.Dot(p.RowBias, p.RowBias) + left)
 }

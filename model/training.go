@@ -24,6 +24,8 @@ type Denoising struct {
 	Dropout float64 `json:"dropout"`
 	// Penalty weighs the squares of encoder times decoder, as a multiple of the columns' mean squared norm.
 	Penalty float64 `json:"penalty"`
+	// Neighbors is how many other columns each is also predicted from directly, beside the code; see Autoencoder.Direct.
+	Neighbors int `json:"neighbors,omitempty"`
 }
 
 // Schedule says how the learning rate changes during a run.

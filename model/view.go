@@ -46,6 +46,7 @@ func (a *Autoencoder) loss() *loss.Loss {
 func (a *Autoencoder) network() *network.Network {
 	n := &network.Network{Description: a.description(), Loss: a.loss(), Weights: flow.Weights[float64]{}}
 	n.Rank, n.Columns = a.Decoder.Dims()
+	n.SetDirect(a.Direct)
 	switch {
 	case a.Posterior != nil:
 		n.Solved = a.solved()
@@ -70,7 +71,7 @@ func (a *Autoencoder) show(n *network.Network) {
 	case n.Solved != nil:
 		a.Posterior = posteriorOf(n.Solved)
 	case n.TwoMatrices():
-		a.Encoder = kernel.ToGonum(n.Matrices().Encoder)
+		a.Encoder, a.Direct = kernel.ToGonum(n.Matrices().Encoder), n.DirectMatrix()
 	default:
 		a.Network, a.Scaling, a.Weights = n.Own, Scaling(n.Scaling), map[string]*mat.Dense{}
 		for name, w := range n.Weights {

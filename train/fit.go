@@ -34,7 +34,7 @@ func Fit(ctx context.Context, x mat.Matrix, rank int, settings *Settings) (*mode
 	}
 	var choice *model.RankChoice
 	if rank == AutoRank {
-		if choice, err = ChooseRank(ctx, x, settings); err != nil {
+		if choice, err = ChooseRank(ctx, j.rows, settings); err != nil {
 			return nil, err
 		}
 		rank = choice.Rank
@@ -45,8 +45,11 @@ func Fit(ctx context.Context, x mat.Matrix, rank int, settings *Settings) (*mode
 	}
 	p.RankChoice = choice
 	fitted := j.model(factors, p)
-	if p.Loss.LeaveOneOut { // it is for recommending
-		fitted.ColumnEntries, err = weigh.ColumnEntries(j.source.Matrix)
+	switch {
+	case p.Loss.LeaveOneOut: // it is for recommending
+		fitted.ColumnEntries, err = weigh.Popularity(j.source.Matrix)
+	case p.Loss.Partial:
+		fitted.ColumnEntries, err = weigh.ColumnSums(j.source.Matrix, func(float64) float64 { return 1 })
 	}
 	return fitted, err
 }
@@ -83,6 +86,7 @@ func FitEnergy(ctx context.Context, x mat.Matrix, energy float64, settings *Sett
 // job is a prepared matrix and the settings to fit it with.
 type job struct {
 	settings  Settings
+	rows      mat.Matrix // to train on, as they were given
 	source    *batch.Source
 	judged    *batch.Source // the same or, for a network with biases, centred
 	heldOut   *data.Matrix  // nil without Settings.Holdout
@@ -107,6 +111,7 @@ func newJob(x mat.Matrix, settings *Settings) (*job, error) {
 			return nil, err
 		}
 	}
+	j.rows = x
 	return j, j.prepare(x, j.settings.parts())
 }
 
@@ -145,6 +150,9 @@ func (j *job) prepare(x mat.Matrix, p stage.Plan) (err error) {
 	}
 	if p.Method.Needs.OneProcess && processes.Of(prepared) != nil {
 		return fault.Settingf("Settings.Loss=%s does not run on several processes", p.Loss.Name)
+	}
+	if j.settings.neighbors() > 0 && processes.Of(prepared) != nil {
+		return fault.Settingf("a direct term from neighbours cannot be fitted by several processes")
 	}
 	if err := p.Loss.CheckValues(prepared.Weighted); err != nil {
 		return err

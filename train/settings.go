@@ -179,3 +179,5 @@ func (s *Settings) SetDropout(share float64) {
 	s.Denoising = new(*cmp.Or(s.Denoising, new(DefaultDenoising())))
 	s.Denoising.Dropout = share
 }
+
+func (s *Settings) neighbors() int { return cmp.Or(s.Denoising, &model.Denoising{}).Neighbors }

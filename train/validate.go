@@ -16,7 +16,7 @@ import (
 	"github.com/lowrank-go/lowrank/train/internal/stage"
 )
 
-const mostUnits, mostLayers = 1 << 20, 32
+const mostUnits, mostLayers, mostNeighbors = 1 << 20, 32, 5000
 
 // Validate reports a setting that is out of range, or that the chosen method would ignore.
 func (s *Settings) Validate() error {
@@ -39,6 +39,10 @@ func (s *Settings) checkRanges() error {
 		return fault.Settingf("there may be %d layers, each of 1 to %d units", mostLayers, mostUnits)
 	case d != nil && !(share(d.Dropout) && d.Penalty >= 0 && d.Penalty < 1e12):
 		return fault.Settingf("the dropout must be from 0 to below 1, and the penalty from 0 to 1e12")
+	case s.neighbors() < 0 || s.neighbors() > mostNeighbors:
+		return fault.Settingf("a column may have 0 to %d neighbours", mostNeighbors)
+	case s.neighbors() > 0 && s.Preparation.Center:
+		return fault.Settingf("a direct term from neighbours needs a sparse matrix; leave out Preparation.Center")
 	case !share(s.Descent.Hidden()) || !share(s.Holdout):
 		return fault.Settingf("the dropout and the holdout must be from 0 to below 1")
 	case s.Momentum != nil && !share(*s.Momentum):

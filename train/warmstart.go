@@ -103,12 +103,24 @@ func (r *run) placesIn(init *model.Autoencoder) ([]int, error) {
 		if slices.Max(places) < 0 {
 			return nil, fault.Errorf(data.ErrMismatch, "none of the matrix's columns (such as %q) is among those of the model to start from (such as %q)", labels[0], init.ColumnLabels[0])
 		}
+		r.noteLostColumns(init.ColumnLabels, labels)
 	case known > r.Source.Cols:
 		return nil, fault.Errorf(data.ErrMismatch, "the model to start from has %d columns and the matrix only %d, and they cannot be matched by label", known, r.Source.Cols)
 	case known < r.Source.Cols:
 		r.notice(fmt.Sprintf("with no labels to match by, the first %d of the %d columns are taken for those of the model to start from", known, r.Source.Cols))
 	}
 	return places, nil
+}
+
+func (r *run) noteLostColumns(had, has []string) {
+	places := indices.Find(has, had)
+	first := slices.Index(places, -1)
+	if first < 0 {
+		return
+	}
+	lost := len(slices.DeleteFunc(places, func(place int) bool { return place >= 0 }))
+	r.notice(fmt.Sprintf("%d of the %d columns of the model to start from, such as %q, are not in the matrix, and the new model loses them; "+
+		"to keep them, give the old rows too, as one more input", lost, len(had), had[first]))
 }
 
 // ownStart picks the weights that a network with named ones has too. A side of a matrix stands for the

@@ -65,6 +65,9 @@ func describe(f *facts, network *model.Autoencoder) {
 	} else if t.Loss != "" {
 		f.add("loss", "%s", t.Loss)
 	}
+	if network.Direct != nil && t.Denoising != nil {
+		f.add("direct term", "%s weights, from at most %d neighbours a column", grouped(network.Direct.NonZeros()), t.Denoising.Neighbors)
+	}
 	if t.Hidden() > 0 {
 		f.add("dropout", "%g", t.Hidden())
 	}
@@ -84,7 +87,7 @@ func describe(f *facts, network *model.Autoencoder) {
 		return
 	}
 	f.add("singular values", "%s", abridged(network.SingularValues))
-	if shares := network.Explained(); t.Loss == "" && network.IsLinear() {
+	if shares := network.Explained(); t.Loss == "" && network.IsLinear() || network.Posterior != nil {
 		f.add("explained", "%s; together %.7g", abridged(shares), floats.Sum(shares))
 	}
 }

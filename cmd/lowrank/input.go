@@ -1,6 +1,8 @@
 package main
 
 import (
+	"strings"
+
 	"github.com/spf13/pflag"
 
 	"github.com/lowrank-go/lowrank/data"
@@ -12,7 +14,7 @@ import (
 var (
 	builtIn = map[string]float64{"jieba": jieba.Full, "jieba-small": jieba.Small}
 	// fileFlags say how a matrix file is laid out.
-	fileFlags = []string{"format", "encoding", "delimiter", "decimal", "header", "row-labels", "quotes", "columns", "drop", "skip", "comment", "strict", "row-names", "column-names"}
+	fileFlags = []string{"format", "encoding", "delimiter", "decimal", "header", "row-labels", "quotes", "columns", "drop", "skip", "comment", "strict", "missing", "row-names", "column-names"}
 )
 
 // input is the flags that say how a matrix is read.
@@ -44,6 +46,10 @@ func (in *input) addFlags(flags *pflag.FlagSet) {
 	flags.BoolVar(&in.Strict, "strict", false, "take no line for a title, comment, footnote or total")
 	flags.StringVar(&in.RowNames, "row-names", "", "a `file` of row labels, one a line")
 	flags.StringVar(&in.ColumnNames, "column-names", "", "a `file` of column labels, one a line")
+	flags.Func("missing", "a `code` that means unknown, such as -999; may be repeated", func(code string) error {
+		in.Missing = strings.TrimPrefix(in.Missing+`,"`+strings.ReplaceAll(code, `"`, `""`)+`"`, ",")
+		return nil
+	})
 	flags.BoolVar(&in.Transpose, "transpose", false, "swap rows and columns")
 	flags.Var(oneOf(&in.Repeats, data.Sum, data.Mean, data.Last), "repeats", "what several entries of one cell become: sum, mean or last (default sum; mean in predict)")
 	flags.Var(positive(&in.MinCount), "min-count", "drop entries below this")
@@ -65,7 +71,7 @@ func (in input) options() format.Options {
 // forTest returns how a test file is read. One beside triplets is triplets too; any other is told by its contents.
 func (in input) forTest(read format.Info) input {
 	if read.Format != format.Triplets {
-		return input{Options: format.Options{Encoding: in.Encoding, Transpose: in.Transpose, MinCount: in.MinCount, Partial: in.Partial}}
+		return input{Options: format.Options{Encoding: in.Encoding, Transpose: in.Transpose, MinCount: in.MinCount, Partial: in.Partial, Missing: in.Missing}}
 	}
 	in.Format = format.Triplets
 	return in

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime/debug"
 	"slices"
 	"strconv"
@@ -11,12 +12,19 @@ import (
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	. "github.com/lowrank-go/lowrank/internal/testkit"
 )
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"lowrank": main}) }
 
 func TestScripts(t *testing.T) {
-	testscript.Run(t, testscript.Params{Dir: "testdata", RequireExplicitExec: true, Condition: condition, Cmds: map[string]func(*testscript.TestScript, bool, []string){
+	cases := Must(filepath.Abs("../../data/format/testdata/cases"))
+	setup := func(env *testscript.Env) error {
+		env.Setenv("CASES", cases)
+		return nil
+	}
+	testscript.Run(t, testscript.Params{Dir: "testdata", Setup: setup, RequireExplicitExec: true, Condition: condition, Cmds: map[string]func(*testscript.TestScript, bool, []string){
 		// exits STATUS ARGUMENT... runs lowrank and checks its exit status.
 		"exits": func(ts *testscript.TestScript, _ bool, arguments []string) {
 			exit, failed := errors.AsType[*exec.ExitError](ts.Exec("lowrank", arguments[1:]...))

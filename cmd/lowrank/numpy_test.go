@@ -23,7 +23,7 @@ raw = open("model", "rb").read()
 end = 8 + int.from_bytes(raw[:8], "little")
 header = json.loads(raw[8:end])
 metadata = header.pop("__metadata__")
-model = {name: np.frombuffer(raw[end:][slice(*t["data_offsets"])]).reshape(t["shape"]) for name, t in header.items()}
+model = {name: np.frombuffer(raw[end:][slice(*t["data_offsets"])], {"F64": "<f8", "I32": "<i4"}[t["dtype"]]).reshape(t["shape"]) for name, t in header.items()}
 np.save("numpy.npy", reconstruct(model, metadata, np.load("new.npy")))
 `
 
@@ -42,8 +42,13 @@ func TestLongTheDocsNumPyCodeRebuildsEveryKindOfModel(t *testing.T) {
 		"--layers 9x6 --bias", "--layers 9 --bias --scale", "--layers 9 --tied --row-power 1 --column-power 0.5", "--bias --optimizer adam",
 		"--layers 9 --bias --activation sigmoid", "--layers 9 --bias --activation relu", "--loss denoising", "--loss observed",
 		"--active 2", "--active 1 --weight log --scale", "--loss multinomial", "--loss multinomial --layers 9 --weight tfidf", "--loss bernoulli --weight binary --tied",
+		"--neighbors 4",
 	} {
-		runDocumented(t, ".", strings.TrimSpace("lowrank train rows.npy -k 3 --epochs 20 -o model "+flags))
+		command := "lowrank train rows.npy -k 3 --epochs 20 -o model "
+		if strings.Contains(flags, "neighbors") {
+			command = "lowrank recommend rows.npy -k 3 --save model "
+		}
+		runDocumented(t, ".", strings.TrimSpace(command+flags))
 		runDocumented(t, ".", "lowrank encode model new.npy --reconstruct -o ours.npy")
 		if printed, err := exec.CommandContext(t.Context(), cmp.Or(os.Getenv("PYTHON"), "python3"), "-c", code+readModel).CombinedOutput(); err != nil {
 			t.Fatalf("%s: %v\n%s", flags, err, printed)

@@ -16,6 +16,7 @@ import (
 	"github.com/lowrank-go/lowrank/experiments"
 	"github.com/lowrank-go/lowrank/experiments/predict"
 	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
+	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train"
@@ -45,6 +46,7 @@ type predictResult struct {
 	// Predictions has those of --test that no file took.
 	Predictions []prediction `json:"predictions,omitempty"`
 	Output      string       `json:"output,omitempty"`
+	Filled      int          `json:"filled,omitempty"` // cells
 }
 
 type prediction struct {
@@ -69,7 +71,7 @@ Absent, empty and NA cells are unknown, and a stored 0 is known. Nothing needs t
 	flags := command.Flags()
 	flags.StringVar(&c.test, "test", "", "predict the cells that this `file` names, and score them if it has values")
 	flags.Var(fraction(&c.holdout), "holdout", "predict and score this share of INPUT's known cells instead")
-	flags.BoolVar(&c.fill, "fill", false, "write the whole table, with the holes among its numbers filled and its text as it was")
+	flags.BoolVar(&c.fill, "fill", false, "write the whole table, as it was but for the holes among its numbers")
 	flags.StringVarP(&c.output, "output", "o", "", "the `file` to write: a CSV of row,column,prediction, or with --fill a matrix")
 	flags.StringVar(&c.model, "model", "", "use the model saved in this `file` instead of training")
 	flags.StringVar(&c.save, "save", "", "save the model in this `file`")
@@ -138,7 +140,7 @@ func (c *predictCommand) run(ctx context.Context, arguments []string) error {
 			return err
 		}
 	}
-	if err := c.keep(ctx, network, m, info); err != nil {
+	if err := c.keep(ctx, network, m, info, &result); err != nil {
 		return err
 	}
 	return show(c.app, result, c.text(name, result)...)
@@ -260,7 +262,7 @@ func (c *predictCommand) predictCells(ctx context.Context, network *model.Autoen
 }
 
 // keep writes the model and the filled table, if they are asked for.
-func (c *predictCommand) keep(ctx context.Context, network *model.Autoencoder, m *data.Matrix, info format.Info) error {
+func (c *predictCommand) keep(ctx context.Context, network *model.Autoencoder, m *data.Matrix, info format.Info, result *predictResult) error {
 	if c.save != "" {
 		if err := saveOrRescue(c.save, network.Save); err != nil {
 			return err
@@ -269,9 +271,17 @@ func (c *predictCommand) keep(ctx context.Context, network *model.Autoencoder, m
 	if !c.fill {
 		return nil
 	}
+	m = cmp.Or(info.Unfiltered, m) // a cell below --min-count is no hole
 	filled, err := predict.Fill(ctx, network, m)
 	if err != nil {
 		return err
+	}
+	rows, columns := m.Dims()
+	result.Filled = rows*columns - m.NonZeros()
+	if filled.Partial() {
+		names := predict.Unfillable(network, m)
+		c.notice("the model has seen no value in the column %s; those holes were left as they were", label.AndMore(strconv.Quote(names[0]), len(names)))
+		result.Filled = filled.NonZeros() - m.NonZeros()
 	}
 	return c.write(ctx, c.output, filled, info)
 }
@@ -292,13 +302,13 @@ func (c *predictCommand) text(name string, r predictResult) []string {
 	}
 	if s := r.Scores; s != nil {
 		scores = [][]string{{"on " + grouped(s.Cells) + " cells", "RMSE", "MAE"}}
-		names := []string{"autoencoder", "biases", "mean", "SVD, unknown as the column's mean", "SVD, unknown as 0"}
-		for i, e := range []predict.Errors{s.Autoencoder, s.Biases, s.Mean, s.CenteredSVD, s.SVD} {
+		names := []string{"autoencoder", "biases", "mean", "SVD, unknown as the column's mean"}
+		for i, e := range []predict.Errors{s.Autoencoder, s.Biases, s.Mean, s.CenteredSVD} {
 			scores = append(scores, []string{names[i], fmt.Sprintf("%#.4g", e.RMSE), fmt.Sprintf("%#.4g", e.MAE)})
 		}
 	}
 	if c.fill {
-		tail.add("filled", "%s cells", grouped(r.Matrix.Rows*r.Matrix.Columns-r.Matrix.NonZeros))
+		tail.add("filled", "%s cells", grouped(r.Filled))
 	}
 	for _, path := range []string{c.output, c.save} {
 		if path != "" {

@@ -40,6 +40,15 @@ func (a *app) progress(share float64, description string) {
 	}
 }
 
+// step is progress that is worth a line of its own where there is no terminal.
+func (a *app) step(description string) {
+	if term.IsTerminal(int(os.Stderr.Fd())) {
+		a.progress(-1, description)
+	} else {
+		a.notice("%s", description)
+	}
+}
+
 // logProgress stands in for the bar under a launcher, which gives no process a terminal.
 func (a *app) logProgress(description string) {
 	const every = 5 * time.Second

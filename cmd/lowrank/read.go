@@ -29,7 +29,14 @@ func (a *app) read(ctx context.Context, in input, name string) (*data.Matrix, fo
 }
 
 // readShards is read for any number of files and folders.
-func (a *app) readShards(ctx context.Context, in input, names []string) (m *data.Matrix, info format.Info, err error) {
+func (a *app) readShards(ctx context.Context, in input, names []string) (*data.Matrix, format.Info, error) {
+	return a.readBy(ctx, format.ReadShards, in, names)
+}
+
+// reader makes one matrix of several files.
+type reader func(ctx context.Context, paths []string, options *format.Options) (*data.Matrix, format.Info, error)
+
+func (a *app) readBy(ctx context.Context, read reader, in input, names []string) (m *data.Matrix, info format.Info, err error) {
 	options := in.options()
 	if options.MemoryLimit > 0 {
 		debug.SetMemoryLimit(memory.HeapTarget(options.MemoryLimit) + ballastBytes)
@@ -38,7 +45,7 @@ func (a *app) readShards(ctx context.Context, in input, names []string) (m *data
 	if _, found := builtIn[names[0]]; found && len(names) == 1 {
 		m, info, err = a.readBuiltIn(names[0], options)
 	} else {
-		m, info, err = format.ReadShards(ctx, names, &options)
+		m, info, err = read(ctx, names, &options)
 	}
 	if errors.Is(err, fs.ErrNotExist) && options.MemoryLimit == 0 && len(names) == 1 {
 		err = fmt.Errorf("%w; INPUT is a matrix file, jieba or jieba-small", err)
@@ -92,9 +99,12 @@ func (a *app) align(network *model.Autoencoder, m *data.Matrix, name string) (al
 	}
 	places := indices.Find(given, network.ColumnLabels)
 	if first := slices.Index(places, -1); first >= 0 && given != nil {
+		absent := "zero"
+		if aligned.Partial() {
+			absent = "unknown"
+		}
 		a.notice("%s lacks %d of the model's %d columns, such as %q; they count as %s", textfile.Name(name),
-			len(slices.DeleteFunc(places, func(place int) bool { return place >= 0 })), len(network.ColumnLabels), network.ColumnLabels[first],
-			map[bool]string{false: "zero", true: "unknown"}[aligned.Partial()])
+			len(slices.DeleteFunc(places, func(place int) bool { return place >= 0 })), len(network.ColumnLabels), network.ColumnLabels[first], absent)
 	}
 	return aligned, len(labels), nil
 }

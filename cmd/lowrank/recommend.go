@@ -6,15 +6,14 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/lowrank-go/lowrank/data"
-	"github.com/lowrank-go/lowrank/data/format"
 	"github.com/lowrank-go/lowrank/experiments"
 	"github.com/lowrank-go/lowrank/experiments/recommend"
-	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
 	"github.com/lowrank-go/lowrank/model"
@@ -28,6 +27,9 @@ type recommendCommand struct {
 	*app
 	input
 	training
+	saved                                    *model.Autoencoder // of --model
+	items                                    []string
+	neighbors                                int
 	top                                      int
 	rows                                     []string
 	at                                       []int
@@ -52,20 +54,24 @@ type recommendResult struct {
 func (a *app) recommend() *cobra.Command {
 	c := &recommendCommand{app: a, top: 20}
 	command := a.command(&cobra.Command{
-		Use:   "recommend INPUT",
+		Use:   "recommend INPUT...",
 		Short: "List each row's best unseen columns",
 		Long: `List each row's best unseen columns, by an autoencoder with the denoising loss.
-Of --rank, --weight, --row-power, --column-power, --dropout and --l2, those that are not given
-are chosen on a validation part of INPUT, and printed as flags.`,
+Of --rank, --weight, --row-power, --column-power, --dropout, --l2 and --neighbors, those that are
+not given are chosen on a validation part of INPUT, and printed as flags. Several INPUTs are
+joined, and a row that is in more than one has the entries of all.`,
 		Example: `  lowrank recommend ratings.csv --output top.csv
   lowrank recommend train.csv --test test.csv --at 10,20 --save model.safetensors
-  lowrank recommend ratings.csv --model model.safetensors --row 42 --top 5 --only in-stock.txt`,
-		Args: operands(1, 1),
+  lowrank recommend ratings.csv --model model.safetensors --row 42 --top 5 --only in-stock.txt
+  lowrank recommend --model model.safetensors --items latte,mocha
+  lowrank recommend history.csv today.csv --init model.safetensors --save model.safetensors`,
+		Args: cobra.ArbitraryArgs,
 	}, c.run)
 	flags := command.Flags()
 	flags.VarP(fileName(&c.output, ".csv", ".tsv"), "output", "o", "write the lists to this CSV `file`, as row,column,score")
 	flags.Var(atLeast(1, &c.top), "top", "how many columns for each row")
 	flags.StringArrayVar(&c.rows, "row", nil, "list only the row with this `label`; may be repeated")
+	flags.StringSliceVar(&c.items, "items", nil, "with --model and no INPUT, list for one row that has these `columns`: a,b,c")
 	flags.StringVar(&c.only, "only", "", "recommend only the columns in this `file`, one label a line")
 	flags.StringVar(&c.exclude, "exclude", "", "never recommend the columns in this `file`")
 	flags.BoolVar(&c.filter.KeepSeen, "keep-seen", false, "also recommend what a row already has")
@@ -74,52 +80,84 @@ are chosen on a validation part of INPUT, and printed as flags.`,
 	flags.Var(listOf(atLeast(1, new(int)), &c.at), "at", "the lengths of list to score; the last is the one that settings are chosen for (default 20)")
 	flags.StringVar(&c.model, "model", "", "use the model saved in this `file` instead of training")
 	flags.StringVar(&c.save, "save", "", "save the model in this `file`")
+	flags.Var(count(&c.neighbors), "neighbors", "columns that each is also predicted from directly; 0 for none (default chosen)")
+	shapeFlags.take(flags, "neighbors")
 	c.training.register(flags, noLists)
 	for name, usage := range map[string]string{
 		"rank": "hidden units", "weight": "raw, binary, log, tfidf or ppmi", "dropout": "of the denoising loss", "l2": "penalty of the denoising loss",
 	} {
 		flags.Lookup(name).Usage = usage + " (default chosen)"
 	}
-	flags.Lookup("loss").Usage = "denoising or squared (default denoising)"
+	flags.Lookup("loss").Usage = "denoising, squared, multinomial or bernoulli (default denoising)"
 	c.input.register(flags)
-	hide(flags, "layers", "bias")
 	mainFlags.take(flags, "output", "top", "row", "test", "holdout")
 	return command
 }
 
-func (c *recommendCommand) checkFlags(name string) error {
+func (c *recommendCommand) checkFlags(names []string) (err error) {
+	basket := c.flags.Changed("items")
 	switch {
+	case basket && (c.model == "" || len(names) > 0):
+		return usagef("--items needs a --model, and takes the place of INPUT")
+	case !basket && len(names) == 0:
+		return usagef("recommend needs an INPUT, or a --model and --items")
 	case c.test != "" && c.holdout > 0:
 		return usagef("--test and --holdout each give the entries to score on; choose one")
-	case c.partial():
-		return usagef("the observed loss predicts values, and ranks poorly; use `lowrank predict`")
-	case slices.ContainsFunc([]string{"layers", "bias"}, c.flags.Changed) || !(model.Architecture{}).Plain(cmp.Or(c.Activation, model.Linear)):
-		return usagef("recommend needs a network of three layers, with no biases or sigmoid; `lowrank derive` takes others")
-	case c.model != "":
-		if err := c.refuseFitting("save"); err != nil {
-			return err
-		}
-		if c.test == "" {
-			if err := c.refuse("to a saved --model without --test", "at"); err != nil {
-				return err
-			}
-		}
-	case c.Method != train.SVD:
-		c.Loss = cmp.Or(c.Loss, train.Denoising)
+	case basket:
+		err = c.refuse("to --items", append(fileFlags[2:], "format", "transpose", "repeats", "min-count", "test", "row")...)
 	}
-	return cmp.Or(c.check(&c.training), c.checkModelOutput([]string{name, c.test, c.model, c.only, c.exclude}, c.save, c.output))
+	if c.model != "" {
+		err = cmp.Or(err, c.refuseFitting("save", "neighbors"))
+	}
+	if c.model != "" && c.test == "" {
+		err = cmp.Or(err, c.refuse("to a saved --model without --test", "at"))
+	}
+	if err == nil && c.model == "" {
+		err = c.checkTraining()
+	}
+	c.Seed = c.seed
+	return cmp.Or(err, c.checkModelOutput(append([]string{c.test, c.model, c.only, c.exclude}, names...), c.save, c.output))
 }
 
-func (c *recommendCommand) run(ctx context.Context, arguments []string) error {
-	name := arguments[0]
-	if err := c.checkFlags(name); err != nil {
+func (c *recommendCommand) checkTraining() error {
+	if c.Method != train.SVD {
+		c.Loss = cmp.Or(c.Loss, train.Denoising)
+	}
+	if err := c.check(&c.training); err != nil {
+		if c.Loss == train.Denoising && !c.flags.Changed("loss") && slices.ContainsFunc(networkFlags, c.flags.Changed) {
+			return usagef("%w; with this network, give --loss multinomial or --loss squared", err)
+		}
 		return err
 	}
-	m, info, err := c.read(ctx, c.input, name)
+	switch {
+	case c.partial():
+		return usagef("the observed loss predicts values, and ranks poorly; use `lowrank predict`")
+	case c.Loss != train.Denoising:
+		return c.refuse("without the denoising loss", "neighbors")
+	}
+	return nil
+}
+
+// networkFlags ask for more than an encoder and a decoder.
+var networkFlags = []string{"layers", "activation", "active", "bias", "tied"}
+
+func (c *recommendCommand) run(ctx context.Context, names []string) (err error) {
+	if err := c.checkFlags(names); err != nil {
+		return err
+	}
+	if c.model != "" {
+		if c.saved, err = model.Load(c.model); err != nil {
+			return err
+		}
+	}
+	all, info, err := c.readRows(ctx, names)
 	if err != nil {
 		return err
 	}
-	all := recommend.Requests{Matrix: m, Seen: info.Unfiltered}
+	m, name := all.Matrix, "--items"
+	if len(names) > 0 {
+		name = inputName(names)
+	}
 	var test *data.Matrix
 	if c.test != "" {
 		if test, err = c.readTest(ctx, m, info); err != nil {
@@ -132,13 +170,14 @@ func (c *recommendCommand) run(ctx context.Context, arguments []string) error {
 	}
 	rows, columns := m.Dims()
 	result := recommendResult{Matrix: experiments.Shape{Rows: rows, Columns: columns, NonZeros: m.NonZeros()}, Output: c.output}
-	network, err := c.network(ctx, name, all, test, &result)
+	network, err := c.network(ctx, all, test, &result)
 	if err != nil {
-		return err
+		return about(name, err)
 	}
-	c.warnIfBeaten(result.Scores)
+	c.noteScores(result.Scores)
+	c.warnOfDislikes(network, m)
 	result.Settings, result.FitSeconds = settingsOf(network), network.Training.Seconds
-	result.Flags = result.Settings.flags()
+	result.Flags = strings.Join(append([]string{result.Settings.flags()}, c.otherFlags()...), " ")
 	if c.save != "" {
 		if err := saveOrRescue(c.save, network.Save); err != nil {
 			return err
@@ -148,38 +187,6 @@ func (c *recommendCommand) run(ctx context.Context, arguments []string) error {
 		return err
 	}
 	return show(c.app, result, c.text(name, result, listed.Matrix)...)
-}
-
-func (c *recommendCommand) readTest(ctx context.Context, m *data.Matrix, info format.Info) (*data.Matrix, error) {
-	test, _, err := c.read(ctx, c.forTest(info), c.test)
-	if err != nil {
-		return nil, err
-	}
-	known, tested := label.Of(m), label.Of(test)
-	for side, kind := range []string{"rows", "columns"} {
-		unknown := lacking(known[side], tested[side])
-		if len(unknown) == len(tested[side]) {
-			return nil, fmt.Errorf("%s: none of its %s (such as %q) is among those of INPUT (such as %q)", textfile.Name(c.test), kind, unknown[0], known[side][0])
-		}
-		if i := indices.Repeated(known[side]); i >= 0 && !slices.Equal(known[side], tested[side]) {
-			return nil, fmt.Errorf("INPUT has several %s labelled %q, so those of %s cannot be matched to them; give each its own label", kind, known[side][i], textfile.Name(c.test))
-		}
-		if len(unknown) > 0 {
-			c.notice("%s: %d of %d %s are not in INPUT, such as %q; %s", textfile.Name(c.test), len(unknown), len(tested[side]), kind, unknown[0],
-				[]string{"they get the popular columns", "their entries count as missed"}[side])
-		}
-	}
-	return test, nil
-}
-
-// lacking returns the wanted labels that are not known.
-func lacking(known, wanted []string) (unknown []string) {
-	for i, place := range indices.Find(known, wanted) {
-		if place < 0 {
-			unknown = append(unknown, wanted[i])
-		}
-	}
-	return unknown
 }
 
 // listedRows are those of --row; or all, and any that only the test has; or without a file the first few.
@@ -205,30 +212,6 @@ func (c *recommendCommand) listedRows(all recommend.Requests, test *data.Matrix)
 		c.notice("no row is labelled %q, so it gets the popular columns", unknown[0])
 	}
 	return selected, err
-}
-
-func (c *recommendCommand) readFilters(m *data.Matrix) error {
-	for _, filter := range []struct {
-		path   string
-		labels *[]string
-	}{{c.only, &c.filter.Only}, {c.exclude, &c.filter.Exclude}} {
-		if filter.path == "" {
-			continue
-		}
-		labels, err := format.ReadLabels(filter.path, c.Encoding)
-		if err != nil {
-			return err
-		}
-		*filter.labels = append([]string{}, labels...)
-		unknown := lacking(label.Of(m)[1], labels)
-		if filter.labels == &c.filter.Only && len(unknown) == len(labels) && c.model == "" {
-			return fmt.Errorf("%s names no column of INPUT; it needs one label a line", textfile.Name(filter.path))
-		}
-		if len(unknown) > 0 {
-			c.notice("%s: %d of %d labels are no column of INPUT, such as %q", textfile.Name(filter.path), len(unknown), len(labels), unknown[0])
-		}
-	}
-	return nil
 }
 
 func (c *recommendCommand) list(ctx context.Context, network *model.Autoencoder, rows recommend.Requests, result *recommendResult) error {
@@ -289,5 +272,5 @@ func (c *recommendCommand) text(name string, r recommendResult, listed *data.Mat
 	if c.save != "" {
 		tail.add("saved", "%s", c.save)
 	}
-	return []string{head.String(), table(lists), scoreTable(r.Scores), tail.String()}
+	return []string{head.String(), table(lists), scoreTables(r.Scores), tail.String()}
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/experiments/recommend"
@@ -21,38 +23,55 @@ type recommendSettings struct {
 	ColumnPower float64        `json:"column_power"`
 	Dropout     float64        `json:"dropout"`
 	L2          float64        `json:"l2"`
+	Neighbors   int            `json:"neighbors"`
 }
 
 func settingsOf(network *model.Autoencoder) recommendSettings {
 	t, p := network.Training, network.Training.Preparation
 	d := cmp.Or(t.Denoising, &model.Denoising{Penalty: t.L2})
-	return recommendSettings{t.Method, cmp.Or(train.Loss(t.Loss), train.Squared), network.Rank(), p.Weighting, p.RowPower, p.ColumnPower, d.Dropout, d.Penalty}
+	return recommendSettings{
+		Method: t.Method, Loss: cmp.Or(train.Loss(t.Loss), train.Squared), Rank: network.Rank(), Weight: p.Weighting,
+		RowPower: p.RowPower, ColumnPower: p.ColumnPower, Dropout: d.Dropout, L2: d.Penalty, Neighbors: d.Neighbors,
+	}
 }
 
 func (s recommendSettings) flags() string {
-	shared := fmt.Sprintf("--rank %d --weight %s --row-power %g --column-power %g", s.Rank, s.Weight, s.RowPower, s.ColumnPower)
-	switch {
-	case s.Method == string(train.SVD):
-		return "--method svd " + shared
-	case s.Loss == train.Denoising:
-		return fmt.Sprintf("--loss denoising %s --dropout %g --l2 %g", shared, s.Dropout, s.L2)
+	flags := "--loss " + string(s.Loss)
+	if s.Method == string(train.SVD) {
+		flags = "--method svd"
 	}
-	return fmt.Sprintf("--loss %s %s", s.Loss, shared)
+	flags += fmt.Sprintf(" --rank %d --weight %s --row-power %g --column-power %g", s.Rank, s.Weight, s.RowPower, s.ColumnPower)
+	if s.Loss == train.Denoising {
+		flags += fmt.Sprintf(" --dropout %g", s.Dropout)
+	}
+	if s.Loss == train.Denoising || s.L2 > 0 {
+		flags += fmt.Sprintf(" --l2 %g", s.L2)
+	}
+	if s.Neighbors > 0 {
+		flags += fmt.Sprint(" --neighbors ", s.Neighbors)
+	}
+	return flags
 }
 
-func scoreTable(s *recommend.Scores) string {
-	if s == nil {
-		return ""
+// otherFlags are the given ones that a repeat of the run needs, beside those of recommendSettings.
+func (c *recommendCommand) otherFlags() (flags []string) {
+	printed := []string{"method", "loss", "weight", "row-power", "column-power", "l2"}
+	if c.Loss == train.Denoising {
+		printed = append(printed, "dropout")
 	}
-	rows := [][]string{{"on the " + s.On, "this model", fmt.Sprintf("plain SVD, rank %d", s.SVDRank), "popularity"}}
-	for k, own := range s.Autoencoder {
-		recall, ndcg := []string{fmt.Sprint("recall@", own.At)}, []string{fmt.Sprint("NDCG@", own.At)}
-		for _, score := range []recommend.Score{own, s.SVD[k], s.Popularity[k]} {
-			recall, ndcg = append(recall, fmt.Sprintf("%.4f", score.Recall)), append(ndcg, fmt.Sprintf("%.4f", score.NDCG))
+	for _, s := range c.training.given {
+		switch {
+		case s.texts == nil || slices.Contains(printed, s.name):
+		case s.Type() == "bool":
+			flags = append(flags, strings.TrimSuffix("--"+s.name+"="+s.texts[0], "=true"))
+		default:
+			flags = append(flags, "--"+s.name+" "+s.texts[0])
 		}
-		rows = append(rows, recall, ndcg)
 	}
-	return table(rows)
+	if c.flags.Changed("seed") && c.saved == nil {
+		flags = append(flags, fmt.Sprint("--seed ", c.seed))
+	}
+	return flags
 }
 
 // given returns the settings that flags, or a model to start from, have fixed.
@@ -68,38 +87,59 @@ func (c *recommendCommand) given() recommend.Settings {
 	if d := c.Denoising; d != nil {
 		s.Dropout, s.Penalty = fixed("dropout", d.Dropout), fixed("l2", d.Penalty)
 	}
+	chosen := []string{"rank", "weight", "row-power", "column-power", "dropout", "l2"}
+	switch {
+	case c.flags.Changed("neighbors"):
+		s.Neighbors = c.neighbors
+	case c.Init != nil && c.Denoising != nil:
+		s.Neighbors = c.Denoising.Neighbors
+	case slices.ContainsFunc(chosen, func(flag string) bool { return !c.flags.Changed(flag) }):
+		s.Neighbors = recommend.AutoNeighbors
+	}
 	return s
 }
 
-// network loads or trains the network for all rows, and puts any scores in the result.
-func (c *recommendCommand) network(ctx context.Context, name string, all recommend.Requests, test *data.Matrix, result *recommendResult) (*model.Autoencoder, error) {
+// network returns the saved network or trains one for all rows, and puts any scores in the result.
+func (c *recommendCommand) network(ctx context.Context, all recommend.Requests, test *data.Matrix, result *recommendResult) (_ *model.Autoencoder, err error) {
 	trials := 0
-	w := recommend.Workflow{Given: c.given(), Options: &c.filter, At: c.at, Test: test, Holdout: c.holdout, OnTrial: func(s recommend.Settings, score recommend.Score) {
+	w := recommend.Workflow{Given: c.given(), Options: &c.filter, At: c.at, Test: test, Holdout: c.holdout}
+	w.OnTrial = func(s recommend.Settings, score recommend.Score) {
 		trials++
-		c.progress(-1, fmt.Sprintf("trial %d: %s of rank %d, NDCG %.4f", trials, cmp.Or(s.Training.Method, train.Autoencoder), s.Rank, score.NDCG))
-	}}
-	c.progress(-1, "choosing the settings")
-	if c.model == "" {
+		c.step(fmt.Sprintf("trial %d: %s: NDCG %.4f", trials, describeTrial(s), score.NDCG))
+	}
+	if c.saved == nil {
+		c.progress(-1, "choosing the settings")
 		o, err := w.Run(ctx, all)
 		result.Trials, result.Scores = o.Trials, o.Scores
 		c.warnIfShort(o.Network)
-		return o.Network, about(name, err)
+		return o.Network, err
 	}
-	network, err := model.Load(c.model)
-	if err == nil {
-		_, _, err = c.align(network, all.Matrix, name)
+	if test != nil {
+		result.Scores, err = w.Score(ctx, c.saved, all)
 	}
-	if err == nil && test != nil {
-		result.Scores, err = w.Score(ctx, network, all)
-	}
-	return network, err
+	return c.saved, err
 }
 
-func (c *recommendCommand) warnIfBeaten(s *recommend.Scores) {
-	if s == nil {
+func describeTrial(s recommend.Settings) string {
+	text := fmt.Sprintf("rank %d, %s", s.Rank, s.Weighting)
+	if s.Training.Method == train.SVD {
+		text = "SVD of " + text
+	}
+	if s.RowPower != nil && s.ColumnPower != nil {
+		text += fmt.Sprintf(", powers %g and %g", *s.RowPower, *s.ColumnPower)
+	}
+	if s.Dropout != nil && s.Penalty != nil {
+		text += fmt.Sprintf(", dropout %g, l2 %g, %d neighbours", *s.Dropout, *s.Penalty, s.Neighbors)
+	}
+	return text
+}
+
+// warnOfDislikes tells of negative entries that the weighting takes for positive ones.
+func (c *recommendCommand) warnOfDislikes(network *model.Autoencoder, m *data.Matrix) {
+	if network.Transform.Weighting != data.Binary {
 		return
 	}
-	if own, popular := s.Autoencoder[len(s.Autoencoder)-1].NDCG, s.Popularity[len(s.Popularity)-1].NDCG; popular > own {
-		c.notice("popularity scores higher than this model (NDCG %.4f against %.4f): the rows may have too few entries, or too little in common", popular, own)
+	if summary, err := m.Summarize(); err == nil && summary.Min < 0 {
+		c.notice("binary weighting takes the negative entries for likes; --weight raw keeps them as dislikes")
 	}
 }

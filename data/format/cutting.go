@@ -51,6 +51,9 @@ func (t *passedOver) Read(b []byte) (int, error) {
 		t.line++
 		if t.line <= t.Skip || t.Comment != "" && bytes.HasPrefix(bytes.TrimLeft(line, " \t\""), []byte(t.Comment)) {
 			t.skip("passed over %s, as told", t.line)
+			if t.frame != nil {
+				t.frame.skipped[t.line] = string(line)
+			}
 			line = nil
 		}
 		t.rest = append(append(t.rest[:0], line...), '\n')
@@ -93,7 +96,7 @@ type cutSample struct {
 }
 
 func (p *parser) splitter(delimiter string) *sheet.Splitter {
-	return &sheet.Splitter{Delimiter: delimiter, Quoting: sheet.Quoting(p.Quotes)}
+	return &sheet.Splitter{Delimiter: delimiter, Quoting: sheet.Quoting(p.Quotes), Blank: p.missing.texts}
 }
 
 func (p *parser) cutBy(sample []byte, delimiter string) (cutSample, error) {

@@ -25,6 +25,10 @@ type layout struct {
 	columns   []column
 	numbers   numbers
 
+	headerLine int
+	// withHoles takes a line of a table for a row even if it has no value, and labelled says that it would have a label.
+	withHoles, labelled bool
+
 	eachRow func(visit func(record) error) error // visits all rows of values
 	parquet *sheet.Parquet
 }
@@ -40,7 +44,7 @@ func (p *parser) delimited(sample []byte, text io.Reader) error {
 	l := &layout{delimiter: s.delimiter, width: s.width, body: p.skipTitles(s)}
 	l.numbers = numbers{trustPoint: s.delimiter != ";", trustComma: s.delimiter == ","}
 	if len(l.body) > 0 && p.hasHeader(l.body[0], l.body[1:]) {
-		l.header, l.body = l.body[0].Cells, l.body[1:]
+		l.header, l.headerLine, l.body = l.body[0].Cells, l.body[0].Line, l.body[1:]
 		l.header[0] = strings.TrimPrefix(l.header[0], "# ") // as NumPy writes it
 	}
 	if len(l.body) == 0 {
@@ -147,14 +151,22 @@ func (l *layout) tripletOption(places [3]int) string {
 func isComment(r record) bool { return strings.HasPrefix(r.Cells[0], "#") }
 
 // eachLine visits the records below the header, but for comments, repeats of the header, and
-// footnotes: last lines with one cell of text.
+// footnotes: last lines with one cell of text. Empty records count only in a table with holes.
 func (p *parser) eachLine(l *layout, text io.Reader, visit func(record) error) error {
 	const mostFootnotes = 1000
 	var held []record
 	splitter := p.splitter(l.delimiter)
+	splitter.KeepsEmpty = l.withHoles
+	if p.frame != nil {
+		splitter.OnRecord = p.frame.addLine
+	}
 	err := splitter.Each(text, func(r record) error {
+		isEmpty := r.Filled() == 0
 		switch {
-		case r.Line < l.body[0].Line:
+		case isEmpty && (len(r.Cells) != l.width || l.width == 1 || r.Line < l.headerLine), !isEmpty && r.Line < l.body[0].Line:
+			return nil
+		case isEmpty && l.labelled: // at the end, it is a spreadsheet's padding
+			held = append(held, r.Clone())
 			return nil
 		case p.Strict:
 		case isComment(r) && (len(r.Cells) != l.width || r.Count(isNumber) == 0 && l.body[0].Count(isNumber) > 0):
@@ -163,7 +175,7 @@ func (p *parser) eachLine(l *layout, text io.Reader, visit func(record) error) e
 		case len(r.Cells) == len(l.header) && slices.Equal(r.Cells, l.header) && r.Count(isText) > 0:
 			p.skip("skipped %s, where the header is repeated"+unlessStrict, r.Line)
 			return nil
-		case l.width > 1 && r.Filled() == 1 && isText(r.Cells[0]) && len(held) < mostFootnotes:
+		case l.mayBeFootnote(r) && len(held) < mostFootnotes:
 			held = append(held, r.Clone())
 			return nil
 		}
@@ -176,10 +188,22 @@ func (p *parser) eachLine(l *layout, text io.Reader, visit func(record) error) e
 		return visit(r)
 	})
 	for _, r := range held {
-		p.skip("skipped %s at the end, with no values, as a footnote"+unlessStrict, r.Line)
+		if r.Filled() > 0 {
+			p.skip("skipped %s at the end, with no values, as a footnote"+unlessStrict, r.Line)
+		}
 	}
 	p.info.Notes = append(p.info.Notes, splitter.Notes()...)
 	return err
+}
+
+// mayBeFootnote reports whether a record is one cell of text. In a table with holes, a whole one is a row if that cell is no wordier than a label.
+func (l *layout) mayBeFootnote(r record) bool {
+	if l.width == 1 || r.Filled() != 1 || !isText(r.Cells[0]) {
+		return false
+	}
+	words := len(strings.Fields(r.Cells[0]))
+	likeLabel := func(other record) bool { return other.Filled() > 1 && len(strings.Fields(other.Cells[0])) >= words }
+	return !l.withHoles || !l.labelled || len(r.Cells) != l.width || !slices.ContainsFunc(l.body, likeLabel)
 }
 
 const (

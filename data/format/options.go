@@ -42,6 +42,8 @@ type Options struct {
 
 	// Partial takes absent, empty and NA cells for unknown, and a stored zero for known; see data.Matrix.Partial.
 	Partial bool
+	// Missing lists further codes for an unknown cell, as in "-999,refused". Without Partial, such a cell counts as empty.
+	Missing string
 	// Repeats says what several entries of one cell become: by default their sum, or with Partial their mean.
 	Repeats data.Merge
 

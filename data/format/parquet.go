@@ -50,6 +50,15 @@ func (p *parser) readParquet(contents io.Reader) error {
 	case len(l.body) == 0 || l.width == 0:
 		return errors.New("the file has no rows of plain values, so the matrix has no rows")
 	}
+	if p.frame != nil {
+		p.frame.addLine(record{Cells: file.Names})
+		l.eachRow = func(visit func(record) error) error {
+			return file.Each(nil, func(r record) error {
+				p.frame.addLine(r)
+				return visit(r)
+			})
+		}
+	}
 	return p.tableOrTriplets(l)
 }
 

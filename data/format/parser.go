@@ -21,8 +21,11 @@ type parser struct {
 	rowLabels, columnLabels []string
 	rowPlaces, columnPlaces []int32
 	labelBytes, nextCheck   float64
+	missing                 codes
+	frame                   *frame // nil unless Refill may need it
 	skipped                 []skipped
 	listOnly                bool                          // whether only an array is wanted, which may then have one dimension
+	events                  bool                          // whether triplets keep their zeros, and MinCount is left to the caller
 	pairs                   bool                          // whether the file names cells and has no values
 	onEntry                 func(i, j int, value float64) // if not nil, takes the entries instead of the builder
 }
@@ -30,6 +33,7 @@ type parser struct {
 func newParser(options *Options) *parser {
 	p := &parser{Options: *cmp.Or(options, &Options{})}
 	p.builder, p.info.Format = data.NewBuilder(p.MemoryLimit), p.Format
+	p.missing, p.frame = newCodes(p.Missing), p.newFrame()
 	if p.Partial {
 		p.builder.MakePartial()
 		p.Repeats = cmp.Or(p.Repeats, data.Mean)
@@ -60,6 +64,13 @@ func (p *parser) add(i, j int, value float64) {
 	if p.Transpose {
 		i, j = j, i
 	}
+	if p.missing.numbers != nil {
+		met := p.missing.met
+		value = p.missing.unknown(value)
+		if !p.Partial && p.missing.met > met {
+			return
+		}
+	}
 	if p.onEntry != nil {
 		p.onEntry(i, j, value)
 		return
@@ -79,10 +90,21 @@ func (p *parser) build() (*data.Matrix, error) {
 		return nil, err
 	}
 	if repeats := p.builder.Repeats(); repeats > 0 {
-		p.note("repeated cells %s (%d extra entries)", map[data.Merge]string{data.Sum: "were summed", data.Mean: "were averaged", data.Last: "kept their last value"}[cmp.Or(p.Repeats, data.Sum)], repeats)
+		p.note("repeated cells %s (%d extra entries)", merged(p.Repeats), repeats)
+	}
+	if p.events && m.NonZeros() == p.rows*p.columns { // triplets of every cell are a table, whose zeros are not events
+		if m, err = counted(m, 0); err != nil {
+			return nil, err
+		}
+	}
+	if p.missing.met > 0 && !p.Partial {
+		p.note("%d cells with a code for unknown were read as 0"+unlessObserved, p.missing.met)
 	}
 	out, err := m.WithLabels(p.rowLabels, p.columnLabels)
-	if err == nil && p.MinCount > 0 && p.info.Format != Dictionary {
+	if p.info.frame != nil {
+		p.info.frame.known = out
+	}
+	if err == nil && p.MinCount > 0 && !p.events && p.info.Format != Dictionary {
 		whole := out
 		out, err = whole.Filter(func(_, _ int, value float64) bool { return value >= p.MinCount })
 		if err == nil && out.NonZeros() < whole.NonZeros() {
@@ -93,4 +115,15 @@ func (p *parser) build() (*data.Matrix, error) {
 		m.Close()
 	}
 	return out, err
+}
+
+// merged says what became of repeated cells.
+func merged(repeats data.Merge) string {
+	switch repeats {
+	case data.Mean:
+		return "were averaged"
+	case data.Last:
+		return "kept their last value"
+	}
+	return "were summed"
 }

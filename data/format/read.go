@@ -22,11 +22,15 @@ import (
 // Read reads the matrix at path, or from standard input if path is "-". The file may be compressed
 // with gzip or bzip2. Nil options mean the defaults.
 func Read(path string, options *Options) (m *data.Matrix, info Info, err error) {
+	return newParser(options).readPath(path)
+}
+
+func (p *parser) readPath(path string) (m *data.Matrix, info Info, err error) {
 	if err := refuseFolder(path); err != nil {
 		return nil, info, err
 	}
 	err = textfile.With(path, func(file *os.File) error {
-		m, info, err = Parse(file, options)
+		m, info, err = p.read(file)
 		return err
 	})
 	return m, info, err

@@ -1,76 +1,136 @@
 package format
 
 import (
+	"cmp"
+	"encoding/csv"
 	"io"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/data/internal/sheet"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 )
 
-// frame is all that a table has around its values.
+// frame is a table's text as it was read, for Refill to write again around the holes.
 type frame struct {
-	header         []string // nil if it has none
-	values, others []int    // the places in a row of the matrix's columns, and of the rest
-	cells          []string // the others', row by row
+	lines      []frameLine
+	skipped    map[int]string // the lines of Options.Skip and Options.Comment, by number
+	rows       []int          // the line of each row of values
+	places     []int          // of the columns of values in a line
+	known      *data.Matrix
+	transposed bool
+	delimiter  string
+	mark       rune
 }
 
-// newFrame returns nil unless the table may have holes to fill, and has a column that is not in the matrix.
-func (p *parser) newFrame(l *layout, c tableColumns) *frame {
-	f := &frame{header: l.header, values: c.values}
-	for place := range c.width {
-		if _, found := slices.BinarySearch(c.values, place); !found {
-			f.others = append(f.others, place)
-		}
-	}
-	if !p.Partial || p.Transpose || p.MemoryLimit > 0 || p.RowNames+p.ColumnNames != "" || f.others == nil {
+type frameLine struct {
+	number int
+	cells  string // joined by cellBreak, which takes a fraction of the memory of a slice
+}
+
+// cellBreak is in no valid text.
+const cellBreak = "\xff"
+
+// newFrame returns nil unless the file may be a table with holes.
+func (p *parser) newFrame() *frame {
+	if !p.Partial || p.MemoryLimit > 0 {
 		return nil
 	}
-	return f
+	return &frame{skipped: map[int]string{}, transposed: p.Transpose}
 }
 
-func (f *frame) add(r record) {
-	for i := 0; f != nil && i < len(f.others); i++ {
-		f.cells = append(f.cells, strings.Clone(r.Cell(f.others[i])))
-	}
+func (f *frame) addLine(r record) {
+	f.lines = append(f.lines, frameLine{r.Line, strings.Join(r.Cells, cellBreak)})
 }
 
-// Refill is Write for a matrix that takes the place of the one that was read. If that was a table read with
-// Options.Partial, a .csv or .tsv file keeps its header, and its columns of text or that were dropped.
+// Refill is Write for a matrix that takes the place of the one that was read. If that was a table read with Options.Partial,
+// a .csv or .tsv file is that table again, line for line and cell for cell, but that its unknown cells have the values that x has.
 func (info Info) Refill(path string, x mat.Matrix) error {
 	f := info.frame
 	if format, _ := ForPath(path); format != Table || f == nil {
 		return Write(path, x)
 	}
-	if rows, columns := x.Dims(); rows*len(f.others) != len(f.cells) || columns != len(f.values) {
-		return fault.Errorf(data.ErrMismatch, "a %d x %d matrix does not fit the table that was read", rows, columns)
-	}
 	m, err := data.From(x)
 	if err != nil {
 		return err
 	}
-	return writeFile(path, func(w io.Writer) error { return f.write(w, m, extension(path) == ".tsv") })
+	rows, columns := m.Dims()
+	if r, c := f.known.Dims(); r != rows || c != columns {
+		return fault.Errorf(data.ErrMismatch, "a %d x %d matrix does not fit the table that was read", rows, columns)
+	}
+	known := f.known
+	if f.transposed {
+		if m, err = data.From(m.T()); err != nil {
+			return err
+		}
+		if known, err = data.From(known.T()); err != nil {
+			return err
+		}
+	}
+	return writeFile(path, func(w io.Writer) error { return f.write(w, m, known, extension(path) == ".tsv") })
 }
 
-// write takes cells as they were read, so it first undoes any protection that they have.
-func (f *frame) write(w io.Writer, m *data.Matrix, tabs bool) error {
-	harmless := func(cell string) string {
-		if isNumber(cell) {
-			return cell
-		}
-		return label.Protect(label.Restore(cell))
+// comma is the delimiter to write: the table's own, where a .csv file can have it.
+func (f *frame) comma(tabs bool) rune {
+	switch {
+	case tabs:
+		return '\t'
+	case f.delimiter == ";", f.delimiter == "|":
+		own, _ := utf8.DecodeRuneInString(f.delimiter)
+		return own
 	}
-	var header []string
-	for place := 0; f.header != nil && place < len(f.values)+len(f.others); place++ {
-		header = append(header, harmless(record{Cells: f.header}.Cell(place)))
-	}
-	return writeRows(w, m, tabs, header, f.values, len(f.others), func(i int, row []string) {
-		for k, place := range f.others {
-			row[place] = harmless(f.cells[i*len(f.others)+k])
+	return ','
+}
+
+func (f *frame) write(w io.Writer, filled, known *data.Matrix, tabs bool) error {
+	table, row := csv.NewWriter(w), 0
+	table.Comma = f.comma(tabs)
+	for _, line := range f.lines {
+		cells := strings.Split(line.cells, cellBreak)
+		if text, skipped := f.skipped[line.number]; skipped {
+			cells = strings.Split(text, cmp.Or(strings.Trim(f.delimiter, sheet.Blanks), cellBreak))
 		}
-	})
+		for i, cell := range cells {
+			if !isNumber(strings.TrimSpace(cell)) && !isUnknown(strings.TrimSpace(cell)) {
+				cells[i] = label.Protect(label.Restore(cell)) // it may have been protected already
+			}
+		}
+		if row < len(f.rows) && f.rows[row] == line.number {
+			if err := f.fill(cells, filled, known, row); err != nil {
+				return err
+			}
+			row++
+		}
+		_ = table.Write(cells) // table.Error reports any fault
+	}
+	table.Flush()
+	return table.Error()
+}
+
+// fill writes a row's values into those of its cells that were unknown.
+func (f *frame) fill(cells []string, filled, known *data.Matrix, row int) error {
+	had, badKnown := known.Gather([]int{row})
+	has, badFilled := filled.Gather([]int{row})
+	if err := cmp.Or(badKnown, badFilled); err != nil {
+		return err
+	}
+	knownColumns, _ := had.Row(0)
+	columns, values := has.Row(0)
+	for j, place := range f.places {
+		_, wasKnown := slices.BinarySearch(knownColumns, int32(j))
+		p, stored := slices.BinarySearch(columns, int32(j))
+		switch {
+		case wasKnown:
+		case stored:
+			cells[place] = strings.Replace(string(appendNumber(nil, values[p])), ".", string(cmp.Or(f.mark, '.')), 1)
+		case !filled.Partial():
+			cells[place] = "0"
+		}
+	}
+	return nil
 }

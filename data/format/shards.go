@@ -15,7 +15,6 @@ import (
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
-	"github.com/lowrank-go/lowrank/internal/plumbing/parallel"
 	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
 	"github.com/lowrank-go/lowrank/internal/processes"
 )
@@ -30,7 +29,9 @@ func ReadShards(ctx context.Context, paths []string, options *Options) (*data.Ma
 		return nil, Info{}, err
 	}
 	if len(files) == 1 && t == nil {
-		return readOne(ctx, files[0].Path, options, notes)
+		m, info, err := newParser(options).readFile(ctx, files[0].Path)
+		info.Notes = append(notes, info.Notes...)
+		return m, info, err
 	}
 	s := newStack(t, *cmp.Or(options, &Options{}))
 	if err := t.While(ctx, func() error { return s.read(ctx, deal(files, t.Size())[t.Index()]) }); err != nil {
@@ -39,23 +40,6 @@ func ReadShards(ctx context.Context, paths []string, options *Options) (*data.Ma
 	m, info, err := s.build()
 	info.Notes = append(notes, info.Notes...)
 	return m, info, err
-}
-
-func readOne(ctx context.Context, path string, options *Options, notes []string) (*data.Matrix, Info, error) {
-	var m *data.Matrix
-	var info Info
-	err := parallel.Await(ctx, func() (err error) {
-		m, info, err = Read(path, options)
-		return err
-	})
-	if err != nil {
-		return nil, Info{}, err
-	}
-	for _, note := range info.Notes {
-		notes = append(notes, textfile.Name(path)+": "+note)
-	}
-	info.Notes = notes
-	return m, info, nil
 }
 
 // shardFile is a file to be read.

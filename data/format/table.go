@@ -1,7 +1,6 @@
 package format
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -20,6 +19,20 @@ type tableColumns struct {
 	values       []int
 }
 
+// tableReader adds a table's rows.
+type tableReader struct {
+	*parser
+	*layout
+	tableColumns
+	row    []float64
+	totals totals
+	// blank counts the empty cells, and unknown the rows with no known one.
+	blank   int
+	unknown sheet.Tally
+}
+
+const unlessObserved = "; if they are unknown, Settings.Loss=observed gives PCA with holes"
+
 func (p *parser) table(l *layout) error {
 	p.info.Format = Table
 	c, err := p.sortColumns(l)
@@ -31,67 +44,91 @@ func (p *parser) table(l *layout) error {
 			p.columnLabels = append(p.columnLabels, tidyLabel(l.header[place]))
 		}
 	}
-	p.columns, p.info.frame = len(c.values), p.newFrame(l, c)
+	p.columns, l.withHoles, l.labelled = len(c.values), p.Partial, c.label >= 0
 	l.settleDecimal(c.values)
-
-	blank, row, sums := 0, make([]float64, p.columns), make([]float64, p.columns)
-	err = l.eachRow(func(r record) error {
-		if len(r.Cells) < c.width || r.Filled() > c.width {
-			return fmt.Errorf("it has %d cells where the other rows have %d", len(r.Cells), c.width)
-		}
-		for j, place := range c.values {
-			var err error
-			if cell := r.Cells[place]; cell == "" && !p.Partial {
-				row[j], blank = 0, blank+1
-			} else if row[j], err = l.numbers.read(cell); err != nil && place == 0 && isText(cell) {
-				return cellError(p.rows, j, wording.Errorf("%w, or use Options.RowLabels=yes", err))
-			} else if err != nil {
-				return cellError(p.rows, j, wording.Errorf("%w; Options.Drop=%s leaves out the column", err, l.toDrop(p.Drop, place)))
-			}
-		}
-		if label := r.Cell(c.label); totalName(label) && p.isTotal("row", label, p.rows > 1 && slices.EqualFunc(row, sums, rounds)) {
-			return nil
-		} else if c.label >= 0 {
-			if err := p.keep(label); err != nil {
-				return err
-			}
-			p.rowLabels = append(p.rowLabels, tidyLabel(label))
-		}
-		if c.class >= 0 {
-			p.info.Classes = append(p.info.Classes, strings.Clone(tidyID(r.Cell(c.class))))
-		}
-		for j, value := range row {
-			p.add(p.rows, j, value)
-			sums[j] += value
-		}
-		p.rows++
-		p.info.frame.add(r)
-		return nil
-	})
-	if blank > 0 {
-		p.note("%d empty cells were read as 0", blank)
+	t := &tableReader{parser: p, layout: l, tableColumns: c, row: make([]float64, p.columns), totals: newTotals(p.columns)}
+	if err := l.eachRow(t.readRow); err != nil {
+		return err
 	}
-	return err
+	if t.blank > 0 {
+		p.note("%d empty cells were read as 0"+unlessObserved, t.blank)
+	}
+	if t.unknown.Lines > 0 {
+		p.note("no cell is known in %s; such a row is kept, and taken for a typical one", t.unknown)
+	}
+	if f := p.frame; f != nil {
+		f.places, f.delimiter, f.mark, p.info.frame = c.values, l.delimiter, l.numbers.mark, f
+	}
+	return nil
+}
+
+func (t *tableReader) readRow(r record) error {
+	if width := t.tableColumns.width; len(r.Cells) < width || r.Filled() > width {
+		return fmt.Errorf("it has %d cells where the other rows have %d", len(r.Cells), width)
+	}
+	if t.Partial && !t.Strict && len(t.values) > 1 && !slices.ContainsFunc(t.values, func(place int) bool { return !isDash(r.Cells[place]) }) {
+		t.skip("left out %s, with only dashes for values, as a row of units or a rule"+unlessStrict, r.Line)
+		return nil
+	}
+	if err := t.readValues(r); err != nil {
+		return err
+	}
+	label := r.Cell(t.label)
+	if totalName(label) && t.isTotal("row", label, t.rows > 1 && t.totals.match(t.row)) {
+		return nil
+	}
+	if t.label >= 0 {
+		if err := t.keep(label); err != nil {
+			return err
+		}
+		t.rowLabels = append(t.rowLabels, tidyLabel(label))
+	}
+	if t.class >= 0 {
+		t.info.Classes = append(t.info.Classes, strings.Clone(tidyID(r.Cell(t.class))))
+	}
+	if t.Partial && !slices.ContainsFunc(t.row, func(value float64) bool { return !math.IsNaN(value) }) {
+		t.unknown.Add(r.Line, 1)
+	}
+	for j, value := range t.row {
+		if t.Partial || !math.IsNaN(value) {
+			t.add(t.rows, j, value)
+		}
+	}
+	t.totals.add(t.row)
+	t.rows++
+	if t.frame != nil {
+		t.frame.rows = append(t.frame.rows, r.Line)
+	}
+	return nil
+}
+
+func isDash(cell string) bool { return cell != "" && strings.Trim(cell, "-–—") == "" }
+
+// readValues sets the row, with NaN for a cell that is unknown.
+func (t *tableReader) readValues(r record) error {
+	for j, place := range t.values {
+		cell := r.Cells[place]
+		if cell == "" && !t.Partial {
+			t.row[j] = 0
+			t.blank++
+			continue
+		}
+		value, err := t.numbers.read(cell)
+		switch {
+		case err == nil:
+			t.row[j] = t.missing.unknown(value)
+		case place == 0 && isText(cell):
+			return cellError(t.rows, j, wording.Errorf("%w, or use Options.RowLabels=yes", err))
+		default:
+			return cellError(t.rows, j, wording.Errorf("%w; Options.Drop=%s leaves out the column", err, t.toDrop(t.Drop, place)))
+		}
+	}
+	return nil
 }
 
 // toDrop adds a column to those that are dropped already.
 func (l *layout) toDrop(dropped string, place int) string {
 	return strings.TrimPrefix(dropped+","+l.nameOf(place), ",")
-}
-
-func rounds(a, b float64) bool { return math.Abs(a-b) <= 1e-4*math.Abs(b)+1e-12 }
-
-// isTotal tells what became of a row or column whose label speaks of a total.
-func (p *parser) isTotal(side, label string, addsUp bool) bool {
-	switch {
-	case p.Strict:
-		return false
-	case addsUp:
-		p.note("the %s %s sums the others and was left out"+unlessStrict, side, quote(label))
-	case !strings.EqualFold(label, "all") && label != "sum" && label != "total": // these are also plain words
-		p.note("the %s %s is not the sum of the others, so it was kept", side, quote(label))
-	}
-	return addsUp
 }
 
 // sortColumns takes the first column of text, or a first column of ids, for the row labels.
@@ -146,20 +183,8 @@ func (p *parser) sortColumns(l *layout) (c tableColumns, err error) {
 	if len(texts) > 0 {
 		p.note("columns that hold text were left out: %s", strings.Join(texts, ", "))
 	}
-	if n := len(c.values); n > 2 && totalName(l.columns[c.values[n-1]].name) && p.isTotal("column", l.columns[c.values[n-1]].name, l.lastIsSum(c.values)) {
+	if n := len(c.values); n > 2 && totalName(l.columns[c.values[n-1]].name) && p.isTotal("column", l.columns[c.values[n-1]].name, p.lastIsSum(l, c.values)) {
 		c.values = c.values[:n-1]
 	}
 	return c, nil
-}
-
-func (l *layout) lastIsSum(places []int) bool {
-	l.settleDecimal(places)
-	return !slices.ContainsFunc(l.body, func(r record) bool {
-		var sum, last float64
-		for _, place := range places {
-			sum += last
-			last, _ = readNumber(r.Cell(place), cmp.Or(l.numbers.mark, '.')) // reading the row reports a bad value
-		}
-		return !rounds(last, sum)
-	})
 }

@@ -10,18 +10,21 @@ import (
 type tripletReader struct {
 	*parser
 	*layout
-	places        [3]int // of the row, the column and the value, which is -1 for bare pairs
-	rows, columns labeller
-	zeros         int
+	places         [3]int // of the row, the column and the value, which is -1 for bare pairs
+	rows, columns  labeller
+	entries, zeros int
 }
 
 var errIncomplete = errors.New("a triplet needs a row, a column and a value")
 
 func (p *parser) triplets(l *layout, places [3]int) error {
 	p.info.Format = Triplets
-	p.pairs = places[2] < 0
+	p.pairs, p.frame = places[2] < 0, nil
 	if p.pairs && p.onEntry == nil && p.Columns == "" {
 		p.note("no column holds values, so each pair counts as 1")
+	}
+	if p.events {
+		p.builder.MakePartial()
 	}
 	l.settleDecimal(places[2:])
 	t := &tripletReader{parser: p, layout: l, places: places, rows: labeller{tidy: tidyID}, columns: labeller{tidy: tidyID}}
@@ -37,7 +40,11 @@ func (p *parser) triplets(l *layout, places [3]int) error {
 	p.rowLabels, p.rowPlaces = t.rows.sorted()
 	p.columnLabels, p.columnPlaces = t.columns.sorted()
 	p.rows, p.columns = len(p.rowLabels), len(p.columnLabels)
-	if t.zeros > 0 && !p.Partial {
+	switch {
+	case t.zeros == 0 || p.Partial:
+	case p.events && t.entries < p.rows*p.columns:
+		p.note("%d values are 0; their rows have seen those columns, and did not like them", t.zeros)
+	default:
 		p.note("%d values are 0, which is the same as an absent cell", t.zeros)
 	}
 	for _, l := range []*labeller{&t.rows, &t.columns} {
@@ -70,6 +77,7 @@ func (t *tripletReader) readRow(r record) (err error) {
 
 func (t *tripletReader) enter(i, j int, value float64) {
 	t.add(i, j, value)
+	t.entries++
 	if value == 0 {
 		t.zeros++
 	}

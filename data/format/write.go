@@ -19,7 +19,6 @@ import (
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
-	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
 	"github.com/lowrank-go/lowrank/internal/plumbing/output"
@@ -91,8 +90,8 @@ func Encode(w io.Writer, x mat.Matrix, format Format) error {
 	if err != nil {
 		return err
 	}
-	if m.Partial() && format != MatrixMarket && format != Table {
-		return fault.Settingf("a matrix with unknown cells is written as mtx or as a table, not as %s", format)
+	if m.Partial() && format == NPZ {
+		return fault.Settingf("a matrix with unknown cells is written as mtx, as npy or as a table, not as %s", format)
 	}
 	buffered := bufio.NewWriter(w)
 	return cmp.Or(write(buffered, m), buffered.Flush())
@@ -143,33 +142,25 @@ func writeMatrixMarket(w io.Writer, m *data.Matrix) error {
 func writeTable(w io.Writer, m *data.Matrix, tabs bool) error {
 	_, columns := m.Dims()
 	rowLabels, columnLabels := m.Labels()
-	header := []string{""}
-	for _, name := range label.All(columnLabels, columns) {
-		header = append(header, label.Protect(name))
-	}
-	return writeRows(w, m, tabs, header, indices.Range(1, len(header)), 1, func(i int, row []string) { row[0] = label.Protect(label.At(rowLabels, i)) })
-}
-
-// writeRows puts m's columns at those places, below any header, and lets fill set that many other cells of each row.
-func writeRows(w io.Writer, m *data.Matrix, tabs bool, header []string, places []int, others int, fill func(i int, row []string)) error {
-	table, row, absent := csv.NewWriter(w), make([]string, len(places)+others), "0"
+	table, row, absent := csv.NewWriter(w), []string{""}, "0"
 	if tabs {
-		table.Comma = '\t'
+		table.Comma = '	'
 	}
 	if m.Partial() {
 		absent = "NA"
 	}
-	if header != nil {
-		_ = table.Write(header) // table.Error reports any fault
+	for _, name := range label.All(columnLabels, columns) {
+		row = append(row, label.Protect(name))
 	}
+	_ = table.Write(row) // table.Error reports any fault
 	err := m.EachRow(func(i int, index []int32, values []float64) {
-		for _, place := range places {
-			row[place] = absent
+		row[0] = label.Protect(label.At(rowLabels, i))
+		for j := range columns {
+			row[1+j] = absent
 		}
 		for p, j := range index {
-			row[places[j]] = string(appendNumber(nil, values[p]))
+			row[1+j] = string(appendNumber(nil, values[p]))
 		}
-		fill(i, row)
 		_ = table.Write(row)
 	})
 	table.Flush()
@@ -182,9 +173,14 @@ func writeNPY(w io.Writer, m *data.Matrix) error {
 		return fmt.Errorf("%w; write .npz or .mtx", err)
 	}
 	_, failed := w.Write(npyHeader("<f8", rows, columns))
-	row := make([]float64, columns)
+	row, absent := make([]float64, columns), 0.0
+	if m.Partial() {
+		absent = math.NaN()
+	}
 	err := m.EachRow(func(_ int, index []int32, values []float64) {
-		clear(row)
+		for j := range row {
+			row[j] = absent
+		}
 		for p, j := range index {
 			row[j] = values[p]
 		}

@@ -88,7 +88,7 @@ func (b *Baseline) Compare(ctx context.Context, fitted *model.Autoencoder) (*Res
 	if err != nil {
 		return nil, err
 	}
-	if n.LowRank() && n.Loss.Direct() && clearlyBelow(learnedError, exact.Error) {
+	if n.LowRank() && n.Loss.Plain() && n.Direct == nil && clearlyBelow(learnedError, exact.Error) {
 		return nil, fmt.Errorf("a network of rank %d has the error %.10g, below the SVD's %.10g: %w", n.Rank, learnedError.Value, exact.Error.Value, ErrImpossible)
 	}
 	r := b.newResult(exact)

@@ -5,7 +5,11 @@ package predict
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/data/format"
@@ -73,7 +77,8 @@ func Cells(ctx context.Context, network *model.Autoencoder, x *data.Matrix, cell
 	return p, err
 }
 
-// Fill returns x, dense, with its known cells as they are and the others predicted.
+// Fill returns x with its known cells as they are and the others predicted. It leaves the columns of Unfillable,
+// and if one of those has a hole, the result is partial too. Otherwise it is dense.
 func Fill(ctx context.Context, network *model.Autoencoder, x *data.Matrix) (*data.Matrix, error) {
 	x, err := data.NewPartial(x)
 	if err != nil {
@@ -84,18 +89,19 @@ func Fill(ctx context.Context, network *model.Autoencoder, x *data.Matrix) (*dat
 	if err := memory.Check(fmt.Sprintf("filling a %d x %d table", rows, columns), cellBytes*float64(rows)*float64(columns)); err != nil {
 		return nil, err
 	}
-	rowLabels, columnLabels := x.Labels()
-	known := indices.Range(0, columns)
-	if columnLabels != nil && network.ColumnLabels != nil && !slices.Equal(columnLabels, network.ColumnLabels) {
-		known = indices.Find(network.ColumnLabels, columnLabels)
-	}
+	learned := learnedColumns(network, x)
 	places := make([][2]int, rows*columns)
 	for p := range places {
-		places[p] = [2]int{p / columns, known[p%columns]}
+		places[p] = [2]int{p / columns, learned[p%columns]}
 	}
 	values, err := network.Predict(ctx, x, places)
 	if err != nil {
 		return nil, err
+	}
+	for p, place := range places {
+		if place[1] < 0 {
+			values[p] = math.NaN()
+		}
 	}
 	err = x.EachRow(func(i int, index []int32, given []float64) {
 		for p, j := range index {
@@ -105,11 +111,41 @@ func Fill(ctx context.Context, network *model.Autoencoder, x *data.Matrix) (*dat
 	if err != nil {
 		return nil, err
 	}
-	filled, err := data.New(data.Block{Rows: rows, Columns: columns, Values: values})
+	convert := data.From
+	if floats.HasNaN(values) {
+		convert = data.NewPartial
+	}
+	filled, err := convert(mat.NewDense(rows, columns, values))
 	if err != nil {
 		return nil, err
 	}
-	return filled.WithLabels(rowLabels, columnLabels)
+	return filled.WithLabels(x.Labels())
+}
+
+// Unfillable names the columns of x of which the network has seen no cell, so that nothing tells their units.
+func Unfillable(network *model.Autoencoder, x *data.Matrix) (names []string) {
+	_, labels := x.Labels()
+	for j, place := range learnedColumns(network, x) {
+		if place < 0 {
+			names = append(names, label.At(labels, j))
+		}
+	}
+	return names
+}
+
+// learnedColumns returns where the network has each column of x, or -1 if it has seen no cell of it.
+func learnedColumns(network *model.Autoencoder, x *data.Matrix) []int {
+	_, columns := x.Dims()
+	places := indices.Range(0, columns)
+	if _, labels := x.Labels(); labels != nil && network.ColumnLabels != nil && !slices.Equal(labels, network.ColumnLabels) {
+		places = indices.Find(network.ColumnLabels, labels)
+	}
+	for j, place := range places {
+		if place >= 0 && place < len(network.ColumnEntries) && network.ColumnEntries[place] == 0 {
+			places[j] = -1
+		}
+	}
+	return places
 }
 
 // Known lists the known cells of a partial matrix, row by row.

@@ -1,6 +1,7 @@
 package recommend
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -22,48 +23,132 @@ type Score struct {
 
 // Measure scores the lists of each length in at. The test's rows and columns are matched by label, and
 // those that share a label in their order. A row that is not among the given ones gets the popular columns,
-// and an entry in an unknown column is never found.
+// and an entry in an unknown column is never found. Entries that no list should hold are left out:
+// those that are negative and, without Options.KeepSeen, those that the row has seen.
 func (r *Recommender) Measure(ctx context.Context, rows Requests, test *data.Matrix, at []int) ([]Score, error) {
-	if len(at) == 0 || slices.Min(at) < 1 {
-		return nil, fault.Settingf("lists must have a length of at least 1")
-	}
-	given, tested := label.Of(rows.Matrix), label.Of(test)
-	rowPlaces, places := indices.Match(given[0], tested[0]), indices.Match(r.labels, tested[1])
-	var scored []int
-	var labels []string
-	var wanted [][]int32
-	err := test.EachRow(func(i int, index []int32, values []float64) {
-		var columns []int32
-		for p, j := range index {
-			if values[p] != 0 {
-				columns = append(columns, int32(places[j]))
-			}
-		}
-		if columns != nil {
-			slices.Sort(columns)
-			scored, labels, wanted = append(scored, rowPlaces[i]), append(labels, tested[0][i]), append(wanted, columns)
-		}
-	})
-	if err == nil && wanted == nil {
-		err = fault.Errorf(data.ErrValues, "the test has no entries")
-	}
+	e, err := newExam(rows, test, r.keepSeen)
 	if err != nil {
 		return nil, err
 	}
-	if rows, err = rows.at(scored, labels); err != nil {
+	return r.sit(ctx, e, e.questions, at)
+}
+
+// exam is a test whose rows are matched to the given ones.
+type exam struct {
+	rows      Requests
+	columns   []string // the test's
+	questions []question
+	// seen and disliked count the entries that were left out.
+	seen, disliked int
+	fold           int // of a validation
+}
+
+// question is a row of the test that wants something.
+type question struct {
+	label  string
+	place  int     // among the given rows, or -1
+	wanted []int32 // the test's columns
+}
+
+func newExam(rows Requests, test *data.Matrix, keepSeen bool) (*exam, error) {
+	known := cmp.Or(rows.Seen, rows.Matrix)
+	given, tested := label.Of(known), label.Of(test)
+	rowPlaces, columnPlaces := indices.Match(given[0], tested[0]), indices.Match(given[1], tested[1])
+	e := &exam{rows: rows, columns: tested[1]}
+	var failed error
+	err := test.EachRow(func(i int, columns []int32, values []float64) {
+		q := question{label: tested[0][i], place: rowPlaces[i]}
+		var seen []int32
+		if q.place >= 0 && !keepSeen && failed == nil {
+			seen, failed = seenIn(known, q.place)
+		}
+		for p, j := range columns {
+			_, has := slices.BinarySearch(seen, int32(columnPlaces[j]))
+			switch {
+			case values[p] < 0:
+				e.disliked++
+			case values[p] > 0 && has:
+				e.seen++
+			case values[p] > 0:
+				q.wanted = append(q.wanted, j)
+			}
+		}
+		if q.wanted != nil {
+			e.questions = append(e.questions, q)
+		}
+	})
+	return e, cmp.Or(err, failed)
+}
+
+// check refuses an exam with no question.
+func (e *exam) check() error {
+	switch {
+	case e.questions != nil:
+		return nil
+	case e.seen > 0:
+		return fault.Errorf(data.ErrValues, "the rows have all of the test's entries already, so no list holds them; Options.KeepSeen scores them")
+	}
+	return fault.Errorf(data.ErrValues, "the test has no entries above zero")
+}
+
+// parts returns all questions and then, if there are both, those of the given rows and those of new ones.
+func (e *exam) parts() [][]question {
+	var known, unknown []question
+	for _, q := range e.questions {
+		if q.place < 0 {
+			unknown = append(unknown, q)
+		} else {
+			known = append(known, q)
+		}
+	}
+	if known == nil || unknown == nil {
+		return [][]question{e.questions}
+	}
+	return [][]question{e.questions, known, unknown}
+}
+
+// seenIn returns the columns in which a row has an entry, ascending.
+func seenIn(x *data.Matrix, i int) (seen []int32, err error) {
+	b, err := x.Gather([]int{i})
+	if err != nil {
 		return nil, err
 	}
-	scores := make([]Score, len(at))
-	return scores, r.Each(ctx, rows, slices.Max(at), func(i int, top []Item) error {
-		list := make([]int32, len(top))
-		for place, item := range top {
-			list[place] = item.column
+	columns, values := b.Row(0)
+	for p, j := range columns {
+		if values[p] != 0 || x.Partial() {
+			seen = append(seen, j)
 		}
-		for k, length := range at {
-			hits, ndcg := ranking.Judge(list, wanted[i], length)
-			recall := hits / float64(len(wanted[i]))
-			scores[k] = Score{length, scores[k].Recall + recall/float64(len(wanted)), scores[k].NDCG + ndcg/float64(len(wanted))}
+	}
+	return seen, nil
+}
+
+// sit scores the lists on some of an exam's questions.
+func (r *Recommender) sit(ctx context.Context, e *exam, questions []question, at []int) (scores []Score, err error) {
+	if len(at) == 0 || slices.Min(at) < 1 {
+		return nil, fault.Settingf("lists must have a length of at least 1")
+	}
+	if err := e.check(); err != nil {
+		return nil, err
+	}
+	columnPlaces := indices.Match(r.labels, e.columns)
+	places, labels, wanted := make([]int, len(questions)), make([]string, len(questions)), make([][]int32, len(questions))
+	for i, q := range questions {
+		places[i], labels[i] = q.place, q.label
+		for _, j := range q.wanted {
+			wanted[i] = append(wanted[i], int32(columnPlaces[j]))
 		}
-		return nil
+		slices.Sort(wanted[i])
+	}
+	rows, err := e.rows.at(places, labels)
+	if err != nil {
+		return nil, err
+	}
+	err = r.aligned(rows, func(rows ranking.Rows) error {
+		marks, err := r.ranker.Judge(ctx, rows, wanted, at)
+		for k, mean := range marks {
+			scores = append(scores, Score{at[k], mean.Recall, mean.NDCG})
+		}
+		return err
 	})
+	return scores, err
 }

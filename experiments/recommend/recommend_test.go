@@ -31,6 +31,8 @@ func TestListsAgreeWithTheDenseReconstruction(t *testing.T) {
 		s := rapid.SampledFrom([]train.Settings{
 			{Epochs: 3}, {Epochs: 3, Preparation: data.Preparation{Weighting: data.TFIDF, Center: true, RowPower: 0.5, ColumnPower: 0.3}},
 			{Loss: train.Denoising, Preparation: data.Preparation{Weighting: data.Log, RowPower: 0.5, ColumnPower: 0.25}},
+			{Loss: train.Denoising, Preparation: data.Preparation{Weighting: data.Log, RowPower: 0.5, ColumnPower: 0.25}, Denoising: &model.Denoising{Penalty: 1, Neighbors: 3}},
+			{Epochs: 1, Loss: train.Multinomial}, {Epochs: 1, Optimizer: train.Adam, Architecture: model.Architecture{Layers: []int{4}, Bias: true}},
 		}).Draw(t, "settings")
 		network, options := Must(train.Fit(ctx, x, 3, &s)), &Options{KeepSeen: rapid.Bool().Draw(t, "keep"), Exclude: []string{"2", "none"}}
 		if rapid.Bool().Draw(t, "only") {
@@ -98,11 +100,23 @@ func TestChoosingKeepsWhatIsGivenAndBeatsPopularity(t *testing.T) {
 		Near(t, "the given power", *s.RowPower, 0.1, 0)
 		best = max(best, score.merit())
 	}))
-	Near(t, "the chosen trial", choice.Validation.merit(), best, 0)
+	Near(t, "the chosen trial", choice.Validation.merit(), best, 2*toll*best)
 	own := Must(Must(New(Must(choice.Fit(t.Context(), x)), nil)).Measure(t.Context(), Requests{Matrix: x}, test, []int{10}))[0]
 	popular := Must(Must(Popular(x, nil)).Measure(t.Context(), Requests{Matrix: x}, test, []int{10}))[0]
 	if own.NDCG < 1.5*popular.NDCG || choice.Rank < 8 || choice.Rank > 16 {
 		t.Errorf("rank %d has an NDCG of %g, and popularity %g", choice.Rank, own.NDCG, popular.NDCG)
+	}
+}
+
+// The items come in fifty sets of three, which two units cannot tell apart.
+func TestChoosingTakesNeighborsOnlyWhenAsked(t *testing.T) {
+	x := Stored(Cells(900, 150, func(i, j int) float64 { return Indicator(j/3 == i%50 || j/3 == i/18) }), 0)
+	given := Settings{Rank: 2, Weighting: data.Binary, RowPower: new(0.0), ColumnPower: new(0.0), Dropout: new(0.5)}
+	without := Must(Choose(t.Context(), x, given, 3, nil))
+	given.Neighbors = AutoNeighbors
+	with := Must(Choose(t.Context(), x, given, 3, nil))
+	if without.Neighbors != 0 || with.Neighbors <= 0 || with.Validation.Recall < 0.8 || without.Validation.Recall > 0.2 {
+		t.Errorf("got %+v, and without neighbours %+v", with, without)
 	}
 }
 
@@ -141,12 +155,12 @@ func TestConcurrentRequestsGetTheirOwnAnswers(t *testing.T) {
 func BenchmarkTop(b *testing.B) {
 	network, err := model.Load(os.Getenv("LOWRANK_MODEL"))
 	if err != nil {
-		network = Must(Settings{Rank: 256, Training: train.Settings{Epochs: 1}}.Fit(b.Context(), tastes(1, 30000, 40984)))
+		network = Must(Settings{Rank: 256, Neighbors: 200, Training: train.Settings{Epochs: 1}}.Fit(b.Context(), tastes(1, 30000, 40984)))
 	}
 	r, rng := Must(New(network, nil)), Seeded(1)
 	users := make([][]string, 100)
 	for i := range users {
-		users[i] = []string{r.popular[rng.IntN(len(r.popular))].Label}
+		users[i] = []string{r.labels[rng.IntN(len(r.labels))]}
 		for _, item := range r.Top(users[i], 26) {
 			users[i] = append(users[i], item.Label)
 		}

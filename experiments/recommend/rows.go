@@ -2,16 +2,15 @@ package recommend
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/experiments/internal/ranking"
 	"github.com/lowrank-go/lowrank/internal/batch"
-	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
-	"github.com/lowrank-go/lowrank/internal/plumbing/parallel"
+	"github.com/lowrank-go/lowrank/internal/plumbing/shortlist"
 )
 
 // Requests are many rows to recommend for.
@@ -19,6 +18,7 @@ type Requests struct {
 	// Matrix has their entries. Its columns are matched to the network's by label.
 	Matrix *data.Matrix
 	// Seen, if not nil, has the same rows with all that they have seen, such as entries too low to count as liked.
+	// In a partial one, a zero is seen too.
 	Seen *data.Matrix
 }
 
@@ -76,95 +76,28 @@ func (r *Recommender) align(x *data.Matrix) (*data.Matrix, error) {
 	return aligned, nil
 }
 
-// Each visits the n best columns of every row, in the order of the rows, and stops at visit's first error.
-// It holds the lists of some thousand rows at a time.
-func (r *Recommender) Each(ctx context.Context, rows Requests, n int, visit func(i int, top []Item) error) error {
+// aligned gives use the rows in the recommender's columns.
+func (r *Recommender) aligned(rows Requests, use func(ranking.Rows) error) error {
 	x, err := r.align(rows.Matrix)
 	if err != nil {
 		return err
 	}
 	defer batch.CloseCopy(x, rows.Matrix)
-	seen := x
-	if rows.Seen != nil {
-		if seen, err = r.align(rows.Seen); err != nil {
-			return err
-		}
-		defer batch.CloseCopy(seen, rows.Seen)
+	if rows.Seen == nil {
+		return use(ranking.Rows{Entries: x, Seen: x})
 	}
-	const groupRows, heldItems = 128, 1 << 21
-	count, _ := x.Dims()
-	step := groupRows * max(1, min(32, heldItems/groupRows/max(1, min(n, len(r.popular)))))
-	for first := 0; first < count; first += step {
-		numbers := indices.Range(first, min(count, first+step))
-		entries, err := x.Gather(numbers)
-		if err != nil {
-			return err
-		}
-		seenEntries, err := seen.Gather(numbers)
-		if err != nil {
-			return err
-		}
-		if i := slices.IndexFunc(numbers, func(i int) bool { _, values := entries.Row(i - first); return slices.ContainsFunc(values, r.refuses) }); i >= 0 {
-			return fault.Errorf(data.ErrValues, "%s weighting needs counts, but row %d has a negative entry", r.network.Transform.Weighting, first+i+1)
-		}
-		tops := make([][]Item, len(numbers))
-		parallel.Ranges(len(tops), groupRows, func(from, to int) {
-			if ctx.Err() == nil {
-				r.answerGroup(tops[from:to], entries, seenEntries, from, n)
-			}
-		})
-		for i, top := range tops {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			if err := visit(first+i, top); err != nil {
-				return err
-			}
-		}
+	seen, err := r.align(rows.Seen)
+	if err != nil {
+		return err
 	}
-	return nil
+	defer batch.CloseCopy(seen, rows.Seen)
+	return use(ranking.Rows{Entries: x, Seen: seen})
 }
 
-// answerGroup searches for some rows at once, so that each part of the items is one dense product.
-func (r *Recommender) answerGroup(tops [][]Item, entries, seen data.Block, first, n int) {
-	const partItems = 192
-	requests, codes := make([]request, len(tops)), kernel.NewDense[float32](r.items.Cols, len(tops))
-	least := slices.Repeat([]float32{math.MaxFloat32}, len(tops))
-	for i := range requests {
-		q := &requests[i]
-		q.columns, q.values = stored(entries, first+i)
-		if columns, _ := stored(seen, first+i); r.begin(q, columns, n) {
-			for u, v := range q.unit {
-				codes.Row(u)[i] = v
-			}
-			least[i] = q.least
-		}
-	}
-	scores := kernel.NewDense[float32](partItems, len(tops))
-	for from := 0; from < r.items.Rows && r.lengths[from] >= slices.Min(least); from += partItems {
-		part := scores.RowRange(0, min(partItems, r.items.Rows-from))
-		kernel.Gemm(part, 1, r.items.RowRange(from, from+part.Rows), codes, 0)
-		for p := range part.Rows {
-			for i, score := range part.Row(p)[:len(least)] {
-				if score >= least[i] {
-					requests[i].offerUnseen(r.offered[from+p], score)
-					least[i] = requests[i].least
-				}
-			}
-		}
-	}
-	for i := range requests {
-		tops[i] = r.finish(&requests[i])
-	}
-}
-
-// stored copies the entries of a row that are not zero.
-func stored(b data.Block, i int) (columns []int32, values []float64) {
-	index, all := b.Row(i)
-	for p, v := range all {
-		if v != 0 {
-			columns, values = append(columns, index[p]), append(values, v)
-		}
-	}
-	return columns, values
+// Each visits the n best columns of every row, in the order of the rows, and stops at visit's first error.
+// It holds the lists of some thousand rows at a time.
+func (r *Recommender) Each(ctx context.Context, rows Requests, n int, visit func(i int, top []Item) error) error {
+	return r.aligned(rows, func(rows ranking.Rows) error {
+		return r.ranker.Each(ctx, rows, n, func(i int, top []shortlist.Pick) error { return visit(i, r.items(top)) })
+	})
 }

@@ -5,6 +5,8 @@ import (
 	"context"
 
 	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/experiments/internal/ranking"
+	"github.com/lowrank-go/lowrank/internal/loss"
 	"github.com/lowrank-go/lowrank/internal/weigh"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train"
@@ -17,9 +19,31 @@ type Settings struct {
 	RowPower, ColumnPower *float64
 	// Dropout and Penalty are for the denoising loss alone.
 	Dropout, Penalty *float64
+	// Neighbors is how many other columns each is also predicted from directly, under the denoising loss.
+	// Choose fills it in only if it is AutoNeighbors.
+	Neighbors int
 	// Training has the rest, such as the seed. Its Loss is by default Denoising, unless its Method is SVD.
 	Training train.Settings
 }
+
+// AutoNeighbors is the Settings.Neighbors that leaves it to Choose.
+const AutoNeighbors = -1
+
+// The middling values, for settings that have not been chosen.
+const (
+	usualRowPower, usualDropout, usualPenalty = 0.5, 0.75, 10.0
+	firstRank, mostRank                       = 32, 512
+)
+
+// takesPowers reports whether the loss does. A likelihood is of the values as they are.
+func (s Settings) takesPowers() bool {
+	if own := s.Training.LossDefinition; own != nil {
+		return own.Check == nil
+	}
+	return cmp.Or(loss.BuiltIn[string(s.Training.Loss)], loss.Squared).Check == nil
+}
+
+func (s Settings) takesNeighbors() bool { return s.denoises() && !s.Training.Preparation.Center }
 
 func (s Settings) denoises() bool {
 	return s.Training.Loss == train.Denoising || s.Training.Loss == "" && s.Training.Method != train.SVD
@@ -29,15 +53,21 @@ func (s Settings) denoises() bool {
 func (s Settings) forTraining() train.Settings {
 	t := s.Training
 	t.Preparation.Weighting = cmp.Or(s.Weighting, data.Binary)
-	t.Preparation.RowPower, t.Preparation.ColumnPower = rowPower.of(s), columnPower.of(s)
+	t.Preparation.RowPower, t.Preparation.ColumnPower = *cmp.Or(s.RowPower, new(0.0)), *cmp.Or(s.ColumnPower, new(0.0))
+	if s.RowPower == nil && s.takesPowers() {
+		t.Preparation.RowPower = usualRowPower
+	}
 	if s.denoises() {
 		t.Loss = train.Denoising
 	}
-	if s.denoises() || s.Dropout != nil || s.Penalty != nil {
-		t.Denoising = &model.Denoising{Dropout: dropout.of(s), Penalty: penalty.of(s)}
+	if s.denoises() || s.Dropout != nil || s.Penalty != nil || s.Neighbors > 0 {
+		t.Denoising = &model.Denoising{Dropout: *cmp.Or(s.Dropout, new(usualDropout)), Penalty: *cmp.Or(s.Penalty, new(usualPenalty))}
+		if s.Neighbors != AutoNeighbors {
+			t.Denoising.Neighbors = s.Neighbors
+		}
 	}
 	if !s.denoises() {
-		t.Tolerance = cmp.Or(t.Tolerance, 1e-6) // no list changes past that
+		t.Tolerance = cmp.Or(t.Tolerance, ranking.Tolerance)
 	}
 	return t
 }
@@ -49,24 +79,6 @@ func (s Settings) Fit(ctx context.Context, x *data.Matrix) (*model.Autoencoder, 
 	if err != nil {
 		return nil, err
 	}
-	network.ColumnEntries, err = weigh.ColumnEntries(x)
+	network.ColumnEntries, err = weigh.Popularity(x)
 	return network, err
 }
-
-const firstRank, mostRank = 32, 512
-
-// hyperparameter is a number that Choose may turn, by whole steps from a middling one.
-type hyperparameter struct {
-	field func(s *Settings) **float64
-	steps []float64
-	first int
-}
-
-var (
-	rowPower    = hyperparameter{func(s *Settings) **float64 { return &s.RowPower }, []float64{0, 0.25, 0.5, 0.75, 1}, 2}
-	columnPower = hyperparameter{func(s *Settings) **float64 { return &s.ColumnPower }, []float64{-0.125, 0, 0.125, 0.25, 0.375, 0.5, 0.625}, 1}
-	dropout     = hyperparameter{func(s *Settings) **float64 { return &s.Dropout }, []float64{0, 0.3, 0.5, 0.75, 0.9, 0.97}, 3}
-	penalty     = hyperparameter{func(s *Settings) **float64 { return &s.Penalty }, []float64{0.1, 0.3, 1, 3, 10, 30, 100, 300}, 4}
-)
-
-func (d hyperparameter) of(s Settings) float64 { return *cmp.Or(*d.field(&s), &d.steps[d.first]) }

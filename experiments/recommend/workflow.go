@@ -28,10 +28,22 @@ type Workflow struct {
 // Scores set a network's lists beside popularity and the plain SVD. That has the network's weighting, and the
 // rank that was given or else one chosen in the same way.
 type Scores struct {
-	On          string  `json:"on"` // test, holdout or validation
+	On string `json:"on"` // test, holdout or validation
+	Standings
+	SVDRank int `json:"svd_rank"`
+	// Known and New are set if the test has rows that the matrix lacks, which get the popular columns. They score the two kinds apart.
+	Known *Standings `json:"known_rows,omitempty"`
+	New   *Standings `json:"new_rows,omitempty"`
+	// Seen and Disliked count the test's entries that are left out, since their row has them already or they are negative.
+	Seen     int `json:"seen_entries"`
+	Disliked int `json:"negative_entries"`
+}
+
+// Standings are the three recommenders' scores on some rows.
+type Standings struct {
+	Rows        int     `json:"rows"`
 	Autoencoder []Score `json:"autoencoder"`
 	SVD         []Score `json:"svd"`
-	SVDRank     int     `json:"svd_rank"`
 	Popularity  []Score `json:"popularity"`
 }
 
@@ -49,40 +61,80 @@ func (w Workflow) lengths() []int {
 	return w.At
 }
 
-func (w Workflow) choose(ctx context.Context, x *data.Matrix, given Settings) (Choice, error) {
+// setup says what settings are chosen on, and what they are scored on.
+type setup struct {
+	on       string
+	chosenOn *data.Matrix
+	exam     *exam // nil for a matrix too small to spare any entries
+}
+
+const onTest, onHoldout, onValidation = "test", "holdout", "validation"
+
+func (w Workflow) setup(all Requests) (s setup, err error) {
+	test, seed := w.Test, w.Given.Training.Seed
+	s.on = onTest
+	switch {
+	case w.Holdout > 0:
+		s.on, all.Seen = onHoldout, nil
+		if all.Matrix, test, err = holdout.Entries(all.Matrix, w.Holdout, seed); err != nil {
+			return s, err
+		}
+	case test == nil:
+		s.on, s.chosenOn = onValidation, all.Matrix
+		s.exam, err = foldExam(all.Matrix, 0, seed)
+		return s, err
+	}
+	s.chosenOn = all.Matrix
+	if s.exam, err = newExam(all, test, cmp.Or(w.Options, &Options{}).KeepSeen); err != nil {
+		return s, err
+	}
+	return s, s.exam.check()
+}
+
+// choose also returns the network for the exam, if the search has left it.
+func (w Workflow) choose(ctx context.Context, s setup, given Settings) (Choice, *model.Autoencoder, error) {
 	onEpoch := given.Training.OnEpoch
 	given.Training.OnEpoch = nil
-	choice, err := Choose(ctx, x, given, w.lengths()[len(w.lengths())-1], w.OnTrial)
+	choice, network, err := choose(ctx, s.chosenOn, given, w.lengths()[len(w.lengths())-1], w.OnTrial)
 	choice.Training.OnEpoch = onEpoch
-	return choice, err
+	if s.on != onValidation {
+		network = nil
+	}
+	return choice, network, err
+}
+
+// fit trains the network for the exam, unless there is one.
+func (s setup) fit(ctx context.Context, settings Settings, left *model.Autoencoder) (*model.Autoencoder, error) {
+	if left != nil {
+		return left, nil
+	}
+	if s.on == onValidation {
+		settings = settings.forTrial()
+	}
+	return settings.Fit(ctx, s.exam.rows.Matrix)
 }
 
 // Run does the job for those rows.
 func (w Workflow) Run(ctx context.Context, all Requests) (o Outcome, err error) {
-	on, scored, seed := "test", all, w.Given.Training.Seed
-	if w.Holdout > 0 {
-		on, scored = "holdout", Requests{}
-		if scored.Matrix, w.Test, err = holdout.Entries(all.Matrix, w.Holdout, seed); err != nil {
-			return o, err
-		}
+	s, err := w.setup(all)
+	if err != nil {
+		return o, err
 	}
-	chosenOn := scored.Matrix
-	choice, err := w.choose(ctx, chosenOn, w.Given)
+	choice, network, err := w.choose(ctx, s, w.Given)
 	if err != nil {
 		return o, err
 	}
 	o.Trials = choice.Trials
-	if w.Test == nil && (o.Trials > 0 || w.At != nil) {
-		on, scored = "validation", Requests{}
-		if scored.Matrix, w.Test, err = ValidationSplit(all.Matrix, seed); err != nil {
+	if s.exam != nil && (s.on != onValidation || o.Trials > 0 || w.At != nil) {
+		if network, err = s.fit(ctx, choice.Settings, network); err != nil {
 			return o, err
 		}
+		if s.on == onTest {
+			o.Network = network
+		}
+		o.Scores, err = w.score(ctx, s, network)
 	}
-	o.Network, err = choice.Fit(ctx, scored.Matrix)
-	if err == nil && w.Test != nil {
-		o.Scores, err = w.score(ctx, on, o.Network, scored, chosenOn)
-	}
-	if err == nil && scored.Matrix != all.Matrix {
+	if err == nil && o.Network == nil {
 		o.Network, err = choice.Fit(ctx, all.Matrix)
 	}
 	return o, err
@@ -90,31 +142,58 @@ func (w Workflow) Run(ctx context.Context, all Requests) (o Outcome, err error) 
 
 // Score scores a network that is trained already on the Test.
 func (w Workflow) Score(ctx context.Context, network *model.Autoencoder, rows Requests) (*Scores, error) {
-	if w.Test == nil {
-		return nil, fault.Settingf("scoring a trained network needs a test")
+	if w.Test == nil || w.Holdout > 0 {
+		return nil, fault.Settingf("scoring a trained network needs a test, and takes no holdout")
 	}
-	return w.score(ctx, "test", network, rows, rows.Matrix)
+	s, err := w.setup(rows)
+	if err != nil {
+		return nil, err
+	}
+	return w.score(ctx, s, network)
 }
 
-func (w Workflow) score(ctx context.Context, on string, network *model.Autoencoder, rows Requests, chosenOn *data.Matrix) (*Scores, error) {
-	plain, err := w.choose(ctx, chosenOn, Settings{
-		Rank: w.Given.Rank, Weighting: network.Transform.Weighting, RowPower: new(0.0), ColumnPower: new(0.0),
+func (w Workflow) score(ctx context.Context, s setup, network *model.Autoencoder) (*Scores, error) {
+	e, weighting, parts := s.exam, network.Transform.Weighting, s.exam.parts()
+	measure := func(r *Recommender, err error) ([][]Score, error) {
+		scores := make([][]Score, len(parts))
+		for k := 0; k < len(parts) && err == nil; k++ {
+			scores[k], err = r.sit(ctx, e, parts[k], w.lengths())
+		}
+		return scores, err
+	}
+	learned, err := measure(New(network, w.Options))
+	if err != nil {
+		return nil, err
+	}
+	popular, err := measure(Popular(e.rows.Matrix, w.Options))
+	if err != nil {
+		return nil, err
+	}
+	svd, err := w.plainSVD(ctx, s, weighting)
+	if err != nil {
+		return nil, err
+	}
+	scores := &Scores{On: s.on, SVDRank: svd.Rank(), Seen: e.seen, Disliked: e.disliked}
+	plain, err := measure(New(svd, w.Options))
+	if err != nil {
+		return nil, err
+	}
+	standings := func(k int) *Standings { return &Standings{len(parts[k]), learned[k], plain[k], popular[k]} }
+	scores.Standings = *standings(0)
+	if len(parts) > 1 {
+		scores.Known, scores.New = standings(1), standings(2)
+	}
+	return scores, nil
+}
+
+func (w Workflow) plainSVD(ctx context.Context, s setup, weighting data.Weighting) (*model.Autoencoder, error) {
+	rows, columns := s.chosenOn.Dims()
+	choice, left, err := w.choose(ctx, s, Settings{
+		Rank: min(w.Given.Rank, rows, columns), Weighting: weighting, RowPower: new(0.0), ColumnPower: new(0.0),
 		Training: train.Settings{Method: train.SVD, Seed: w.Given.Training.Seed, Tolerance: 1e-4},
 	})
 	if err != nil {
 		return nil, err
 	}
-	svd, err := plain.Fit(ctx, rows.Matrix)
-	if err != nil {
-		return nil, err
-	}
-	measure := func(r *Recommender, failed error) (scores []Score) {
-		if err = cmp.Or(err, failed); err == nil {
-			scores, err = r.Measure(ctx, rows, w.Test, w.lengths())
-		}
-		return scores
-	}
-	s := &Scores{On: on, SVDRank: svd.Rank()}
-	s.Autoencoder, s.SVD, s.Popularity = measure(New(network, w.Options)), measure(New(svd, w.Options)), measure(Popular(rows.Matrix, w.Options))
-	return s, err
+	return s.fit(ctx, choice.Settings, left)
 }

@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"slices"
 	"sort"
 
 	"github.com/lowrank-go/lowrank/internal/plumbing/parallel"
@@ -32,6 +33,49 @@ type Sparse[T Float] struct {
 
 // Entries counts the stored entries.
 func (s Sparse[T]) Entries() int { return s.Start[len(s.Start)-1] - s.Start[0] }
+
+// Row returns the entries of stored row i.
+func (s Sparse[T]) Row(i int) ([]int32, []T) {
+	from, to := s.Start[i], s.Start[i+1]
+	return s.Index[from:to], s.Values[from:to]
+}
+
+// AddRow adds alpha times stored row i to a dense row.
+func (s Sparse[T]) AddRow(dst []T, alpha T, i int) {
+	columns, values := s.Row(i)
+	for p, j := range columns {
+		dst[j] += alpha * values[p]
+	}
+}
+
+// DotRow is the product of stored row i with a dense row.
+func (s Sparse[T]) DotRow(x []T, i int) (sum T) {
+	columns, values := s.Row(i)
+	for p, j := range columns {
+		sum += values[p] * x[j]
+	}
+	return sum
+}
+
+// Transposed returns the transpose of the stored rows, which have that many columns.
+func (s Sparse[T]) Transposed(columns int) Sparse[T] {
+	t := Sparse[T]{Start: make([]int, columns+1), Index: make([]int32, s.Entries()), Values: make([]T, s.Entries())}
+	for _, j := range s.Index[s.Start[0]:][:s.Entries()] {
+		t.Start[j+1]++
+	}
+	for j := range columns {
+		t.Start[j+1] += t.Start[j]
+	}
+	next := slices.Clone(t.Start)
+	for i := range len(s.Start) - 1 {
+		index, values := s.Row(i)
+		for p, j := range index {
+			t.Index[next[j]], t.Values[next[j]] = int32(i), values[p]
+			next[j]++
+		}
+	}
+	return t
+}
 
 // SparseMul sets dst to s b, or adds that to it. Rows that s does not store are left alone.
 func SparseMul[T Float](dst Dense[T], s Sparse[T], b Dense[T], add bool) {

@@ -52,14 +52,14 @@ const Custom = "custom"
 func Own(definition graph.LossDefinition) *Loss {
 	l := &Loss{LossDefinition: definition}
 	l.Name = cmp.Or(l.Name, Custom)
-	if !l.Direct() {
+	if !l.Plain() {
 		l.Version = 3
 	}
 	return l
 }
 
-// Direct reports whether the network sees the row as it is, and its output is the prediction.
-func (l *Loss) Direct() bool { return l.Input == nil && l.Link == nil }
+// Plain reports whether the network sees the row as it is, and its output is the prediction.
+func (l *Loss) Plain() bool { return l.Input == nil && l.Link == nil }
 
 // Squared is the sum of squared differences over all cells. Models record it by the empty name.
 var Squared = &Loss{LossDefinition: graph.LossDefinition{Graph: graph.SquaredError, Measure: squares}, Quadratic: true}

@@ -31,6 +31,8 @@ type Network struct {
 	// Weights are named as in the network's graph. Solved takes their place where the encoder is a solve.
 	Weights flow.Weights[float64]
 	Solved  *Solved
+	// Direct is model.Autoencoder's, or nil. Decode and the forward passes leave it out, since it is no function of the code.
+	Direct *kernel.Sparse[float64]
 }
 
 // Model is a *model.Autoencoder, which this package cannot name.
@@ -106,7 +108,7 @@ func (n *Network) forward(link func(*graph.Graph, *gorgonia.Node) *gorgonia.Node
 	switch {
 	case n.Solved != nil:
 		return n.Solved, nil
-	case n.Linear() && n.TwoMatrices() && n.Loss.Direct(): // two products need no graph
+	case n.Linear() && n.TwoMatrices() && n.Loss.Plain(): // two products need no graph
 		return n.Matrices(), nil
 	case n.Sparse():
 		return n.sparseForward()

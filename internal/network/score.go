@@ -29,12 +29,17 @@ func (n *Network) SquaredError(ctx context.Context, s *batch.Source) (measure.Am
 	if err != nil {
 		return measure.Amount{}, err
 	}
-	return measure.Error(ctx, s, forward)
+	amount, err := measure.Error(ctx, s, forward)
+	if err != nil {
+		return amount, err
+	}
+	change, err := n.directChange(ctx, s, nil)
+	amount.Value = max(0, amount.Value+change)
+	return amount, err
 }
 
 // TotalLoss returns the network's own loss on the source, without any penalty. It is NaN where rounding hides it.
-func (n *Network) TotalLoss(ctx context.Context, s *batch.Source) (total float64, err error) {
-	losses := make([]float64, s.Own)
+func (n *Network) TotalLoss(ctx context.Context, s *batch.Source) (float64, error) {
 	switch l := n.Loss; {
 	case l.Quadratic:
 		amount, err := n.SquaredError(ctx, s)
@@ -44,19 +49,21 @@ func (n *Network) TotalLoss(ctx context.Context, s *batch.Source) (total float64
 	case l.Measure != nil:
 		return n.measured(ctx, s, l.Measure)
 	case l.Graph != nil:
-		value := flow.NewValue(n.Objective(l, 0), n.Columns, n.Rank, n.Weights)
-		err = measure.EachPiece(ctx, s, graphCopies*n.Columns, func(first int, x *batch.Batch[float64]) (err error) {
-			losses[first], err = value.Run(x)
-			return err
-		})
-	default:
-		err = fault.Errorf(ErrNeedsDefinition, "the model was trained for a loss that a Go program defines, and only that can measure it")
+		return n.graphLoss(ctx, s)
 	}
-	if err != nil {
-		return 0, err
+	return 0, fault.Errorf(ErrNeedsDefinition, "the model was trained for a loss that a Go program defines, and only that can measure it")
+}
+
+func (n *Network) graphLoss(ctx context.Context, s *batch.Source) (total float64, err error) {
+	value := flow.NewValue(n.Objective(n.Loss, 0), n.Columns, n.Rank, n.Weights)
+	err = measure.EachPiece(ctx, s, graphCopies*n.Columns, func(_ int, x *batch.Batch[float64]) error {
+		loss, err := value.Run(x)
+		total += loss
+		return err
+	})
+	if err == nil {
+		err = s.Processes.Add(&total)
 	}
-	total = floats.Sum(losses)
-	err = s.Processes.Add(&total)
 	return total, err
 }
 
@@ -107,6 +114,9 @@ func (n *Network) EachPrediction(ctx context.Context, s *batch.Source, visit fun
 					}
 					for j, share := range own {
 						prediction[j] -= share * row[j]
+						if n.Direct != nil && row[j] != 0 {
+							n.Direct.AddRow(prediction, row[j], j)
+						}
 					}
 					visit(first+offset+i, row, prediction)
 				}
@@ -155,5 +165,9 @@ func (n *Network) storedLoss(ctx context.Context, s *batch.Source) (total float6
 		return total, err
 	}
 	amount, err := measure.Error(ctx, s, forward)
-	return amount.Value + total, err
+	if err != nil {
+		return 0, err
+	}
+	change, err := n.directChange(ctx, s, own)
+	return amount.Value + total + change, err
 }

@@ -16,7 +16,8 @@ import (
 type Solved struct {
 	Loadings, Variances linalg.Matrix // columns x units
 	Offsets, Noise      []float64
-	Low, High           float64 // the output is kept between these
+	Low, High           float64   // the output is kept between these
+	Lows, Highs         []float64 // and, if they are not nil, between its column's
 }
 
 // RowSolver finds the codes of single rows. It is for one goroutine.
@@ -87,7 +88,14 @@ func (n Solved) Encode(x *batch.Batch[float64]) (linalg.Matrix, error) {
 
 // Cell is the output in column j.
 func (n Solved) Cell(code []float64, j int) float64 {
-	return min(n.High, max(n.Low, n.Offsets[j]+kernel.Dot(code, n.Loadings.Row(j))))
+	return n.bounded(n.Offsets[j]+kernel.Dot(code, n.Loadings.Row(j)), j)
+}
+
+func (n *Solved) bounded(output float64, j int) float64 {
+	if n.Lows != nil {
+		output = min(n.Highs[j], max(n.Lows[j], output))
+	}
+	return min(n.High, max(n.Low, output))
 }
 
 // Decode sets dst to the output in every cell. Codes may lack the row's bias.
@@ -96,7 +104,7 @@ func (n Solved) Decode(dst, codes linalg.Matrix) error {
 	for i := range dst.Rows {
 		row := dst.Row(i)
 		for j, v := range row {
-			row[j] = min(n.High, max(n.Low, v+n.Offsets[j]))
+			row[j] = n.bounded(v+n.Offsets[j], j)
 		}
 	}
 	return nil

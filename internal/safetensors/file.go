@@ -241,3 +241,26 @@ func GetVector(f *File, name string) []float64 {
 	values, _ := get[float64](f, name, 1)
 	return values
 }
+
+// PutIndices stores whole numbers, unless there are none.
+func PutIndices(f *File, name string, values []int32) {
+	if len(values) == 0 {
+		return
+	}
+	view, err := codec.NewTensorView(codec.I32, []uint64{uint64(len(values))}, raw.Bytes(values))
+	f.fail(name, err)
+	f.tensors[name] = view
+}
+
+// GetIndices views what PutIndices stored, or returns nil if there is none.
+func GetIndices(f *File, name string) []int32 {
+	view, found := f.tensors[name]
+	if !found {
+		return nil
+	}
+	if view.DType() != codec.I32 || view.DataLen() == 0 {
+		f.fail(name, errors.New("it holds no whole numbers of 32 bits"))
+		return nil
+	}
+	return raw.Numbers[int32](view.Data())
+}

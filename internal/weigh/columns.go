@@ -28,3 +28,8 @@ func ColumnSums(m Matrix, f func(float64) float64) ([]float64, error) {
 	}
 	return sums, processes.Sum(processes.Of(m), sums)
 }
+
+// Popularity counts each column's positive entries, in all processes. A negative one is a dislike.
+func Popularity(m Matrix) ([]float64, error) {
+	return ColumnSums(m, func(v float64) float64 { return present(max(v, 0)) })
+}

@@ -48,7 +48,12 @@ func (r Rule) RowDivisor(values []float64) float64 {
 	if r.rowPower == 0 {
 		return 1
 	}
-	return math.Pow(max(1, float64(floats.Count(func(v float64) bool { return v != 0 }, values))), r.rowPower)
+	return math.Pow(max(1, float64(Entries(values))), r.rowPower)
+}
+
+// Entries counts the values that are not zero.
+func Entries(values []float64) int {
+	return floats.Count(func(v float64) bool { return v != 0 }, values)
 }
 
 // Row weights one row in place, with no checks, and returns its RowDivisor.

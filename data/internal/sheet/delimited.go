@@ -30,6 +30,11 @@ type Splitter struct {
 	Delimiter string
 	Quoting   Quoting
 	OneLine   bool // no cell goes on past the end of its line
+	// Blank has texts that stand for an empty cell, in any letter case.
+	Blank      []string
+	KeepsEmpty bool // records with only empty cells are visited too
+	// OnRecord, if not nil, sees every record before its cells are trimmed or made blank.
+	OnRecord func(Record)
 	// Joined counts the lines that went on with a quoted cell. Strays counts those whose opening quote mark was taken for text.
 	Joined, Strays Tally
 
@@ -76,20 +81,33 @@ func (s *Splitter) Each(text io.Reader, visit func(Record) error) error {
 		} else {
 			s.ahead = s.ahead[used:]
 		}
-		for i, cell := range cells {
-			if cell != "" && (cell[0]-'!' > '~'-'!' || cell[len(cell)-1]-'!' > '~'-'!') {
-				cells[i] = strings.Trim(strings.TrimSpace(cell), "\x1a\ufeff")
-			}
+		if s.OnRecord != nil {
+			s.OnRecord(r)
 		}
-		if r.Filled() == 0 {
+		s.tidy(cells)
+		if r.Filled() > 0 {
+			s.width = len(cells)
+		} else if !s.KeepsEmpty {
 			continue
 		}
-		s.width = len(cells)
 		if err := visit(r); err != nil {
 			return fmt.Errorf("line %d: %w", r.Line, err)
 		}
 	}
 	return s.lines.Err()
+}
+
+func (s *Splitter) tidy(cells []string) {
+	for i, cell := range cells {
+		if cell != "" && (cell[0]-'!' > '~'-'!' || cell[len(cell)-1]-'!' > '~'-'!') {
+			cells[i] = strings.Trim(strings.TrimSpace(cell), "\x1a\ufeff")
+		}
+		for _, blank := range s.Blank {
+			if strings.EqualFold(cells[i], blank) {
+				cells[i] = ""
+			}
+		}
+	}
 }
 
 // peek reports whether there is a line i, counted from the next to be read.

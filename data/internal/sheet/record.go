@@ -47,13 +47,23 @@ func (r Record) Count(is func(string) bool) int {
 // Clone returns a record that outlives the visit to r.
 func (r Record) Clone() Record { return Record{r.Line, slices.Clone(r.Cells)} }
 
-// Find returns the places of the columns in a list such as `user,3,"a,b"`. Each is a name in the
+// List returns the items of a list such as `user,3,"a,b"`.
+func List(list string) []string {
+	if list == "" {
+		return nil
+	}
+	splitter := &Splitter{Delimiter: ","}
+	items, _ := splitter.cut(nil, list)
+	splitter.tidy(items)
+	return items
+}
+
+// Find returns the places of the columns in a List. Each is a name in the
 // header, in any letter case, or else a number from 1.
 func Find(list string, header []string, width int) ([]int, error) {
-	names, _ := (&Splitter{Delimiter: ","}).cut(nil, list)
+	names := List(list)
 	places := make([]int, len(names))
 	for i, name := range names {
-		name = strings.TrimSpace(name)
 		places[i] = slices.Index(header, name)
 		if places[i] < 0 {
 			places[i] = slices.IndexFunc(header, func(other string) bool { return strings.EqualFold(other, name) })

@@ -9,6 +9,7 @@
 //
 // An epoch alternates between the layers, and needs no rate: the decoder W has a closed form, and the
 // encoder C takes a few conjugate-gradient steps. Z = M'M + L is only ever applied, batch by batch.
+// After the last epoch a sparse, direct term may be added; see directFit.
 package denoising
 
 import (
@@ -81,6 +82,9 @@ func newOptimizer[T kernel.Float](ctx context.Context, r *stage.Run) (*optimizer
 	s, rank, size := r.Source, r.Plan.Rank, kernel.SizeOf[T]()
 	rows, err := r.BatchSize(batchSize*s.Processes.Size(), r.Need(size, float64(rank)*(float64(s.Cols)*float64(7*size+8*5)+8*8*float64(rank)), float64(rank*size)))
 	if err != nil {
+		return nil, err
+	}
+	if err := checkDirect(r, size); err != nil {
 		return nil, err
 	}
 	o := &optimizer[T]{run: r, scale: s.UnitScale()}
@@ -171,7 +175,13 @@ func (o *optimizer[T]) addGram(ctx context.Context, dst, w kernel.Dense[T]) erro
 // Batches is one, since each product needs the sum over all batches.
 func (o *optimizer[T]) Batches() int { return 1 }
 
-func (o *optimizer[T]) Close() { o.set.Close() }
+// Close also lets go of the room for the steps, which is more than Fitted needs.
+func (o *optimizer[T]) Close() {
+	o.set.Close()
+	for _, m := range []*kernel.Dense[T]{&o.residual, &o.direction, &o.bent, &o.spare, &o.codes} {
+		*m = kernel.Dense[T]{}
+	}
+}
 
 // Step ends with the decoder, which is then the best for the encoder.
 func (o *optimizer[T]) Step(ctx context.Context, _, _ int) error {
@@ -194,13 +204,19 @@ func (o *optimizer[T]) EndEpoch(context.Context, int) (stage.Status, error) {
 }
 
 func (o *optimizer[T]) Fitted(ctx context.Context) (stage.Fitted, error) {
-	w := measure.Weights{Encoder: kernel.Convert[float64](o.encoder), Basis: kernel.Convert[float64](o.basis)}
-	f, err := measure.Standardize(ctx, o.run.Source, w, w, true, w.Basis.Cols)
+	basis, direct, err := o.fitDirect()
 	if err != nil {
 		return stage.Fitted{}, err
 	}
-	f.Error, err = measure.Error(ctx, o.run.Source, f.Weights)
-	return o.run.Plan.Linear(f), err
+	w := measure.Weights{Encoder: kernel.Convert[float64](o.encoder), Basis: basis}
+	factors, err := measure.Standardize(ctx, o.run.Source, w, w, true, w.Basis.Cols)
+	if err != nil {
+		return stage.Fitted{}, err
+	}
+	f := o.run.Plan.Linear(factors)
+	f.Network.Direct = direct
+	f.Error, err = f.Network.SquaredError(ctx, o.run.Source)
+	return f, err
 }
 
 func (o *optimizer[T]) Save(f *safetensors.File) {

@@ -1,12 +1,10 @@
 package observed
 
 import (
-	"cmp"
 	"math"
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
 	"github.com/lowrank-go/lowrank/internal/network"
@@ -16,70 +14,12 @@ import (
 // leastNoise keeps the solves well posed where the known cells are fitted exactly.
 const leastNoise = 1e-12
 
-// standardUnits bring the known values to a mean of 0 and a variance of 1.
-type standardUnits struct {
-	means, scales, counts []float64
-	low, high             float64
-}
-
-// measureColumns gives each column of a table its own units, since one may be in grams and the next
-// in metres. The columns of a sparse matrix have too few cells for that, and share theirs.
-func measureColumns(m *data.Matrix) (standardUnits, error) {
-	const tableShare, boundShare = 0.2, 0.005
-	rows, columns := m.Dims()
-	u := standardUnits{make([]float64, columns), make([]float64, columns), make([]float64, columns), math.Inf(1), math.Inf(-1)}
-	known := float64(m.NonZeros())
-	err := m.EachRow(func(_ int, index []int32, values []float64) {
-		for p, j := range index {
-			u.counts[j]++
-			u.means[j] += values[p]
-			u.low, u.high = min(u.low, values[p]), max(u.high, values[p])
-		}
-	})
-	mean, own := floats.Sum(u.means)/known, known > tableShare*float64(rows)*float64(columns)
-	for j, count := range u.counts {
-		u.means[j] /= count
-		if !own || count == 0 {
-			u.means[j] = mean
-		}
-	}
-	var atLow, atHigh float64
-	err = cmp.Or(err, m.EachRow(func(_ int, index []int32, values []float64) {
-		for p, j := range index {
-			u.scales[j] += math.Pow(values[p]-u.means[j], 2)
-			if values[p] == u.low {
-				atLow++
-			}
-			if values[p] == u.high {
-				atHigh++
-			}
-		}
-	}))
-	pooled := cmp.Or(math.Sqrt(floats.Sum(u.scales)/known), math.Abs(mean)*1e-9, 1e-9)
-	for j, count := range u.counts {
-		switch spread := math.Sqrt(u.scales[j] / count); {
-		case !own || count < 5:
-			u.scales[j] = pooled
-		default: // a column of one value stays at it
-			u.scales[j] = max(spread, 1e-9*cmp.Or(math.Abs(u.means[j]), pooled))
-		}
-	}
-	// A least or greatest value is a bound of the scale only if many cells have it.
-	if atLow < max(3, boundShare*known) {
-		u.low = math.Inf(-1)
-	}
-	if atHigh < max(3, boundShare*known) {
-		u.high = math.Inf(1)
-	}
-	return u, err
-}
-
 // publish makes the network in the matrix's units. It is a new one, since a monitor may hold the last.
 func (o *optimizer) publish() {
 	k, columns := o.rank, len(o.noise)
 	n := network.Solved{
 		Loadings: o.weights.Clone(), Variances: o.variances.Clone(), Offsets: make([]float64, columns), Noise: make([]float64, columns),
-		Low: o.units.low, High: o.units.high,
+		Low: o.units.low, High: o.units.high, Lows: o.units.lows, Highs: o.units.highs,
 	}
 	for j, scale := range o.units.scales {
 		loadings, variances := n.Loadings.Row(j), n.Variances.Row(j)
@@ -89,6 +29,22 @@ func (o *optimizer) publish() {
 		floats.Scale(scale*scale, variances)
 	}
 	o.network = n
+}
+
+// withBiasInCode turns the units and the rows' bias to their principal axes, of which the weakest takes the bias's place.
+// The predictions stay, and the code has the rows' level, which in a table is often its main direction.
+func (o *optimizer) withBiasInCode() network.Solved {
+	n := o.network
+	standard := o.weights.Clone()
+	for j := range standard.Rows {
+		standard.Row(j)[o.rank] = o.state.RowBias
+	}
+	_, turn := linalg.Eigen(kernel.Gram(standard), standard.Cols)
+	turn.ScaleColumns(linalg.Signs(kernel.Mul(standard, turn)))
+	n.Loadings = kernel.Mul(n.Loadings, turn)
+	floats.Mul(turn.Data, turn.Data)
+	n.Variances = kernel.Mul(n.Variances, turn)
+	return n
 }
 
 // unpack fills the lower triangle of a from the start of some moments.

@@ -5,7 +5,7 @@
 // uncertainty, and the noise and the priors are estimated as it goes. network.Solved has the model.
 //
 // Each batch solves for its rows' codes and adds their moments to its columns' sums. After the last,
-// each column solves for its loadings. Columns are held in standard units: see columns.go.
+// each column solves for its loadings. Columns are held in standard units: see units.go.
 package observed
 
 import (
@@ -188,6 +188,9 @@ func (o *optimizer) EndEpoch(_ context.Context, epoch int) (stage.Status, error)
 // Fitted measures the error on the known cells.
 func (o *optimizer) Fitted(ctx context.Context) (f stage.Fitted, err error) {
 	n, k := o.network, o.rank
+	if !o.units.pooled {
+		n = o.withBiasInCode()
+	}
 	f.Basis = n.Loadings.ColRange(0, k)
 	f.Network = &network.Network{Description: o.run.Plan.Network, Loss: o.run.Plan.Loss, Columns: len(o.noise), Rank: k, Solved: &n}
 	codeGram := kernel.NewDense[float64](k, k)

@@ -1,0 +1,120 @@
+package recommend
+
+import "slices"
+
+const (
+	// toll is the share that a step has to gain. Less is within what another split or a later week would change,
+	// and staying with the middling setting keeps the choice steady.
+	toll = 0.0075
+	// costlyRank is the least at which a trial takes too long for the other settings to be turned there.
+	costlyRank = 256
+)
+
+// search looks for the best position of a space, with few trials at high ranks.
+type search struct {
+	*space
+	measure func(position) (Score, error)
+	scores  map[position]Score
+	walked  map[[2]int]bool // dimensions, by the step of the rank
+	err     error           // after which every trial scores nothing
+}
+
+func newSearch(space *space, measure func(position) (Score, error)) *search {
+	return &search{space: space, measure: measure, scores: map[position]Score{}, walked: map[[2]int]bool{}}
+}
+
+func (s *search) run() (position, error) {
+	if len(s.ranks) < 2 {
+		return s.climb(s.start), s.err
+	}
+	// The column power says which columns the units are spent on, so it waits for the rank.
+	p := s.scanRanks(s.sweep(s.start, byColumnPower))
+	if s.ranks[p[byRank]] < costlyRank {
+		return s.climb(p), s.err
+	}
+	cheaper, turned := p, p
+	cheaper[byRank], _ = slices.BinarySearch(s.ranks, costlyRank/2)
+	turned[byColumnPower] = s.walk(cheaper, byColumnPower)[byColumnPower]
+	return s.better(p, turned), s.err
+}
+
+// climb goes over all dimensions, and again while any has moved.
+func (s *search) climb(p position) position {
+	const mostSweeps = 3
+	for range mostSweeps {
+		before := p
+		p = s.sweep(p, dimensions)
+		if p == before || s.settings(p).Rank >= costlyRank {
+			break
+		}
+	}
+	return p
+}
+
+// merit tries a position, unless that has been done.
+func (s *search) merit(p position) float64 {
+	if _, tried := s.scores[p]; !tried && s.err == nil {
+		s.scores[p], s.err = s.measure(p)
+	}
+	return s.scores[p].merit()
+}
+
+func (s *search) gains(from, to position) bool { return s.merit(from)*(1+toll) < s.merit(to) }
+
+// sweep walks along each dimension before that one.
+func (s *search) sweep(p position, end int) position {
+	s.merit(p)
+	for dimension := range end {
+		// Once at each rank is enough, but for the penalty, which answers to all the others.
+		if walk := [2]int{dimension, p[byRank]}; !s.walked[walk] || dimension == byPenalty {
+			s.walked[walk] = true
+			p = s.walk(p, dimension)
+		}
+	}
+	return p
+}
+
+// walk goes up a dimension while the merit rises, or else down. It stays unless the whole way pays the toll.
+func (s *search) walk(from position, dimension int) position {
+	const rise = 1 + toll/4
+	p := from
+	for _, direction := range []int{1, -1} {
+		for next := p; ; p = next {
+			next[dimension] += direction
+			if next[dimension] < 0 || next[dimension] >= len(s.steps[dimension]) || s.merit(p)*rise >= s.merit(next) {
+				break
+			}
+		}
+		if p != from {
+			break
+		}
+	}
+	return s.better(from, p)
+}
+
+// scanRanks takes long strides, since near ranks differ little. A direct term may do best alone, at the least rank.
+// Where it does about as well as with a few units, the merit may dip before it rises, so that all ranks are worth a look.
+func (s *search) scanRanks(from position) position {
+	const stride, dip = 2, 0.01
+	best, alone := from, from
+	if s.settings(from).Neighbors > 0 {
+		alone[byRank] = 0
+	}
+	mayDip := alone != from && s.merit(alone) > s.merit(from)*(1-dip)
+	for p := from; p[byRank] < len(s.ranks)-1; {
+		before := p
+		p[byRank] = min(p[byRank]+stride, len(s.ranks)-1)
+		best = s.better(best, p)
+		if !mayDip && !s.gains(before, p) {
+			break
+		}
+	}
+	return s.better(best, alone)
+}
+
+func (s *search) better(held, other position) position {
+	if s.gains(held, other) {
+		return other
+	}
+	return held
+}

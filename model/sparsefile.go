@@ -1,0 +1,52 @@
+package model
+
+import (
+	"fmt"
+
+	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/internal/safetensors"
+)
+
+// A sparse matrix is three tensors: the number of entries in each row, and then their columns and their values, row by row.
+const countsSuffix, columnsSuffix, valuesSuffix = ".counts", ".columns", ".values"
+
+// putSparse saves m, unless it is nil.
+func putSparse(f *safetensors.File, name string, m *data.Matrix) error {
+	if m == nil {
+		return nil
+	}
+	rows, _ := m.Dims()
+	counts, index, stored := make([]int32, rows), make([]int32, 0, m.NonZeros()), make([]float64, 0, m.NonZeros())
+	err := m.EachRow(func(i int, columns []int32, values []float64) {
+		for p, value := range values {
+			if value != 0 {
+				counts[i]++
+				index, stored = append(index, columns[p]), append(stored, value)
+			}
+		}
+	})
+	safetensors.PutIndices(f, name+countsSuffix, counts)
+	safetensors.PutIndices(f, name+columnsSuffix, index)
+	safetensors.PutVector(f, name+valuesSuffix, stored)
+	return err
+}
+
+// getSparse returns nil if the file has no such matrix.
+func getSparse(f *safetensors.File, name string, columns int) (*data.Matrix, error) {
+	counts := safetensors.GetIndices(f, name+countsSuffix)
+	if counts == nil {
+		return nil, nil
+	}
+	b := data.Block{
+		Rows: len(counts), Columns: columns, Start: make([]int, len(counts)+1),
+		Index: safetensors.GetIndices(f, name+columnsSuffix), Values: safetensors.GetVector(f, name+valuesSuffix),
+	}
+	for i, count := range counts {
+		b.Start[i+1] = b.Start[i] + int(count)
+	}
+	m, err := data.New(b)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return m, nil
+}
