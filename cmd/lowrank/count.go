@@ -39,7 +39,7 @@ func (a *app) count() *cobra.Command {
 		Example: `  lowrank count texts/ --context document --output counts.npz
   lowrank count texts/ --context window --window 2 --min-count 5 --output pairs.npz
   lowrank compare pairs.npz --weight ppmi
-  lowrank count novel.txt --tokens jieba --output words.txt`,
+  lowrank count novel.txt --tokens jieba-known --output words.txt`,
 		Args: operands(1, -1),
 	}, c.run)
 	requireOutput(command, &c.output, ".npz, .mtx, .csv, .tsv or .npy, or a dictionary as .txt or .dict")

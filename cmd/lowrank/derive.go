@@ -48,7 +48,7 @@ not as unknown. INPUT defaults to jieba. A dictionary defaults to --weight binar
 and with --loss denoising to rank 96 and powers of -0.25.`,
 		Example: `  lowrank derive
   lowrank derive --loss denoising --top 1000 --output words.csv
-  lowrank count novel.txt --tokens jieba --output words.txt && lowrank derive words.txt
+  lowrank count novel.txt --tokens jieba-known --output words.txt && lowrank derive words.txt --loss denoising
   lowrank derive --row 龙
   lowrank derive ratings.csv --weight binary --rank 4,16,64 --holdout 0.2`,
 		Args: operands(0, 1),
@@ -129,7 +129,7 @@ func (c *deriveCommand) run(ctx context.Context, arguments []string) (err error)
 
 // readWords reads INPUT, and knows what users give in place of a dictionary.
 func (c *deriveCommand) readWords(ctx context.Context, name string) (*data.Matrix, format.Info, error) {
-	const route = "of running text, `lowrank count FILE --tokens jieba --output words.txt` makes a dictionary"
+	const route = "of running text, `lowrank count FILE --tokens jieba-known --output words.txt` makes a dictionary"
 	m, info, err := c.read(ctx, c.input, name)
 	if _, notMatrix := format.ForPath(name); notMatrix != nil && errors.Is(err, format.ErrContents) {
 		return nil, info, fmt.Errorf("%w; %s", err, route)

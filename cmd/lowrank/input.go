@@ -8,13 +8,14 @@ import (
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/data/format"
 	"github.com/lowrank-go/lowrank/data/jieba"
+	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
 )
 
 var (
 	builtIn = map[string]float64{"jieba": jieba.Full, "jieba-small": jieba.Small}
 	// fileFlags say how a matrix file is laid out.
-	fileFlags = []string{"format", "encoding", "delimiter", "decimal", "header", "row-labels", "quotes", "columns", "drop", "skip", "comment", "strict", "missing", "row-names", "column-names"}
+	fileFlags = []string{"format", "encoding", "delimiter", "decimal", "header", "row-labels", "quotes", "columns", "drop", "skip", "comment", "strict", "missing", "array", "row-names", "column-names"}
 )
 
 // input is the flags that say how a matrix is read.
@@ -31,8 +32,8 @@ func encodingFlag(flags *pflag.FlagSet, target *string) {
 func (in *input) register(flags *pflag.FlagSet) { matrixFlags.add(flags, in.addFlags) }
 
 func (in *input) addFlags(flags *pflag.FlagSet) {
-	flags.Var(oneOf(&in.Format, format.MatrixMarket, format.NPZ, format.NPY, format.IDX, format.Parquet, format.Table, format.Triplets, format.SVMLight, format.Vectors, format.Dictionary),
-		"format", "mtx, npz, npy, idx, parquet, table, triplets, svmlight, vectors or dictionary (default by contents)")
+	flags.Var(oneOf(&in.Format, format.Formats()...), "format", label.Alternatives(format.Formats())+" (default by contents)")
+	flags.StringVar(&in.Array, "array", "", "the `name` of an array in an .npz file, or of a column of lists in a Parquet file")
 	encodingFlag(flags, &in.Encoding)
 	flags.StringVar(&in.Delimiter, "delimiter", "", "between the cells of a table or triplets: a character, tab, space or ::")
 	flags.Var(oneOf(&in.decimal, "point", "comma"), "decimal", "the decimal mark: point or comma")
@@ -68,11 +69,11 @@ func (in input) options() format.Options {
 	return options
 }
 
-// forTest returns how a test file is read. One beside triplets is triplets too; any other is told by its contents.
+// forTest returns how a test file is read. One beside triplets or lists has that format too; any other is told by its contents.
 func (in input) forTest(read format.Info) input {
-	if read.Format != format.Triplets {
+	if read.Format != format.Triplets && read.Format != format.Lists {
 		return input{Options: format.Options{Encoding: in.Encoding, Transpose: in.Transpose, MinCount: in.MinCount, Partial: in.Partial, Missing: in.Missing}}
 	}
-	in.Format = format.Triplets
+	in.Format = read.Format
 	return in
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"runtime/debug"
 	"slices"
 
@@ -20,11 +19,8 @@ import (
 	"github.com/lowrank-go/lowrank/model"
 )
 
-// read loads a built-in matrix or one file. The caller closes the matrix.
+// read loads a built-in matrix or one file or folder. The caller closes the matrix.
 func (a *app) read(ctx context.Context, in input, name string) (*data.Matrix, format.Info, error) {
-	if info, err := os.Stat(name); err == nil && info.IsDir() && builtIn[name] == 0 {
-		return format.Read(name, nil) // which says why it cannot
-	}
 	return a.readShards(ctx, in, []string{name})
 }
 

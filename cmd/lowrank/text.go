@@ -31,8 +31,8 @@ type corpusFacts struct {
 }
 
 func tokensFlag(flags *pflag.FlagSet, target *corpus.Tokens) {
-	flags.Var(oneOf(target, corpus.Words, corpus.Whitespace, corpus.Chars, corpus.Jieba), "tokens",
-		"words (lower case, no punctuation), whitespace (as written), chars, or jieba for Chinese (default words)")
+	flags.Var(oneOf(target, corpus.Words, corpus.Whitespace, corpus.Chars, corpus.Jieba, corpus.JiebaKnown), "tokens",
+		"words (lower case, no punctuation), whitespace (as written), chars, or for Chinese jieba, or jieba-known, which guesses no word (default words)")
 }
 
 func (o *textInput) register(flags *pflag.FlagSet) { textFlags.add(flags, o.addFlags) }

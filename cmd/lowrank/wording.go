@@ -16,7 +16,6 @@ var (
 	}
 	commandNames = strings.NewReplacer(
 		"train.Embed with LSA", "`lowrank embed --method lsa --output FILE.safetensors`",
-		"experiments.Derive ranks", "`lowrank derive` ranks",
 		"Options.Partial", "`lowrank predict` or --loss observed",
 		"package corpus", "`lowrank count`",
 		"Checkpoint.Resume", "`lowrank train --resume`",

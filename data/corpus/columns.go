@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -54,18 +55,26 @@ func (r *reader) readParquet(ctx context.Context, file, plain io.Reader) error {
 	if err != nil {
 		return err
 	}
-	table, err := sheet.OpenParquet(whole, size)
+	table, err := sheet.OpenParquet(whole, size, pathOf(file))
 	if err != nil {
 		return err
 	}
 	if r.options.TextColumn == "" {
-		return fault.Mark(errBinary, fault.Settingf("this is a Parquet file; name one of its columns %.40q with Options.TextColumn", table.Names))
+		return fault.Mark(errBinary, fault.Settingf("this is a Parquet file; name one of its columns %.40q with Options.TextColumn", table.Names()))
 	}
-	places, err := r.places(table.Names, len(table.Names))
+	places, err := r.places(table.Names(), len(table.Names()))
 	if err != nil {
 		return err
 	}
 	return table.Each(places, func(row sheet.Record) error { return r.addRow(ctx, row, places) })
+}
+
+// pathOf is empty for a stream.
+func pathOf(r io.Reader) string {
+	if file, ok := r.(*os.File); ok {
+		return file.Name()
+	}
+	return ""
 }
 
 var isJSON = regexp.MustCompile(`^\s*\[?\s*\{\s*"`).Match

@@ -141,3 +141,31 @@ func TestColourCodesAreNoted(t *testing.T) {
 		}
 	}
 }
+
+// The tokens are those of Python's jieba 0.42.1, in lower case and without punctuation; but it spells out words such as café.
+func TestLatinWordsInChineseText(t *testing.T) {
+	for _, c := range []struct {
+		options    Options
+		text, want string
+	}{
+		{Options{Tokens: Jieba}, "Tesla股价上涨 web超时 Linux光盘", "tesla 股价 上涨 web 超时 linux 光盘"},
+		{Options{Tokens: Jieba}, "Python3.11发布 我用C++和C#，A股涨了3.5%", "python3.11 发布 我用 c++ 和 c# a股 涨 了 3.5%"},
+		{Options{Tokens: Jieba}, "喝café咖啡", "喝 café 咖啡"},
+		{Options{Tokens: JiebaKnown}, "我用Linux光盘", "我 用 linux 光盘"},
+		{Options{Tokens: Jieba, Dictionary: []string{"QX-7 100 n", "创新办 brand"}}, "创新办有三台QX-7水泵", "创新办 有 三台 qx-7 水泵"},
+	} {
+		if got := strings.Join(Must(c.options.Split(c.text)), " "); got != c.want {
+			t.Errorf("got %q, want %q", got, c.want)
+		}
+	}
+}
+
+func FuzzChinese(f *testing.F) {
+	f.Add("Tesla股价caféC++ 3.5%", "创新办 brand")
+	f.Fuzz(func(t *testing.T, text, entry string) {
+		tokens, err := (&Options{Tokens: Jieba, Dictionary: []string{entry}}).Split(text)
+		if err == nil && slices.Contains(tokens, "") {
+			t.Fatalf("an empty token in %q", tokens)
+		}
+	})
+}

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -83,7 +84,7 @@ func listFiles(root string, include []string) (files []string, err error) {
 			byPath, _ := filepath.Match(filepath.FromSlash(glob), below)
 			return byName || byPath
 		}
-		switch hidden := err == nil && path != top && strings.HasPrefix(entry.Name(), "."); {
+		switch hidden := err == nil && path != top && (strings.HasPrefix(entry.Name(), ".") || parquetSummary(entry.Name())); {
 		case hidden && entry.IsDir():
 			return fs.SkipDir
 		case err == nil && !hidden && !entry.IsDir() && (include == nil || slices.ContainsFunc(include, matches)):
@@ -96,3 +97,6 @@ func listFiles(root string, include []string) (files []string, err error) {
 	}
 	return files, err
 }
+
+// parquetSummary matches what Spark, Dask and pyarrow leave beside the parts of a data set.
+var parquetSummary = regexp.MustCompile(`^_(metadata|common_metadata|SUCCESS|temporary|(started|committed)_\d+)$`).MatchString

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -32,7 +33,7 @@ func (r *reader) readJSON(ctx context.Context, text io.Reader) error {
 			if !textfile.Valid(line) {
 				return fmt.Errorf("line %d: %w", row.Line, textfile.ErrEncoding)
 			}
-			if err := json.Unmarshal(line, &object); err != nil {
+			if err := json.Unmarshal(withoutNaN(line), &object); err != nil {
 				return fmt.Errorf("line %d is not one JSON object (%w); save the file as JSON Lines, with an object a line", row.Line, err)
 			}
 			if keys == nil {
@@ -61,6 +62,21 @@ func (r *reader) readJSON(ctx context.Context, text io.Reader) error {
 		r.note("%s: a text's key is missing in %s", r.names[len(r.names)-1], short)
 	}
 	return err
+}
+
+var stringOrNaN = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|NaN|-?Infinity`)
+
+// withoutNaN puts null for the NaN and Infinity that Python writes, and that JSON lacks.
+func withoutNaN(line []byte) []byte {
+	if !bytes.Contains(line, []byte("NaN")) && !bytes.Contains(line, []byte("Infinity")) {
+		return line
+	}
+	return stringOrNaN.ReplaceAllFunc(line, func(found []byte) []byte {
+		if found[0] == '"' {
+			return found
+		}
+		return []byte("null")
+	})
 }
 
 func noKey(name string, keys []string) error {

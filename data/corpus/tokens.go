@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"regexp"
 	"slices"
-	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -25,7 +23,9 @@ const (
 	Words      Tokens = "words" // segmented Chinese words stay whole
 	Whitespace Tokens = "whitespace"
 	Chars      Tokens = "chars"
-	Jieba      Tokens = "jieba" // Words, with Chinese segmented
+	Jieba      Tokens = "jieba" // as Python's jieba cuts Chinese, and the Latin letters and digits in it
+	// JiebaKnown is Jieba without its guesses at names and other words that its dictionary lacks.
+	JiebaKnown Tokens = "jieba-known"
 )
 
 // Split returns the tokens of a text.
@@ -37,7 +37,7 @@ func (t Tokens) Split(text string) []string {
 	return tokens
 }
 
-var allTokens = []Tokens{"", Words, Whitespace, Chars, Jieba}
+var allTokens = []Tokens{"", Words, Whitespace, Chars, Jieba, JiebaKnown}
 
 // Split returns the tokens that a corpus would have of the text, by Tokens, Dictionary and StopWords.
 func (o *Options) Split(text string) (tokens []string, err error) {
@@ -55,24 +55,24 @@ func (o *Options) Split(text string) (tokens []string, err error) {
 
 // cutter is a way to cut, made ready.
 type cutter struct {
-	way     Tokens
-	segment func(string) []string
-	stop    map[string]bool
+	way       Tokens
+	segmenter *lexicon.Segmenter // for Chinese
+	stop      map[string]bool
 }
-
-var plainSegmenter = sync.OnceValues(func() (func(string) []string, error) { return lexicon.Segmenter() })
 
 func newCutter(o *Options) (c cutter, err error) {
 	c = cutter{way: o.Tokens, stop: map[string]bool{}}
 	switch {
 	case !slices.Contains(allTokens, o.Tokens):
-		return c, fault.Settingf("unknown tokens %q; use words, whitespace, chars or jieba", o.Tokens)
-	case o.Tokens != Jieba && o.Dictionary != nil:
-		return c, fault.Settingf("Options.Dictionary needs Options.Tokens=jieba")
+		return c, fault.Settingf("unknown tokens %q; use words, whitespace, chars, jieba or jieba-known", o.Tokens)
+	case o.Tokens == Jieba || o.Tokens == JiebaKnown:
+		entries := make([]string, len(o.Dictionary))
+		for i, entry := range o.Dictionary {
+			entries[i] = string(normalize([]byte(entry)))
+		}
+		c.segmenter, err = lexicon.NewSegmenter(o.Tokens == Jieba, entries...)
 	case o.Dictionary != nil:
-		c.segment, err = lexicon.Segmenter(strings.Split(string(fold([]byte(strings.Join(o.Dictionary, "\n")))), "\n")...)
-	case o.Tokens == Jieba:
-		c.segment, err = plainSegmenter()
+		return c, fault.Settingf("Options.Dictionary needs Options.Tokens=jieba")
 	}
 	for _, word := range o.StopWords {
 		if o.Tokens != Whitespace {
@@ -87,6 +87,8 @@ func newCutter(o *Options) (c cutter, err error) {
 func (c cutter) each(text []byte, visit func(token []byte)) {
 	for field := range bytes.FieldsSeq(text) {
 		switch {
+		case c.segmenter != nil:
+			c.eachSegment(normalize(field), visit)
 		case c.way == Whitespace, c.way != Chars && plain(field):
 			visit(field)
 		case c.way == Chars:
@@ -95,24 +97,54 @@ func (c cutter) each(text []byte, visit func(token []byte)) {
 					visit(characters.Value())
 				}
 			}
-		case c.way == Jieba:
-			eachWord(fold(field), func(run []byte) { c.eachSegment(run, visit) })
 		default:
 			eachWord(fold(field), visit)
 		}
 	}
 }
 
-func (c cutter) eachSegment(run []byte, visit func([]byte)) {
-	if !bytes.ContainsFunc(run, func(c rune) bool { return unicode.Is(unicode.Han, c) }) {
-		visit(run)
-		return
-	}
-	for _, word := range c.segment(string(run)) {
-		if wordLike([]byte(word)) {
-			visit([]byte(word))
+// eachSegment cuts a field in the letter case that it has, since the dictionary knows A股 and not the end of Tesla股价.
+// A word with letters of another alphabet stays whole, where jieba would spell it out.
+func (c cutter) eachSegment(field []byte, visit func([]byte)) {
+	for len(field) > 0 {
+		first, size := utf8.DecodeRune(field)
+		end, foreign := runLength(field, lexicon.InBlock), runLength(field, isAlphabetic)
+		switch {
+		case bytes.ContainsFunc(field[:foreign], func(c rune) bool { return c >= utf8.RuneSelf }):
+			end = foreign
+			eachWord(lower(field[:end]), visit)
+		case end > 0:
+			end = beforeForeignWord(field, end)
+			c.segmenter.Each(string(field[:end]), func(word string) {
+				if token := bytes.ToLower([]byte(word)); wordLike(token) {
+					visit(token)
+				}
+			})
+		default:
+			end = size
+			if unicode.IsLetter(first) || unicode.IsNumber(first) {
+				visit(field[:end])
+			}
 		}
+		field = field[end:]
 	}
+}
+
+func isAlphabetic(c rune) bool {
+	return (unicode.IsLetter(c) || unicode.IsMark(c)) && !unicode.Is(unicode.Han, c)
+}
+
+// runLength is the number of first bytes whose characters pass the test.
+func runLength(text []byte, is func(rune) bool) int {
+	return len(text) - len(bytes.TrimLeftFunc(text, is))
+}
+
+// beforeForeignWord moves the end of a block back over any letters that start a word such as café.
+func beforeForeignWord(field []byte, end int) int {
+	if next, _ := utf8.DecodeRune(field[end:]); !isAlphabetic(next) {
+		return end
+	}
+	return len(bytes.TrimRightFunc(field[:end], isAlphabetic))
 }
 
 func plain(field []byte) bool {
@@ -124,16 +156,22 @@ func plain(field []byte) bool {
 	return true
 }
 
-func fold(field []byte) []byte {
-	folded := bytes.Map(func(c rune) rune {
+func fold(field []byte) []byte { return lower(normalize(field)) }
+
+func normalize(field []byte) []byte {
+	return bytes.Map(func(c rune) rune {
 		switch {
 		case c == '’':
 			return '\''
 		case c == '\u00ad', c == '\ufeff', c == '\u2060', unicode.Is(unicode.Bidi_Control, c): // none is seen, or changes a word
 			return -1
 		}
-		return unicode.ToLower(c)
+		return c
 	}, norm.NFKC.Bytes(field))
+}
+
+func lower(field []byte) []byte {
+	folded := bytes.ToLower(field)
 	if bytes.ContainsRune(folded, 'σ') { // Greek has one capital for two small sigmas, of which ς ends a word
 		return finalSigma.ReplaceAll(folded, []byte("${1}ς$2"))
 	}

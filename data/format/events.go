@@ -3,7 +3,7 @@ package format
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"errors"
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
@@ -21,30 +21,37 @@ func ReadEvents(ctx context.Context, paths []string, options *Options) (m *data.
 	if o.MemoryLimit > 0 || o.Partial {
 		return nil, info, fault.Settingf("events are read into memory, and an absent one is not unknown")
 	}
-	files, notes, err := listShards(paths, nil)
+	files, notes, err := listShards(paths, nil, o.Format)
 	if err != nil {
 		return nil, info, err
 	}
 	var parts []*data.Matrix
+	var shards []shard
 	for _, file := range files {
 		p := newParser(&o)
 		p.events = true
 		part, read, err := p.readFile(ctx, file.Path)
+		if errors.Is(err, errNoRows) {
+			continue
+		}
 		if err != nil {
 			return nil, info, err
 		}
-		parts, notes = append(parts, part), append(notes, read.Notes...)
+		parts, shards = append(parts, part), append(shards, shard{Path: file.Path, Format: read.Format, Notes: read.Notes})
 		if len(parts) == 1 {
 			info = read
 		}
-		if info.Format == Triplets { // a short day's file shows too little to be told by itself
+		if info.Format == Triplets && !info.parquet { // a short day's file shows too little to be told by itself
 			o.Format = Triplets
 		}
 	}
-	info.Notes = notes
+	if parts == nil {
+		return nil, info, fault.Errorf(ErrContents, "%s: %w", paths[0], errNoRows)
+	}
+	info.Notes = append(notes, mergeNotes(shards)...)
 	seen := parts[0]
 	if len(parts) > 1 {
-		if seen, err = mergeRows(parts, files, o.Repeats, &info); err != nil {
+		if seen, err = mergeRows(parts, shards, o.Repeats, &info); err != nil {
 			return nil, info, err
 		}
 	}
@@ -60,7 +67,7 @@ func ReadEvents(ctx context.Context, paths []string, options *Options) (m *data.
 	return m, info, nil
 }
 
-// readFile starts each note with the file's name, and gives up when the context ends.
+// readFile gives up when the context ends.
 func (p *parser) readFile(ctx context.Context, path string) (*data.Matrix, Info, error) {
 	var m *data.Matrix
 	var info Info
@@ -71,14 +78,11 @@ func (p *parser) readFile(ctx context.Context, path string) (*data.Matrix, Info,
 	if err != nil {
 		return nil, Info{}, err
 	}
-	for i, note := range info.Notes {
-		info.Notes[i] = textfile.Name(path) + ": " + note
-	}
 	return m, info, nil
 }
 
 // mergeRows returns a partial matrix, whose zeros are those that a partial part has.
-func mergeRows(parts []*data.Matrix, files []shardFile, repeats data.Merge, info *Info) (*data.Matrix, error) {
+func mergeRows(parts []*data.Matrix, shards []shard, repeats data.Merge, info *Info) (*data.Matrix, error) {
 	b := data.NewBuilder(0)
 	b.MakePartial()
 	b.MergeBy(repeats)
@@ -92,7 +96,7 @@ func mergeRows(parts []*data.Matrix, files []shardFile, repeats data.Merge, info
 			}
 		}
 		if n > 0 && len(sides[1].labels)-known == len(places[1]) {
-			info.Notes = append(info.Notes, textfile.Name(files[n].Path)+": none of its columns is in the files before it")
+			info.Notes = append(info.Notes, textfile.Name(shards[n].Path)+": none of its columns is in the files before it")
 		}
 		err := part.EachRow(func(i int, columns []int32, values []float64) {
 			for p, j := range columns {
@@ -113,7 +117,7 @@ func mergeRows(parts []*data.Matrix, files []shardFile, repeats data.Merge, info
 		return nil, err
 	}
 	if b.Repeats() > 0 {
-		info.Notes = append(info.Notes, fmt.Sprintf("cells that are in several files %s (%d extra entries)", merged(repeats), b.Repeats()))
+		info.Notes = append(info.Notes, repeatsInFiles(repeats, b.Repeats()))
 	}
 	return m.WithLabels(rowLabels, columnLabels)
 }

@@ -7,6 +7,7 @@ import (
 	"log"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"gonum.org/v1/gonum/mat"
@@ -81,4 +82,18 @@ func ExampleReadClasses() {
 	check(err)
 	fmt.Println(classes)
 	// Output: [coffee coffee coffee tea tea tea]
+}
+
+// Files of events are merged by their rows' labels, in any of the Formats.
+func ExampleReadEvents() {
+	const cases = "testdata/cases/"
+	x, info, err := format.ReadEvents(context.Background(), []string{cases + "overlap.train.csv", cases + "overlap.new-only.csv"}, nil)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(x.Dims())
+	fmt.Println(info.Format, slices.Contains(format.Formats(), info.Format))
+	// Output:
+	// 40 16
+	// triplets true
 }

@@ -44,7 +44,7 @@ func (p *parser) names(path, side string, labels []string, count, otherCount int
 	switch {
 	case err != nil:
 		return nil, err
-	case p.info.Format == Triplets || p.info.Format == SVMLight && labels != nil:
+	case p.info.Format.namesCells() || p.info.Format == SVMLight && labels != nil:
 		return p.lookUp(path, side, labels, names)
 	case len(names) == count:
 		return names, p.keepAll(names)

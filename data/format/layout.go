@@ -68,6 +68,13 @@ func (p *parser) preamble(s cutSample, l *layout) string {
 	if mark := s.records[0].Cell(0); p.Comment == "" && mark != "" && strings.ContainsAny(mark[:1], "!%/*@") {
 		return wording.Sprintf("; if lines that start with %s are comments, add Options.Comment='%[1]s'", mark[:1])
 	}
+	lengths := map[int]bool{}
+	for _, r := range s.records {
+		lengths[r.Filled()] = true
+	}
+	if last := l.body[len(l.body)/2:]; len(lengths) > 2 && slices.ContainsFunc(last, func(r record) bool { return len(r.Cells) != l.width }) {
+		return wording.Sprintf("; if each line is a row's label and then its columns' labels, use Options.Format=lists")
+	}
 	if whole := slices.IndexFunc(l.body, func(r record) bool { return len(r.Cells) == l.width }); whole > 0 && l.header == nil {
 		return wording.Sprintf("; if the first %d lines are not values, add Options.Skip=%[1]d", l.body[whole].Line-1)
 	}

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
 	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
 )
@@ -111,16 +112,8 @@ func (p *parser) npz(contents io.Reader) error {
 		return errors.New("this is a spreadsheet's own format (.xlsx or .ods); save the sheet as CSV")
 	case slices.ContainsFunc(z.File, func(f *zip.File) bool { return strings.HasSuffix(f.Name, ".pkl") }):
 		return errors.New("this is a pickle from PyTorch; save the tensor with numpy.save")
-	case len(z.File) == 1 && strings.HasSuffix(z.File[0].Name, ".npy"): // from numpy.savez
-		member, err := z.File[0].Open()
-		if err != nil {
-			return err
-		}
-		r := bufio.NewReader(member)
-		z.err = p.npy(r)
-		return z.verify(&array{r: r})
-	case !z.has("format") || !z.has("shape") || !z.has("data"):
-		return errors.New("this archive holds no single matrix; unzip it, or save one with scipy.sparse.save_npz or numpy.save")
+	case p.Array != "" || !z.has("format") || !z.has("shape") || !z.has("data"): // from numpy.savez
+		return p.oneArray(z)
 	case z.has(labelsMember):
 		var labels npzLabels
 		if err := p.checkLabels(z); err != nil {
@@ -152,6 +145,49 @@ func (p *parser) npz(contents io.Reader) error {
 		return z.coordinates(values, rows, columns, p.add)
 	}
 	return fmt.Errorf("SciPy's %s layout is not supported; save matrix.tocsr()", quote(layout))
+}
+
+// oneArray reads the array that the options name, or the only one.
+func (p *parser) oneArray(z *archive) error {
+	var names []string
+	for _, member := range z.File {
+		if name, isArray := strings.CutSuffix(member.Name, ".npy"); isArray {
+			names = append(names, name)
+		}
+	}
+	name := p.Array
+	switch {
+	case names == nil:
+		return errors.New("this archive holds no array; unzip it, or save one with scipy.sparse.save_npz or numpy.save")
+	case name == "" && len(names) == 1:
+		name = names[0]
+	case name == "":
+		return fault.Errorf(ErrAmbiguous, "this archive holds the arrays %s; choose one with Options.Array", z.describe(names))
+	case !z.has(name):
+		return fault.Settingf("there is no array %s; the archive holds %s", quote(name), z.describe(names))
+	}
+	a := z.array(name)
+	if z.err == nil {
+		z.err = p.dense(a)
+	}
+	return z.verify(a)
+}
+
+// describe lists the first arrays with their shapes.
+func (z *archive) describe(names []string) string {
+	const most = 20
+	var items []string
+	for _, name := range names[:min(most, len(names))] {
+		item := quote(name)
+		if a := z.array(name); z.err == nil {
+			item += " " + strings.ReplaceAll(fmt.Sprint(a.shape), " ", " x ")
+		}
+		items = append(items, item)
+	}
+	if len(names) > most {
+		items = append(items, "and more")
+	}
+	return strings.Join(items, ", ")
 }
 
 func (z *archive) store(values *array, i, j int, add func(i, j int, value float64)) {

@@ -1,6 +1,8 @@
 package format
 
 import (
+	"cmp"
+
 	"github.com/lowrank-go/lowrank/data"
 )
 
@@ -17,9 +19,19 @@ const (
 	IDX          Format = "idx"      // MNIST's
 	Parquet      Format = "parquet"  // holds a Table or Triplets, and Info says which
 	Vectors      Format = "vectors"  // word2vec's or GloVe's, a row for each word
+	Lists        Format = "lists"    // a row's label and then its columns' labels, each of which counts as 1
+	Pictures     Format = "pictures" // PNG or JPEG files of one size, a row each; ReadShards reads them
 	SVMLight     Format = "svmlight"
 	Dictionary   Format = "dictionary" // word, frequency: first character by second, for two-character words
 )
+
+// Formats lists them all.
+func Formats() []Format {
+	return []Format{MatrixMarket, NPZ, NPY, IDX, Parquet, Table, Triplets, Lists, SVMLight, Vectors, Dictionary, Pictures}
+}
+
+// namesCells reports whether a file of the format names the row and the column of each entry.
+func (f Format) namesCells() bool { return f == Triplets || f == Lists }
 
 // Choice answers a question about a file's layout.
 type Choice string
@@ -47,6 +59,8 @@ type Options struct {
 	// Repeats says what several entries of one cell become: by default their sum, or with Partial their mean.
 	Repeats data.Merge
 
+	// Array names one array of an .npz file, or one column of lists in a Parquet file.
+	Array string
 	// RowNames and ColumnNames are files of labels, one a line, for the rows and columns as the file has them.
 	RowNames, ColumnNames string
 	// Skip passes over that many first lines of a text, and Comment over those that start with it.
@@ -69,6 +83,14 @@ type Options struct {
 	Strict bool
 }
 
+// merge is Repeats, or its default.
+func (o Options) merge() data.Merge {
+	if o.Partial {
+		return cmp.Or(o.Repeats, data.Mean)
+	}
+	return cmp.Or(o.Repeats, data.Sum)
+}
+
 // laidOut reports whether any option speaks of a table or triplets.
 func (o Options) laidOut() bool {
 	return o.Delimiter != "" || o.Decimal != 0 || o.Header != "" || o.Quotes != "" || o.Columns != "" || o.forTable() || o.Strict
@@ -82,7 +104,7 @@ type Info struct {
 	Format Format
 	// Notes tell of each guess, and of anything that was skipped or merged.
 	Notes []string
-	// Picture is the height and width of each row, for an array of pictures.
+	// Picture is the height and width of each row, if the rows are pictures.
 	Picture [2]int
 	// Classes has the cell of each row in Options.ClassColumn.
 	Classes []string
@@ -91,5 +113,6 @@ type Info struct {
 	// Unfiltered is the matrix with the entries that MinCount dropped, or nil if it dropped none. A dictionary has none.
 	Unfiltered *data.Matrix
 
-	frame *frame
+	frame   *frame
+	parquet bool
 }

@@ -14,7 +14,11 @@ import (
 	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
 )
 
-var errEnough = errors.New("the sample is complete")
+var (
+	errEnough = errors.New("the sample is complete")
+	// errNoRows is for a whole file that holds none, as a part of a data set may.
+	errNoRows = errors.New("the file has no rows")
+)
 
 func (p *parser) readParquet(contents io.Reader) error {
 	if p.Delimiter != "" || p.Header != "" || p.Quotes != "" || p.Skip != 0 || p.Comment != "" {
@@ -24,14 +28,25 @@ func (p *parser) readParquet(contents io.Reader) error {
 	if err != nil {
 		return err
 	}
-	file, err := sheet.OpenParquet(whole, size)
+	file, err := sheet.OpenParquet(whole, size, p.path())
 	if err != nil {
 		return err
 	}
-	if len(file.Lists) > 0 {
-		p.note("columns that hold lists were left out: %.40q", file.Lists)
+	p.info.parquet = true
+	if file.Rows == 0 {
+		return errNoRows
 	}
-	l := &layout{width: len(file.Names), header: file.Names, parquet: file, numbers: numbers{mark: '.'}}
+	list, err := p.chooseList(file)
+	switch {
+	case err != nil:
+		return err
+	case list != nil:
+		return p.readList(file, list)
+	case len(file.Lists)+len(file.Vectors) > 0:
+		p.note("columns that hold lists were left out: %.40q; Options.Array takes one with numbers for the rows",
+			append(sheet.NamesOf(file.Lists), file.Vectors...))
+	}
+	l := &layout{width: len(file.Fields), header: file.Names(), parquet: file, numbers: numbers{mark: '.'}}
 	l.eachRow = func(visit func(record) error) error { return file.Each(nil, visit) }
 	text := 0
 	err = l.eachRow(func(r record) error {
@@ -51,7 +66,7 @@ func (p *parser) readParquet(contents io.Reader) error {
 		return errors.New("the file has no rows of plain values, so the matrix has no rows")
 	}
 	if p.frame != nil {
-		p.frame.addLine(record{Cells: file.Names})
+		p.frame.addLine(record{Cells: file.Names()})
 		l.eachRow = func(visit func(record) error) error {
 			return file.Each(nil, func(r record) error {
 				p.frame.addLine(r)
@@ -65,9 +80,11 @@ func (p *parser) readParquet(contents io.Reader) error {
 // readColumns is readRow for all of a Parquet file, whose three columns are decoded side by side.
 func (t *tripletReader) readColumns() error {
 	const chunk = 1 << 16
-	rows, columns := idColumn{Column: t.parquet.Column(t.places[0]), labeller: &t.rows}, idColumn{Column: t.parquet.Column(t.places[1]), labeller: &t.columns}
+	start := func(place int) *sheet.Column { return t.parquet.Column(t.parquet.Fields[max(0, place)]) }
+	rows := idColumn{Column: start(t.places[0]), labeller: &t.rows}
+	columns := idColumn{Column: start(t.places[1]), labeller: &t.columns}
 	is, js, values := make([]int32, chunk), make([]int32, chunk), slices.Repeat([]float64{1}, chunk)
-	valueColumn := t.parquet.Column(max(0, t.places[2]))
+	valueColumn := start(t.places[2])
 	for first := 0; first < t.parquet.Rows; first += chunk {
 		n, knownRows, knownColumns := min(chunk, t.parquet.Rows-first), len(t.rows.labels), len(t.columns.labels)
 		var errs [3]error
@@ -112,15 +129,13 @@ func fill[V int32 | float64](c *sheet.Column, before int, out []V, convert func(
 	return nil
 }
 
+// readColumn converts values, and returns how many it has done.
 func (n *numbers) readColumn(c *sheet.Column, out []float64, values []sheet.Value) (done int, err error) {
-	for i, v := range values {
-		var plain bool
-		out[i], plain = c.Number(v)
-		if !plain || out[i]-out[i] != 0 {
-			if out[i], err = n.read(string(bytes.TrimSpace(c.AppendText(nil, v)))); err != nil {
-				return i, err
-			}
+	for done = c.Numbers(out, values); done < len(values); done += c.Numbers(out[done:], values[done:]) {
+		if out[done], err = n.read(string(bytes.TrimSpace(c.AppendText(nil, values[done])))); err != nil {
+			return done, err
 		}
+		done++
 	}
-	return len(values), nil
+	return done, nil
 }

@@ -2,6 +2,7 @@ package format
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"slices"
 
@@ -36,8 +37,8 @@ func newParser(options *Options) *parser {
 	p.missing, p.frame = newCodes(p.Missing), p.newFrame()
 	if p.Partial {
 		p.builder.MakePartial()
-		p.Repeats = cmp.Or(p.Repeats, data.Mean)
 	}
+	p.Repeats = p.merge()
 	p.builder.MergeBy(p.Repeats)
 	return p
 }
@@ -126,4 +127,16 @@ func merged(repeats data.Merge) string {
 		return "kept their last value"
 	}
 	return "were summed"
+}
+
+// path is empty for a stream.
+func (p *parser) path() string {
+	if p.file == nil {
+		return ""
+	}
+	return p.file.Name()
+}
+
+func repeatsInFiles(repeats data.Merge, count int) string {
+	return fmt.Sprintf("cells that are in several files %s (%d extra entries)", merged(repeats), count)
 }

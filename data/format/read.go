@@ -1,5 +1,5 @@
 // Package format reads and writes matrix files: Matrix Market, SciPy .npz, NumPy .npy, svmlight,
-// tables and triplets as delimited text or Parquet, and word-frequency dictionaries.
+// tables and triplets as delimited text or Parquet, lists, pictures, word vectors and word-frequency dictionaries.
 package format
 
 import (
@@ -10,11 +10,11 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/data/internal/sheet"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
+	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
 	"github.com/lowrank-go/lowrank/internal/safetensors"
 )
@@ -52,8 +52,10 @@ func (p *parser) read(r io.Reader) (*data.Matrix, Info, error) {
 	if err := p.parse(from); err != nil {
 		return nil, p.info, from.blame(textfile.Explain(err))
 	}
-	if (p.Skip != 0 || p.Comment != "") && slices.Contains([]Format{NPY, NPZ, IDX, Vectors}, p.info.Format) ||
-		p.info.Format != Table && p.info.Format != Triplets && p.laidOut() || p.info.Format != Table && p.forTable() {
+	if p.Array != "" && p.info.Format != NPZ && !p.info.parquet {
+		return nil, p.info, fault.Settingf("it was read as %s, which has no arrays for Options.Array to choose among", p.info.Format)
+	}
+	if p.ignoresLayout() {
 		return nil, p.info, fault.Settingf("it was read as %s, to which the options for a table's layout do not apply", p.info.Format)
 	}
 	for _, s := range p.skipped {
@@ -64,6 +66,21 @@ func (p *parser) read(r io.Reader) (*data.Matrix, Info, error) {
 	}
 	m, err := p.build()
 	return m, p.info, from.blame(err)
+}
+
+// ignoresLayout reports whether an option for text was given that the file's format has no use for.
+func (p *parser) ignoresLayout() bool {
+	switch p.info.Format {
+	case Table:
+		return false
+	case Triplets:
+		return p.forTable()
+	case Lists:
+		return p.forTable() || p.Columns != "" || p.Decimal != 0
+	case NPY, NPZ, IDX, Vectors:
+		return p.laidOut() || p.Skip != 0 || p.Comment != ""
+	}
+	return p.laidOut()
 }
 
 func (p *parser) parse(from io.Reader) error {
@@ -91,6 +108,8 @@ func (p *parser) contents(r *bufio.Reader) error {
 	case p.Format == IDX, p.Format == "" && looksLikeIDX(head):
 		p.info.Format = IDX
 		return p.idx(r)
+	case p.Format == Pictures:
+		return errors.New("pictures are read from a folder, or from two files or more")
 	case p.listOnly:
 		return errors.New("this is no array")
 	case p.Format == Vectors, p.Format == "" && p.looksLikeVectors(r):
@@ -113,10 +132,15 @@ func (p *parser) contents(r *bufio.Reader) error {
 		return p.svmlight(text)
 	case Dictionary:
 		return p.dictionary(text)
+	case Lists:
+		return p.lists(sample, text)
 	case Table, Triplets, "":
+		if keys := sheet.PartitionKeys(p.path()); keys != nil {
+			p.note("only Parquet files get a column from their folders' names, so %s was not read", quote(keys[0]))
+		}
 		return p.delimited(sample, text)
 	}
-	return fmt.Errorf("unknown format %q; use mtx, npz, npy, idx, parquet, table, triplets, svmlight, vectors or dictionary", p.Format)
+	return fmt.Errorf("unknown format %q; use %s", p.Format, label.Alternatives(Formats()))
 }
 
 // recognise names the text formats that have a form of their own. The rest are delimited.

@@ -1,8 +1,10 @@
 package format
 
 import (
+	"math"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 )
@@ -23,14 +25,18 @@ type column struct {
 	kind     kind
 	distinct int
 	repeats  bool
-	coded    bool // it has text among numbers, or leading zeros, as ids may and counts do not
-	late     bool // all are large enough for seconds since 1970
+	least    float64 // of its numbers
+	coded    bool    // it has text among numbers, or leading zeros, as ids may and counts do not
+	late     bool    // all are large enough for seconds since 1970
 }
 
 func (c column) numeric() bool { return c.kind >= whole }
 
+// mayBeDates reports whether a column's name and its numbers both suit dates: a spreadsheet's days since 1900, or anything larger.
+func (c column) mayBeDates() bool { return c.numeric() && dateName(c.name) && c.least > 10000 }
+
 func describe(rows []record, place int) column {
-	c, seen := column{late: true}, map[string]bool{}
+	c, seen := column{late: true, least: math.Inf(1)}, map[string]bool{}
 	var texts, wholes, fractions int
 	for _, r := range rows {
 		cell := r.Cell(place)
@@ -43,6 +49,9 @@ func describe(rows []record, place int) column {
 			fractions++
 		case !isMissing(cell):
 			texts, c.coded = texts+1, true
+		}
+		if value, err := strconv.ParseFloat(cell, 64); err == nil {
+			c.least = min(c.least, value)
 		}
 		c.repeats, seen[cell] = c.repeats || seen[cell], true
 		c.late = c.late && isWhole(cell) && (len(cell) > 9 || len(cell) == 9 && cell[0] >= '6')
@@ -63,6 +72,9 @@ func (l *layout) describeColumns() {
 	for place := range l.columns {
 		l.columns[place] = describe(l.body, place)
 		l.columns[place].name = record{Cells: l.header}.Cell(place)
+		if l.field(place).Text {
+			l.columns[place].kind = text
+		}
 	}
 }
 
@@ -93,6 +105,7 @@ var (
 	columnName = named(`col|column|j|item|movie|product|book|song|track|artist|doc|document|term|word|context|feature|target|dst|to`)
 	valueName  = named(`value|val|v|x|n|data|.*rating|count|weight|score|freq|frequency|plays|quantity|qty|amount`)
 	timeName   = named(`.*(date|time|day|year|stamp|created).*|ts?|when`)
+	dateName   = named(`.*(date|datum|timestamp).*|day|time|when`)
 	labelName  = named(`|key|row|word|term|doc|document|user|sample|item|gene|unnamed`)
 	idName     = regexp.MustCompile(`(^|[_ .-])(?i:id)$|[a-z]I[dD]$`).MatchString
 	totalName  = regexp.MustCompile(`(?i)^((grand )?totals?|sum|all):?$`).MatchString
@@ -109,7 +122,9 @@ func (p *parser) hasRowLabels(l *layout, place int) bool {
 	switch {
 	case p.RowLabels != "":
 		return p.RowLabels == Yes
-	case c.kind == text, l.header != nil && (c.name == "" || namesLabels(c.name) && (c.coded || c.kind == empty)):
+	case l.field(place).Partition:
+		return false
+	case l.field(place).Index, c.kind == text, l.header != nil && (c.name == "" || namesLabels(c.name) && (c.coded || c.kind == empty)):
 		return true
 	case l.header == nil || c.kind != whole || c.repeats:
 		return false

@@ -42,11 +42,17 @@ func (l *layout) first() int {
 // guess tells triplets from a table, by the rules in docs/files.md: first by names, then by what the columns hold.
 func (l *layout) guess() guess {
 	const mostColumns, mostCounts = 12, 100 // of triplets; and distinct values in a sample of a column of counts
+	if g, declared := l.byDeclaration(); declared {
+		return g
+	}
 	first, width := l.first(), 0
 	for _, r := range l.body {
-		width = max(width, r.Filled()-first)
+		width = max(width, r.Filled()-(l.width-l.stored())-first)
 	}
-	at := [3]int{first, first + 1, map[bool]int{true: first + 2, false: -1}[width > 2]}
+	at := [3]int{first, first + 1, -1}
+	if width > 2 {
+		at[2] = first + 2
+	}
 	if first == 0 && len(l.header) > 2 && l.header[0] == "" {
 		return guess{Table, at, ""}
 	}

@@ -21,19 +21,28 @@ import (
 
 // ReadShards reads files, and all in any folders, as one matrix: each as Read would, and their rows
 // stacked in that order. Columns are matched by label or, if there are none, by place. A row label that
-// is in two files is an error. Each of the Notes starts with the name of its file.
+// is in two files is an error, but for triplets in Parquet, which are one table however they are cut.
+// Pictures are a row each. Each of the Notes starts with the name of its file.
 func ReadShards(ctx context.Context, paths []string, options *Options) (*data.Matrix, Info, error) {
 	t := processes.In(ctx)
-	files, notes, err := listShards(paths, t)
+	files, notes, err := listShards(paths, t, cmp.Or(options, &Options{}).Format)
 	if err != nil {
 		return nil, Info{}, err
 	}
 	if len(files) == 1 && t == nil {
 		m, info, err := newParser(options).readFile(ctx, files[0].Path)
-		info.Notes = append(notes, info.Notes...)
+		info.Notes = append(notes, mergeNotes([]shard{{Path: files[0].Path, Notes: info.Notes}})...)
 		return m, info, err
 	}
 	s := newStack(t, *cmp.Or(options, &Options{}))
+	if s.Format == "" && !slices.ContainsFunc(files, func(file shardFile) bool { return !isPicture(file.Path) }) {
+		s.Format = Pictures
+	}
+	if s.Format == Pictures && t == nil {
+		m, info, err := newParser(options).readPictures(ctx, files)
+		info.Notes = append(notes, mergeNotes([]shard{{Path: paths[0], Notes: info.Notes}})...)
+		return m, info, err
+	}
 	if err := t.While(ctx, func() error { return s.read(ctx, deal(files, t.Size())[t.Index()]) }); err != nil {
 		return nil, Info{}, err
 	}
@@ -45,18 +54,25 @@ func ReadShards(ctx context.Context, paths []string, options *Options) (*data.Ma
 // shardFile is a file to be read.
 type shardFile struct {
 	Path  string
+	Name  string // within the folder, if that is the only input; otherwise the path
 	Bytes int64
 }
 
 // listShards puts each folder's files in its place. All processes must see the same.
-func listShards(paths []string, t *processes.Communicator) ([]shardFile, []string, error) {
-	l := &shardList{seen: map[string]string{}}
+func listShards(paths []string, t *processes.Communicator, format Format) ([]shardFile, []string, error) {
+	l := &shardList{seen: map[string]string{}, format: format}
 	var err error
 	for _, path := range paths {
 		if path == textfile.Stdin && (len(paths) > 1 || t != nil) {
 			err = fault.Settingf("standard input cannot be one of several inputs, or be read by several processes; name files")
 		}
 		err = cmp.Or(err, l.add(path))
+	}
+	for i, file := range l.files {
+		l.files[i].Name = filepath.ToSlash(file.Path)
+		if below, failed := filepath.Rel(paths[0], file.Path); failed == nil && len(paths) == 1 {
+			l.files[i].Name = filepath.ToSlash(below)
+		}
 	}
 	if err == nil && len(l.files) == 0 {
 		err = fault.Settingf("no file was named")
@@ -72,13 +88,14 @@ func listShards(paths []string, t *processes.Communicator) ([]shardFile, []strin
 }
 
 type shardList struct {
-	files []shardFile
-	notes []string
-	seen  map[string]string // the names under which files were listed, by their real paths
+	files  []shardFile
+	notes  []string
+	format Format
+	seen   map[string]string // the names under which files were listed, by their real paths
 }
 
 // noShard is what lies beside shards: descriptions, checksums, models, checkpoints and reports.
-var noShard = regexp.MustCompile(`(?i)^(readme|licen[cs]e)\b|\.(md|json|crc|md5|sha256|html?|svg|png|safetensors)$|\.checkpoint(\.|$)`)
+var noShard = regexp.MustCompile(`(?i)^(readme|licen[cs]e)\b|\.(md|json|crc|md5|sha256|html?|svg|safetensors)$|\.checkpoint(\.|$)`)
 
 func (l *shardList) add(path string) error {
 	info, err := os.Stat(path)
@@ -91,7 +108,29 @@ func (l *shardList) add(path string) error {
 	if err := refuseFolder(path); err != nil {
 		return err
 	}
-	before, others := len(l.files), []string{}
+	names, others, err := l.sortFolder(path)
+	for _, name := range names {
+		err = cmp.Or(err, l.add(filepath.Join(path, name)))
+	}
+	if len(others) > 0 {
+		l.notes = append(l.notes, fmt.Sprintf("%s: passed over what is no %s by its name: %s", path, kindOf(names), label.AndMore(others[0], len(others))))
+	}
+	if err == nil && names == nil {
+		return fmt.Errorf("%s is a folder with no matrix file or picture", path)
+	}
+	return err
+}
+
+func kindOf(names []string) string {
+	if names != nil && isPicture(names[0]) {
+		return "PNG or JPEG picture"
+	}
+	return "matrix"
+}
+
+// sortFolder returns the files below a folder that are to be read, and the others. It takes the pictures if they are over two thirds.
+func (l *shardList) sortFolder(path string) (names, others []string, err error) {
+	var pictures []string
 	err = fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
 		hidden := name != "." && strings.ContainsAny(filepath.Base(name)[:1], "._")
 		switch {
@@ -100,20 +139,19 @@ func (l *shardList) add(path string) error {
 		case hidden && entry.IsDir():
 			return fs.SkipDir
 		case hidden, entry.IsDir():
-			return nil
+		case isPicture(name):
+			pictures = append(pictures, name)
 		case noShard.MatchString(entry.Name()):
 			others = append(others, name)
-			return nil
+		default:
+			names = append(names, name)
 		}
-		return l.add(filepath.Join(path, name))
+		return nil
 	})
-	if len(others) > 0 {
-		l.notes = append(l.notes, fmt.Sprintf("%s: passed over what is no matrix by its name: %s", path, label.AndMore(others[0], len(others))))
+	if l.format == Pictures || l.format == "" && len(pictures) > 2*len(names) {
+		return pictures, append(others, names...), err
 	}
-	if err == nil && len(l.files) == before {
-		return fmt.Errorf("%s is a folder with no matrix file", path)
-	}
-	return err
+	return names, append(others, pictures...), err
 }
 
 func (l *shardList) addFile(path string, info fs.FileInfo) error {

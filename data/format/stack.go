@@ -1,12 +1,15 @@
 package format
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
 	"github.com/lowrank-go/lowrank/internal/processes"
@@ -20,13 +23,16 @@ type stack struct {
 	shards    []shard
 	waiting   []placed // read, but not in the builder yet
 
-	rows       int
-	rowLabels  []string
-	classes    []string
-	labelBytes float64
-	columns    labeller
-	holders    []float64 // how many shards have each of those columns
-	tables     [][]int32 // the columns of each shard that is a table
+	rows         int
+	rowLabels    []string
+	classes      []string
+	labelBytes   float64
+	columns      labeller
+	columnPlaces []int32 // of those in all processes' columns, or nil if they are the same
+	// cutAnyhow marks the parts of one table of triplets, in which a row may be in several.
+	cutAnyhow bool
+	holders   []float64 // how many shards have each of those columns
+	tables    [][]int32 // the columns of each shard that is a table
 }
 
 // shard is what the other processes learn of one.
@@ -52,7 +58,8 @@ type placed struct {
 const apart = "\x00#"
 
 func newStack(t *processes.Communicator, options Options) *stack {
-	s := &stack{Options: options, processes: t, builder: data.NewBuilder(options.MemoryLimit)}
+	s := &stack{Options: options, processes: t, builder: data.NewBuilder(options.MemoryLimit), cutAnyhow: t == nil}
+	s.builder.MergeBy(options.merge())
 	processes.Give(s.builder, t)
 	if s.Partial {
 		s.builder.MakePartial()
@@ -61,24 +68,56 @@ func newStack(t *processes.Communicator, options Options) *stack {
 }
 
 // read takes in the files. In memory they wait for each other, so that the builder grows only once.
-func (s *stack) read(ctx context.Context, files []shardFile) error {
-	for i, file := range files {
-		m, info, err := Read(file.Path, &s.Options)
-		if err == nil {
-			err = s.place(file.Path, m, info)
-		}
-		if err == nil && (s.MemoryLimit > 0 || i == len(files)-1) {
+func (s *stack) read(ctx context.Context, files []shardFile) (err error) {
+	for len(files) > 0 && err == nil {
+		files, err = s.readNext(ctx, files)
+		if err == nil && (s.MemoryLimit > 0 || len(files) == 0) {
 			err = s.flush()
 		}
-		if err == nil {
-			err = ctx.Err()
-		}
-		if err != nil {
-			s.builder.Discard()
-			return err
-		}
+		err = cmp.Or(err, ctx.Err())
 	}
-	return nil
+	if err != nil {
+		s.builder.Discard()
+	}
+	return err
+}
+
+// readNext takes in one shard, which is one file or all pictures.
+func (s *stack) readNext(ctx context.Context, files []shardFile) (rest []shardFile, err error) {
+	var m *data.Matrix
+	var info Info
+	if s.Format == Pictures {
+		m, info, err = newParser(&s.Options).readPictures(ctx, files)
+	} else {
+		m, info, err = Read(files[0].Path, &s.Options)
+		rest = files[1:]
+	}
+	if errors.Is(err, errNoRows) {
+		return rest, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	s.cutAnyhow = s.cutAnyhow && info.parquet && info.Format == Triplets
+	return rest, s.place(files[0].Path, m, info)
+}
+
+// joinRows gives the rows that share a label one place, and returns the places, or nil if no two do.
+func (s *stack) joinRows() []int32 {
+	var union labeller
+	places := make([]int32, len(s.rowLabels))
+	for i, label := range s.rowLabels {
+		places[i] = int32(union.number(label))
+	}
+	if len(union.labels) == len(places) {
+		return nil
+	}
+	labels, order := union.sorted()
+	for i := 0; order != nil && i < len(places); i++ {
+		places[i] = order[places[i]]
+	}
+	s.rowLabels, s.rows = labels, len(labels)
+	return places
 }
 
 func (s *stack) place(path string, m *data.Matrix, info Info) error {
@@ -129,7 +168,9 @@ func (s *stack) flush() error {
 				if at.columns != nil {
 					j = at.columns[j]
 				}
-				s.builder.Add(at.firstRow+i, int(j), values[p])
+				if values[p] != 0 || s.Partial {
+					s.builder.Add(at.firstRow+i, int(j), values[p])
+				}
 			}
 		})
 		at.Close()
@@ -150,6 +191,9 @@ func (s *stack) build() (*data.Matrix, Info, error) {
 		return nil, Info{}, err
 	}
 	all := slices.Concat(byProcess...)
+	if len(all) == 0 {
+		return nil, Info{}, fault.Errorf(ErrContents, "no file has any rows")
+	}
 	if err := checkAlike(all); err != nil {
 		return nil, Info{}, err
 	}
@@ -161,14 +205,21 @@ func (s *stack) build() (*data.Matrix, Info, error) {
 		}
 		columns = len(labels)
 	}
-	if all[0].RowLabels && len(all) > 1 {
+	var rowPlaces []int32
+	if s.cutAnyhow {
+		rowPlaces = s.joinRows()
+	} else if all[0].RowLabels && len(all) > 1 {
 		if err := s.checkRowsApart(); err != nil {
 			return nil, Info{}, err
 		}
 	}
+	s.builder.Renumber(rowPlaces, s.columnPlaces)
 	m, err := s.builder.Build(s.rows, columns)
 	if err != nil {
 		return nil, Info{}, err
+	}
+	if s.builder.Repeats() > 0 {
+		info.Notes = append(info.Notes, repeatsInFiles(s.merge(), s.builder.Repeats()))
 	}
 	m, err = m.WithLabels(s.rowLabels, labels)
 	return m, info, err
@@ -210,6 +261,6 @@ func (s *stack) joinColumns(all []shard, info *Info) ([]string, error) {
 	for j := 0; order != nil && j < len(places); j++ {
 		places[j] = order[places[j]]
 	}
-	s.builder.Renumber(nil, places)
+	s.columnPlaces = places
 	return labels, nil
 }

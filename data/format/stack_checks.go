@@ -10,6 +10,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
+	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
 	"github.com/lowrank-go/lowrank/internal/processes"
 )
 
@@ -66,7 +67,7 @@ func mergeNotes(all []shard) (notes []string) {
 		if k.count > 1 {
 			k.note += fmt.Sprintf(" (likewise in %d more)", k.count-1)
 		}
-		notes = append(notes, k.path+": "+k.note)
+		notes = append(notes, textfile.Name(k.path)+": "+k.note)
 	}
 	return notes
 }
@@ -95,8 +96,12 @@ func (s *stack) checkTables(labels []string, places []int32, info *Info) error {
 			alone = fault.Errorf(data.ErrMismatch, "%s was read as a table, and none of its columns (such as %s) is in another shard; correct its header, or say Options.Format",
 				s.shards[i].Path, quote(labels[places[columns[0]]]))
 		}
+		absent := "zero"
+		if s.Partial {
+			absent = "unknown"
+		}
 		notes = append(notes, fmt.Sprintf("%s: it lacks %d of the %d columns, such as %s; they count as %s", s.shards[i].Path,
-			len(labels)-len(columns), len(labels), quote(labels[slices.Index(has, false)]), map[bool]string{false: "zero", true: "unknown"}[s.Partial]))
+			len(labels)-len(columns), len(labels), quote(labels[slices.Index(has, false)]), absent))
 	}
 	if err := s.processes.Agree(alone); err != nil {
 		return err

@@ -14,9 +14,10 @@ import (
 
 // tableColumns says what each cell of a table's row is for.
 type tableColumns struct {
-	width        int // without the empty cells that a spreadsheet pads rows with
-	label, class int // -1 if the rows have none
-	values       []int
+	width  int   // without the empty cells that a spreadsheet pads rows with
+	labels []int // one, or the levels of an index, or none
+	class  int   // -1 if the rows have none
+	values []int
 }
 
 // tableReader adds a table's rows.
@@ -44,7 +45,7 @@ func (p *parser) table(l *layout) error {
 			p.columnLabels = append(p.columnLabels, tidyLabel(l.header[place]))
 		}
 	}
-	p.columns, l.withHoles, l.labelled = len(c.values), p.Partial, c.label >= 0
+	p.columns, l.withHoles, l.labelled = len(c.values), p.Partial, c.labels != nil
 	l.settleDecimal(c.values)
 	t := &tableReader{parser: p, layout: l, tableColumns: c, row: make([]float64, p.columns), totals: newTotals(p.columns)}
 	if err := l.eachRow(t.readRow); err != nil {
@@ -73,15 +74,11 @@ func (t *tableReader) readRow(r record) error {
 	if err := t.readValues(r); err != nil {
 		return err
 	}
-	label := r.Cell(t.label)
-	if totalName(label) && t.isTotal("row", label, t.rows > 1 && t.totals.match(t.row)) {
+	if t.labels != nil && totalName(r.Cell(t.labels[0])) && t.isTotal("row", r.Cell(t.labels[0]), t.rows > 1 && t.totals.match(t.row)) {
 		return nil
 	}
-	if t.label >= 0 {
-		if err := t.keep(label); err != nil {
-			return err
-		}
-		t.rowLabels = append(t.rowLabels, tidyLabel(label))
+	if err := t.addRowLabel(r, t.labels); err != nil {
+		return err
 	}
 	if t.class >= 0 {
 		t.info.Classes = append(t.info.Classes, strings.Clone(tidyID(r.Cell(t.class))))
@@ -102,6 +99,19 @@ func (t *tableReader) readRow(r record) error {
 	return nil
 }
 
+// addRowLabel joins the cells in those places, if there are any.
+func (p *parser) addRowLabel(r record, places []int) error {
+	if places == nil {
+		return nil
+	}
+	label := r.Cell(places[0])
+	for _, place := range places[1:] {
+		label += "/" + r.Cell(place)
+	}
+	p.rowLabels = append(p.rowLabels, tidyLabel(label))
+	return p.keep(label)
+}
+
 func isDash(cell string) bool { return cell != "" && strings.Trim(cell, "-–—") == "" }
 
 // readValues sets the row, with NaN for a cell that is unknown.
@@ -117,6 +127,9 @@ func (t *tableReader) readValues(r record) error {
 		switch {
 		case err == nil:
 			t.row[j] = t.missing.unknown(value)
+		case t.rows == 0 && t.header != nil && t.parquet == nil && !slices.ContainsFunc(t.values, func(place int) bool { return isNumber(r.Cells[place]) }):
+			return wording.Errorf("it has text such as %s above the numbers, as a second header or a row of units has; "+
+				"delete it, or take it for the only header with Options.Skip=%d", quote(cell), r.Line-1)
 		case place == 0 && isText(cell):
 			return cellError(t.rows, j, wording.Errorf("%w, or use Options.RowLabels=yes", err))
 		default:
@@ -146,7 +159,7 @@ func (p *parser) sortColumns(l *layout) (c tableColumns, err error) {
 			return c, err
 		}
 	}
-	c = tableColumns{width: record{Cells: l.header}.Filled(), label: -1}
+	c = tableColumns{width: record{Cells: l.header}.Filled()}
 	if c.class, err = p.classPlace(l); err != nil {
 		return c, err
 	}
@@ -163,18 +176,36 @@ func (p *parser) sortColumns(l *layout) (c tableColumns, err error) {
 	if l.header != nil && (len(l.header) < c.width || c.width > l.width) {
 		return c, fmt.Errorf("the header has %d cells and the rows below it %d", len(l.header), l.width)
 	}
+	p.assignColumns(l, &c, places)
+	if n := len(c.values); n > 2 && totalName(l.columns[c.values[n-1]].name) && p.isTotal("column", l.columns[c.values[n-1]].name, p.lastIsSum(l, c.values)) {
+		c.values = c.values[:n-1]
+	}
+	if c.values == nil && l.parquet != nil {
+		return c, errors.New("no column is declared to hold numbers, so the matrix has no columns; cast those that do, and save the file again")
+	}
+	return c, nil
+}
+
+// assignColumns makes labels or values of those columns, and tells of the ones that are neither.
+func (p *parser) assignColumns(l *layout, c *tableColumns, places []int) {
 	var texts []string
 	for i, place := range places {
-		switch column := l.columns[place]; {
+		switch column, field := l.columns[place], l.field(place); {
 		case place >= c.width:
-		case i == 0 && p.hasRowLabels(l, place):
-			c.label = place
+		case field.Partition:
+			p.note("the column %s in the folders' names was left out; for triplets, name it in Options.Columns", quote(column.name))
+		case i == 0 && p.hasRowLabels(l, place), field.Index && c.labels != nil:
+			c.labels = append(c.labels, place)
 		case strings.HasPrefix(column.name, "Unnamed: ") && column.kind == whole && !column.repeats && !p.Strict:
 			p.note("column %d is an old index of pandas, and was left out"+unlessStrict, place+1)
-		case len(l.body) < 2 || column.kind != text:
+		case len(l.body) < 2 && !field.Text || column.kind != text:
 			c.values = append(c.values, place)
-		case c.label < 0 && p.RowLabels != No:
-			c.label = place
+			if column.mayBeDates() {
+				p.note("the column %s may hold dates as numbers, and was read as values; Options.Drop=%s leaves it out",
+					quote(column.name), l.toDrop(p.Drop, place))
+			}
+		case c.labels == nil && p.RowLabels != No:
+			c.labels = []int{place}
 			p.note("column %s holds text and was read as the row labels; Options.RowLabels=no leaves it out", l.nameOf(place))
 		default:
 			texts = append(texts, l.nameOf(place))
@@ -183,8 +214,4 @@ func (p *parser) sortColumns(l *layout) (c tableColumns, err error) {
 	if len(texts) > 0 {
 		p.note("columns that hold text were left out: %s", strings.Join(texts, ", "))
 	}
-	if n := len(c.values); n > 2 && totalName(l.columns[c.values[n-1]].name) && p.isTotal("column", l.columns[c.values[n-1]].name, p.lastIsSum(l, c.values)) {
-		c.values = c.values[:n-1]
-	}
-	return c, nil
 }

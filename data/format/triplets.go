@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
+	"slices"
 )
 
 // tripletReader numbers the labels of triplets, and adds their entries.
@@ -17,9 +19,14 @@ type tripletReader struct {
 
 var errIncomplete = errors.New("a triplet needs a row, a column and a value")
 
+func (p *parser) newTripletReader(l *layout, places [3]int) *tripletReader {
+	p.frame = nil
+	return &tripletReader{parser: p, layout: l, places: places, rows: labeller{tidy: tidyID}, columns: labeller{tidy: tidyID}}
+}
+
 func (p *parser) triplets(l *layout, places [3]int) error {
 	p.info.Format = Triplets
-	p.pairs, p.frame = places[2] < 0, nil
+	p.pairs = places[2] < 0
 	if p.pairs && p.onEntry == nil && p.Columns == "" {
 		p.note("no column holds values, so each pair counts as 1")
 	}
@@ -27,16 +34,22 @@ func (p *parser) triplets(l *layout, places [3]int) error {
 		p.builder.MakePartial()
 	}
 	l.settleDecimal(places[2:])
-	t := &tripletReader{parser: p, layout: l, places: places, rows: labeller{tidy: tidyID}, columns: labeller{tidy: tidyID}}
+	t := p.newTripletReader(l, places)
 	var err error
 	if l.parquet != nil {
 		err = t.readColumns()
 	} else {
 		err = l.eachRow(t.readRow)
 	}
-	if err != nil {
-		return err
+	if err == nil {
+		t.finish()
 	}
+	return err
+}
+
+// finish puts the labels in order, and tells of any that may be a mistake.
+func (t *tripletReader) finish() {
+	p := t.parser
 	p.rowLabels, p.rowPlaces = t.rows.sorted()
 	p.columnLabels, p.columnPlaces = t.columns.sorted()
 	p.rows, p.columns = len(p.rowLabels), len(p.columnLabels)
@@ -51,15 +64,22 @@ func (p *parser) triplets(l *layout, places [3]int) error {
 		if a, b, found := l.lookAlikes(); found {
 			p.note("labels such as %s and %s look alike but were kept apart; correct the file if they are one", quote(a), quote(b))
 		}
+		if at := slices.IndexFunc(l.labels, noLabel); at >= 0 && !p.Strict {
+			p.note("%s was read as a label; if it stands for a missing one, Options.Missing=%[1]s leaves out those entries", quote(l.labels[at]))
+		}
 	}
-	return nil
 }
+
+var noLabel = regexp.MustCompile(`^(#?[Nn]/[Aa]|NA|<NA>|NaN|nan|NULL|None)$`).MatchString
 
 func (t *tripletReader) readRow(r record) (err error) {
 	row, column, value := r.Cell(t.places[0]), r.Cell(t.places[1]), 1.0
 	switch {
 	case (row == "" || column == "") && totalName(r.Cells[0]):
 		t.skip("skipped %s as a total", r.Line)
+		return nil
+	case (row == "" || column == "") && t.missing.texts != nil:
+		t.skip("skipped %s, where a label is missing", r.Line)
 		return nil
 	case row == "" || column == "":
 		return errIncomplete

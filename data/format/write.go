@@ -144,7 +144,7 @@ func writeTable(w io.Writer, m *data.Matrix, tabs bool) error {
 	rowLabels, columnLabels := m.Labels()
 	table, row, absent := csv.NewWriter(w), []string{""}, "0"
 	if tabs {
-		table.Comma = '	'
+		table.Comma = '\t'
 	}
 	if m.Partial() {
 		absent = "NA"

@@ -24,7 +24,10 @@ func ExampleFill() {
 	filled, err := predict.Fill(ctx, network, x)
 	check(err)
 	fmt.Printf("%.0f\n", mat.Row(nil, 2, filled)) // the second was NA
-	// Output: [1 2 5 4]
+	fmt.Println(len(predict.Unfillable(network, x)), "columns were left")
+	// Output:
+	// [1 2 5 4]
+	// 0 columns were left
 }
 
 // Cells that training never saw score the network, beside simpler ways.

@@ -32,9 +32,16 @@ func (s *search) run() (position, error) {
 	if s.ranks[p[byRank]] < costlyRank {
 		return s.climb(p), s.err
 	}
-	cheaper, turned := p, p
-	cheaper[byRank], _ = slices.BinarySearch(s.ranks, costlyRank/2)
-	turned[byColumnPower] = s.walk(cheaper, byColumnPower)[byColumnPower]
+	// The settings are turned at a cheaper rank. Beside a direct term, the others hardly depend on it.
+	turned := p
+	turned[byRank], _ = slices.BinarySearch(s.ranks, costlyRank/2)
+	if s.settings(p).Neighbors > 0 {
+		turned = s.walk(turned, byColumnPower)
+	} else {
+		turned = s.sweep(s.walk(turned, byColumnPower), byRank)
+		turned = s.walk(s.walk(turned, byRowPower), byColumnPower)
+	}
+	turned[byRank] = p[byRank]
 	return s.better(p, turned), s.err
 }
 

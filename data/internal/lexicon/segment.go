@@ -1,91 +1,172 @@
 package lexicon
 
 import (
-	"bytes"
-	"fmt"
-	"slices"
-	"strconv"
+	"math"
+	"regexp"
 	"strings"
 	"sync"
 	"unicode/utf8"
 
-	"github.com/go-ego/gse"
-
-	"github.com/lowrank-go/lowrank/data/internal/sheet"
-	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
+	"github.com/go-ego/gse/hmm"
 )
 
-// loadHMM fills a table that all of gse's segmenters share.
-var loadHMM = sync.OnceFunc(func() { new(gse.Segmenter).LoadModel() })
+// Segmenter cuts text into words as Jieba does: along the likeliest path through the dictionary, and by a
+// hidden Markov model where that leaves a run of single characters. gse's own path treats Latin letters otherwise.
+type Segmenter struct {
+	builtIn *dictionary
+	own     dictionary // a user's, in lower case
+	guesses bool
+}
 
-// Segmenter returns a function that cuts a run of lower-case letters into words as Jieba does: by the
-// dictionary, and by a hidden Markov model for names and other words that it lacks. Each further entry
-// is a line of a user dictionary: a word, and its frequency and tag if any.
-func Segmenter(entries ...string) (func(string) []string, error) {
+var loadHMM = sync.OnceFunc(func() { hmm.LoadModel() })
+
+// NewSegmenter takes the lines of a user dictionary: a word, and its frequency and tag if any.
+// Without guesses, only words of the dictionaries have several Chinese characters.
+func NewSegmenter(guesses bool, entries ...string) (*Segmenter, error) {
+	builtIn, err := builtInDictionary()
+	if err != nil {
+		return nil, err
+	}
 	loadHMM()
-	s := &gse.Segmenter{Dict: gse.NewDict()}
-	add := func(word string, frequency float64) error {
-		// gse gives a character that only starts words no chance to stand alone, and then cuts all before it badly.
-		_, size := utf8.DecodeRuneInString(word)
-		if known, _, _ := s.Find(word[:size]); known == 0 && size < len(word) {
-			if err := s.AddToken(word[:size], 1); err != nil {
-				return err
-			}
-		}
-		if known, _, _ := s.Find(word); known > 0 {
-			return s.ReAddToken(word, frequency)
-		}
-		return s.AddToken(word, frequency)
-	}
-	for _, compressed := range [][]byte{others, Pairs} {
-		if err := eachWord(compressed, add); err != nil {
-			return nil, err
-		}
-	}
+	s := &Segmenter{builtIn: builtIn, own: dictionary{frequencies: map[string]float64{}}, guesses: guesses}
 	for _, entry := range entries {
-		word, frequency, ok := sheet.DictionaryEntry(entry)
-		if !ok {
-			return nil, fmt.Errorf("the dictionary's line %.40q is not a word, with a frequency and a tag if any", entry)
-		}
-		word = strings.ToLower(word)
-		if frequency < 0 {
-			frequency = enough(s, word)
-		}
-		if err := add(word, max(frequency, 1e-9)); err != nil {
+		word, frequency, err := userEntry(entry)
+		if err != nil {
 			return nil, err
 		}
-	}
-	return func(text string) (cut []string) {
-		const mostRunes = 1000 // the model's work grows as the square of a run
-		for run := range slices.Chunk([]rune(text), mostRunes) {
-			cut = append(cut, s.Cut(string(run), true)...)
+		if frequency < 0 {
+			frequency = s.enough(word)
 		}
-		return cut
-	}, nil
+		s.own.add(strings.ToLower(word), max(frequency, banned))
+	}
+	return s, nil
+}
+
+// InBlock reports whether Jieba looks for words across a character. Any other ends one.
+func InBlock(c rune) bool {
+	return c >= 0x4e00 && c <= 0x9fd5 || c < utf8.RuneSelf && (isAlphanumeric(byte(c)) || strings.ContainsRune("+#&._%-", c))
+}
+
+func isAlphanumeric(c byte) bool { return c-'0' <= 9 || (c|0x20)-'a' <= 25 }
+
+// frequency looks a word up, as written and for a user's dictionary in lower case. It also reports whether any word starts so.
+func (s *Segmenter) frequency(word, lower string) (frequency float64, starts bool) {
+	own, startsOwn := s.own.frequencies[lower]
+	if own > 0 {
+		return own, true
+	}
+	frequency, starts = s.builtIn.frequencies[word]
+	return frequency, starts || startsOwn
 }
 
 // enough returns a frequency at which a word is likelier than its parts.
-func enough(s *gse.Segmenter, word string) float64 {
-	total := s.Dict.TotalFreq()
+func (s *Segmenter) enough(word string) float64 {
+	total := s.builtIn.total + s.own.total
 	frequency := total
-	for _, part := range s.Cut(word, false) {
-		known, _, _ := s.Find(part)
+	s.eachKnown(word, func(part string) {
+		known, _ := s.frequency(part, strings.ToLower(part))
 		frequency *= max(known, 1) / total
-	}
-	return frequency + 1
+	})
+	known, _ := s.frequency(word, strings.ToLower(word))
+	return max(math.Floor(frequency)+1, known)
 }
 
-func eachWord(compressed []byte, visit func(word string, frequency float64) error) error {
-	plain, err := textfile.Decompress(bytes.NewReader(compressed))
-	if err != nil {
-		return err
+// route returns, for each byte that starts a character, the end of the word that starts the likeliest rest of the block.
+func (s *Segmenter) route(block string) (ends []int) {
+	lower := strings.ToLower(block)
+	if len(lower) != len(block) {
+		lower = block
 	}
-	return textfile.EachLine(plain, func(line []byte) error {
-		word, digits, _ := strings.Cut(string(line), " ")
-		frequency, err := strconv.ParseFloat(digits, 64)
-		if err != nil {
-			return err
+	logTotal := math.Log(s.builtIn.total + s.own.total)
+	ends, chances := make([]int, len(block)), make([]float64, len(block)+1)
+	for start := len(block); start > 0; {
+		_, size := utf8.DecodeLastRuneInString(block[:start])
+		start -= size
+		found := false
+		for end, more := start, true; more && end < len(block); {
+			_, step := utf8.DecodeRuneInString(block[end:])
+			end += step
+			var frequency float64
+			frequency, more = s.frequency(block[start:end], lower[start:end])
+			if frequency <= banned {
+				continue
+			}
+			if chance := math.Log(frequency) - logTotal + chances[end]; !found || chance >= chances[start] {
+				ends[start], chances[start], found = end, chance, true
+			}
 		}
-		return visit(strings.ToLower(word), frequency)
+		if !found {
+			ends[start], chances[start] = start+size, chances[start+size]-logTotal
+		}
+	}
+	return ends
+}
+
+// eachKnown visits the words of the likeliest path, with single Latin letters and digits joined.
+func (s *Segmenter) eachKnown(block string, visit func(word string)) {
+	s.eachStep(block, visit, func(singles string) {
+		for _, part := range latinOrOne.FindAllString(singles, -1) {
+			visit(part)
+		}
 	})
+}
+
+// eachStep visits the longer words of the likeliest path, and the runs of single characters between them.
+func (s *Segmenter) eachStep(block string, word, singles func(string)) {
+	ends, from := s.route(block), 0
+	for start := 0; start < len(block); start = ends[start] {
+		if _, size := utf8.DecodeRuneInString(block[start:]); ends[start] == start+size {
+			continue
+		}
+		if from < start {
+			singles(block[from:start])
+		}
+		word(block[start:ends[start]])
+		from = ends[start]
+	}
+	if from < len(block) {
+		singles(block[from:])
+	}
+}
+
+var (
+	latinOrOne = regexp.MustCompile(`[a-zA-Z0-9]+|.`)
+	latinOrHan = regexp.MustCompile(`[a-zA-Z0-9]+(?:\.\d+)?%?|\p{Han}{1,1000}`) // the model's work grows as the square of a run
+)
+
+// Each visits the words of a block, whose characters are all InBlock. It may pass over signs between them.
+func (s *Segmenter) Each(block string, visit func(word string)) {
+	if !s.guesses {
+		s.eachKnown(block, visit)
+		return
+	}
+	s.eachStep(block, visit, func(singles string) {
+		if known, _ := s.frequency(singles, strings.ToLower(singles)); known > banned { // the path has turned that word down
+			eachCharacter(singles, visit)
+			return
+		}
+		for _, part := range latinOrHan.FindAllString(singles, -1) {
+			if part[0] < utf8.RuneSelf {
+				visit(part)
+			} else {
+				s.eachGuess(part, visit)
+			}
+		}
+	})
+}
+
+func (s *Segmenter) eachGuess(run string, visit func(word string)) {
+	for _, word := range hmm.Cut(run) {
+		if s.own.frequencies[word] == banned {
+			eachCharacter(word, visit)
+		} else {
+			visit(word)
+		}
+	}
+}
+
+func eachCharacter(text string, visit func(string)) {
+	for character := range strings.SplitSeq(text, "") {
+		visit(character)
+	}
 }

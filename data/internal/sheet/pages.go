@@ -22,10 +22,9 @@ func checkPages(file *parquet.File, chunk *format.ColumnMetaData) error {
 	if check(chunk.TotalUncompressedSize) == nil {
 		return nil
 	}
-	pages := io.NewSectionReader(file, cmp.Or(chunk.DictionaryPageOffset, chunk.DataPageOffset), chunk.TotalCompressedSize)
+	pages := pagesOf(file, chunk)
 	for at := int64(0); at < pages.Size(); {
-		var header format.PageHeader
-		err := thrift.NewDecoder(new(thrift.CompactProtocol).NewReader(pages)).Decode(&header)
+		header, err := nextHeader(pages)
 		if err == nil {
 			err = check(int64(header.UncompressedPageSize))
 		}
@@ -37,4 +36,13 @@ func checkPages(file *parquet.File, chunk *format.ColumnMetaData) error {
 		}
 	}
 	return nil
+}
+
+func pagesOf(file *parquet.File, chunk *format.ColumnMetaData) *io.SectionReader {
+	return io.NewSectionReader(file, cmp.Or(chunk.DictionaryPageOffset, chunk.DataPageOffset), chunk.TotalCompressedSize)
+}
+
+func nextHeader(pages io.Reader) (header format.PageHeader, err error) {
+	err = thrift.NewDecoder(new(thrift.CompactProtocol).NewReader(pages)).Decode(&header)
+	return header, err
 }

@@ -3,6 +3,7 @@ package textfile
 import (
 	"bytes"
 	"errors"
+	"regexp"
 )
 
 const saveArray = "save the matrix with numpy.save or scipy.sparse.save_npz"
@@ -17,15 +18,19 @@ var foreign = []struct{ magic, advice string }{
 	{"X\n\x00\x00\x00", rData}, {"RDX2\nX\n", rData}, {"RDX3\nX\n", rData},
 	{"ARROW1\x00", "Arrow or Feather; save it as Parquet or CSV"},
 	{"SQLite format 3\x00", "an SQLite database; export the table as CSV"},
+	{"\x89PNG\r\n", onePicture}, {"\xff\xd8\xff", onePicture},
+	{"GIF87a", otherPicture}, {"GIF89a", otherPicture}, {"II*\x00", otherPicture}, {"MM\x00*", otherPicture},
 	{"%PDF-", "a PDF; save its text or its table as a text file"},
 	{"\x28\xb5\x2f\xfd", "compressed with zstd; unpack it, or use gzip"},
 	{"\xfd7zXZ\x00", "compressed with xz; unpack it, or use gzip"},
 }
 
 const (
-	pickle = "a Python pickle; load it in Python, and " + saveArray + ", or word vectors with save_word2vec_format"
-	matlab = "a MATLAB file; load it with scipy.io.loadmat, and " + saveArray
-	rData  = "R's own format; save the matrix with Matrix::writeMM or write.csv"
+	pickle       = "a Python pickle; load it in Python, and " + saveArray + ", or word vectors with save_word2vec_format"
+	onePicture   = "one picture; to make a row of each of several, name their folder"
+	otherPicture = "a picture in a format that is not read; save it as PNG, and name the folder of all such pictures"
+	matlab       = "a MATLAB file; load it with scipy.io.loadmat, and " + saveArray
+	rData        = "R's own format; save the matrix with Matrix::writeMM or write.csv"
 )
 
 // RefuseForeign names a file's format, and what to save instead, if its first bytes show one that is not read.
@@ -35,5 +40,11 @@ func RefuseForeign(head []byte) error {
 			return errors.New("this is " + format.advice)
 		}
 	}
+	if pictureHead.Match(head) {
+		return errors.New("this is " + otherPicture)
+	}
 	return nil
 }
+
+// pictureHead matches PBM, PGM and PPM, WebP, and BMP.
+var pictureHead = regexp.MustCompile(`(?s)^(P[1-6]\s+(#|\d+ \d+\s)|RIFF.{1,4}WEBP|BM.{1,4}\x00{4})`)
