@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/experiments/evaluate"
 	. "github.com/lowrank-go/lowrank/internal/testkit"
 	"github.com/lowrank-go/lowrank/model"
@@ -64,5 +65,34 @@ func TestVeryManyStepsAnEpochStillConverge(t *testing.T) {
 	network := Must(train.Fit(t.Context(), x, 6, &train.Settings{BatchSize: 12, Epochs: 25}))
 	if result := Must(evaluate.Compare(t.Context(), x, network)); !network.Training.Converged || !result.Equivalent {
 		t.Fatalf("%s after %d epochs, at an angle of %g°", network.Training.Stop, network.Training.Epochs, result.MaxAngleDegrees)
+	}
+}
+
+func TestColumnsOfWidelyDifferentScalesEndEarly(t *testing.T) {
+	rng := Seeded(1)
+	x := Cells(300, 40, func(_, j int) float64 { return rng.NormFloat64() * math.Pow(10, 16*float64(j)/39-8) })
+	if epochs := Must(train.Fit(t.Context(), x, 39, nil)).Training.Epochs; epochs > 100 {
+		t.Errorf("%d epochs", epochs)
+	}
+}
+
+func TestNewtonDoesNotWidenInNoise(t *testing.T) {
+	rng, noise := Seeded(2), data.NewBuilder(0)
+	for entry := range 60000 {
+		noise.Add(entry/10, rng.IntN(4000), float64(2*rng.IntN(2)-1))
+	}
+	fitted := Must(train.Fit(t.Context(), Must(noise.Build(6000, 4000)), 8, &train.Settings{Tolerance: 1e-6}))
+	if fitted.Training.ExtraUnits != 8 || !fitted.Training.Converged {
+		t.Errorf("%d extra units, %s", fitted.Training.ExtraUnits, fitted.Training.Stop)
+	}
+}
+
+func TestATallMatrixTakesAFewStepsAnEpoch(t *testing.T) {
+	const rows = 140000
+	x := Counts(Seeded(3), rows, 40, 3)
+	fitted, exact := Must(train.Fit(t.Context(), x, 2, nil)), Must(train.Fit(t.Context(), x, 2, &train.Settings{Method: train.SVD}))
+	Near(t, "the error", fitted.Training.Error/exact.Training.Error, 1, 1e-9)
+	if fitted.Training.BatchSize < rows/4 {
+		t.Errorf("steps of %d rows", fitted.Training.BatchSize)
 	}
 }

@@ -32,8 +32,7 @@ func jobsFor(arguments []string, scale float64) (jobs []job, err error) {
 		}
 		path := rest[:colon]
 		jobs = append(jobs, job{strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), rank, center, func() (*data.Matrix, error) {
-			m, _, err := format.Read(path, nil)
-			return m, err
+			return readMatrix(path)
 		}})
 	}
 	if jobs == nil {
@@ -102,4 +101,9 @@ func strokes(count int) (*data.Matrix, error) {
 		}
 	}
 	return data.From(pictures)
+}
+
+func readMatrix(path string) (*data.Matrix, error) {
+	m, _, err := format.Read(path, nil)
+	return m, err
 }

@@ -47,3 +47,11 @@ func TestAFasterPeerThatMissesTheToleranceDoesNotCount(t *testing.T) {
 		t.Errorf("row %s", got)
 	}
 }
+
+func TestEveryNetworkGetsARow(t *testing.T) {
+	var out strings.Builder
+	OK(t, run(t.Context(), []string{"--networks", "--scale=0.01", "--repeats=1", "--python="}, &out, io.Discard))
+	if strings.Count(out.String(), " s | - | - | ") != 4 {
+		t.Errorf("printed:\n%s", &out)
+	}
+}

@@ -31,9 +31,9 @@ type attempt struct {
 	Seconds, Error float64
 }
 
-func checkPeer(ctx context.Context, python string) error {
-	if err := exec.CommandContext(ctx, python, "-c", "import scipy").Run(); err != nil {
-		return fmt.Errorf("%s cannot import SciPy: %w", python, err)
+func checkPeer(ctx context.Context, python, module string) error {
+	if err := exec.CommandContext(ctx, python, "-c", "import "+module).Run(); err != nil {
+		return fmt.Errorf("%s cannot import %s: %w", python, module, err)
 	}
 	return nil
 }

@@ -18,6 +18,10 @@ type instructionSet struct {
 	scaledDifference func(n int, dst, a, b, scales, squares *float32)
 	clippedSlope     func(n int, x, y *float32) float32
 	logistic         func(n int, dst, x *float32, scale float32, constants *float32)
+	exponential      func(n int, dst, x *float32, scale, shift float32, constants *float32) float32
+	maxima           func(n int, dst, x *float32) // n is a multiple of lanes
+	product          func(n int, dst *float32, alpha float32, x, y *float32, beta float32, z *float32)
+	transpose        func(n int, dst *float32, dstRow int, src *float32, srcRow int) // of eight rows; n is a multiple of four
 	wherePositive    func(n int, dst, x, values *float32)
 
 	scores      func(n int, inputs *float32, stride int, ids *int32, count int, outputs *float32, targets *int32, scores *float32)

@@ -15,6 +15,7 @@ func supported() []instructionSet {
 		double: routines[float64]{[]tileRoutine[float64]{tile64}, sparse64, dot64, axpy64},
 		rotate: rotate64, adam: adam32, scaledDifference: scaledDifference32,
 		clippedSlope: clippedSlope32, logistic: logistic32, wherePositive: wherePositive32,
+		exponential: exponential32, maxima: maxima32, product: product32, transpose: transpose32,
 		scores: scores32, exchange: exchange32, adagradPair: adagradPair32, prefetch: prefetch32,
 	}
 	if !features.X86.HasAVX512F || !features.X86.HasAVX512DQ {

@@ -1,6 +1,8 @@
 package kernel
 
 import (
+	"cmp"
+	"math"
 	"unsafe"
 
 	"gonum.org/v1/gonum/blas/blas64"
@@ -120,24 +122,53 @@ func (d Dense[T]) Contiguous() Dense[T] {
 // Transposed returns a transposed copy.
 func (d Dense[T]) Transposed() Dense[T] {
 	out := NewDense[T](d.Cols, d.Rows)
-	parallel.Ranges(d.Rows, max(256, d.rangeRows()), func(from, to int) {
-		j := 0
-		for ; j+4 <= d.Cols; j += 4 { // four columns share each read
-			first, at := out.Row(j)[from:to], from*d.Stride+j
-			second, third, fourth := out.Row(j + 1)[from:][:len(first)], out.Row(j + 2)[from:][:len(first)], out.Row(j + 3)[from:][:len(first)]
-			for i := range first {
-				cells := d.Data[at : at+4 : at+4]
-				first[i], second[i], third[i], fourth[i] = cells[0], cells[1], cells[2], cells[3]
-				at += d.Stride
-			}
-		}
-		for ; j < d.Cols; j++ {
-			for i := from; i < to; i++ {
-				out.Data[j*out.Stride+i] = d.Data[i*d.Stride+j]
-			}
+	d.TransposeInto(out)
+	return out
+}
+
+// TransposeInto fills dst, which must not overlap d.
+func (d Dense[T]) TransposeInto(dst Dense[T]) {
+	const side = 128 // of a block that stays in the cache
+	across := (d.Cols + side - 1) / side
+	parallel.Ranges(across*((d.Rows+side-1)/side), 1+taskCells/(1+min(side, d.Rows)*min(side, d.Cols)), func(from, to int) {
+		for block := from; block < to; block++ {
+			i, j := block/across*side, block%across*side
+			rows, cols := min(side, d.Rows-i), min(side, d.Cols-j)
+			transpose(dst.view(j, i, cols, rows), d.view(i, j, rows, cols))
 		}
 	})
-	return out
+}
+
+// transpose is TransposeInto on one goroutine.
+func transpose[T Float](dst, src Dense[T]) {
+	i, whole := 0, src.Cols&^3
+	if cpu.transpose != nil && SizeOf[T]() == 4 {
+		i = src.Rows &^ 7
+	}
+	// Rows of dst that lie a multiple of a page apart share the few ways of the cache, so then only a few are written at a time.
+	step := whole
+	if dst.Stride*SizeOf[T]()%(pageBytes/2) == 0 {
+		step = 8
+	}
+	for j := 0; j < whole; j += step {
+		for first := 0; first < i; first += 8 {
+			cpu.transpose(min(step, whole-j), single(dst.Data[j*dst.Stride+first:]), 4*dst.Stride, single(src.Data[first*src.Stride+j:]), 4*src.Stride)
+		}
+	}
+	for j := 0; j < whole && i < src.Rows; j += 4 { // four columns share each read
+		first, at := dst.Row(j)[i:], i*src.Stride+j
+		second, third, fourth := dst.Row(j + 1)[i:][:len(first)], dst.Row(j + 2)[i:][:len(first)], dst.Row(j + 3)[i:][:len(first)]
+		for p := range first {
+			cells := src.Data[at : at+4 : at+4]
+			first[p], second[p], third[p], fourth[p] = cells[0], cells[1], cells[2], cells[3]
+			at += src.Stride
+		}
+	}
+	for j := whole; j < src.Cols; j++ {
+		for i := range src.Rows {
+			dst.Data[j*dst.Stride+i] = src.Data[i*src.Stride+j]
+		}
+	}
 }
 
 // MirrorUpper copies the upper triangle of a square matrix to the lower.
@@ -160,10 +191,8 @@ func (d Dense[T]) ScaleColumns(factors []float64) {
 	rounded := Convert[T](Shape(factors, 1, d.Cols)).Data
 	d.EachRange(func(from, to int) {
 		for i := from; i < to; i++ {
-			row := d.Row(i)[:len(rounded)]
-			for j, factor := range rounded {
-				row[j] *= factor
-			}
+			row := d.Row(i)
+			Product(row, 1, row, rounded, 0, rounded)
 		}
 	})
 }
@@ -191,11 +220,40 @@ func (d Dense[T]) ColumnSquares() []float64 {
 	})
 }
 
+// NormalizeColumns gives each column that is not zero length one, to the precision of T.
+func (d Dense[T]) NormalizeColumns() {
+	scales := sumRanges(d, d.Cols, func(sums []T, from, to int) {
+		for i := from; i < to; i++ {
+			Product(sums, 1, d.Row(i), d.Row(i), 1, sums)
+		}
+	})
+	for j, squares := range scales {
+		scales[j] = 1 / math.Sqrt(cmp.Or(squares, 1))
+	}
+	d.ScaleColumns(scales)
+}
+
 // ColumnSums returns each column's sum.
 func (d Dense[T]) ColumnSums() []float64 {
 	return sumRanges(d, d.Cols, func(sums []T, from, to int) {
 		for i := from; i < to; i++ {
 			Axpy(sums, 1, d.Row(i), sums)
+		}
+	})
+}
+
+// SumRowsInto sets dst to the sum of the rows, in the precision of T.
+func (d Dense[T]) SumRowsInto(dst []T) {
+	const leastColumns, fewRows = 256, 1024
+	if d.Rows > fewRows { // whose sums would lose digits
+		ConvertInto(Shape(dst, 1, d.Cols), Shape(d.ColumnSums(), 1, d.Cols))
+		return
+	}
+	parallel.Ranges(d.Cols, max(leastColumns, taskCells/max(1, d.Rows)), func(from, to int) {
+		sums := dst[from:to]
+		clear(sums)
+		for i := range d.Rows {
+			Axpy(sums, 1, d.Data[i*d.Stride+from:], sums)
 		}
 	})
 }

@@ -143,9 +143,7 @@ func Gemm[T Float](dst Dense[T], alpha T, a, b Dense[T], form Form) {
 	if rows == 0 || cols == 0 || depth == 0 {
 		return
 	}
-	// A task packs its own part of b, so it needs enough rows to pay for that.
-	width := min(cols, columnBlock)
-	height := tileRows * max(32, taskFlops/(2*depth*width*tileRows))
+	height, width := blockShape(rows, depth, cols)
 	across := (cols + width - 1) / width
 	parallel.For(across*((rows+height-1)/height), func(task int) {
 		i, j := task/across*height, task%across*width
@@ -164,6 +162,25 @@ func Gemm[T Float](dst Dense[T], alpha T, a, b Dense[T], form Form) {
 			multiply(block, alpha, left.from(i, first), right.from(first, j), last-first, form, j-i)
 		}
 	})
+}
+
+// blockShape cuts a product into blocks of about one size, so that the cores end together. A block packs
+// its own part of b, so it needs enough rows to pay for that, and a small product is cut by its columns first.
+func blockShape(rows, depth, cols int) (height, width int) {
+	const fewBlocks, leastWidth, leastHeight, alignment = 16, 64, 8 * tileRows, 16
+	over := func(n, parts int) int { return (n + parts - 1) / parts }
+	across := over(cols, columnBlock)
+	down := max(1, rows/(tileRows*max(32, taskFlops/(2*depth*min(cols, columnBlock)*tileRows))))
+	for blocks := across * down; blocks < fewBlocks && blocks%4 != 0 && 2*rows*depth*cols >= (blocks+1)*taskFlops/2; blocks = across * down {
+		if cols >= (across+1)*leastWidth {
+			across++
+		} else if rows >= (down+1)*leastHeight {
+			down++
+		} else {
+			break
+		}
+	}
+	return over(over(rows, down), tileRows) * tileRows, over(over(cols, across), alignment) * alignment
 }
 
 // multiply is Gemm on one goroutine. Column j of dst meets the diagonal at row j + diagonal.

@@ -2668,6 +2668,69 @@ step:
 	BGT step
 	RET
 
+TEXT ·exponential32(SB), NOSPLIT, $0-44
+	MOVD dst+8(FP), R0
+	MOVD x+16(FP), R1
+	MOVD constants+32(FP), R2
+	FMOVS 0(R2), F0
+	VDUP V0.S[0], V0.S4
+	FMOVS 4(R2), F1
+	VDUP V1.S[0], V1.S4
+	FMOVS 8(R2), F2
+	VDUP V2.S[0], V2.S4
+	FMOVS 12(R2), F3
+	VDUP V3.S[0], V3.S4
+	FMOVS 16(R2), F4
+	VDUP V4.S[0], V4.S4
+	FMOVS 20(R2), F5
+	VDUP V5.S[0], V5.S4
+	FMOVS 24(R2), F6
+	VDUP V6.S[0], V6.S4
+	FMOVS 28(R2), F7
+	VDUP V7.S[0], V7.S4
+	FMOVS 32(R2), F8
+	VDUP V8.S[0], V8.S4
+	FMOVS 36(R2), F9
+	VDUP V9.S[0], V9.S4
+	FMOVS scale+24(FP), F10
+	VDUP V10.S[0], V10.S4
+	FMOVS shift+28(FP), F15
+	VDUP V15.S[0], V15.S4
+	VEOR V16.B16, V16.B16, V16.B16
+	MOVD n+0(FP), R3
+step:
+	VLD1.P 16(R1), [V11.S4]
+	WORD $0x4eafd56b // fsub v11, v11, v15
+	WORD $0x6e2add6b // fmul v11, v11, v10
+	WORD $0x4ea0f56b // fmin v11, v11, v0
+	WORD $0x4e21f56b // fmax v11, v11, v1
+	WORD $0x4e22d56c // fadd v12, v11, v2
+	WORD $0x4ea2d58d // fsub v13, v12, v2
+	WORD $0x4eadd56b // fsub v11, v11, v13
+	VMOV V4.B16, V13.B16
+	WORD $0x4e2bcc6d // fmla v13, v3, v11
+	VMOV V5.B16, V14.B16
+	WORD $0x4e2bcdae // fmla v14, v13, v11
+	VMOV V6.B16, V13.B16
+	WORD $0x4e2bcdcd // fmla v13, v14, v11
+	VMOV V7.B16, V14.B16
+	WORD $0x4e2bcdae // fmla v14, v13, v11
+	VMOV V8.B16, V13.B16
+	WORD $0x4e2bcdcd // fmla v13, v14, v11
+	VMOV V9.B16, V14.B16
+	WORD $0x4e2bcdae // fmla v14, v13, v11
+	VSHL $23, V12.S4, V12.S4
+	VADD V9.S4, V12.S4, V12.S4
+	WORD $0x6e2cddcd // fmul v13, v14, v12
+	WORD $0x4e2dd610 // fadd v16, v16, v13
+	VST1.P [V13.S4], 16(R0)
+	SUBS $4, R3
+	BGT step
+	WORD $0x6e30d610 // faddp v16, v16, v16
+	WORD $0x6e30d610 // faddp v16, v16, v16
+	FMOVS F16, ret+40(FP)
+	RET
+
 TEXT ·wherePositive32(SB), NOSPLIT, $0-32
 	MOVD dst+8(FP), R0
 	MOVD x+16(FP), R1
@@ -2680,6 +2743,116 @@ step:
 	VAND V1.B16, V0.B16, V1.B16
 	VST1.P [V1.S4], 16(R0)
 	SUBS $4, R3
+	BGT step
+	RET
+
+TEXT ·maxima32(SB), NOSPLIT, $0-24
+	MOVD dst+8(FP), R0
+	MOVD x+16(FP), R1
+	MOVD x+16(FP), R2
+	VLD1.P 64(R2), [V0.S4, V1.S4, V2.S4, V3.S4]
+	VLD1.P 64(R2), [V4.S4, V5.S4, V6.S4, V7.S4]
+	VLD1.P 64(R2), [V8.S4, V9.S4, V10.S4, V11.S4]
+	VLD1.P 64(R2), [V12.S4, V13.S4, V14.S4, V15.S4]
+	MOVD n+0(FP), R3
+step:
+	VLD1.P 64(R1), [V16.S4, V17.S4, V18.S4, V19.S4]
+	WORD $0x4e30f400 // fmax v0, v0, v16
+	WORD $0x4e31f421 // fmax v1, v1, v17
+	WORD $0x4e32f442 // fmax v2, v2, v18
+	WORD $0x4e33f463 // fmax v3, v3, v19
+	VLD1.P 64(R1), [V16.S4, V17.S4, V18.S4, V19.S4]
+	WORD $0x4e30f484 // fmax v4, v4, v16
+	WORD $0x4e31f4a5 // fmax v5, v5, v17
+	WORD $0x4e32f4c6 // fmax v6, v6, v18
+	WORD $0x4e33f4e7 // fmax v7, v7, v19
+	VLD1.P 64(R1), [V16.S4, V17.S4, V18.S4, V19.S4]
+	WORD $0x4e30f508 // fmax v8, v8, v16
+	WORD $0x4e31f529 // fmax v9, v9, v17
+	WORD $0x4e32f54a // fmax v10, v10, v18
+	WORD $0x4e33f56b // fmax v11, v11, v19
+	VLD1.P 64(R1), [V16.S4, V17.S4, V18.S4, V19.S4]
+	WORD $0x4e30f58c // fmax v12, v12, v16
+	WORD $0x4e31f5ad // fmax v13, v13, v17
+	WORD $0x4e32f5ce // fmax v14, v14, v18
+	WORD $0x4e33f5ef // fmax v15, v15, v19
+	SUBS $64, R3
+	BGT step
+	VST1.P [V0.S4, V1.S4, V2.S4, V3.S4], 64(R0)
+	VST1.P [V4.S4, V5.S4, V6.S4, V7.S4], 64(R0)
+	VST1.P [V8.S4, V9.S4, V10.S4, V11.S4], 64(R0)
+	VST1.P [V12.S4, V13.S4, V14.S4, V15.S4], 64(R0)
+	RET
+
+TEXT ·product32(SB), NOSPLIT, $0-56
+	MOVD dst+8(FP), R0
+	MOVD x+24(FP), R1
+	MOVD y+32(FP), R2
+	MOVD z+48(FP), R3
+	FMOVS alpha+16(FP), F0
+	VDUP V0.S[0], V0.S4
+	FMOVS beta+40(FP), F1
+	VDUP V1.S[0], V1.S4
+	MOVD n+0(FP), R4
+step:
+	VLD1.P 16(R1), [V2.S4]
+	VLD1.P 16(R2), [V3.S4]
+	VLD1.P 16(R3), [V4.S4]
+	WORD $0x6e20dc42 // fmul v2, v2, v0
+	WORD $0x6e21dc84 // fmul v4, v4, v1
+	WORD $0x4e23cc44 // fmla v4, v2, v3
+	VST1.P [V4.S4], 16(R0)
+	SUBS $4, R4
+	BGT step
+	RET
+
+TEXT ·transpose32(SB), NOSPLIT, $0-40
+	MOVD dst+8(FP), R0
+	MOVD dstRow+16(FP), R1
+	MOVD srcRow+32(FP), R2
+	MOVD src+24(FP), R3
+	ADD R2, R3, R4
+	ADD R2, R4, R5
+	ADD R2, R5, R6
+	ADD R2, R6, R7
+	ADD R2, R7, R8
+	ADD R2, R8, R9
+	ADD R2, R9, R10
+	MOVD n+0(FP), R11
+step:
+	VLD1.P 16(R3), [V0.S4]
+	VLD1.P 16(R4), [V1.S4]
+	VLD1.P 16(R5), [V2.S4]
+	VLD1.P 16(R6), [V3.S4]
+	VLD1.P 16(R7), [V4.S4]
+	VLD1.P 16(R8), [V5.S4]
+	VLD1.P 16(R9), [V6.S4]
+	VLD1.P 16(R10), [V7.S4]
+	VZIP1 V1.S4, V0.S4, V8.S4
+	VZIP2 V1.S4, V0.S4, V9.S4
+	VZIP1 V3.S4, V2.S4, V10.S4
+	VZIP2 V3.S4, V2.S4, V11.S4
+	VZIP1 V5.S4, V4.S4, V12.S4
+	VZIP2 V5.S4, V4.S4, V13.S4
+	VZIP1 V7.S4, V6.S4, V14.S4
+	VZIP2 V7.S4, V6.S4, V15.S4
+	VZIP1 V10.D2, V8.D2, V16.D2
+	VZIP1 V14.D2, V12.D2, V17.D2
+	VST1 [V16.S4, V17.S4], (R0)
+	ADD R1, R0
+	VZIP2 V10.D2, V8.D2, V16.D2
+	VZIP2 V14.D2, V12.D2, V17.D2
+	VST1 [V16.S4, V17.S4], (R0)
+	ADD R1, R0
+	VZIP1 V11.D2, V9.D2, V16.D2
+	VZIP1 V15.D2, V13.D2, V17.D2
+	VST1 [V16.S4, V17.S4], (R0)
+	ADD R1, R0
+	VZIP2 V11.D2, V9.D2, V16.D2
+	VZIP2 V15.D2, V13.D2, V17.D2
+	VST1 [V16.S4, V17.S4], (R0)
+	ADD R1, R0
+	SUBS $4, R11
 	BGT step
 	RET
 

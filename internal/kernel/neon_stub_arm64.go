@@ -44,7 +44,19 @@ func clippedSlope32(n int, x, y *float32) float32
 func logistic32(n int, dst, x *float32, scale float32, constants *float32)
 
 //go:noescape
+func exponential32(n int, dst, x *float32, scale, shift float32, constants *float32) float32
+
+//go:noescape
 func wherePositive32(n int, dst, x, values *float32)
+
+//go:noescape
+func maxima32(n int, dst, x *float32)
+
+//go:noescape
+func product32(n int, dst *float32, alpha float32, x, y *float32, beta float32, z *float32)
+
+//go:noescape
+func transpose32(n int, dst *float32, dstRow int, src *float32, srcRow int)
 
 //go:noescape
 func scores32(n int, inputs *float32, stride int, ids *int32, count int, outputs *float32, targets *int32, scores *float32)

@@ -46,15 +46,14 @@ func pack[T Float](panel []T, alpha T, b strided[T], depth, cols, width int) {
 	if cols < width {
 		clear(panel[:depth*width])
 	}
-	k := 0
-	for ; b.rowGap == 1 && k+4 <= depth; k += 4 { // transposed, so four rows of the panel share each read
-		rows := panel[k*width:][:4*width]
-		for j := range cols {
-			source := b.data[k+j*b.colGap:][:4]
-			rows[j], rows[width+j], rows[2*width+j], rows[3*width+j] = alpha*source[0], alpha*source[1], alpha*source[2], alpha*source[3]
+	if b.rowGap == 1 {
+		transpose(Dense[T]{depth, cols, width, panel}, Dense[T]{cols, depth, b.colGap, b.data})
+		if alpha != 1 {
+			scale(panel[:depth*width], alpha)
 		}
+		return
 	}
-	for ; k < depth; k++ {
+	for k := range depth {
 		row, source := panel[k*width:][:cols], b.data[k*b.rowGap:]
 		for j := range row {
 			row[j] = alpha * source[j*b.colGap]

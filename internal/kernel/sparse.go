@@ -94,7 +94,7 @@ func SparseMul[T Float](dst Dense[T], s Sparse[T], b Dense[T], add bool) {
 		}
 		return
 	}
-	width := cpu.panelVectors * cpu.vectorBytes / SizeOf[T]()
+	width := panelWidth[T]()
 	panels := (b.Cols + width - 1) / width
 	work := s.Entries() + 2*rows // a row's load and store cost about two entries
 	pieces := 1 + work*min(width, b.Cols)/sparseTask
@@ -117,6 +117,8 @@ func SparseMul[T Float](dst Dense[T], s Sparse[T], b Dense[T], add bool) {
 	}
 	parallel.For(panels*pieces, task)
 }
+
+func panelWidth[T Float]() int { return cpu.panelVectors * cpu.vectorBytes / SizeOf[T]() }
 
 // sparsePanel multiplies rows [from, to) of s by one panel of columns.
 func sparsePanel[T Float](dst Dense[T], s Sparse[T], from, to int, b Dense[T], add bool) {

@@ -2,8 +2,6 @@ package kernel
 
 import (
 	"math"
-
-	"github.com/lowrank-go/lowrank/internal/plumbing/parallel"
 )
 
 // Picks are a few cells in each row of a wide matrix whose others are zero.
@@ -22,12 +20,24 @@ func (p Picks[T]) Row(i int) ([]int32, []T) {
 	return p.Units[i*p.Values.Cols:][:p.Values.Cols], p.Values.Row(i)
 }
 
-// TakeLargest picks the largest positive cells of each row of a, and of equal ones the first. Places left over hold zero.
-func (p Picks[T]) TakeLargest(a Dense[T]) {
+// TakeLargest picks the largest positive cells of each row of a plus any bias, and of equal ones the first.
+// Places left over hold zero.
+func (p Picks[T]) TakeLargest(a Dense[T], bias []T) {
 	a.EachRange(func(from, to int) {
+		room, release := borrow[T](lanes + len(bias))
+		defer release()
 		for i := from; i < to; i++ {
 			units, values := p.Row(i)
-			takeLargest(units, values, a.Row(i))
+			row := a.Row(i)
+			if bias != nil {
+				row = room[lanes:]
+				Axpy(row, 1, a.Row(i), bias)
+			}
+			if SizeOf[T]() == 4 && 4*len(units) <= lanes && a.Cols >= 4*lanes {
+				takeFromLanes(units, values, row, room)
+			} else {
+				takeLargest(units, values, row)
+			}
 		}
 	})
 }
@@ -35,72 +45,55 @@ func (p Picks[T]) TakeLargest(a Dense[T]) {
 func takeLargest[T Float](units []int32, values, row []T) {
 	clear(units)
 	clear(values)
-	last, least := len(values)-1, T(0)
+	least := T(0)
 	for unit, v := range row {
-		if v <= least { // which lets a NaN through, to be seen
-			continue
+		if !(v <= least) { // which lets a NaN through, to be seen
+			least = insertPick(units, values, int32(unit), v)
 		}
-		at := last
-		for ; at > 0 && (v > values[at-1] || math.IsNaN(float64(v))); at-- {
-			units[at], values[at] = units[at-1], values[at-1]
-		}
-		units[at], values[at] = int32(unit), v
-		least = values[last]
 	}
 }
 
-// The products go through w, which is n x units, a row at a time, so that their scattered cells are in the cache.
-const pickedRowsInATask, pickedColumnsInATask = 32, 8
-
-// MulTransposed sets dst = P w'.
-func (p Picks[T]) MulTransposed(dst, w Dense[T]) {
-	parallel.Ranges(dst.Rows, pickedRowsInATask, func(from, to int) {
-		for j := range w.Rows {
-			weights := w.Row(j)
-			for i := from; i < to; i++ {
-				units, values := p.Row(i)
-				var sum T
-				for k, unit := range units {
-					sum += values[k] * weights[unit]
-				}
-				dst.Data[i*dst.Stride+j] = sum
-			}
+// insertPick puts a cell in its place among the picks, which descend, and returns the value of the last.
+func insertPick[T Float](units []int32, values []T, unit int32, v T) T {
+	at := len(values)
+	for at > 0 && (!(v <= values[at-1]) || v == values[at-1] && unit < units[at-1]) {
+		at--
+		if at+1 < len(values) {
+			units[at+1], values[at+1] = units[at], values[at]
 		}
-	})
+	}
+	if at < len(values) {
+		units[at], values[at] = unit, v
+	}
+	return values[len(values)-1]
 }
 
-// Sample sets the values to those cells of a w.
-func (p Picks[T]) Sample(a, w Dense[T]) {
-	p.Values.Zero()
-	parallel.Ranges(a.Rows, pickedRowsInATask, func(from, to int) {
-		for j := range w.Rows {
-			weights := w.Row(j)
-			for i := from; i < to; i++ {
-				units, values := p.Row(i)
-				cell := a.Data[i*a.Stride+j]
-				for k, unit := range units {
-					values[k] += cell * weights[unit]
-				}
+// takeFromLanes is takeLargest for a few picks from a wide row. Only the lanes with the largest maxima can hold any.
+func takeFromLanes[T Float](units []int32, values, row, room []T) {
+	largest := laneMaxima(room, row)
+	takeLargest(units, values, largest)
+	least := max(values[len(values)-1], math.SmallestNonzeroFloat32)
+	clear(units)
+	clear(values)
+	for lane, top := range largest {
+		if top < least {
+			continue
+		}
+		for unit := lane; unit < len(row); unit += lanes {
+			if row[unit] >= least {
+				insertPick(units, values, int32(unit), row[unit])
 			}
 		}
-	})
+	}
 }
 
-// Cross sets dst = a'P.
-func (p Picks[T]) Cross(dst, a Dense[T]) {
-	parallel.Ranges(dst.Rows, pickedColumnsInATask, func(from, to int) {
-		for j := from; j < to; j++ {
-			sums := dst.Row(j)
-			clear(sums)
-			for i := range a.Rows {
-				units, values := p.Row(i)
-				cell := a.Data[i*a.Stride+j]
-				for k, unit := range units {
-					sums[unit] += cell * values[k]
-				}
-			}
-		}
-	})
+// Sparse views the picks as compressed rows.
+func (p Picks[T]) Sparse() Sparse[T] {
+	s := Sparse[T]{Start: make([]int, p.Values.Rows+1), Index: p.Units, Values: p.Values.Data}
+	for i := range s.Start {
+		s.Start[i] = i * p.Values.Cols
+	}
+	return s
 }
 
 // Expand sets dst = P.

@@ -38,6 +38,52 @@ func Axpy[T Float](dst []T, alpha T, x, y []T) {
 	}
 }
 
+// Product sets dst = alpha x y + beta z, cell by cell, over the length of dst. Any of them may be dst.
+func Product[T Float](dst []T, alpha T, x, y []T, beta T, z []T) {
+	x, y, z = x[:len(dst)], y[:len(dst)], z[:len(dst)]
+	i := singles[T](cpu.product != nil, len(dst))
+	if i > 0 {
+		cpu.product(i, single(dst), float32(alpha), single(x), single(y), float32(beta), single(z))
+	}
+	for ; i < len(dst); i++ {
+		dst[i] = alpha*x[i]*y[i] + beta*z[i]
+	}
+}
+
+// ones stand in for a factor that is not wanted, a piece at a time.
+var singleOnes, doubleOnes = slices.Repeat([]float32{1}, onesLength), slices.Repeat([]float64{1}, onesLength)
+
+const onesLength = 1024
+
+func ones[T Float]() []T {
+	if SizeOf[T]() == 4 {
+		return any(singleOnes).([]T)
+	}
+	return any(doubleOnes).([]T)
+}
+
+// Sum adds up x.
+func Sum[T Float](x []T) (sum float64) {
+	for piece := range slices.Chunk(x, onesLength) {
+		sum += float64(Dot(piece, ones[T]()))
+	}
+	return sum
+}
+
+// Combine sets dst = alpha x + beta y over the length of dst. Either may be dst.
+func Combine[T Float](dst []T, alpha T, x []T, beta T, y []T) {
+	for from := 0; from < len(dst); from += onesLength {
+		Product(dst[from:min(from+onesLength, len(dst))], alpha, x[from:], ones[T](), beta, y[from:])
+	}
+}
+
+// Affine sets dst = alpha x + constant over the length of dst, which may be x.
+func Affine[T Float](dst []T, alpha T, x []T, constant T) {
+	for from := 0; from < len(dst); from += onesLength {
+		Product(dst[from:min(from+onesLength, len(dst))], alpha, x[from:], ones[T](), constant, ones[T]())
+	}
+}
+
 // RotateWidth is the length of the rows that Rotate takes.
 const RotateWidth = 16
 

@@ -285,25 +285,81 @@ step:
 	VMULPS      (CX)(BX*4), Y0, Y11
 	VMINPS      Y11, Y1, Y11
 	VMAXPS      Y11, Y2, Y11
-	VADDPS      Y3, Y11, Y12
-	VSUBPS      Y3, Y12, Y13
-	VSUBPS      Y13, Y11, Y11
-	VMOVAPS     Y4, Y13
-	VFMADD213PS Y5, Y11, Y13
-	VFMADD213PS Y6, Y11, Y13
-	VFMADD213PS Y7, Y11, Y13
-	VFMADD213PS Y8, Y11, Y13
-	VFMADD213PS Y9, Y11, Y13
-	VFMADD213PS Y10, Y11, Y13
-	VPSLLD      $0x17, Y12, Y12
-	VPADDD      Y10, Y12, Y12
-	VFMADD213PS Y10, Y12, Y13
-	VDIVPS      Y13, Y10, Y13
-	VMOVUPS     Y13, (AX)(BX*4)
+	VADDPS      Y3, Y11, Y13
+	VSUBPS      Y3, Y13, Y12
+	VSUBPS      Y12, Y11, Y11
+	VMOVAPS     Y4, Y12
+	VFMADD213PS Y5, Y11, Y12
+	VFMADD213PS Y6, Y11, Y12
+	VFMADD213PS Y7, Y11, Y12
+	VFMADD213PS Y8, Y11, Y12
+	VFMADD213PS Y9, Y11, Y12
+	VFMADD213PS Y10, Y11, Y12
+	VPSLLD      $0x17, Y13, Y13
+	VPADDD      Y10, Y13, Y13
+	VFMADD213PS Y10, Y13, Y12
+	VDIVPS      Y12, Y10, Y12
+	VMOVUPS     Y12, (AX)(BX*4)
 	ADDQ        $0x00000008, BX
 	CMPQ        BX, DX
 	JL          step
 	VZEROUPPER
+	RET
+
+// func exponential32(n int, dst *float32, x *float32, scale float32, shift float32, constants *float32) float32
+// Requires: AVX, AVX2, FMA3, SSE
+TEXT ·exponential32(SB), NOSPLIT, $0-44
+	MOVQ         dst+8(FP), AX
+	MOVQ         x+16(FP), CX
+	VXORPS       Y0, Y0, Y0
+	VBROADCASTSS scale+24(FP), Y1
+	VBROADCASTSS shift+28(FP), Y2
+	MOVQ         constants+32(FP), DX
+	VBROADCASTSS (DX), Y3
+	VBROADCASTSS 4(DX), Y4
+	VBROADCASTSS 8(DX), Y5
+	VBROADCASTSS 12(DX), Y6
+	VBROADCASTSS 16(DX), Y7
+	VBROADCASTSS 20(DX), Y8
+	VBROADCASTSS 24(DX), Y9
+	VBROADCASTSS 28(DX), Y10
+	VBROADCASTSS 32(DX), Y11
+	VBROADCASTSS 36(DX), Y12
+	MOVQ         n+0(FP), DX
+	XORQ         BX, BX
+
+step:
+	VMOVUPS      (CX)(BX*4), Y13
+	VSUBPS       Y2, Y13, Y13
+	VMULPS       Y1, Y13, Y13
+	VMINPS       Y13, Y3, Y13
+	VMAXPS       Y13, Y4, Y13
+	VADDPS       Y5, Y13, Y15
+	VSUBPS       Y5, Y15, Y14
+	VSUBPS       Y14, Y13, Y13
+	VMOVAPS      Y6, Y14
+	VFMADD213PS  Y7, Y13, Y14
+	VFMADD213PS  Y8, Y13, Y14
+	VFMADD213PS  Y9, Y13, Y14
+	VFMADD213PS  Y10, Y13, Y14
+	VFMADD213PS  Y11, Y13, Y14
+	VFMADD213PS  Y12, Y13, Y14
+	VPSLLD       $0x17, Y15, Y15
+	VPADDD       Y12, Y15, Y15
+	VMULPS       Y15, Y14, Y14
+	VADDPS       Y14, Y0, Y0
+	VMOVUPS      Y14, (AX)(BX*4)
+	ADDQ         $0x00000008, BX
+	CMPQ         BX, DX
+	JL           step
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VUNPCKHPD    X0, X0, X1
+	VADDPS       X1, X0, X0
+	VMOVSHDUP    X0, X1
+	VADDSS       X1, X0, X0
+	VZEROUPPER
+	MOVSS        X0, ret+40(FP)
 	RET
 
 // func wherePositive32(n int, dst *float32, x *float32, values *float32)
@@ -323,5 +379,115 @@ step:
 	ADDQ    $0x00000008, SI
 	CMPQ    SI, BX
 	JL      step
+	VZEROUPPER
+	RET
+
+// func maxima32(n int, dst *float32, x *float32)
+// Requires: AVX
+TEXT ·maxima32(SB), NOSPLIT, $0-24
+	MOVQ    dst+8(FP), AX
+	MOVQ    x+16(FP), CX
+	VMOVUPS (CX), Y0
+	VMOVUPS 32(CX), Y1
+	VMOVUPS 64(CX), Y2
+	VMOVUPS 96(CX), Y3
+	VMOVUPS 128(CX), Y4
+	VMOVUPS 160(CX), Y5
+	VMOVUPS 192(CX), Y6
+	VMOVUPS 224(CX), Y7
+	MOVQ    n+0(FP), DX
+	XORQ    BX, BX
+
+step:
+	VMAXPS  (CX)(BX*4), Y0, Y0
+	VMAXPS  32(CX)(BX*4), Y1, Y1
+	VMAXPS  64(CX)(BX*4), Y2, Y2
+	VMAXPS  96(CX)(BX*4), Y3, Y3
+	VMAXPS  128(CX)(BX*4), Y4, Y4
+	VMAXPS  160(CX)(BX*4), Y5, Y5
+	VMAXPS  192(CX)(BX*4), Y6, Y6
+	VMAXPS  224(CX)(BX*4), Y7, Y7
+	ADDQ    $0x00000040, BX
+	CMPQ    BX, DX
+	JL      step
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	VMOVUPS Y4, 128(AX)
+	VMOVUPS Y5, 160(AX)
+	VMOVUPS Y6, 192(AX)
+	VMOVUPS Y7, 224(AX)
+	VZEROUPPER
+	RET
+
+// func product32(n int, dst *float32, alpha float32, x *float32, y *float32, beta float32, z *float32)
+// Requires: AVX, FMA3
+TEXT ·product32(SB), NOSPLIT, $0-56
+	MOVQ         dst+8(FP), AX
+	MOVQ         x+24(FP), CX
+	MOVQ         y+32(FP), DX
+	MOVQ         z+48(FP), BX
+	VBROADCASTSS alpha+16(FP), Y0
+	VBROADCASTSS beta+40(FP), Y1
+	MOVQ         n+0(FP), SI
+	XORQ         DI, DI
+
+step:
+	VMULPS      (CX)(DI*4), Y0, Y2
+	VMULPS      (BX)(DI*4), Y1, Y3
+	VFMADD231PS (DX)(DI*4), Y2, Y3
+	VMOVUPS     Y3, (AX)(DI*4)
+	ADDQ        $0x00000008, DI
+	CMPQ        DI, SI
+	JL          step
+	VZEROUPPER
+	RET
+
+// func transpose32(n int, dst *float32, dstRow int, src *float32, srcRow int)
+// Requires: AVX
+TEXT ·transpose32(SB), NOSPLIT, $0-40
+	MOVQ dst+8(FP), AX
+	MOVQ dstRow+16(FP), CX
+	MOVQ src+24(FP), DX
+	MOVQ srcRow+32(FP), BX
+	LEAQ (DX)(BX*1), SI
+	LEAQ (SI)(BX*1), DI
+	LEAQ (DI)(BX*1), R8
+	LEAQ (R8)(BX*1), R9
+	LEAQ (R9)(BX*1), R10
+	LEAQ (R10)(BX*1), R11
+	LEAQ (R11)(BX*1), BX
+	MOVQ n+0(FP), R12
+	XORQ R13, R13
+
+step:
+	VMOVUPS     (DX)(R13*4), X0
+	VINSERTF128 $0x01, (R9)(R13*4), Y0, Y0
+	VMOVUPS     (SI)(R13*4), X2
+	VINSERTF128 $0x01, (R10)(R13*4), Y2, Y2
+	VMOVUPS     (DI)(R13*4), X4
+	VINSERTF128 $0x01, (R11)(R13*4), Y4, Y4
+	VMOVUPS     (R8)(R13*4), X6
+	VINSERTF128 $0x01, (BX)(R13*4), Y6, Y6
+	VUNPCKLPS   Y2, Y0, Y1
+	VUNPCKLPS   Y6, Y4, Y3
+	VUNPCKHPS   Y2, Y0, Y5
+	VUNPCKHPS   Y6, Y4, Y7
+	VUNPCKLPD   Y3, Y1, Y8
+	VMOVUPS     Y8, (AX)
+	ADDQ        CX, AX
+	VUNPCKHPD   Y3, Y1, Y1
+	VMOVUPS     Y1, (AX)
+	ADDQ        CX, AX
+	VUNPCKLPD   Y7, Y5, Y1
+	VMOVUPS     Y1, (AX)
+	ADDQ        CX, AX
+	VUNPCKHPD   Y7, Y5, Y1
+	VMOVUPS     Y1, (AX)
+	ADDQ        CX, AX
+	ADDQ        $0x00000004, R13
+	CMPQ        R13, R12
+	JL          step
 	VZEROUPPER
 	RET

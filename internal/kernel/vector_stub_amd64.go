@@ -32,4 +32,16 @@ func clippedSlope32(n int, x *float32, y *float32) float32
 func logistic32(n int, dst *float32, x *float32, scale float32, constants *float32)
 
 //go:noescape
+func exponential32(n int, dst *float32, x *float32, scale float32, shift float32, constants *float32) float32
+
+//go:noescape
 func wherePositive32(n int, dst *float32, x *float32, values *float32)
+
+//go:noescape
+func maxima32(n int, dst *float32, x *float32)
+
+//go:noescape
+func product32(n int, dst *float32, alpha float32, x *float32, y *float32, beta float32, z *float32)
+
+//go:noescape
+func transpose32(n int, dst *float32, dstRow int, src *float32, srcRow int)

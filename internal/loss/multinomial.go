@@ -25,19 +25,12 @@ var multinomial = &Loss{
 	Dropout: 0.5, Epochs: 40, // a row has few counts, and is soon learned by heart
 }
 
-func multinomialRow[T kernel.Float](counts, logits, shares []T) (loss float64) {
-	logSum := kernel.Softmax(shares, logits)
-	total := 0.0
-	for j, count := range counts {
-		if count != 0 {
-			total += float64(count)
-			loss += float64(count) * (logSum - float64(logits[j]))
-		}
-	}
-	for j, count := range counts {
-		counts[j] = T(total)*shares[j] - count
-	}
-	return loss
+// multinomialRow uses -sum x log p = (sum x) log(sum exp y) - sum x y.
+func multinomialRow[T kernel.Float](counts, logits, spare []T) float64 {
+	total, agreement := kernel.Sum(counts), float64(kernel.Dot(counts, logits))
+	shift, sum := kernel.Exponential(spare, logits)
+	kernel.Combine(counts, T(total/sum), spare, -1, counts)
+	return total*(float64(shift)+math.Log(sum)) - agreement
 }
 
 // tameCounts gives log(1 + x) at unit length, so that a code tells what a row is about, and not how long it is.

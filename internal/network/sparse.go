@@ -68,7 +68,7 @@ func (n *Network) eachActive(ctx context.Context, s *batch.Source, visit func(ro
 				if value == 0 {
 					continue
 				}
-				if math.IsNaN(value - value) {
+				if math.IsNaN(value) || math.IsInf(value, 0) {
 					return fault.Mark(data.ErrValues, measure.ErrNotFinite)
 				}
 				visit(first+i, unit, value)

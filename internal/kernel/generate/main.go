@@ -55,7 +55,11 @@ func main() {
 		scaledDifference()
 		clippedSlope()
 		logistic()
+		exponential()
 		wherePositive()
+		maxima()
+		product()
+		transpose()
 	case "embedding":
 		scores()
 		exchange()

@@ -46,7 +46,10 @@ func writeNEON(codePath, stubsPath string) error {
 	}
 	a.rotate()
 	a.precision = single
-	for _, routine := range []func(){a.adam, a.scaledDifference, a.clippedSlope, a.logistic, a.wherePositive, a.scores, a.exchange, a.adagradPair, a.prefetch} {
+	for _, routine := range []func(){
+		a.adam, a.scaledDifference, a.clippedSlope, a.logistic, a.exponential, a.wherePositive, a.maxima, a.product, a.transpose,
+		a.scores, a.exchange, a.adagradPair, a.prefetch,
+	} {
 		routine()
 	}
 	return errors.Join(

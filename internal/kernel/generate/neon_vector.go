@@ -131,34 +131,138 @@ func (a *neon) clippedSlope() {
 	a.returnSum(sum)
 }
 
-func (a *neon) logistic() {
-	const high, low, rounder, series, one, scale, power, shifted, sum, next = 0, 1, 2, 3, 9, 10, 11, 12, 13, 14
-	a.function("logistic")
-	dst, x, constants := a.argument("dst"), a.argument("x"), a.argument("constants")
-	for v := range one + 1 {
+// The registers of powerOfTwo, whose constants take the first ten.
+const oneRegister, scaleRegister, powerRegister, wholeRegister = 9, 10, 11, 12
+
+func (a *neon) loadPowerConstants() {
+	constants := a.argument("constants")
+	for v := range oneRegister + 1 {
 		a.splat(fmt.Sprint(4*v, at(constants)), v)
 	}
-	a.splatArgument("scale", scale)
+	a.splatArgument("scale", scaleRegister)
+}
+
+// powerOfTwo leaves 2 to the scaled power as wholeRegister times the register that it returns first. The second is free.
+func (a *neon) powerOfTwo() (fraction, free int) {
+	const high, low, rounder, series, sum, next = 0, 1, 2, 3, 13, 14
+	const power, whole = powerRegister, wholeRegister
+	a.math(fmul, power, power, scaleRegister)
+	a.math(fmin, power, power, high)
+	a.math(fmax, power, power, low)
+	a.math(fadd, whole, power, rounder)
+	a.math(fsub, sum, whole, rounder)
+	a.math(fsub, power, power, sum)
+	from, to := series, sum
+	for coefficient := series + 1; coefficient <= oneRegister; coefficient++ {
+		a.op("VMOV", bytesOf(coefficient), bytesOf(to))
+		a.math(fmla, to, from, power)
+		from, to = to, sum+next-to
+	}
+	a.op("VSHL", "$23", a.vector(whole), a.vector(whole))
+	a.op("VADD", a.vector(oneRegister), a.vector(whole), a.vector(whole))
+	return from, to
+}
+
+func (a *neon) logistic() {
+	a.function("logistic")
+	dst, x := a.argument("dst"), a.argument("x")
+	a.loadPowerConstants()
 	a.eachVector(1, func() {
-		a.take(x, power, 1)
-		a.math(fmul, power, power, scale)
-		a.math(fmin, power, power, high)
-		a.math(fmax, power, power, low)
-		a.math(fadd, shifted, power, rounder)
-		a.math(fsub, sum, shifted, rounder)
-		a.math(fsub, power, power, sum)
-		from, to := series, sum
-		for coefficient := series + 1; coefficient <= one; coefficient++ {
-			a.op("VMOV", bytesOf(coefficient), bytesOf(to))
-			a.math(fmla, to, from, power)
-			from, to = to, sum+next-to
+		a.take(x, powerRegister, 1)
+		fraction, sum := a.powerOfTwo()
+		a.op("VMOV", bytesOf(oneRegister), bytesOf(sum))
+		a.math(fmla, sum, fraction, wholeRegister)
+		a.math(fdiv, sum, oneRegister, sum)
+		a.put(dst, sum, 1)
+	})
+	a.op("RET")
+}
+
+func (a *neon) exponential() {
+	const shift, sum = 15, 16
+	a.function("exponential")
+	dst, x := a.argument("dst"), a.argument("x")
+	a.loadPowerConstants()
+	a.splatArgument("shift", shift)
+	a.op("VEOR", bytesOf(sum), bytesOf(sum), bytesOf(sum))
+	a.eachVector(1, func() {
+		a.take(x, powerRegister, 1)
+		a.math(fsub, powerRegister, powerRegister, shift)
+		fraction, value := a.powerOfTwo()
+		a.math(fmul, value, fraction, wholeRegister)
+		a.math(fadd, sum, sum, value)
+		a.put(dst, value, 1)
+	})
+	a.returnSum(sum)
+}
+
+func (a *neon) maxima() {
+	const vectors, next = 16, 16
+	a.function("maxima")
+	dst, x, start := a.argument("dst"), a.argument("x"), a.argument("x")
+	for v := 0; v < vectors; v += 4 {
+		a.take(start, v, 4)
+	}
+	a.eachVector(vectors, func() {
+		for v := range vectors {
+			if v%4 == 0 {
+				a.take(x, next, 4)
+			}
+			a.math(fmax, v, v, next+v%4)
 		}
-		a.op("VSHL", "$23", a.vector(shifted), a.vector(shifted))
-		a.op("VADD", a.vector(one), a.vector(shifted), a.vector(shifted))
-		a.op("VMOV", bytesOf(one), bytesOf(to))
-		a.math(fmla, to, from, shifted)
-		a.math(fdiv, to, one, to)
-		a.put(dst, to, 1)
+	})
+	for v := 0; v < vectors; v += 4 {
+		a.put(dst, v, 4)
+	}
+	a.op("RET")
+}
+
+func (a *neon) product() {
+	const alpha, beta, factor, other, sum = 0, 1, 2, 3, 4
+	a.function("product")
+	dst, x, y, z := a.argument("dst"), a.argument("x"), a.argument("y"), a.argument("z")
+	a.splatArgument("alpha", alpha)
+	a.splatArgument("beta", beta)
+	a.eachVector(1, func() {
+		a.take(x, factor, 1)
+		a.take(y, other, 1)
+		a.take(z, sum, 1)
+		a.math(fmul, factor, factor, alpha)
+		a.math(fmul, sum, sum, beta)
+		a.math(fmla, sum, factor, other)
+		a.put(dst, sum, 1)
+	})
+	a.op("RET")
+}
+
+func (a *neon) transpose() {
+	const pairs, column = 8, 16
+	a.function("transpose")
+	dst, dstRow, srcRow, rows := a.argument("dst"), a.argument("dstRow"), a.argument("srcRow"), []string{a.argument("src")}
+	for len(rows) < 8 {
+		next := a.register()
+		a.op("ADD", srcRow, rows[len(rows)-1], next)
+		rows = append(rows, next)
+	}
+	halves := func(v int) string { return fmt.Sprintf("V%d.D2", v) }
+	zips := []string{"VZIP1", "VZIP2"}
+	a.eachVector(1, func() {
+		for r, row := range rows {
+			a.take(row, r, 1)
+		}
+		for r := 0; r < len(rows); r += 2 {
+			for high, zip := range zips {
+				a.op(zip, a.vector(r+1), a.vector(r), a.vector(pairs+r+high))
+			}
+		}
+		for c := range 4 {
+			for block := range 2 {
+				first := pairs + 4*block + c/2
+				a.op(zips[c%2], halves(first+2), halves(first), halves(column+block))
+			}
+			a.op("VST1", a.list(column, 2), at(dst))
+			a.op("ADD", dstRow, dst)
+		}
 	})
 	a.op("RET")
 }

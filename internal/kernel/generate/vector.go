@@ -126,3 +126,50 @@ func scaledDifference() {
 	})
 	finish()
 }
+
+// product sets dst = alpha x y + beta z, for n a positive multiple of eight.
+func product() {
+	function(single, "product")
+	dst, x, y, z := argument("dst"), argument("x"), argument("y"), argument("z")
+	alpha, beta := splat(single, onStack("alpha")), splat(single, onStack("beta"))
+	loop("step", argument("n"), 8, func(i reg.Register) {
+		factor, sum := YMM(), YMM()
+		VMULPS(element(x, i, single), alpha, factor)
+		VMULPS(element(z, i, single), beta, sum)
+		VFMADD231PS(element(y, i, single), factor, sum)
+		VMOVUPS(sum, element(dst, i, single))
+	})
+	finish()
+}
+
+// transpose turns eight rows of n columns into n rows of eight, for n a positive multiple of four. Strides are in bytes.
+func transpose() {
+	function(single, "transpose")
+	dst, dstRow, src, srcRow := argument("dst"), argument("dstRow"), argument("src"), argument("srcRow")
+	rows := []reg.Register{src}
+	for len(rows) < 8 {
+		next := GP64()
+		LEAQ(Mem{Base: rows[len(rows)-1], Index: srcRow, Scale: 1}, next)
+		rows = append(rows, next)
+	}
+	loop("step", argument("n"), 4, func(i reg.Register) {
+		// Each half of a vector is a 4 x 4 block: of the upper rows, and of the lower ones.
+		var in, pairs [4]reg.VecVirtual
+		for r := range in {
+			in[r], pairs[r] = YMM(), YMM()
+			VMOVUPS(element(rows[r], i, single), in[r].AsX())
+			VINSERTF128(U8(1), element(rows[r+4], i, single), in[r], in[r])
+		}
+		VUNPCKLPS(in[1], in[0], pairs[0])
+		VUNPCKLPS(in[3], in[2], pairs[1])
+		VUNPCKHPS(in[1], in[0], pairs[2])
+		VUNPCKHPS(in[3], in[2], pairs[3])
+		for c, half := range []func(...Op){VUNPCKLPD, VUNPCKHPD, VUNPCKLPD, VUNPCKHPD} {
+			column := YMM()
+			half(pairs[c&^1+1], pairs[c&^1], column)
+			VMOVUPS(column, Mem{Base: dst})
+			ADDQ(dstRow, dst)
+		}
+	})
+	finish()
+}

@@ -31,6 +31,9 @@ func (g *builder[T]) Mul(a, b Node, form kernel.Form) Node {
 	if c, sparse := g.choices[a]; sparse && form == kernel.TransposeB {
 		return g.mulChosen(c, b)
 	}
+	if cols := product.Shape()[1]; g.unclipped[a] != nil && g.training && min(a.Shape()[1], cols) >= leastSkipping {
+		return g.mulRectified(a, b, form, cols)
+	}
 	if form == kernel.TransposeB {
 		g.factors[product] = [2]Node{a, b}
 	}
@@ -86,27 +89,41 @@ func (g *builder[T]) AddRow(a, row Node) Node {
 		// The first is a copy, because gorgonia sums gradients in place.
 		return gorgonia.Nodes{
 			g.compute("copy", rows, cols, gorgonia.Nodes{gradient}, func(out kernel.Dense[T], in []kernel.Dense[T]) { out.CopyFrom(in[0]) }),
-			g.compute("column sums", 1, cols, gorgonia.Nodes{gradient}, func(out kernel.Dense[T], in []kernel.Dense[T]) {
-				kernel.ConvertInto(out, kernel.Shape(in[0].ColumnSums(), 1, cols))
-			}),
+			g.columnSums(gradient),
 		}
 	})
 }
 
-// Rectify is max(0, a).
-func (g *builder[T]) Rectify(a Node) Node {
-	rows, cols := g.dims(a)
-	clipped := g.compute("relu", rows, cols, gorgonia.Nodes{a}, func(out kernel.Dense[T], in []kernel.Dense[T]) {
-		out.EachRange(func(from, to int) {
-			kernel.WherePositive(out.Data[from*cols:to*cols], in[0].Data[from*cols:], in[0].Data[from*cols:])
-		})
-	})
-	g.unclipped[clipped] = a
-	return differentiable(clipped, func(gradient Node) gorgonia.Nodes {
-		return gorgonia.Nodes{g.compute("relu'", rows, cols, gorgonia.Nodes{a, gradient}, func(out kernel.Dense[T], in []kernel.Dense[T]) {
-			out.EachRange(func(from, to int) {
-				kernel.WherePositive(out.Data[from*cols:to*cols], in[0].Data[from*cols:], in[1].Data[from*cols:])
-			})
-		})}
+// terms returns the matrix and the row that a is the sum of, or else a alone. An op that takes those saves a pass over the sum.
+func (g *builder[T]) terms(a Node) gorgonia.Nodes {
+	if sum, found := g.sums[a]; found {
+		return sum[:]
+	}
+	return gorgonia.Nodes{a}
+}
+
+// biased returns row i of the sum of those terms, for which it may use room.
+func biased[T kernel.Float](room []T, terms []kernel.Dense[T], i int) []T {
+	if len(terms) == 1 {
+		return terms[0].Row(i)
+	}
+	kernel.Axpy(room, 1, terms[0].Row(i), terms[1].Data)
+	return room
+}
+
+// byTerms returns their gradients, given that of their sum, which nothing else may read.
+func (g *builder[T]) byTerms(terms gorgonia.Nodes, gradient Node) gorgonia.Nodes {
+	if len(terms) == 1 {
+		return gorgonia.Nodes{gradient}
+	}
+	// gorgonia may add to the first in place, so it waits for the second.
+	sums := g.columnSums(gradient)
+	after := &op{name: "after", forward: func(in []gorgonia.Value) gorgonia.Value { return in[0] }}
+	return gorgonia.Nodes{g.matrixOp(after, gradient.Shape()[0], gradient.Shape()[1], gradient, sums), sums}
+}
+
+func (g *builder[T]) columnSums(a Node) Node {
+	return g.compute("column sums", 1, a.Shape()[1], gorgonia.Nodes{a}, func(out kernel.Dense[T], in []kernel.Dense[T]) {
+		in[0].SumRowsInto(out.Data)
 	})
 }

@@ -23,7 +23,7 @@ import (
 	"github.com/lowrank-go/lowrank/model/graph"
 )
 
-func oneBatch(t *rapid.T, x *mat.Dense) *batch.Batch[float64] {
+func oneBatch(t Tester, x *mat.Dense) *batch.Batch[float64] {
 	source, _, err := batch.Prepare(Stored(x, 0), data.Preparation{})
 	OK(t, err)
 	return Must(Must(batch.NewSet[float64](context.Background(), source, source.Rows, 1, nil)).At(0))

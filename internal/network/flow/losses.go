@@ -53,12 +53,12 @@ func (g *builder[T]) SquaredError(output Node) Node {
 		return gorgonia.Must(gorgonia.Add(g.inner(-2, f[0], g.Project(f[1]), norm), g.inner(1, g.gram(f[0]), g.gram(f[1]), nothing)))
 	}
 	if y, clipped := g.unclipped[output]; clipped {
-		return g.cellLoss(y, kernel.ClippedSlope, norm)
+		return g.cellLoss(y, func(x, y, _ []T) float64 { return kernel.ClippedSlope(x, y) }, norm)
 	}
 	if s, found := g.unsquashed[output]; found {
 		return g.cellLoss(s.input, squashedSlope[T](s.Squashing), nothing)
 	}
-	return g.cellLoss(output, func(x, y []T) float64 {
+	return g.cellLoss(output, func(x, y, _ []T) float64 {
 		kernel.Axpy(x, -1, x, y)
 		squares := kernel.Dot(x, x)
 		kernel.Axpy(x, 1, x, x)
@@ -78,32 +78,30 @@ func (g *builder[T]) RowLoss(output Node, loss RowLoss) Node {
 	if !single {
 		ofRow = any(loss.Double).(func(x, y, spare []T) float64)
 	}
-	spares := sync.Pool{New: func() any { return new(make([]T, g.shape.Columns)) }}
-	return g.cellLoss(output, func(x, y []T) float64 {
-		spare := spares.Get().(*[]T)
-		defer spares.Put(spare)
-		return ofRow(x, y, *spare)
-	}, nothing)
+	return g.cellLoss(output, ofRow, nothing)
 }
 
 func nothing() float64 { return 0 }
 
 // cellLoss is constant() plus the sum of a loss over the rows of X and y. rowLoss also replaces
 // X's row by the loss's slope, so one pass gives both, and both are read from one node.
-func (g *builder[T]) cellLoss(y Node, rowLoss func(x, y []T) float64, constant func() float64) Node {
-	losses := make([]float64, g.shape.Rows)
-	slope := g.compute("slope", g.shape.Rows, g.shape.Columns, gorgonia.Nodes{y}, func(out kernel.Dense[T], in []kernel.Dense[T]) {
+func (g *builder[T]) cellLoss(y Node, rowLoss func(x, y, spare []T) float64, constant func() float64) Node {
+	losses, terms, columns := make([]float64, g.shape.Rows), g.terms(y), g.shape.Columns
+	rooms := sync.Pool{New: func() any { return new(kernel.NewDense[T](2, columns)) }}
+	slope := g.compute("slope", g.shape.Rows, columns, terms, func(out kernel.Dense[T], in []kernel.Dense[T]) {
 		out.EachRange(func(from, to int) {
+			room := rooms.Get().(*kernel.Dense[T])
+			defer rooms.Put(room)
 			for i := from; i < to; i++ {
 				row := out.Row(i)
 				clear(row)
 				g.x.AddRow(row, 1, i)
-				losses[i] = rowLoss(row, in[0].Row(i))
+				losses[i] = rowLoss(row, biased(room.Row(0), in, i), room.Row(1))
 			}
 		})
 	})
 	// The slope node stands for y on the way back: the loss's gradient passes through it unchanged.
-	differentiable(slope, func(gradient Node) gorgonia.Nodes { return gorgonia.Nodes{gradient} })
+	differentiable(slope, func(gradient Node) gorgonia.Nodes { return g.byTerms(terms, gradient) })
 	loss := g.scalarOp("cell loss", gorgonia.Nodes{slope}, func([]kernel.Dense[T]) float64 { return constant() + floats.Sum(losses) })
 	return differentiable(loss, func(gradient Node) gorgonia.Nodes { return gorgonia.Nodes{g.scale(1, shared, gradient, slope)} })
 }

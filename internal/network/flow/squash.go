@@ -22,37 +22,33 @@ func (g *builder[T]) Squash(a Node, s Squashing) Node {
 		out.EachRange(func(from, to int) {
 			cells := out.Data[from*cols : to*cols]
 			kernel.Logistic(cells, T(s.Gain), in[0].Data[from*cols:])
-			for i, v := range cells {
-				cells[i] = low + span*v
-			}
+			kernel.Affine(cells, span, cells, low)
 		})
 	})
 	g.unsquashed[out] = squashed{s, a}
 	return differentiable(out, func(gradient Node) gorgonia.Nodes {
 		return gorgonia.Nodes{g.compute("squash'", rows, cols, gorgonia.Nodes{out, gradient}, func(slope kernel.Dense[T], in []kernel.Dense[T]) {
-			for i, v := range in[0].Data {
-				slope.Data[i] = in[1].Data[i] * T(s.Gain) * (v - low) * (1 - (v-low)/span)
-			}
+			slope.EachRange(func(from, to int) {
+				for i := from * cols; i < to*cols; i++ {
+					v := in[0].Data[i] - low
+					slope.Data[i] = in[1].Data[i] * T(s.Gain) * v * (1 - v/span)
+				}
+			})
 		})}
 	})
 }
 
 // squashedSlope returns |x - s(y)|², and replaces x by the slope of that by y.
-func squashedSlope[T kernel.Float](s Squashing) func(x, y []T) float64 {
-	low, span, factor := T(s.Low), T(s.High-s.Low), T(2*s.Gain*(s.High-s.Low))
-	return func(x, y []T) (total float64) {
-		var shares [256]T
-		for first := 0; first < len(x); first += len(shares) {
-			part := x[first:min(len(x), first+len(shares))]
-			kernel.Logistic(shares[:len(part)], T(s.Gain), y[first:])
-			var squares T
-			for i, share := range shares[:len(part)] {
-				miss := low + span*share - part[i]
-				squares, part[i] = squares+miss*miss, factor*miss*share*(1-share)
-			}
-			total += float64(squares)
-		}
-		return total
+func squashedSlope[T kernel.Float](s Squashing) func(x, y, spare []T) float64 {
+	span := s.High - s.Low
+	return func(x, y, shares []T) float64 {
+		kernel.Logistic(shares, T(s.Gain), y)
+		kernel.Affine(x, -1, x, T(s.Low))
+		kernel.Axpy(x, T(span), shares, x)
+		squares := kernel.Dot(x, x)
+		kernel.Product(x, T(2*s.Gain*span), x, shares, 0, shares)
+		kernel.Product(x, -1, x, shares, 1, x)
+		return float64(squares)
 	}
 }
 

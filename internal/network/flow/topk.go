@@ -30,9 +30,15 @@ func (g *builder[T]) TopK(a Node, k int) Node {
 	weights, projected := g.projections[sum[0]]
 	inputs, direct := gorgonia.Nodes{a}, biased && projected && g.phase == encoding && g.training
 	if direct {
-		inputs = gorgonia.Nodes{a, g.Batch(), weights, sum[1]}
+		inputs = gorgonia.Nodes{sum[0], g.Batch(), weights, sum[1]}
 	}
-	c.values = g.compute("top k", rows, k, inputs, func(out kernel.Dense[T], in []kernel.Dense[T]) { c.with(out).TakeLargest(in[0]) })
+	c.values = g.compute("top k", rows, k, inputs, func(out kernel.Dense[T], in []kernel.Dense[T]) {
+		var bias []T
+		if direct {
+			bias = in[3].Data
+		}
+		c.with(out).TakeLargest(in[0], bias)
+	})
 	if direct {
 		c.values.Op().(*op).constants = 2
 	}
@@ -71,16 +77,22 @@ func (g *builder[T]) sumChosen(values Node, c choice[T], width int) Node {
 
 // crossChosen is a' times the matrix that has those values in the chosen cells.
 func (g *builder[T]) crossChosen(a, values Node, c choice[T], width int) Node {
-	return g.compute("cross chosen", a.Shape()[1], width, gorgonia.Nodes{a, values}, func(out kernel.Dense[T], in []kernel.Dense[T]) { c.with(in[1]).Cross(out, in[0]) })
+	return g.compute("cross chosen", a.Shape()[1], width, gorgonia.Nodes{a, values}, func(out kernel.Dense[T], in []kernel.Dense[T]) { c.with(in[1]).Sparse().Cross(out, in[0]) })
 }
 
 // mulChosen is H w' for the codes H of a TopK.
 func (g *builder[T]) mulChosen(c choice[T], w Node) Node {
 	rows, k := g.dims(c.values)
 	cols, width := g.dims(w)
-	product := g.compute("mul chosen", rows, cols, gorgonia.Nodes{c.values, w}, func(out kernel.Dense[T], in []kernel.Dense[T]) { c.with(in[0]).MulTransposed(out, in[1]) })
+	parts := g.compute("transpose", width, cols, gorgonia.Nodes{w}, func(out kernel.Dense[T], in []kernel.Dense[T]) { in[0].TransposeInto(out) })
+	product := g.compute("mul chosen", rows, cols, gorgonia.Nodes{parts, c.values, w}, func(out kernel.Dense[T], in []kernel.Dense[T]) {
+		kernel.SparseMul(out, c.with(in[1]).Sparse(), in[0], false)
+	})
+	product.Op().(*op).constants = 1
 	return differentiable(product, func(gradient Node) gorgonia.Nodes {
-		byValues := g.compute("sample", rows, k, gorgonia.Nodes{gradient, w}, func(out kernel.Dense[T], in []kernel.Dense[T]) { c.with(out).Sample(in[0], in[1]) })
-		return gorgonia.Nodes{byValues, g.crossChosen(gradient, c.values, c, width)}
+		byValues := g.compute("sample", rows, k, gorgonia.Nodes{gradient, parts}, func(out kernel.Dense[T], in []kernel.Dense[T]) {
+			c.with(out).Sparse().Sample(in[0], in[1])
+		})
+		return gorgonia.Nodes{nil, byValues, g.crossChosen(gradient, c.values, c, width)}
 	})
 }

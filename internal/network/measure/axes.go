@@ -12,7 +12,6 @@ import (
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
 	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
-	"github.com/lowrank-go/lowrank/internal/processes"
 )
 
 // Factors is a network in standard form, with its error and the singular values of its linear part.
@@ -120,49 +119,6 @@ func Values(s *batch.Source, codeGram, w linalg.Matrix) []float64 {
 	}
 	values, _ := principalAxes(s, kernel.Mul(kernel.Mul(w, codeGram), w.Transposed()), w.Rows)
 	return append(values, make([]float64, w.Cols-w.Rows)...)
-}
-
-// Linearize describes any network by the Basis with which the codes times Basis' come nearest to its
-// output, both less their means if centered. It also returns the Gram matrix of those codes.
-func Linearize(ctx context.Context, s *batch.Source, n Network, rank int, centered bool) (basis, codeGram linalg.Matrix, err error) {
-	codeGram, products, mean := kernel.NewDense[float64](rank, rank), kernel.NewDense[float64](s.Cols, rank), make([]float64, rank)
-	if centered {
-		err = EachCodes(ctx, s, n, func(_ int, _ *batch.Batch[float64], codes linalg.Matrix) error {
-			floats.AddScaled(mean, 1/float64(s.Rows), codes.ColumnSums())
-			return nil
-		})
-	}
-	if err == nil {
-		err = processes.Sum(s.Processes, mean)
-	}
-	if err != nil {
-		return basis, codeGram, err
-	}
-	basis, linear := n.LastLayer()
-	err = EachCodes(ctx, s, n, func(_ int, _ *batch.Batch[float64], codes linalg.Matrix) error {
-		shifted := codes.Clone()
-		for i := range shifted.Rows {
-			floats.Sub(shifted.Row(i), mean)
-		}
-		kernel.AddScaled(codeGram, 1, kernel.Gram(shifted), codeGram)
-		if linear {
-			return nil
-		}
-		return EachOutput(ctx, s.Budget, n, codes, s.Cols, func(first int, output linalg.Matrix) {
-			kernel.Gemm(products, 1, output, shifted.RowRange(first, first+output.Rows), kernel.TransposeA|kernel.Accumulate)
-		})
-	})
-	if err == nil {
-		err = batch.Sum(s.Processes, codeGram, products)
-	}
-	if err == nil && (!kernel.Finite(codeGram.Data) || !kernel.Finite(products.Data)) {
-		err = ErrNotFinite
-	}
-	if err != nil || linear {
-		return basis.Clone(), codeGram, err
-	}
-	whitening, _ := linalg.Whiten(codeGram)
-	return kernel.Mul(kernel.Mul(products, whitening), whitening.Transposed()), codeGram, nil
 }
 
 // ErrNotFinite is a network whose codes or output overflow.

@@ -5,8 +5,11 @@ import (
 	"context"
 	"errors"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/lowrank-go/lowrank/internal/batch"
 	"github.com/lowrank-go/lowrank/internal/kernel"
+	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
 	"github.com/lowrank-go/lowrank/internal/network"
 	"github.com/lowrank-go/lowrank/internal/network/flow"
 	"github.com/lowrank-go/lowrank/internal/network/measure"
@@ -72,19 +75,25 @@ func ofBatch(value flow.Value[float32]) batchLoss {
 	return func(_ int, x *batch.Batch[float32]) (float64, error) { return value.Run(x) }
 }
 func (d *optimizer) Fitted(ctx context.Context) (stage.Fitted, error) {
-	f, describe := stage.Fitted{Network: d.current()}, d.describe
-	if f.Network.TwoMatrices() {
+	f := stage.Fitted{Network: d.current()}
+	n := f.Network
+	output, err := n.Output()
+	if err != nil {
+		return f, err
+	}
+	_, lastLinear := output.LastLayer()
+	describe, measured := d.describe, false
+	switch {
+	case n.TwoMatrices():
 		describe = d.standardize
-	}
-	if f.Network.Sparse() {
+	case n.Sparse():
 		describe = d.orderUnits
+	case n.Loss.Plain() && !n.Linear() && !lastLinear:
+		describe, measured = d.describeAndMeasure, true
 	}
-	output, err := f.Network.Output()
-	if err == nil {
-		err = describe(ctx, &f, output)
-	}
-	if err == nil {
-		f.Error, err = f.Network.SquaredError(ctx, d.run.Source)
+	err = describe(ctx, &f, output)
+	if err == nil && !measured {
+		f.Error, err = n.SquaredError(ctx, d.run.Source)
 	}
 	if errors.Is(err, measure.ErrNotFinite) || err == nil && !kernel.Finite([]float64{f.Error.Value}) {
 		err = stage.ErrDiverged
@@ -111,10 +120,33 @@ func (d *optimizer) orderUnits(ctx context.Context, f *stage.Fitted, _ measure.N
 	return err
 }
 
+// describeAndMeasure is describe and the squared error in one pass, where that decodes every row once.
+func (d *optimizer) describeAndMeasure(ctx context.Context, f *stage.Fitted, output measure.Network) (err error) {
+	n, s := f.Network, d.run.Source
+	linearizer := measure.NewLinearizer(output, n.Columns, n.Rank, n.Bias)
+	if f.Error, err = measure.Error(ctx, s, linearizer); err != nil {
+		return err
+	}
+	basis, codeGram, err := linearizer.Result(s)
+	if err == nil {
+		f.Basis, f.SingularValues = basis, measure.Values(s, codeGram, basis)
+	}
+	return err
+}
+
 // describe gives any other network its linear description. A linear one with biases can also be turned to ordered axes.
 func (d *optimizer) describe(ctx context.Context, f *stage.Fitted, output measure.Network) error {
 	n, s := f.Network, d.run.Source
-	basis, codeGram, err := measure.Linearize(ctx, s, output, n.Rank, n.Bias)
+	if n.LowRank() {
+		basis := n.Matrices().Basis.Clone()
+		floats.Scale(cmp.Or(n.Unit, 1), basis.Data)
+		output = knownBasis{output, basis}
+	}
+	linearizer := measure.NewLinearizer(output, n.Columns, n.Rank, n.Bias)
+	if err := linearizer.Visit(ctx, s); err != nil {
+		return err
+	}
+	basis, codeGram, err := linearizer.Result(s)
 	if err != nil {
 		return err
 	}
@@ -134,3 +166,11 @@ func (d *optimizer) describe(ctx context.Context, f *stage.Fitted, output measur
 	f.Encoder = n.InUnits(n.Matrices().Encoder)
 	return nil
 }
+
+// knownBasis is a network whose output is the codes times that, plus a bias that centring takes away.
+type knownBasis struct {
+	measure.Network
+	basis linalg.Matrix
+}
+
+func (k knownBasis) LastLayer() (linalg.Matrix, bool) { return k.basis, true }

@@ -30,11 +30,7 @@ func (d *optimizer) layers() (encoder, thresholds, decoder kernel.Dense[float32]
 // normalizeParts gives the decoder's columns length one, so that the largest units are those that add most.
 func (d *optimizer) normalizeParts() {
 	_, _, decoder := d.layers()
-	scales := decoder.ColumnSquares()
-	for unit, squares := range scales {
-		scales[unit] = 1 / math.Sqrt(cmp.Or(squares, 1))
-	}
-	decoder.ScaleColumns(scales)
+	decoder.NormalizeColumns()
 }
 
 // startAsRows leaves random the units for which there are not enough rows.
@@ -102,6 +98,7 @@ type survey struct {
 	batches []int
 	codes   []kernel.Picks[float32] // of each of those
 	rows    []surveyedRow
+	parts   kernel.Dense[float32] // the decoder, with a row for each unit
 }
 
 type surveyedRow struct {
@@ -116,7 +113,8 @@ func (d *optimizer) survey(round int) (s survey, err error) {
 	wanted := max(leastRows, d.width, winsForAUnit*d.width/active)
 	s.use, s.batches = make([]float64, d.width), d.run.Random(stage.RevivalStream+round).Perm(d.set.Len())
 	s.batches = s.batches[:min(len(s.batches), 1+wanted*d.set.Len()/d.run.Source.Rows)]
-	encoder, thresholds, _ := d.layers()
+	encoder, thresholds, decoder := d.layers()
+	s.parts = decoder.Transposed()
 	room := kernel.NewDense[float32](d.set.Size, d.width)
 	for place, number := range s.batches {
 		x, err := d.set.At(number)
@@ -130,15 +128,12 @@ func (d *optimizer) survey(round int) (s survey, err error) {
 		}
 		if round > 0 {
 			x.Mul(inputs, encoder)
-			for i := range x.Rows {
-				kernel.Axpy(inputs.Row(i), 1, thresholds.Data, inputs.Row(i))
-			}
-			codes.TakeLargest(inputs)
+			codes.TakeLargest(inputs, thresholds.Data)
 		}
 		for p, unit := range codes.Units {
 			s.use[unit] += math.Pow(float64(codes.Values.Data[p]), 2)
 		}
-		residuals := d.residuals(x, codes)
+		residuals := d.residuals(x, codes, s.parts)
 		for i := range x.Rows {
 			s.rows = append(s.rows, surveyedRow{place, i, float64(kernel.Dot(residuals.Row(i), residuals.Row(i))), rng.ExpFloat64()})
 		}
@@ -147,10 +142,9 @@ func (d *optimizer) survey(round int) (s survey, err error) {
 }
 
 // residuals are the rows less their output.
-func (d *optimizer) residuals(x *batch.Batch[float32], codes kernel.Picks[float32]) kernel.Dense[float32] {
-	_, _, decoder := d.layers()
-	out, bias := kernel.NewDense[float32](x.Rows, decoder.Rows), d.weights.byName[network.BiasName(graph.DecoderWeights)].Data
-	codes.MulTransposed(out, decoder)
+func (d *optimizer) residuals(x *batch.Batch[float32], codes kernel.Picks[float32], parts kernel.Dense[float32]) kernel.Dense[float32] {
+	out, bias := kernel.NewDense[float32](x.Rows, parts.Cols), d.weights.byName[network.BiasName(graph.DecoderWeights)].Data
+	kernel.SparseMul(out, codes.Sparse(), parts, false)
 	for i := range x.Rows {
 		row := out.Row(i)
 		for j, v := range row {
@@ -180,12 +174,14 @@ func (d *optimizer) restart(units []int, s survey, power, gain, threshold float6
 // drawResiduals returns up to count of them, at length one, and the same in all processes.
 func (d *optimizer) drawResiduals(count int, s survey, power float64) (directions kernel.Dense[float32], err error) {
 	const negligible = 1e-12 // beside a typical row, whose length is one
-	key := func(r surveyedRow) float64 { return r.wait / math.Pow(r.error, power) }
 	rows := slices.DeleteFunc(s.rows, func(r surveyedRow) bool { return !(r.error > negligible) })
-	slices.SortStableFunc(rows, func(a, b surveyedRow) int { return cmp.Compare(key(a), key(b)) })
+	for i, r := range rows {
+		rows[i].wait /= math.Pow(r.error, power)
+	}
+	slices.SortStableFunc(rows, func(a, b surveyedRow) int { return cmp.Compare(a.wait, b.wait) })
 	keys := make([]float64, min(count, len(rows)))
 	for i := range keys {
-		keys[i] = key(rows[i])
+		keys[i] = rows[i].wait
 	}
 	t := d.run.Source.Processes
 	byProcess, err := processes.Gather(t, keys)
@@ -208,7 +204,7 @@ func (d *optimizer) drawResiduals(count int, s survey, power float64) (direction
 		if err != nil {
 			return directions, err
 		}
-		residuals := d.residuals(x, s.codes[place])
+		residuals := d.residuals(x, s.codes[place], s.parts)
 		for _, slot := range slots[place] {
 			r := rows[order[slot]-before]
 			direction := residuals.Row(r.row)

@@ -80,6 +80,8 @@ type state struct {
 	Thawed bool `json:",omitzero"`
 	// Cold is set once a warm start has been given up.
 	Cold bool `json:",omitzero"`
+	// Joined is set if one process takes several batches in a step.
+	Joined bool `json:",omitzero"`
 }
 
 // firstStage chooses the precision to start in.
@@ -92,11 +94,13 @@ func firstStage(r *stage.Run) string {
 	return single
 }
 
+const mostInABatch = 1 << 14
+
 // BatchSize gives a few batches an epoch: more would save an epoch or two, but each step
 // has a fixed cost that only some thousand rows make up for.
 func BatchSize(rows int) int {
-	const least, worthAStep, most = 256, 1500, 1 << 14
-	batches := max(2, min(4, rows/worthAStep), (rows+most-1)/most)
+	const least, worthAStep = 256, 1500
+	batches := max(2, min(4, rows/worthAStep), (rows+mostInABatch-1)/mostInABatch)
 	return max(least, (rows+batches-1)/batches)
 }
 
@@ -108,7 +112,7 @@ func blind(r *stage.Run) bool {
 func need[T kernel.Float](r *stage.Run, width int) batch.Need {
 	s, row := r.Source, float64(width*kernel.SizeOf[T]())
 	copies := 2 // of T
-	if s.Processes != nil {
+	if s.Processes != nil || tall(s) {
 		copies = 3
 	}
 	finishing := 8 * float64(width) * float64(3*s.Cols+12*width)
@@ -129,6 +133,11 @@ func open[T kernel.Float](ctx context.Context, r *stage.Run, saved *safetensors.
 		return nil, err
 	}
 	n.build(width)
+	if saved != nil {
+		safetensors.GetJSON(saved, "newton", &n.state)
+	} else {
+		n.state.Joined = s.Processes == nil && tall(s)
+	}
 	n.joinBatches()
 	if saved != nil {
 		err = n.restore(saved)
@@ -154,8 +163,8 @@ func (n *optimizer[T]) sparseCost() int { return 6 * n.run.Source.Entries }
 // arrange fits the graph to the number of frozen units.
 func (n *optimizer[T]) arrange() {
 	s, moving := n.run.Source, n.sums.Cols-n.state.Frozen
-	n.track = s.Processes == nil && n.sparseCost()+s.Rows*moving < n.set.Len()*s.Cols*moving/2
-	if s.Processes != nil {
+	n.track = !n.together() && n.sparseCost()+s.Rows*moving < n.set.Len()*s.Cols*moving/2
+	if n.together() {
 		n.graph.Deferred = kernel.NewDense[T](s.Cols, moving)
 	}
 	n.graph.Arrange(n.state.Frozen, n.track)
@@ -169,7 +178,7 @@ func (n *optimizer[T]) moving(units kernel.Dense[T]) kernel.Dense[T] {
 // start gives the rows random codes in the units that have none yet, and fits the decoder to them.
 func (n *optimizer[T]) start(ctx context.Context, rng *rand.Rand, epoch int) error {
 	rows, width, kept := n.set.Room(), n.sums.Cols, n.codes
-	n.state = state{Relaxation: slices.Repeat([]float64{1}, width), Motion: make([]float64, width), Started: epoch, Cold: n.state.Cold}
+	n.state = state{Relaxation: slices.Repeat([]float64{1}, width), Motion: make([]float64, width), Started: epoch, Cold: n.state.Cold, Joined: n.state.Joined}
 	n.arrange()
 	n.codes = linalg.Uniform[T](rows, width, rng)
 	n.codes.RowRange(n.run.Source.Own, rows).Zero()
@@ -194,7 +203,7 @@ func (n *optimizer[T]) Step(ctx context.Context, _, i int) error {
 		}
 		mixing, _ = n.mixing()
 	}
-	if n.run.Source.Processes != nil {
+	if n.together() {
 		return n.stepTogether(i, mixing)
 	}
 	move, err := n.move(i, mixing)
@@ -288,6 +297,9 @@ func (n *optimizer[T]) Save(f *safetensors.File) {
 	safetensors.PutMatrix(f, "code_gram", n.codeGram)
 	safetensors.PutMatrix(f, "sum_gram", n.sumGram)
 	safetensors.PutJSON(f, "newton", n.state)
+	if n.state.Joined {
+		f.NeedsVersion(3)
+	}
 	if n.state.Frozen > 0 {
 		f.NeedsVersion(2)
 		safetensors.PutMatrix(f, "overlaps", n.overlaps)
@@ -300,7 +312,6 @@ func (n *optimizer[T]) restore(f *safetensors.File) error {
 	if n.set.Room() > 0 {
 		n.codes = safetensors.GetMatrix[T](f, "codes") // not copied: it is most of the memory
 	}
-	safetensors.GetJSON(f, "newton", &n.state)
 	frozen, moving := n.state.Frozen, width-n.state.Frozen
 	if frozen < 0 || frozen >= n.run.Plan.Rank {
 		return stage.ErrDamaged

@@ -95,12 +95,14 @@ func (n *optimizer[T]) judge(epoch int) (stage.Status, error) {
 	converged := excess <= p.Tolerance*remaining && (!p.WatchAngle || n.angle(floats.Max(motion), ratio) <= angleGoal)
 	// Steps that have stopped shrinking, at the size of rounding, will gain no more.
 	stalled := epoch > 1 && unseen <= p.Tolerance*remaining && (gain == 0 || state.Idle >= patience && n.atRounding(motion))
+	// Nor will any, once the error itself is no more than rounding.
+	lost := state.Idle >= 3*patience && remaining <= n.noise() && kernel.SizeOf[T]() == 8
 	switch {
 	case kernel.SizeOf[T]() == 4 && (stalled && !converged || epoch > 0 && remaining < singleShare*norm):
 		return s, stage.ErrNeedsDouble
 	case converged, stalled && gain <= p.Tolerance*remaining:
 		s.Stop = model.Converged
-	case stalled:
+	case stalled, lost:
 		s.Stop = model.Stalled
 	default:
 		s.EpochsLeft = usualEpochs

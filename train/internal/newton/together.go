@@ -10,6 +10,12 @@ import (
 
 const sharedSteps = 4
 
+// tall reports whether one process does the same. Many small steps would need a third product with each batch, and more epochs.
+func tall(s *batch.Source) bool { return s.Rows > 2*sharedSteps*mostInABatch }
+
+// together reports whether T stays as it is during a step.
+func (n *optimizer[T]) together() bool { return n.run.Source.Processes != nil || n.joined > 1 }
+
 // sharedBatchSize is BatchSize, but lets each process have as many rows as one alone would.
 func sharedBatchSize(s *batch.Source) int {
 	size := BatchSize(s.Rows)
@@ -20,7 +26,7 @@ func sharedBatchSize(s *batch.Source) int {
 func (n *optimizer[T]) joinBatches() {
 	r := n.run
 	n.joined = 1
-	if r.Source.Processes == nil || r.Plan.Asked.BatchSize > 0 && !r.WarmingUp() {
+	if r.Source.Processes == nil && !n.state.Joined || r.Plan.Asked.BatchSize > 0 && !r.WarmingUp() {
 		return
 	}
 	n.joined = (n.set.Len() + sharedSteps - 1) / sharedSteps

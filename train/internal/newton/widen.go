@@ -3,11 +3,25 @@ package newton
 import (
 	"context"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/lowrank-go/lowrank/train/internal/stage"
 )
 
 // crowdedGap is the gap under which newton needs some fifty epochs, and a try at twice the units is worth its cost.
 const crowdedGap = 0.05
+
+// tinyGap is that under which it may need more than its limit, so that any units help.
+const tinyGap = 0.005
+
+// inNoise reports whether the directions outside the units are so many, and so nearly as strong, that no widening would get past them.
+// Even if all were alike, their squared energies would add up to those of many times the units.
+func (n *optimizer[T]) inNoise() bool {
+	const times = 16
+	s, energies := n.run.Source, n.state.Energies
+	outside := (s.Norm*n.scale*n.scale - floats.Sum(energies)) / energies[len(energies)-1]
+	return outside*outside/float64(min(s.Rows, s.Cols)) > times*float64(len(energies))
+}
 
 // gap is by how much the weakest unit's energy falls short of that of unit i, as a share of it.
 // The weakest stands in for the directions left outside all units, which unit i has to shake off.
@@ -28,6 +42,7 @@ func (n *optimizer[T]) widen(ctx context.Context, epoch int, s stage.Status) err
 	r.Crowded = gap < crowdedGap
 	// Each try that finds no end to the crowd makes it likelier that the spectrum is flat, where units gain little.
 	worthATry := gap < crowdedGap*max(0.25, float64(r.Plan.Width())/float64(width))
+	worthATry = worthATry && (gap < tinyGap || !n.inNoise())
 	wider := min(2*width, max(mostUnits, 2*r.Plan.Width()), r.Source.Rows, r.Source.Cols)
 	if !worthATry || !r.Plan.Widen || wider <= width || epoch-n.state.Started < 2 || min(s.EpochsLeft, r.Plan.Epochs-epoch) < worthwhileEpochs {
 		return nil

@@ -31,22 +31,6 @@ func (o *optimizer) publish() {
 	o.network = n
 }
 
-// withBiasInCode turns the units and the rows' bias to their principal axes, of which the weakest takes the bias's place.
-// The predictions stay, and the code has the rows' level, which in a table is often its main direction.
-func (o *optimizer) withBiasInCode() network.Solved {
-	n := o.network
-	standard := o.weights.Clone()
-	for j := range standard.Rows {
-		standard.Row(j)[o.rank] = o.state.RowBias
-	}
-	_, turn := linalg.Eigen(kernel.Gram(standard), standard.Cols)
-	turn.ScaleColumns(linalg.Signs(kernel.Mul(standard, turn)))
-	n.Loadings = kernel.Mul(n.Loadings, turn)
-	floats.Mul(turn.Data, turn.Data)
-	n.Variances = kernel.Mul(n.Variances, turn)
-	return n
-}
-
 // unpack fills the lower triangle of a from the start of some moments.
 func unpack(a linalg.Matrix, moments []float64) {
 	for u := range a.Rows {
@@ -91,7 +75,9 @@ func (o *optimizer) estimate(residuals []float64, noise float64) {
 		o.noise[j] = max(leastNoise, (residual+pooledCells*noise)/(o.units.counts[j]+pooledCells))
 	}
 	k, rows, columns := o.rank, float64(o.run.Source.Rows), float64(len(o.noise))
-	o.state.RowBias = math.Sqrt(max(leastNoise, o.state.RowTotals[o.sums.Cols-1]/rows))
+	if o.state.RowBias > 0 {
+		o.state.RowBias = math.Sqrt(max(leastNoise, o.state.RowTotals[o.sums.Cols-1]/rows))
+	}
 
 	// The codes' own spread moves into the loadings, which then turn to their principal axes. That keeps the
 	// codes' prior at N(0, I), and saves the many epochs in which the two sides would creep there.

@@ -1,4 +1,4 @@
-// Package observed fits the known cells of a partial matrix, with a bias for each row and column.
+// Package observed fits the known cells of a partial matrix, with a bias for each column and, for sparse ratings, each row.
 //
 // It is the variational form of Ilin and Raiko, "Practical approaches to principal component analysis
 // in the presence of missing values" (2010), which needs no penalty: codes and loadings keep their
@@ -102,6 +102,9 @@ func (o *optimizer) initialize() {
 	const firstNoise, biasShare = 0.1, 0.3
 	share := 0.2 / float64(o.rank)
 	o.state = state{Priors: append(slices.Repeat([]float64{share}, o.rank), biasShare), RowBias: math.Sqrt(biasShare), RowTotals: make([]float64, o.sums.Cols)}
+	if !o.units.pooled { // in a table the rows' level is often the main direction, and so belongs in the code
+		o.state.RowBias = 0
+	}
 	loadings, given := o.weights.ColRange(0, o.rank), o.run.Start[graph.DecoderWeights]
 	kernel.AddScaled(loadings, math.Sqrt(1.5*share), linalg.Uniform[float64](loadings.Rows, o.rank, o.run.Random(stage.WeightStream)), loadings)
 	for j := range o.noise {
@@ -188,9 +191,6 @@ func (o *optimizer) EndEpoch(_ context.Context, epoch int) (stage.Status, error)
 // Fitted measures the error on the known cells.
 func (o *optimizer) Fitted(ctx context.Context) (f stage.Fitted, err error) {
 	n, k := o.network, o.rank
-	if !o.units.pooled {
-		n = o.withBiasInCode()
-	}
 	f.Basis = n.Loadings.ColRange(0, k)
 	f.Network = &network.Network{Description: o.run.Plan.Network, Loss: o.run.Plan.Loss, Columns: len(o.noise), Rank: k, Solved: &n}
 	codeGram := kernel.NewDense[float64](k, k)
