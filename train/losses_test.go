@@ -62,12 +62,12 @@ func TestHolesAreFilledToWithinTheNoise(t *testing.T) {
 	}{{300, 40, 16, 0.1, 0.4, 1}, {300, 40, 4, 0.1, 0.4, 1}, {200, 30, 30, 0.01, 0.4, 1}, {300, 40, 16, 0.2, 0.4, 30}, {700, 500, 16, 0.5, 0.92, 1}, {200, 40, 16, 0, 0.4, 1}} {
 		truth, seen := withHoles(uint64(seed), c.rows, c.columns, 4, c.noise, c.share)
 		unit := func(j int) float64 { return math.Pow(c.units, float64(j%4)) }
-		seen.Apply(func(_, j int, v float64) float64 { return unit(j) * (v + 7) }, seen)
+		seen.Apply(func(_, j int, v float64) float64 { return unit(j) * (v + 70) }, seen) // clear of the floor at zero
 		filled := Must(Must(train.Fit(t.Context(), seen, c.rank, &train.Settings{Loss: train.Observed})).Reconstruct(t.Context(), seen))
 		var squares, holes float64
 		seen.Apply(func(i, j int, v float64) float64 {
 			if math.IsNaN(v) {
-				squares, holes = squares+math.Pow(filled.At(i, j)/unit(j)-7-truth.At(i, j), 2), holes+1
+				squares, holes = squares+math.Pow(filled.At(i, j)/unit(j)-70-truth.At(i, j), 2), holes+1
 			}
 			return v
 		}, seen)
