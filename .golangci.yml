@@ -12,7 +12,8 @@ linters:
         - github.com/lowrank-go/lowrank/internal/testkit
         - github.com/mmcloughlin/avo/build
         - github.com/mmcloughlin/avo/operand
-      checks: [all, -QF1005] # math.Pow(x, 2) reads better than a long x twice
+      # math.Pow(x, 2) reads better than a long x twice, and !(a <= b) differs from a > b for NaN.
+      checks: [all, -QF1005, -QF1001]
     revive:
       rules:
         - name: exported
@@ -53,7 +54,7 @@ linters:
           deny:
             - { pkg: github.com/lowrank-go/lowrank/experiments, desc: training never sees its evaluation }
         command:
-          files: ["${config-path}/cmd/**", "!$test"]
+          files: ["${config-path}/cmd/lowrank/*", "!$test"]
           deny:
             - { pkg: github.com/lowrank-go/lowrank/internal/kernel$, desc: cmd does no arithmetic }
             - { pkg: github.com/lowrank-go/lowrank/internal/kernel/linalg, desc: cmd does no arithmetic }

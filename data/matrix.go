@@ -1,5 +1,3 @@
-// Package data holds labelled matrices, sparse or dense, in memory or on disk, and the weightings
-// that are applied to them before training. Each row is a sample.
 package data
 
 import (

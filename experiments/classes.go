@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lowrank-go/lowrank/data"
@@ -23,7 +24,7 @@ type ClassScores struct {
 	// Metric is the cosine for more than three units on a matrix that is mostly zeros, where a code's length follows its row's.
 	Metric evaluate.Metric `json:"metric"`
 
-	// Codes and SVDCodes are some of the classified rows, to be drawn.
+	// Codes and SVDCodes are some of the classified rows, to be drawn. Under the cosine they have unit length.
 	Codes    evaluate.Classified `json:"-"`
 	SVDCodes evaluate.Classified `json:"-"`
 }
@@ -88,7 +89,11 @@ func (c *Comparison) classify(ctx context.Context, network *model.Autoencoder, m
 	places := indices.Spread(len(scored.Classes), drawn)
 	sample = evaluate.Classified{Codes: mat.NewDense(len(places), network.Rank(), nil), Classes: indices.Pick(scored.Classes, places)}
 	for i, place := range places {
-		sample.Codes.SetRow(i, scored.Codes.RawRowView(place))
+		code := sample.Codes.RawRowView(i)
+		copy(code, scored.Codes.RawRowView(place))
+		if length := floats.Norm(code, 2); metric == evaluate.Cosine && length > 0 {
+			floats.Scale(1/length, code)
+		}
 	}
 	accuracy, err = evaluate.NeighborAccuracy(ctx, known, queries, metric)
 	return accuracy, sample, err

@@ -190,7 +190,7 @@ func (c *Comparison) judge(ctx context.Context, run Run, network *model.Autoenco
 	case run.Undecided:
 		run.Advice = wording.Sprintf("Try Preparation.Center, or scale down the heaviest rows or columns.")
 	case !run.Equivalent && !run.otherRows && run.AimsAtSVD():
-		run.Advice = network.Training.Advice()
+		run.Advice = network.Training.Advice() + run.scaleAdvice(network.Training.Preparation)
 	}
 	rival := slices.IndexFunc(c.Runs, func(r Run) bool { return r.Fastest && r.Rank == run.Rank })
 	run.Fastest = run.Equivalent && (rival < 0 || run.Seconds < c.Runs[rival].Seconds)

@@ -117,13 +117,13 @@ func ExampleJudgeWithClasses() {
 	settings := &train.Settings{Architecture: model.Architecture{Active: 1}}
 	settings.SetDropout(0.01)
 	settings.SetPenalty(0.01)
-	check(settings.CheckRank(12, 6, 6))
+	check(settings.ValidateFor(x, 12))
 	network, err := train.Fit(ctx, x, 12, settings)
 	check(err)
 	comparison, err := experiments.JudgeWithClasses(ctx, x, network, evaluate.Auto, []string{"a", "a", "a", "a", "a", "b"})
 	check(err)
 	run := comparison.Runs[0]
-	fmt.Println(run.SVDRank(), run.Hidden(), run.AimsAtSVD(), run.Beats(), run.Overfitted())
+	fmt.Println(run.SVDRank(), *run.Dropout, run.AimsAtSVD(), run.Beats(), run.Overfitted())
 	fmt.Printf("%.2f\n", run.Classes.SVD)
 	// Output:
 	// 1 0.01 false true false

@@ -1,5 +1,3 @@
-// Package experiments asks questions of models: whether training reaches the SVD, which empty
-// cells the factors fill, and how rows and columns cluster. The methods are in its internal packages.
 package experiments
 
 import (
@@ -157,7 +155,7 @@ func (g *Grid) points(ranks []int) (points []point) {
 func (g *Grid) Validate() error {
 	combinations, err := g.combinations()
 	for i := 0; i < len(combinations) && err == nil && slices.Contains(g.Ranks, train.AutoRank); i++ {
-		err = combinations[i].CheckRank(train.AutoRank, 0, 0)
+		err = combinations[i].ValidateFor(nil, train.AutoRank)
 	}
 	switch {
 	case err != nil:
@@ -170,21 +168,37 @@ func (g *Grid) Validate() error {
 	return nil
 }
 
-// ranks checks the ranks, and chooses any that is train.AutoRank.
-func (g *Grid) ranks(ctx context.Context, x *data.Matrix, rows, columns int) (ranks []int, choice *model.RankChoice, err error) {
-	asked := g.Ranks
-	if len(asked) == 0 {
-		asked = []int{train.DefaultRank(rows, columns)}
+// check refuses what Fit would, before the SVD is taken and while the rows still have their numbers.
+func (g *Grid) check(x *data.Matrix) error {
+	if err := cmp.Or(g.Validate(), checkClasses(x, g.Classes)); err != nil {
+		return err
 	}
-	points := g.points(asked)
-	for _, p := range points {
-		if err := p.settings.CheckRank(p.rank, rows, columns); err != nil {
-			return nil, nil, err
+	ranks := g.Ranks
+	if len(ranks) == 0 {
+		rows, columns, _, err := processes.Shape(x)
+		if err != nil {
+			return err
+		}
+		ranks = []int{train.DefaultRank(rows, columns)}
+	}
+	for _, p := range slices.CompactFunc(g.points(ranks), func(a, b point) bool { return a.group == b.group }) {
+		if err := p.settings.ValidateFor(x, p.rank); err != nil {
+			return err
 		}
 	}
-	for _, rank := range asked {
+	return nil
+}
+
+// ranks fills in the default, and chooses any that is train.AutoRank.
+func (g *Grid) ranks(ctx context.Context, x *data.Matrix) (ranks []int, choice *model.RankChoice, err error) {
+	if len(g.Ranks) == 0 {
+		rows, columns, _, err := processes.Shape(x)
+		return []int{train.DefaultRank(rows, columns)}, nil, err
+	}
+	for _, rank := range g.Ranks {
 		if rank == train.AutoRank {
-			if choice, err = train.ChooseRank(ctx, x, &points[0].settings); err != nil {
+			choice, err = train.ChooseRank(ctx, x, &g.points(g.Ranks)[0].settings)
+			if err != nil {
 				return nil, nil, err
 			}
 			rank = choice.Rank
@@ -199,10 +213,7 @@ func (g *Grid) ranks(ctx context.Context, x *data.Matrix, rows, columns int) (ra
 // Run trains and judges every point against one SVD. A point that diverges is a Run that says so.
 // If the context ends, the runs finished so far are returned with its error.
 func (g *Grid) Run(ctx context.Context, x *data.Matrix) (*Comparison, error) {
-	if err := cmp.Or(g.Validate(), checkClasses(x, g.Classes)); err != nil {
-		return nil, err
-	}
-	if err := g.Settings.CheckValues(x); err != nil {
+	if err := g.check(x); err != nil {
 		return nil, err
 	}
 	var heldOut *data.Matrix
@@ -213,11 +224,7 @@ func (g *Grid) Run(ctx context.Context, x *data.Matrix) (*Comparison, error) {
 			return nil, err
 		}
 	}
-	rows, columns, _, err := processes.Shape(x)
-	if err != nil {
-		return nil, err
-	}
-	ranks, choice, err := g.ranks(ctx, x, rows, columns)
+	ranks, choice, err := g.ranks(ctx, x)
 	if err != nil {
 		return nil, err
 	}

@@ -6,7 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/experiments/evaluate"
+	"github.com/lowrank-go/lowrank/internal/plumbing/wording"
 )
 
 // Verdict says in a sentence or two what the comparison shows.
@@ -162,4 +164,15 @@ func (r *Run) kind() string {
 		return "deep"
 	}
 	return string(r.Activation)
+}
+
+// scaleAdvice tells where gradient descent meets a spectrum that no rate suits.
+func (r *Run) scaleAdvice(p data.Preparation) string {
+	const hardSpread = 50
+	spread := r.SingularValues[0] / r.SingularValues[len(r.SingularValues)-1]
+	if r.LearningRate == 0 || p.Scale || !(spread > hardSpread) || math.IsInf(spread, 0) {
+		return ""
+	}
+	return wording.Sprintf(" The singular values span a factor of %.0f, which is hard for gradient descent; "+
+		"if the columns differ in their units, use Preparation.Center with Preparation.Scale.", spread)
 }

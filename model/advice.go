@@ -18,7 +18,7 @@ const (
 
 func (t Training) descentAdvice() string {
 	switch {
-	case t.Hidden() > 0:
+	case t.Dropout != nil && *t.Dropout > 0:
 		return "Under dropout the optimum is not the SVD."
 	case t.Obstacle == RateTooLow:
 		return wording.Sprintf("The rate is far below the default, and the error fell slowly; use a Settings.LearningRate well above %.3g.", t.LearningRate)
@@ -28,6 +28,8 @@ func (t Training) descentAdvice() string {
 		return wording.Sprintf("The rate is too high for the error to settle; use a Settings.LearningRate below %.3g.", t.LearningRate)
 	case t.Obstacle == BatchNoise:
 		return wording.Sprintf("The batches' noise held it back: the error kept rising and falling. Use Settings.VarianceReduction or a larger Settings.BatchSize, or Settings.Optimizer=muon.")
+	case t.Obstacle == TooFewEpochs && t.Stop == Stalled && t.Optimizer != "muon":
+		return wording.Sprintf("Its rate fell to nothing before it arrived. Allow more Settings.Epochs, or use Settings.Optimizer=muon, which needs fewer.")
 	case t.Obstacle == TooFewEpochs && t.Optimizer != "muon":
 		return wording.Sprintf("It had too few epochs: the error was still falling. Allow more Settings.Epochs, or use Settings.Optimizer=muon, which needs fewer.")
 	case t.Obstacle == TooFewEpochs:

@@ -1,5 +1,3 @@
-// Package model holds what training produces, a fitted autoencoder or word vectors, and the files
-// that they are saved in. Networks are defined in model/graph.
 package model
 
 import (

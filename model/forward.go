@@ -108,13 +108,26 @@ type Misfit struct {
 	Loss float64
 	// WorstColumn is the place of the model's column whose loss is furthest above that of a perfect prediction, or -1 if none is.
 	WorstColumn int
+	// Leverage is how far out the row's code lies, for the plain linear network, and otherwise 0. The training rows' add up to
+	// the rank. One near 1 has a component to itself, and so a small Loss however odd it is.
+	Leverage float64
 }
 
-// Misfits returns each row's part of Loss, without holding the reconstruction. For a program's own loss with no Measure, it uses the squared error.
-func (a *Autoencoder) Misfits(ctx context.Context, x mat.Matrix) (misfits []Misfit, err error) {
-	rows, err := on(ctx, a, x, (*network.Network).Misfits)
-	for _, row := range rows {
-		misfits = append(misfits, Misfit(row))
-	}
-	return misfits, err
+// Misfits returns each row's part of Loss, without holding the reconstruction. For a program's own loss with no
+// Measure, it uses the squared error.
+func (a *Autoencoder) Misfits(ctx context.Context, x mat.Matrix) ([]Misfit, error) {
+	return on(ctx, a, x, func(n *network.Network, ctx context.Context, s *batch.Source) ([]Misfit, error) {
+		rows, err := n.Misfits(ctx, s)
+		if err == nil && n.Linear() && n.Loss.Quadratic && a.Encoder != nil && !a.Training.RawWeights {
+			err = n.AddLeverage(ctx, s, a.SingularValues, rows)
+		}
+		if err != nil {
+			return nil, err
+		}
+		misfits := make([]Misfit, len(rows))
+		for i, row := range rows {
+			misfits[i] = Misfit(row)
+		}
+		return misfits, nil
+	})
 }

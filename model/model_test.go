@@ -120,3 +120,15 @@ func FuzzLoad(f *testing.F) {
 		}
 	})
 }
+
+func TestLeverageIsTheSquaredLengthOfARowOfU(t *testing.T) {
+	x := Random(Seeded(4), 30, 6, 1)
+	var svd mat.SVD
+	var u mat.Dense
+	svd.Factorize(Centred(x), mat.SVDThin)
+	svd.UTo(&u)
+	network := Must(train.Fit(t.Context(), x, 2, &train.Settings{Architecture: model.Architecture{Bias: true}}))
+	for i, misfit := range Must(network.Misfits(t.Context(), x)) {
+		Near(t, "leverage", misfit.Leverage, u.At(i, 0)*u.At(i, 0)+u.At(i, 1)*u.At(i, 1), 1e-4)
+	}
+}

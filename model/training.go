@@ -1,8 +1,6 @@
 package model
 
 import (
-	"cmp"
-
 	"github.com/lowrank-go/lowrank/data"
 )
 
@@ -47,9 +45,6 @@ type Descent struct {
 	// Dropout is the share of input cells that training hides. By default only the multinomial loss and sparse codes have any.
 	Dropout *float64 `json:"dropout,omitempty"`
 }
-
-// Hidden is the dropout, or zero.
-func (d Descent) Hidden() float64 { return *cmp.Or(d.Dropout, new(0.0)) }
 
 // Training records how a network was fitted, with every default filled in.
 type Training struct {

@@ -9,6 +9,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
+	"github.com/lowrank-go/lowrank/internal/plumbing/wording"
 )
 
 // Vectors gives each word, or other label, a vector.
@@ -54,4 +55,4 @@ func (a *Autoencoder) vectors(rows linalg.Matrix, labels []string, power float64
 	return NewVectors(kernel.ToGonum(rows), labels)
 }
 
-var errNoCodes = errors.New("the model keeps no codes of its rows: they had no labels, were streamed, or were never given to Remember")
+var errNoCodes error = wording.Error("the model keeps no codes of its rows; Autoencoder.Remember keeps those of labelled rows that fit in memory")

@@ -179,6 +179,6 @@ func ExampleSettings_Inherit() {
 	check(err)
 	more := &train.Settings{Init: first}
 	more.Inherit()
-	fmt.Println(more.Loss, more.HasBiases(), more.CheckValues(x))
+	fmt.Println(more.Loss, more.HasBiases(), more.ValidateFor(x, 2))
 	// Output: multinomial true <nil>
 }

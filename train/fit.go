@@ -1,6 +1,3 @@
-// Package train fits autoencoders to matrices in mini-batches, and word vectors to text.
-//
-// Work runs on GOMAXPROCS threads. For Fit, one seed gives the same bytes at any thread count.
 package train
 
 import (
@@ -46,10 +43,10 @@ func Fit(ctx context.Context, x mat.Matrix, rank int, settings *Settings) (*mode
 	p.RankChoice = choice
 	fitted := j.model(factors, p)
 	switch {
-	case p.Loss.LeaveOneOut: // it is for recommending
-		fitted.ColumnEntries, err = weigh.Popularity(j.source.Matrix)
 	case p.Loss.Partial:
 		fitted.ColumnEntries, err = weigh.ColumnSums(j.source.Matrix, func(float64) float64 { return 1 })
+	case p.Loss.LeaveOneOut || fitted.Encoder == nil: // for recommending, where the weights do not tell of popularity
+		fitted.ColumnEntries, err = weigh.Popularity(j.source.Matrix)
 	}
 	return fitted, err
 }
@@ -122,7 +119,7 @@ func (j *job) setApart(x mat.Matrix) (kept *data.Matrix, err error) {
 		return nil, err
 	}
 	kept, j.heldOut, _, err = holdout.Rows(all, j.settings.Holdout, j.settings.Seed)
-	return kept, cmp.Or(err, j.settings.CheckValues(all))
+	return kept, cmp.Or(err, j.settings.checkValues(all))
 }
 
 // preparationOf is the one asked for or, if none is, any that x has been prepared by.

@@ -51,7 +51,7 @@ func (s *Settings) parts() (p stage.Plan) {
 	// Layers keep a random start if anything says how that is to be trained.
 	unasked := cmp.Or(s.Optimizer, Newton) == Newton && s.Solver == nil && s.InitScale == 0
 	p.LinearStart = p.Method.Takes.Gradients && p.Loss.Quadratic && !p.Network.Linear() && (p.Network.TwoMatrices() || unasked && p.Network.HoldsLinear(0))
-	p.Precise = p.Method.Precise && p.Network.Linear() && p.Loss.Quadratic && s.Descent.Hidden() == 0
+	p.Precise = p.Method.Precise && p.Network.Linear() && p.Loss.Quadratic && s.dropout() == 0
 
 	// With biases, centring changes no network that they can express. Newton and scaling need it,
 	// and without it the mean swamps the first steps of deep layers.
@@ -75,7 +75,7 @@ func (s *Settings) ownLoss() *graph.LossDefinition {
 func (j *job) plan(rank int) (p stage.Plan, err error) {
 	s, largest := &j.settings, min(j.source.Rows, j.source.Cols)
 	p = s.parts()
-	if err := s.CheckRank(rank, j.source.Rows, j.source.Cols); err != nil {
+	if err := s.checkRank(rank, j.source.Rows, j.source.Cols); err != nil {
 		return p, err
 	}
 	m := p.Method

@@ -28,7 +28,7 @@ const AutoRank = math.MinInt32
 // the error still falls. Of the settings, only the preparation, any biases, the method and the seed count.
 func ChooseRank(ctx context.Context, x mat.Matrix, settings *Settings) (*model.RankChoice, error) {
 	s := cmp.Or(settings, &Settings{})
-	if err := cmp.Or(s.Validate(), s.CheckRank(AutoRank, 0, 0)); err != nil {
+	if err := s.ValidateFor(nil, AutoRank); err != nil {
 		return nil, err
 	}
 	c, err := newCrossValidation(x, s)

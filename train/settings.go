@@ -8,8 +8,6 @@ import (
 	"gorgonia.org/gorgonia"
 
 	"github.com/lowrank-go/lowrank/data"
-	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
-	"github.com/lowrank-go/lowrank/internal/svd"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/model/graph"
 )
@@ -131,35 +129,6 @@ func (s *Settings) Inherit() {
 // HasBiases reports whether the network has biases, asked for or brought by its loss. Its rival is then the centred SVD.
 func (s *Settings) HasBiases() bool { return s.parts().Network.Bias }
 
-// CheckRank refuses a rank that a matrix of that shape does not allow. Only the linear network is bound by its sides.
-func (s *Settings) CheckRank(rank, rows, columns int) error {
-	switch p := s.parts(); {
-	case rank == AutoRank && (!p.Network.Linear() || !p.Loss.Quadratic || s.L2 != 0):
-		return fault.Settingf("the rank can be chosen only for the linear network under the squared error, with no L2 penalty")
-	case rank > 0 && rank < p.Network.Active:
-		return fault.Settingf("%d of %d units cannot be active; raise the rank", p.Network.Active, rank)
-	case rank > mostUnits && !p.Network.Linear():
-		return fault.Settingf("a code may have %d units, not %d", mostUnits, rank)
-	case rank != AutoRank && (p.Network.Linear() || rank < 1):
-		return svd.CheckRank(rank, rows, columns)
-	}
-	return nil
-}
-
-// CheckValues names the first cell of x that, once weighted, the loss cannot take. Fit does so too; this serves before x is split.
-func (s *Settings) CheckValues(x *data.Matrix) error {
-	l := s.parts().Loss
-	if l.Check == nil {
-		return nil
-	}
-	prepared, err := s.Preparation.Prepare(x)
-	if err != nil {
-		return err
-	}
-	defer prepared.Close()
-	return l.CheckValues(prepared.Weighted)
-}
-
 // SetPenalty sets L2 or, under the denoising loss, the penalty of that.
 func (s *Settings) SetPenalty(penalty float64) {
 	if !s.parts().Method.Takes.Denoising {
@@ -181,3 +150,5 @@ func (s *Settings) SetDropout(share float64) {
 }
 
 func (s *Settings) neighbors() int { return cmp.Or(s.Denoising, &model.Denoising{}).Neighbors }
+
+func (s *Settings) dropout() float64 { return *cmp.Or(s.Descent.Dropout, new(0.0)) }

@@ -12,6 +12,8 @@ import (
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 	"github.com/lowrank-go/lowrank/internal/plumbing/wording"
+	"github.com/lowrank-go/lowrank/internal/processes"
+	"github.com/lowrank-go/lowrank/internal/svd"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train/internal/stage"
 )
@@ -22,6 +24,51 @@ const mostUnits, mostLayers, mostNeighbors = 1 << 20, 32, 5000
 func (s *Settings) Validate() error {
 	p := s.parts()
 	return cmp.Or(s.checkRanges(), s.checkNames(), s.checkParts(p), s.checkOptions(p), checkPreparation(p))
+}
+
+// ValidateFor is Validate, and also reports a rank or a cell of x that Fit would refuse. With a nil x, it
+// checks what the rank and the settings alone can show.
+func (s *Settings) ValidateFor(x *data.Matrix, rank int) error {
+	if err := s.Validate(); err != nil {
+		return err
+	}
+	if x == nil {
+		return s.checkRank(rank, math.MaxInt32, math.MaxInt32)
+	}
+	rows, columns, _, err := processes.Shape(x)
+	if err = cmp.Or(err, s.checkRank(rank, rows, columns)); err != nil {
+		return err
+	}
+	return s.checkValues(x)
+}
+
+// checkRank refuses a rank that a matrix of that shape does not allow. Only the linear network is bound by its sides.
+func (s *Settings) checkRank(rank, rows, columns int) error {
+	switch p := s.parts(); {
+	case rank == AutoRank && (!p.Network.Linear() || !p.Loss.Quadratic || s.L2 != 0):
+		return fault.Settingf("the rank can be chosen only for the linear network under the squared error, with no L2 penalty")
+	case rank > 0 && rank < p.Network.Active:
+		return fault.Settingf("%d of %d units cannot be active; raise the rank", p.Network.Active, rank)
+	case rank > mostUnits && !p.Network.Linear():
+		return fault.Settingf("a code may have %d units, not %d", mostUnits, rank)
+	case rank != AutoRank && (p.Network.Linear() || rank < 1):
+		return svd.CheckRank(rank, rows, columns)
+	}
+	return nil
+}
+
+// checkValues names the first cell of x that, once weighted, the loss cannot take. It serves before x is split.
+func (s *Settings) checkValues(x *data.Matrix) error {
+	l := s.parts().Loss
+	if l.Check == nil {
+		return nil
+	}
+	prepared, err := s.Preparation.Prepare(x)
+	if err != nil {
+		return err
+	}
+	defer prepared.Close()
+	return l.CheckValues(prepared.Weighted)
 }
 
 func (s *Settings) checkRanges() error {
@@ -43,7 +90,7 @@ func (s *Settings) checkRanges() error {
 		return fault.Settingf("a column may have 0 to %d neighbours", mostNeighbors)
 	case s.neighbors() > 0 && s.Preparation.Center:
 		return fault.Settingf("a direct term from neighbours needs a sparse matrix; leave out Preparation.Center")
-	case !share(s.Descent.Hidden()) || !share(s.Holdout):
+	case !share(s.dropout()) || !share(s.Holdout):
 		return fault.Settingf("the dropout and the holdout must be from 0 to below 1")
 	case s.Momentum != nil && !share(*s.Momentum):
 		return fault.Settingf("momentum is from 0 to below 1")

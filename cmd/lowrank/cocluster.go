@@ -14,7 +14,9 @@ import (
 	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
 )
 
-var notForClusters = []string{"center", "scale", "row-power", "column-power", "loss", "dropout", "activation", "bias", "layers", "l2", "raw-weights", "init"}
+var notForClusters = []string{
+	"center", "scale", "row-power", "column-power", "loss", "dropout", "activation", "active", "bias", "layers", "l2", "raw-weights", "init",
+}
 
 type coclusterCommand struct {
 	*app
@@ -47,6 +49,7 @@ A puts each row in a cluster, Q each column, and P holds the mean of each block.
 	flags.Lookup("rank").Usage = "rank of the factors (default to suit the numbers of clusters)"
 	_ = cmp.Or(command.MarkFlagRequired("row-clusters"), command.MarkFlagRequired("column-clusters")) // both exist
 	hide(flags, notForClusters...)
+	keepTraining(flags, "weight", "method")
 	mainFlags.take(flags, "row-clusters", "column-clusters", "weight", "report")
 	return command
 }

@@ -14,8 +14,6 @@ import (
 	"github.com/lowrank-go/lowrank/data/format"
 	"github.com/lowrank-go/lowrank/experiments"
 	"github.com/lowrank-go/lowrank/experiments/evaluate"
-	"github.com/lowrank-go/lowrank/experiments/report"
-	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train"
 )
@@ -35,14 +33,18 @@ func (a *app) compare() *cobra.Command {
 	command := a.command(&cobra.Command{
 		Use:   "compare [INPUT...]",
 		Short: "Train, take the exact SVD, and say whether the two agree",
-		Long: `Train an autoencoder, take the exact SVD, and say whether the two agree.
-Flags that take lists run every combination. INPUT defaults to jieba-small.`,
+		Long: `Train an autoencoder, take the exact SVD, and say whether the two agree. --center makes that PCA.
+Flags that take lists run every combination. INPUT defaults to jieba-small, a built-in matrix.`,
 		Example: `  lowrank compare
-  lowrank compare jieba --rank 8,16,32 --batch-size 64,1024 --report report.html
-  lowrank compare ratings.csv --weight binary --rank 4,16,64 --holdout 0.2
-  lowrank compare digits.csv --drop label --image 28x28 --rank 8,32 --bias --layers 0,256 \
-    --chart pictures=digits.png --chart components=parts.png --chart rank=errors.png
-  lowrank compare counts.npz --model model.safetensors`,
+  # Choose a rank, and then the quickest batch size.
+  lowrank compare table.csv --drop label --center --scale --rank auto --report report.html
+  lowrank compare table.csv --drop label --center --scale --rank 8 --batch-size 64,512,4096
+  # Reach the SVD by gradient descent.
+  lowrank compare jieba --rank 16 --optimizer muon --chart epochs.svg
+  # Beat it: picture the classes of counts, add layers, or take embeddings apart.
+  lowrank compare counts.npz --loss multinomial --rank 8 --classes labels.txt --chart codes.png
+  lowrank compare digits.csv --image 8x8 --rank 4 --bias --layers 0,64 --holdout 0.2 --chart pictures.png
+  lowrank compare embeddings.npy --rank 1024 --active 8 --holdout 0.2`,
 		Args: operands(0, -1),
 	}, c.run)
 	flags := command.Flags()
@@ -50,19 +52,22 @@ Flags that take lists run every combination. INPUT defaults to jieba-small.`,
 	c.training.register(flags, listsOfAll)
 	flags.Var(fraction(&c.grid.Holdout), "holdout", "share of rows to keep out of training and report the error of")
 	flags.Var(oneOf(&c.grid.Solver, evaluate.Auto, evaluate.Dense, evaluate.Krylov), "svd", "solver of the exact SVD: auto, dense or krylov (default auto)")
-	flags.StringVar(&c.classes, "classes", "", "score both sets of codes by each row's class, from a `file or column`; training never sees it")
+	flags.StringVar(&c.classes, "classes", "",
+		"each row's class, from a `file or column`: measures how well the codes sort the rows. Training never sees it")
 	flags.StringVar(&c.model, "model", "", "judge the model saved in this `file` instead of training")
 	flags.Var(fileName(&c.report, ".html", ".htm"), "report", "write a page of charts to this HTML `file`")
-	flags.StringArrayVar(&c.charts, "chart", nil, "write one chart as `[NAME=]FILE`, .svg or .png; may be repeated. NAME is "+label.Alternatives(report.Charts())+" (default epochs, or pictures for a PNG if the rows are such)")
+	flags.StringArrayVar(&c.charts, "chart", nil, "write one chart as `[NAME=]FILE`, .svg or .png; may be repeated. See lowrank help charts")
 	flags.StringVar(&c.image, "image", "", "draw the rows as pictures of this `size`, height by width, such as 28x28")
 	flags.Var(listOf(value[uint64]{&a.seed, "uint", func(text string) (uint64, error) { return strconv.ParseUint(text, 0, 64) }}, &c.grid.Seeds),
 		"seed", "seeds of all random choices; each repeats the runs (default 1)")
 	flags.StringVar(&c.csv, "csv", "", "write the runs to this CSV `file`")
-	flags.Var(number(&c.maxExcess, "such as 1e-6", func(x float64) bool { return x >= -1 }), "max-excess", "exit with status 1 if a run's excess error is above this")
+	flags.Var(number(&c.maxExcess, "such as 1e-6", func(x float64) bool { return x >= -1 }), "max-excess",
+		"exit with status 1 if a run's error is above the SVD's by more than this share")
 	c.input.register(flags)
 	c.registerMemory(flags)
 	globalFlags.take(flags, "seed")
-	mainFlags.take(flags, "rank", "batch-size", "weight", "holdout", "report")
+	keepTraining(flags, usualTraining...)
+	mainFlags.take(flags, "rank", "batch-size", "weight", "center", "holdout", "report")
 	return command
 }
 

@@ -74,6 +74,8 @@ func (c *compareCommand) picture(m *data.Matrix, info format.Info, charts []char
 		switch drawn := size[0] > 0; {
 		case !drawn && (chart.name == report.Pictures || chart.name == report.Components):
 			return size, usagef("the chart %s needs --image", chart.name)
+		case c.classes != "":
+			charts[i].name = cmp.Or(chart.name, report.Codes)
 		case drawn && chart.extension() == ".png":
 			charts[i].name = cmp.Or(chart.name, report.Pictures)
 		case chart.name == "" && slices.Contains(report.Charts()[1:], report.Chart(strings.TrimSuffix(filepath.Base(chart.path), filepath.Ext(chart.path)))):

@@ -10,7 +10,9 @@ import (
 	"github.com/lowrank-go/lowrank/experiments/evaluate"
 	"github.com/lowrank-go/lowrank/experiments/report"
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
+	"github.com/lowrank-go/lowrank/internal/plumbing/nanjson"
 	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
+	"github.com/lowrank-go/lowrank/train"
 )
 
 func (c *compareCommand) text(comparison *experiments.Comparison, name string, spread facts) []string {
@@ -65,8 +67,9 @@ func (c *compareCommand) bestRun(r experiments.Run) string {
 	if len(c.ranks) > 1 {
 		flags = append(flags, fmt.Sprint("--rank ", r.Rank))
 	}
+	object, _ := nanjson.Marshal(r) // a run that cannot be written is named by fewer flags
 	for _, s := range c.given {
-		value := report.Value(r, strings.ReplaceAll(s.name, "-", "_"))
+		value, _ := nanjson.Field(object, strings.ReplaceAll(s.name, "-", "_"))
 		switch {
 		case len(s.texts) < 2:
 		case s.name == "optimizer" && r.LinearStart:
@@ -82,6 +85,9 @@ func (c *compareCommand) bestRun(r experiments.Run) string {
 	if len(c.grid.Seeds) > 1 {
 		flags = append(flags, fmt.Sprint("--seed ", r.Seed))
 	}
+	if r.Equivalent && len(c.ranks) < 2 && r.L2 == 0 {
+		return "Best run, by time alone, since equivalent runs have the same error: " + strings.Join(flags, " ")
+	}
 	by := "error"
 	if r.LossName != "" {
 		by = "loss"
@@ -92,7 +98,11 @@ func (c *compareCommand) bestRun(r experiments.Run) string {
 	if r.Equivalent {
 		by += " and then time"
 	}
-	return fmt.Sprintf("Best run, by %s: %s", by, strings.Join(flags, " "))
+	best := fmt.Sprintf("Best run, by %s: %s", by, strings.Join(flags, " "))
+	if len(c.ranks) > 1 && r.AimsAtSVD() && !slices.Contains(c.ranks, train.AutoRank) {
+		return "The error falls with the rank even on noise, and on held-out rows too; --rank auto says which rank to use.\n" + best
+	}
+	return best
 }
 
 func sideBySide(r experiments.Run) [][]string {
@@ -118,7 +128,7 @@ func sideBySide(r experiments.Run) [][]string {
 		add("held-out "+r.LossName+" loss a row", h.Loss.Autoencoder, h.Loss.SVD)
 	}
 	if s := r.Classes; s != nil {
-		rows = append(rows, []string{"class of 10 nearest codes, " + string(s.Metric), fmt.Sprintf("%.4f", s.Autoencoder), fmt.Sprintf("%.4f", s.SVD)})
+		rows = append(rows, []string{"class accuracy (10 nearest, " + string(s.Metric) + ")", fmt.Sprintf("%.4f", s.Autoencoder), fmt.Sprintf("%.4f", s.SVD)})
 	}
 	if r.Active > 0 || r.Loss != nil && !math.IsNaN(r.Loss.Means) { // it has no singular values, or only those of its logits
 		return rows

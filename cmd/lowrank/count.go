@@ -52,7 +52,10 @@ func (a *app) count() *cobra.Command {
 
 func (c *countCommand) run(ctx context.Context, arguments []string) error {
 	isDictionary := slices.Contains([]string{".txt", ".dict"}, strings.ToLower(filepath.Ext(c.output)))
-	c.context = cmp.Or(c.context, map[bool]string{false: "document", true: "none"}[isDictionary])
+	if isDictionary {
+		c.context = cmp.Or(c.context, "none")
+	}
+	c.context = cmp.Or(c.context, "document")
 	if c.context != "window" {
 		if err := c.refuse("to --context "+c.context, "window"); err != nil {
 			return err

@@ -63,7 +63,9 @@ and with --loss denoising to rank 96 and powers of -0.25.`,
 	c.training.register(flags, listsOfRanks)
 	flags.Lookup("rank").Usage += "; with --holdout, a list to compare"
 	c.input.register(flags)
-	mainFlags.take(flags, "top", "row", "rank", "loss", "output")
+	keepTraining(flags, "loss", "weight", "method")
+	mainFlags.take(flags, "top", "row", "rank", "weight", "loss", "output")
+	trainingTopic.take(flags, "init")
 	return command
 }
 

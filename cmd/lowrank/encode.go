@@ -13,6 +13,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 	"github.com/lowrank-go/lowrank/internal/plumbing/output"
 	"github.com/lowrank-go/lowrank/model"
@@ -28,6 +29,8 @@ type encodeCommand struct {
 type encodeResult struct {
 	written
 	UnknownColumns int `json:"unknown_columns"`
+	// HighLeverage names the rows that have most of a component to themselves.
+	HighLeverage []string `json:"high_leverage_rows,omitempty"`
 }
 
 func (a *app) encode() *cobra.Command {
@@ -36,7 +39,10 @@ func (a *app) encode() *cobra.Command {
 		Use:   "encode MODEL INPUT --output FILE",
 		Short: "Write the codes of new rows, their reconstruction or their errors",
 		Long: `Write the codes of new rows, or their reconstruction. The rows are weighted as the
-model's training rows were, and their columns are matched to the model's by label.`,
+model's training rows were, and their columns are matched to the model's by label.
+
+--errors finds odd rows: those that the model rebuilds worst. It needs a model with fewer units
+than columns, such as that of train --center --scale --rank auto.`,
 		Example: `  lowrank encode model.safetensors new.csv --output codes.csv
   lowrank encode model.safetensors new.npz --reconstruct --output rebuilt.npy
   lowrank encode model.safetensors new.csv --errors --output errors.csv`,
@@ -90,7 +96,7 @@ func (c *encodeCommand) run(ctx context.Context, arguments []string) error {
 		return err
 	}
 	text.add("unknown columns", "%d", unknown)
-	return show(c.app, encodeResult{saved, unknown}, text.String())
+	return show(c.app, encodeResult{written: saved, UnknownColumns: unknown}, text.String())
 }
 
 var separators = map[string]rune{".csv": ',', ".tsv": '\t'}
@@ -134,9 +140,31 @@ func (c *encodeCommand) writeErrors(ctx context.Context, network *model.Autoenco
 	if err != nil {
 		return err
 	}
+	if _, columns := m.Dims(); network.IsLinear() && network.Training.Loss == "" && network.Rank() >= columns {
+		c.notice("the model has a unit for every column, so it rebuilds any row and these errors say nothing; " +
+			"train it with a lower --rank, or --rank auto")
+	}
+	result := encodeResult{written{c.output, len(misfits), len(rows[0])}, unknown, highLeverage(misfits, rowLabels)}
 	var text facts
 	text.add("saved", "%s, %d rows", c.output, len(misfits))
 	text.add("worst row", "%s, with %.6g", label.At(rowLabels, worst), misfits[worst].Loss)
+	if far := result.HighLeverage; far != nil {
+		text.add("high leverage", "%s: far out along the model's own axes, so odd whatever the error", label.AndMore(far[0], len(far)))
+	}
 	text.add("unknown columns", "%d", unknown)
-	return show(c.app, encodeResult{written{c.output, len(misfits), len(rows[0])}, unknown}, text.String())
+	return show(c.app, result, text.String())
+}
+
+// highLeverage names the rows with a leverage above a half, the highest first.
+func highLeverage(misfits []model.Misfit, labels []string) (names []string) {
+	leverages := make([]float64, len(misfits))
+	for i, misfit := range misfits {
+		leverages[i] = misfit.Leverage
+	}
+	for _, i := range indices.Descending(leverages) {
+		if leverages[i] > 0.5 {
+			names = append(names, label.At(labels, i))
+		}
+	}
+	return names
 }

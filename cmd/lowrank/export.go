@@ -59,7 +59,7 @@ func (c *exportCommand) run(ctx context.Context, arguments []string) error {
 	case c.part == "codes" && network.SparseCodes != nil:
 		array, rowLabels, columnLabels = network.SparseCodes, network.RowLabels, unitLabels(network, network.RowLabels)
 	case c.part == "codes" && network.Codes == nil:
-		return fmt.Errorf("%s keeps no codes, as its rows had no labels or were streamed; `lowrank encode` computes them", arguments[0])
+		return fmt.Errorf("%s keeps no codes, as only `lowrank train` on labelled rows in memory does; `lowrank encode` computes them", arguments[0])
 	case c.part == "codes":
 		array, rowLabels, columnLabels = network.Codes, network.RowLabels, unitLabels(network, network.RowLabels)
 	}

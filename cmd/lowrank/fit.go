@@ -68,8 +68,8 @@ func describe(f *facts, network *model.Autoencoder) {
 	if network.Direct != nil && t.Denoising != nil {
 		f.add("direct term", "%s weights, from at most %d neighbours a column", grouped(network.Direct.NonZeros()), t.Denoising.Neighbors)
 	}
-	if t.Hidden() > 0 {
-		f.add("dropout", "%g", t.Hidden())
+	if t.Dropout != nil && *t.Dropout > 0 {
+		f.add("dropout", "%g", *t.Dropout)
 	}
 	if h := t.HeldOut; h != nil {
 		f.add("held out", "%d rows; epoch %d was kept, with a loss of %.6g a row on them", h.Rows, h.Epoch, h.Loss)

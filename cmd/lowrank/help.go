@@ -2,7 +2,10 @@ package main
 
 import (
 	"cmp"
+	"fmt"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -17,16 +20,18 @@ const (
 	mainFlags      heading = "Main flags"
 	moreFlags      heading = "More flags" // those of a command that it files nowhere else
 	weightingFlags heading = "Weighting"
+	chosenFlags    heading = "The model (each is chosen on a validation part, unless given)"
 	shapeFlags     heading = "Network and loss"
 	optimizerFlags heading = "Optimiser"
 	textFlags      heading = "Reading text"
-	matrixFlags    heading = "Reading a matrix (told from the file, unless given)"
+	matrixFlags    heading = "Flags"
 	globalFlags    heading = "All commands"
 
 	headingKey = "heading"
+	topicKey   = "topic" // marks a flag that a help topic describes, and not its command
 )
 
-var headings = []heading{mainFlags, moreFlags, weightingFlags, shapeFlags, optimizerFlags, textFlags, matrixFlags, globalFlags}
+var headings = []heading{mainFlags, moreFlags, chosenFlags, weightingFlags, shapeFlags, optimizerFlags, textFlags, matrixFlags, globalFlags}
 
 // add lets register add flags under this heading.
 func (h heading) add(flags *pflag.FlagSet, register func(*pflag.FlagSet)) {
@@ -36,10 +41,15 @@ func (h heading) add(flags *pflag.FlagSet, register func(*pflag.FlagSet)) {
 	flags.AddFlagSet(added)
 }
 
-// take moves flags under this heading. A name that is no flag is a fault in the program.
+// take moves flags under this heading.
 func (h heading) take(flags *pflag.FlagSet, names ...string) {
+	annotate(flags, headingKey, string(h), names)
+}
+
+// annotate panics on a name that is no flag, which is a fault in the program.
+func annotate(flags *pflag.FlagSet, key, value string, names []string) {
 	for _, name := range names {
-		if err := flags.SetAnnotation(name, headingKey, []string{string(h)}); err != nil {
+		if err := flags.SetAnnotation(name, key, []string{value}); err != nil {
 			panic(err)
 		}
 	}
@@ -58,20 +68,21 @@ func newFlagSet() *pflag.FlagSet {
 	return flags
 }
 
-// flagSections lists a command's flags under their headings.
+// flagSections lists a command's flags under their headings, and then the topics that have its others.
 func flagSections(c *cobra.Command) string {
-	sections := map[heading]*pflag.FlagSet{}
+	sections, elsewhere := map[heading]*pflag.FlagSet{}, map[topic]bool{}
 	for _, h := range headings {
 		sections[h] = newFlagSet()
 	}
+	isTopic := c.IsAdditionalHelpTopicCommand()
 	c.Flags().VisitAll(func(f *pflag.Flag) {
-		h := moreFlags
-		if filed := f.Annotations[headingKey]; filed != nil {
-			h = heading(filed[0])
-		} else if f.Annotations[cobra.FlagSetByCobraAnnotation] != nil {
-			h = globalFlags
+		switch h, t := headingOf(f), f.Annotations[topicKey]; {
+		case f.Hidden, isTopic && h == globalFlags:
+		case t != nil && !isTopic:
+			elsewhere[topic(t[0])] = true
+		default:
+			sections[h].AddFlag(f)
 		}
-		sections[h].AddFlag(f)
 	})
 	width, _, _ := term.GetSize(int(os.Stdout.Fd())) // 0 where there is no terminal
 	var parts []string
@@ -80,10 +91,27 @@ func flagSections(c *cobra.Command) string {
 			parts = append(parts, string(h)+":\n"+sections[h].FlagUsagesWrapped(cmp.Or(width, 120)))
 		}
 	}
+	if len(elsewhere) > 0 {
+		pointers := "Further flags:\n"
+		for _, t := range slices.Sorted(maps.Keys(elsewhere)) {
+			pointers += fmt.Sprintf("  lowrank help %-9s %s\n", t, topicSummaries[t])
+		}
+		parts = append(parts, pointers)
+	}
 	return strings.Join(parts, "\n")
 }
 
-const usageTemplate = `Usage:
+func headingOf(f *pflag.Flag) heading {
+	switch {
+	case f.Annotations[headingKey] != nil:
+		return heading(f.Annotations[headingKey][0])
+	case f.Annotations[cobra.FlagSetByCobraAnnotation] != nil:
+		return globalFlags
+	}
+	return moreFlags
+}
+
+const usageTemplate = `{{if .IsAdditionalHelpTopicCommand}}{{flagSections .}}{{else}}Usage:
   {{if .HasAvailableSubCommands}}{{.CommandPath}} COMMAND{{else}}{{.UseLine}}{{end}}
 {{- with .Example}}
 
@@ -93,11 +121,15 @@ Examples:
 
 {{.Title}}{{range $.Commands}}{{if and (eq .GroupID $group.ID) .IsAvailableCommand}}
   {{rpad .Name .NamePadding}} {{.Short}}{{end}}{{end}}{{end}}
+{{- if .HasHelpSubCommands}}
+
+Help topics:{{range .Commands}}{{if .IsAdditionalHelpTopicCommand}}
+  {{rpad .Name .NamePadding}} {{.Short}}{{end}}{{end}}{{end}}
 
 {{flagSections .}}
 {{- if .HasAvailableSubCommands}}
-"{{.CommandPath}} COMMAND --help" describes a command.
-{{end}}`
+"{{.CommandPath}} COMMAND --help" describes a command, and "{{.CommandPath}} help TOPIC" a topic.
+{{end}}{{end}}`
 
 // addCommands puts commands under a title in the root's help.
 func addCommands(root *cobra.Command, title string, commands ...*cobra.Command) {
@@ -118,4 +150,5 @@ func setUpHelp(root *cobra.Command) {
 		return append(c.Groups(), &cobra.Group{Title: "Other:"})
 	})
 	root.SetUsageTemplate(usageTemplate)
+	root.SetHelpTemplate("{{or .Long .Short}}\n{{with .UsageString}}\n{{.}}{{end}}")
 }

@@ -29,7 +29,12 @@ func encodingFlag(flags *pflag.FlagSet, target *string) {
 		"encoding", "encoding of the text, such as gbk or windows-1252 (default UTF-8)")
 }
 
-func (in *input) register(flags *pflag.FlagSet) { matrixFlags.add(flags, in.addFlags) }
+func (in *input) register(flags *pflag.FlagSet) {
+	matrixFlags.add(flags, func(added *pflag.FlagSet) {
+		in.addFlags(added)
+		added.VisitAll(func(f *pflag.Flag) { readingTopic.take(added, f.Name) })
+	})
+}
 
 func (in *input) addFlags(flags *pflag.FlagSet) {
 	flags.Var(oneOf(&in.Format, format.Formats()...), "format", label.Alternatives(format.Formats())+" (default by contents)")

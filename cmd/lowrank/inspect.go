@@ -46,7 +46,8 @@ func (a *app) inspect() *cobra.Command {
 		Short: "Say how a matrix, model or vector file is read",
 		Example: `  lowrank inspect ratings.csv
   lowrank inspect table.txt --format table --header yes --encoding gbk
-  lowrank inspect model.safetensors`,
+  lowrank inspect model.safetensors
+  lowrank inspect parts.safetensors --row spring`,
 		Args: operands(1, -1),
 	}, c.run)
 	c.register(command.Flags())
@@ -112,12 +113,22 @@ func (c *inspectCommand) matrix(ctx context.Context, paths []string) error {
 	if err := c.describeProcesses(&text, m); err != nil {
 		return err
 	}
-	text.add("labels", "%s", map[[2]bool]string{
-		{true, true}: "rows and columns", {true, false}: "rows", {false, true}: "columns", {}: "none",
-	}[[2]bool{rowLabels != nil, columnLabels != nil}])
+	text.add("labels", "%s", labelledSides(rowLabels, columnLabels))
 	text.add("empty", "%d rows, %d columns", s.EmptyRows, s.EmptyColumns)
 	text.add("values", "from %g to %g, sum %.10g, Frobenius norm %.10g", s.Min, s.Max, s.Sum, s.FrobeniusNorm)
 	return show(c.app, result, text.String(), corner(rowLabels, columnLabels, result.Corner))
+}
+
+func labelledSides(rows, columns []string) string {
+	switch {
+	case rows != nil && columns != nil:
+		return "rows and columns"
+	case rows != nil:
+		return "rows"
+	case columns != nil:
+		return "columns"
+	}
+	return "none"
 }
 
 // firstRows returns the corner of a matrix, whose first rows may lie in several processes.

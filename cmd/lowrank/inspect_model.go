@@ -38,11 +38,18 @@ func (c *inspectCommand) model(path string) error {
 	rank, columns := network.Decoder.Dims()
 	var text facts
 	text.add("format", "model")
-	text.add("columns", "%d, %s", columns, map[bool]string{true: "labelled", false: "not labelled"}[network.ColumnLabels != nil])
+	if network.ColumnLabels != nil {
+		text.add("columns", "%d, labelled", columns)
+	} else {
+		text.add("columns", "%d, not labelled, so numbered from 1", columns)
+	}
 	text.add("rows remembered", "%d", len(network.RowLabels))
 	describe(&text, network)
 	text.add("seed", "%d", network.Training.Seed)
-	result := modelFacts{"model", columns, rank, network.Activation, len(network.RowLabels), network.SingularValues, network.Training, network.Explained(), nil, nil}
+	result := modelFacts{
+		Format: "model", Columns: columns, Rank: rank, Activation: network.Activation, RememberedRows: len(network.RowLabels),
+		SingularValues: network.SingularValues, Training: network.Training, Explained: network.Explained(),
+	}
 	rows := [][]string{{"component", "strongest labels (- marks the opposite side)"}}
 	for unit := 0; network.ColumnLabels != nil && unit < min(rank, cmp.Or(c.components, rank)); unit++ {
 		result.Strongest = append(result.Strongest, network.Strongest(unit, c.top))
@@ -100,7 +107,10 @@ func (c *inspectCommand) unitTable(network *model.Autoencoder, units []unitFacts
 func signedLabels(loadings []model.Loading) string {
 	var labels []string
 	for _, loading := range loadings {
-		labels = append(labels, map[bool]string{true: "-"}[loading.Weight < 0]+loading.Label)
+		if loading.Weight < 0 {
+			loading.Label = "-" + loading.Label
+		}
+		labels = append(labels, loading.Label)
 	}
 	return strings.Join(labels, "  ")
 }

@@ -61,7 +61,7 @@ func (a *app) predict() *cobra.Command {
 	command := a.command(&cobra.Command{
 		Use:   "predict INPUT",
 		Short: "Predict ratings, or fill the holes of a table",
-		Long: `Predict the values of unknown cells, by an autoencoder with the observed loss.
+		Long: `Predict the values of unknown cells, by an autoencoder that is fitted to the known cells alone.
 Absent, empty and NA cells are unknown, and a stored 0 is known. Nothing needs tuning.`,
 		Example: `  lowrank predict ratings.csv --holdout 0.2
   lowrank predict train.csv --test test.csv --output predictions.csv
@@ -236,6 +236,9 @@ func (c *predictCommand) predictCells(ctx context.Context, network *model.Autoen
 		c.notice("of %d cells, %d are in a row and %d in a column that is not known; they are predicted from the other side", len(cells), p.UnknownRows, p.UnknownColumns)
 	}
 	if slices.ContainsFunc(cells, func(cell format.Cell) bool { return !math.IsNaN(cell.Value) }) {
+		if known := knownAmong(m, cells); known > 0 {
+			c.notice("%d of the %d cells to score are known in INPUT too, which flatters every score", known, len(cells))
+		}
 		c.progress(-1, "scoring")
 		scores, err := predict.Score(ctx, network, m, cells, p.Values)
 		result.Scores = &scores
@@ -259,6 +262,22 @@ func (c *predictCommand) predictCells(ctx context.Context, network *model.Autoen
 		result.Predictions = append(result.Predictions, prediction{row, column, value})
 		return nil
 	})
+}
+
+// knownAmong counts the cells that have a value, and an entry in m too.
+func knownAmong(m *data.Matrix, cells []format.Cell) (known int) {
+	labels, scored := label.Of(m), map[[2]string]int{}
+	for _, cell := range cells {
+		if !math.IsNaN(cell.Value) {
+			scored[[2]string{cell.Row, cell.Column}]++
+		}
+	}
+	_ = m.EachRow(func(i int, columns []int32, _ []float64) { // it is in memory
+		for _, j := range columns {
+			known += scored[[2]string{labels[0][i], labels[1][j]}]
+		}
+	})
+	return known
 }
 
 // keep writes the model and the filled table, if they are asked for.

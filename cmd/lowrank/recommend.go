@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -56,10 +57,9 @@ func (a *app) recommend() *cobra.Command {
 	command := a.command(&cobra.Command{
 		Use:   "recommend INPUT...",
 		Short: "List each row's best unseen columns",
-		Long: `List each row's best unseen columns, by an autoencoder with the denoising loss.
-Of --rank, --weight, --row-power, --column-power, --dropout, --l2 and --neighbors, those that are
-not given are chosen on a validation part of INPUT, and printed as flags. Several INPUTs are
-joined, and a row that is in more than one has the entries of all.`,
+		Long: `List each row's best unseen columns, such as the items that a user has not yet seen. INPUT has what
+the rows liked, often as lines of user,item or user,item,rating. Several INPUTs are joined.
+Nothing needs tuning: the settings are chosen on a part of INPUT, and printed as flags for the next time.`,
 		Example: `  lowrank recommend ratings.csv --output top.csv
   lowrank recommend train.csv --test test.csv --at 10,20 --save model.safetensors
   lowrank recommend ratings.csv --model model.safetensors --row 42 --top 5 --only in-stock.txt
@@ -80,15 +80,21 @@ joined, and a row that is in more than one has the entries of all.`,
 	flags.Var(listOf(atLeast(1, new(int)), &c.at), "at", "the lengths of list to score; the last is the one that settings are chosen for (default 20)")
 	flags.StringVar(&c.model, "model", "", "use the model saved in this `file` instead of training")
 	flags.StringVar(&c.save, "save", "", "save the model in this `file`")
-	flags.Var(count(&c.neighbors), "neighbors", "columns that each is also predicted from directly; 0 for none (default chosen)")
-	shapeFlags.take(flags, "neighbors")
+	flags.Var(count(&c.neighbors), "neighbors", "columns that each is also predicted from directly; 0 for none")
 	c.training.register(flags, noLists)
 	for name, usage := range map[string]string{
-		"rank": "hidden units", "weight": "raw, binary, log, tfidf or ppmi", "dropout": "of the denoising loss", "l2": "penalty of the denoising loss",
+		"rank":    "hidden units",
+		"weight":  "raw, binary, log, tfidf or ppmi",
+		"dropout": "share of a row's entries that the denoising loss takes for hidden",
+		"l2":      "penalty on the weights",
+		"loss":    "denoising, squared, multinomial or bernoulli (default denoising)",
+		"init":    "start from the model in this `file`, and keep its settings",
 	} {
-		flags.Lookup(name).Usage = usage + " (default chosen)"
+		flags.Lookup(name).Usage = usage
 	}
-	flags.Lookup("loss").Usage = "denoising, squared, multinomial or bernoulli (default denoising)"
+	keepTraining(flags, append([]string{"loss", "method"}, searchedFlags...)...)
+	chosenFlags.take(flags, append([]string{"neighbors"}, searchedFlags...)...)
+	moreFlags.take(flags, "loss", "init")
 	c.input.register(flags)
 	mainFlags.take(flags, "output", "top", "row", "test", "holdout")
 	return command
@@ -120,8 +126,15 @@ func (c *recommendCommand) checkFlags(names []string) (err error) {
 }
 
 func (c *recommendCommand) checkTraining() error {
-	if c.Method != train.SVD {
+	if err := c.loadInit(); err != nil {
+		return err
+	}
+	switch tunesDenoising := c.flags.Changed("dropout") || c.flags.Changed("neighbors"); {
+	case c.Method == train.SVD:
+	case c.Init == nil, c.Init.Training.Loss == "" && c.Init.Encoder != nil && tunesDenoising:
 		c.Loss = cmp.Or(c.Loss, train.Denoising)
+	default:
+		c.Loss = cmp.Or(c.Loss, train.Loss(c.Init.Training.Loss), train.Squared)
 	}
 	if err := c.check(&c.training); err != nil {
 		if c.Loss == train.Denoising && !c.flags.Changed("loss") && slices.ContainsFunc(networkFlags, c.flags.Changed) {
@@ -137,6 +150,9 @@ func (c *recommendCommand) checkTraining() error {
 	}
 	return nil
 }
+
+// searchedFlags are chosen if they are not given, and then so is --neighbors.
+var searchedFlags = []string{"rank", "weight", "row-power", "column-power", "dropout", "l2"}
 
 // networkFlags ask for more than an encoder and a decoder.
 var networkFlags = []string{"layers", "activation", "active", "bias", "tied"}
@@ -183,7 +199,9 @@ func (c *recommendCommand) run(ctx context.Context, names []string) (err error) 
 			return err
 		}
 	}
-	if err := c.list(ctx, network, listed, &result); err != nil {
+	if err := c.list(ctx, network, listed, &result); errors.Is(err, data.ErrValues) {
+		return about(name, err)
+	} else if err != nil {
 		return err
 	}
 	return show(c.app, result, c.text(name, result, listed.Matrix)...)

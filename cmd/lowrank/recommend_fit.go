@@ -87,13 +87,12 @@ func (c *recommendCommand) given() recommend.Settings {
 	if d := c.Denoising; d != nil {
 		s.Dropout, s.Penalty = fixed("dropout", d.Dropout), fixed("l2", d.Penalty)
 	}
-	chosen := []string{"rank", "weight", "row-power", "column-power", "dropout", "l2"}
 	switch {
 	case c.flags.Changed("neighbors"):
 		s.Neighbors = c.neighbors
 	case c.Init != nil && c.Denoising != nil:
 		s.Neighbors = c.Denoising.Neighbors
-	case slices.ContainsFunc(chosen, func(flag string) bool { return !c.flags.Changed(flag) }):
+	case slices.ContainsFunc(searchedFlags, func(flag string) bool { return !c.flags.Changed(flag) }):
 		s.Neighbors = recommend.AutoNeighbors
 	}
 	return s

@@ -13,13 +13,13 @@ func (a *app) root() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "lowrank",
 		Short: "Autoencoders that reach the truncated SVD, and uses for their factors",
-		Long: `lowrank trains a three-layer autoencoder on a matrix in mini-batches, shows that it
-reaches the truncated SVD, and puts the factors to work.
+		Long: `lowrank trains an autoencoder on a matrix in mini-batches, and holds it against the exact SVD.
+The linear network reaches the SVD; with another loss, more layers or a sparse code it beats it.
 
-INPUT is a matrix file with a sample in each row, - for standard input, or one of
-the built-in matrices of Chinese words, jieba and jieba-small. compare, train and
-inspect also take several files, or a folder, and stack their rows.`,
+INPUT is a matrix with a sample in each row: a file, a folder of files whose rows are stacked,
+- for standard input, or one of the built-in matrices of Chinese words, jieba and jieba-small.`,
 		Example: `  lowrank compare
+  lowrank compare table.csv --center --scale --rank auto --report report.html
   lowrank recommend ratings.csv --output top.csv
   lowrank embed texts/ --output words.vec && lowrank similar words.vec river`,
 		Version:       version(),
@@ -36,6 +36,7 @@ inspect also take several files, or a folder, and stack their rows.`,
 	addCommands(root, "The autoencoder and the SVD:", a.compare(), a.train(), a.inspect(), a.encode(), a.decode(), a.export())
 	addCommands(root, "The factors at work:", a.recommend(), a.predict(), a.derive(), a.cocluster())
 	addCommands(root, "Text and word vectors:", a.count(), a.embed(), a.similar(), a.score())
+	root.AddCommand(topicPages()...)
 	return root
 }
 

@@ -59,7 +59,11 @@ func (a *app) useRows(r representation, rows, columns, wanted []string, onTie bo
 		return columns == nil
 	}
 	if inRows == inColumns && !slices.Equal(rows, columns) {
-		a.notice("both rows and columns have such labels, and the %s were used; --side chooses", map[bool]string{true: "rows", false: "columns"}[onTie])
+		used := "columns"
+		if onTie {
+			used = "rows"
+		}
+		a.notice("both rows and columns have such labels, and the %s were used; --side chooses", used)
 	}
 	return inRows > inColumns || inRows == inColumns && onTie
 }
@@ -77,14 +81,8 @@ func (a *app) loadSpace(ctx context.Context, r representation, path string, want
 		if err != nil {
 			return nil, err
 		}
-		if !a.useRows(r, network.RowLabels, network.ColumnLabels, wanted, slices.Equal(network.RowLabels, network.ColumnLabels)) || r.side == "" && network.Codes == nil {
-			return words.FromVectors(network.ColumnVectors(1)), nil
-		}
-		v, err := network.RowVectors(1)
-		if err != nil {
-			return nil, about(path, err)
-		}
-		return words.FromVectors(v), nil
+		space, err := a.modelSpace(r, network, wanted)
+		return space, about(path, err)
 	}
 	m, _, err := a.read(ctx, r.input, path)
 	if err != nil {
@@ -99,6 +97,25 @@ func (a *app) loadSpace(ctx context.Context, r representation, path string, want
 	}
 	space, err := words.FromMatrix(m)
 	return space, about(path, err)
+}
+
+func (a *app) modelSpace(r representation, network *model.Autoencoder, wanted []string) (*words.Space, error) {
+	rows, columns := network.RowLabels, network.ColumnLabels
+	switch {
+	case !a.useRows(r, rows, columns, wanted, slices.Equal(rows, columns)), r.side == "" && rows == nil:
+		return words.FromVectors(network.ColumnVectors(1)), nil
+	case network.SparseCodes != nil:
+		codes, err := network.SparseCodes.WithLabels(rows, nil)
+		if err != nil {
+			return nil, err
+		}
+		return words.FromMatrix(codes)
+	}
+	v, err := network.RowVectors(1)
+	if err != nil {
+		return nil, err
+	}
+	return words.FromVectors(v), nil
 }
 
 func loadVectors(ctx context.Context, path string) (*model.Vectors, error) {

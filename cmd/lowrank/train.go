@@ -48,9 +48,11 @@ func (a *app) train() *cobra.Command {
 	command := a.command(&cobra.Command{
 		Use:   "train INPUT... --output MODEL",
 		Short: "Fit a model and save it",
-		Long: `Fit a model and save it as a safetensors file.
+		Long: `Fit a model and save it as a safetensors file, for inspect, encode, decode and export.
 While it trains, and on Ctrl-C, the state is kept in MODEL.checkpoint for --resume.`,
 		Example: `  lowrank train jieba --rank 64 --weight log --output model.safetensors
+  lowrank train table.csv --center --scale --rank auto --output model.safetensors
+  lowrank train words.vec --rank 1024 --active 8 --output parts.safetensors
   lowrank train images.npy --center --energy 0.9 --method svd --output pca.safetensors
   lowrank train huge.mtx --max-memory 1GiB --resume --output model.safetensors
   mpirun -np 8 --bind-to none lowrank train shards/ --output model.safetensors`,
@@ -67,6 +69,7 @@ While it trains, and on Ctrl-C, the state is kept in MODEL.checkpoint for --resu
 	flags.DurationVar(&c.Checkpoint.Every, "checkpoint-every", 0, "time between checkpoints (default 10s)")
 	c.input.register(flags)
 	c.registerMemory(flags)
+	keepTraining(flags, append([]string{"method"}, usualTraining...)...)
 	mainFlags.take(flags, "output", "rank", "weight", "method", "max-memory", "resume")
 	return command
 }

@@ -71,6 +71,12 @@ func (s *setting) axis() (changes experiments.Axis) {
 	return changes
 }
 
+// usualTraining are the flags that the help of compare and train shows.
+var usualTraining = []string{
+	"weight", "center", "scale", "loss", "layers", "activation", "active", "bias", "dropout", "l2",
+	"optimizer", "batch-size", "epochs", "learning-rate",
+}
+
 // fitKey marks the flags that a saved model has settled already, and holds their heading.
 const fitKey = "fit"
 
@@ -120,61 +126,87 @@ func (t *training) register(flags *pflag.FlagSet, l lists) {
 	}
 	const single = false
 	grid := l == listsOfAll
+	t.registerRank(flags, l)
 
-	one, usage := atLeast(1, &t.rank), "hidden units (default 32, or as many as the matrix allows)"
-	if t.choosesRank {
-		one, usage = orAuto(one), "hidden units, or auto for the rank that best predicts held-out cells (default 32, or as many as the matrix allows)"
-	}
-	var rank V = one
-	if l != noLists {
-		rank = listOf(one, &t.ranks)
-	}
-	flags.VarP(rank, "rank", "k", usage)
 	under = moreFlags
 	if !grid {
-		add("method", single, func(s S) V { return oneOf(&s.Method, train.Autoencoder, train.SVD) }, "autoencoder or svd (default autoencoder)")
+		add("method", single, func(s S) V { return oneOf(&s.Method, train.Autoencoder, train.SVD) },
+			"autoencoder or svd (default autoencoder)")
 	}
 
 	under = weightingFlags
 	add("weight", single, func(s S) V { return weighting(&s.Preparation.Weighting) }, weightUsage)
 	add("smoothing", single, func(s S) V { return positive(&s.Preparation.Smoothing) }, smoothingUsage)
-	add("row-power", single, func(s S) V { return power(&s.Preparation.RowPower) }, "divide each entry by its row's number of entries to this power")
-	add("column-power", single, func(s S) V { return power(&s.Preparation.ColumnPower) }, "likewise for its column's")
-	add("center", single, func(s S) V { return boolean(&s.Preparation.Center) }, "subtract each column's mean, which gives PCA")
-	add("scale", single, func(s S) V { return boolean(&s.Preparation.Scale) }, "with --center or --bias, give each column a variance of one")
+	add("row-power", single, func(s S) V { return power(&s.Preparation.RowPower) },
+		"divide each entry by its row's number of entries to this power")
+	add("column-power", single, func(s S) V { return power(&s.Preparation.ColumnPower) },
+		"divide each entry by its column's number of entries to this power")
+	add("center", single, func(s S) V { return boolean(&s.Preparation.Center) },
+		"subtract each column's mean, which gives PCA")
+	add("scale", single, func(s S) V { return boolean(&s.Preparation.Scale) },
+		"with --center or --bias, give each column a variance of one; for columns in different units")
 
 	under = shapeFlags
-	add("loss", single, func(s S) V { return oneOf(&s.Loss, train.Losses()...) }, "what is minimised: "+label.Alternatives(train.Losses())+" (default squared)")
-	add("layers", grid, func(s S) V { return sizes{&s.Architecture.Layers} }, "ReLU layers between the input and the code, such as 256 or 512x128; 0 for none")
+	add("loss", single, func(s S) V { return oneOf(&s.Loss, train.Losses()...) },
+		"what is minimised: "+label.Alternatives(train.Losses())+" (default squared); multinomial suits counts")
+	add("layers", grid, func(s S) V { return sizes{&s.Architecture.Layers} },
+		"ReLU layers on each side of the hidden units, such as 256 or 512x128; 0 for none")
 	add("activation", grid, func(s S) V { return oneOf(&s.Activation, model.Activations()...) },
-		"linear; relu or sigmoid on the output; hidden-relu, hidden-sigmoid or hidden-tanh on the codes (default linear)")
-	add("active", grid, func(s S) V { return atLeast(1, &s.Architecture.Active) }, "keep only this many largest units of a code; the rank may then exceed the matrix's sides")
-	add("bias", single, func(s S) V { return boolean(&s.Architecture.Bias) }, "biases in every layer; the baseline is then the centred SVD")
-	add("tied", single, func(s S) V { return boolean(&s.Architecture.Tied) }, "make the decoder the encoder transposed")
+		"linear; relu or sigmoid on the output; hidden-relu, hidden-sigmoid or hidden-tanh on the hidden units (default linear)")
+	add("active", grid, func(s S) V { return atLeast(1, &s.Architecture.Active) },
+		"a sparse code: each row uses only this many of the units, and --rank may exceed the columns")
+	add("bias", single, func(s S) V { return boolean(&s.Architecture.Bias) },
+		"biases in every layer; the network is then held against PCA")
+	add("tied", single, func(s S) V { return boolean(&s.Architecture.Tied) },
+		"make the decoder the encoder transposed")
 
 	under = optimizerFlags
-	add("optimizer", grid, func(s S) V { return oneOf(&s.Optimizer, train.Optimizers()...) }, label.Alternatives(train.Optimizers())+" (default newton)")
-	add("batch-size", grid, func(s S) V { return atLeast(1, &s.BatchSize) }, "rows in a batch (default a quarter to a half of them, from 256 to 16384; 256 for gradient descent, or 512 for muon)")
-	add("epochs", single, func(s S) V { return atLeast(1, &s.Epochs) }, "most passes over the rows (default 500; for gradient descent 100, 40 for multinomial and --active, or more on few rows)")
-	add("tol", single, func(s S) V { return positive(&s.Tolerance) }, "estimated excess error to stop at (default 1e-10)")
-	add("learning-rate", grid, func(s S) V { return positive(&s.LearningRate) }, "of gradient descent (default to suit the matrix)")
-	add("schedule", grid, func(s S) V { return oneOf(&s.Descent.Schedule, model.Cosine, model.Constant) }, "of the learning rate: cosine or constant (default cosine)")
+	add("optimizer", grid, func(s S) V { return oneOf(&s.Optimizer, train.Optimizers()...) },
+		label.Alternatives(train.Optimizers())+" (default newton, or adam where that cannot train the network). "+
+			"All but newton are gradient descent, and muon reaches the SVD")
+	add("batch-size", grid, func(s S) V { return atLeast(1, &s.BatchSize) },
+		"rows in a batch (default a quarter to a half of them, from 256 to 16384; 256 for gradient descent, or 512 for muon)")
+	add("epochs", single, func(s S) V { return atLeast(1, &s.Epochs) },
+		"most passes over the rows (default 500; for gradient descent 100, 40 for multinomial and --active, or more on few rows)")
+	add("tol", single, func(s S) V { return positive(&s.Tolerance) },
+		"estimated excess error to stop at (default 1e-10)")
+	add("learning-rate", grid, func(s S) V { return positive(&s.LearningRate) },
+		"of gradient descent (default to suit the matrix)")
+	add("schedule", grid, func(s S) V { return oneOf(&s.Descent.Schedule, model.Cosine, model.Constant) },
+		"of the learning rate: cosine or constant (default cosine)")
 	add("variance-reduction", grid, func(s S) V { return then(boolean, func(on bool) { s.Descent.VarianceReduction = &on }) },
 		"correct each batch's gradient by a snapshot of the weights (default on for muon on the linear network)")
-	add("momentum", single, func(s S) V { return then(share, func(x float64) { s.Momentum = &x }) }, "of sgd and muon (default 0.9)")
-	add("init-scale", grid, func(s S) V { return positive(&s.InitScale) }, "of the random weights that gradient descent starts from (default 1; 0.01 for muon)")
+	add("momentum", single, func(s S) V { return then(share, func(x float64) { s.Momentum = &x }) },
+		"of sgd and muon (default 0.9)")
+	add("init-scale", grid, func(s S) V { return positive(&s.InitScale) },
+		"of the random weights that gradient descent starts from (default 1; 0.01 for muon)")
 	add("extra-units", grid, func(s S) V { return then(count, func(n int) { s.ExtraUnits = cmp.Or(n, train.NoExtraUnits) }) },
-		"units trained beside the rank, then dropped (default for newton and muon: about a quarter more)")
-	add("raw-weights", single, func(s S) V { return boolean(&s.RawWeights) }, "keep the weights as trained, not turned to ordered axes")
-	flags.StringVar(&t.initial, "init", "", "start from the model in this `file`, and by default keep its rank, weighting, loss and network")
+		"oversampling: units trained beside the rank, then dropped (default for newton and muon: about a quarter more)")
+	add("raw-weights", single, func(s S) V { return boolean(&s.RawWeights) },
+		"keep the weights as trained, not turned to ordered axes")
+	flags.StringVar(&t.initial, "init", "",
+		"start from the model in this `file`, and by default keep its rank, weighting, loss and network")
 	optimizerFlags.take(flags, "init")
 
 	// These depend on the loss, which a command or a model to start from may still supply, so they wait for settle.
 	under, parsed = shapeFlags, &train.Settings{}
 	add("dropout", grid, func(s S) V { return then(share, s.SetDropout) },
-		"share of input cells hidden in training (default 0.75 for the denoising loss; on wide rows 0.05 with --active, and 0.5 for sparse multinomial counts; otherwise none)")
+		"share of input cells hidden in training (default 0.75 for the denoising loss; "+
+			"on wide rows 0.05 with --active, and 0.5 for sparse multinomial counts; otherwise none)")
 	add("l2", grid, func(s S) V { return then(notNegative, s.SetPenalty) },
 		"penalty on the squared weights (default none; 20 for the denoising loss, in mean squared norms of a column)")
+}
+
+func (t *training) registerRank(flags *pflag.FlagSet, l lists) {
+	one, usage := atLeast(1, &t.rank), "hidden units"
+	if t.choosesRank {
+		one, usage = orAuto(one), "hidden units, or auto for the rank that best predicts held-out cells"
+	}
+	var rank pflag.Value = one
+	if l != noLists {
+		rank = listOf(one, &t.ranks)
+	}
+	flags.VarP(rank, "rank", "k", usage+" (default 32, or as many as the matrix allows)")
 }
 
 // partial reports whether the loss with that name takes absent cells for unknown.
@@ -182,13 +214,21 @@ func partial(name string) bool { return loss.BuiltIn[name] != nil && loss.BuiltI
 
 func (t *training) partial() bool { return partial(string(t.Loss)) }
 
+// loadInit reads the model to start from, once.
+func (t *training) loadInit() (err error) {
+	if t.initial != "" && t.Init == nil {
+		t.Init, err = model.Load(t.initial)
+	}
+	return err
+}
+
 // settle completes the settings from the flags, and from any model to start from.
-func (a *app) settle(t *training) (err error) {
+func (a *app) settle(t *training) error {
 	t.Seed, t.OnEpoch, t.OnNotice = a.seed, a.onEpoch, func(text string) { a.notice("%s", text) }
-	if t.initial != "" {
-		if t.Init, err = model.Load(t.initial); err != nil {
-			return err
-		}
+	if err := t.loadInit(); err != nil {
+		return err
+	}
+	if t.Init != nil {
 		if a.flags.Changed("holdout") || a.flags.Changed("test") {
 			a.notice("if %s was fitted to what is held out here, the held-out figures flatter it", t.initial)
 		}
@@ -218,7 +258,7 @@ func (a *app) check(t *training) error {
 		return err
 	}
 	if t.rank == train.AutoRank {
-		return usage(cmp.Or(t.Validate(), t.CheckRank(t.rank, 0, 0)))
+		return usage(t.ValidateFor(nil, t.rank))
 	}
 	return usage(t.Validate())
 }

@@ -1,4 +1,3 @@
-// Package corpus turns text into numbered words and count matrices.
 package corpus
 
 import (

@@ -56,6 +56,10 @@ func ReadClasses(path, encoding string, m *data.Matrix) ([]string, error) {
 		return classesByLabel(path, labels, byLabel)
 	case len(lines) != rows:
 		return nil, fault.Errorf(data.ErrMismatch, "%s has %d classes for %d rows; it needs one a line, with no title", path, len(lines), rows)
+	case labelled && numbersRows(pairs):
+		for i, pair := range pairs {
+			lines[i] = pair[1]
+		}
 	case labelled:
 		return nil, fault.Errorf(data.ErrMismatch, "%s has a label before each class, but the rows have no labels; give only the classes, in the rows' order", path)
 	}
@@ -67,6 +71,17 @@ func ReadClasses(path, encoding string, m *data.Matrix) ([]string, error) {
 		lines[i] = tidyID(line)
 	}
 	return lines, nil
+}
+
+// numbersRows reports whether the first cells count up from 0 or 1, as the index of pandas or R does.
+func numbersRows(pairs [][2]string) bool {
+	first := slices.Index([]string{"0", "1"}, pairs[0][0])
+	for i, pair := range pairs {
+		if first < 0 || pair[0] != strconv.Itoa(first+i) {
+			return false
+		}
+	}
+	return true
 }
 
 func classesByLabel(path string, labels []string, byLabel map[string]string) (classes []string, err error) {
@@ -95,6 +110,22 @@ func cutInPairs(lines []string) (pairs [][2]string) {
 		}
 	}
 	return nil
+}
+
+// classArray reads Info.Classes from the array of an .npz file that Options.ClassColumn names.
+func (p *parser) classArray(z *archive) error {
+	if p.Transpose {
+		return fault.Settingf("an array of classes is for the rows as the file has them, so it cannot go with Options.Transpose")
+	}
+	classes := newParser(&Options{Array: p.ClassColumn})
+	classes.listOnly = true
+	defer classes.builder.Discard()
+	if err := classes.oneArray(z); err != nil {
+		return err
+	}
+	array, err := classes.build()
+	p.info.Classes, err = numbersAsLines("the array "+quote(p.ClassColumn), array, err)
+	return err
 }
 
 func readClassLines(path, encoding string) (lines []string, err error) {

@@ -1,6 +1,10 @@
 package format_test
 
 import (
+	"archive/zip"
+	"bytes"
+	"encoding/binary"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -46,4 +50,56 @@ func FuzzClasses(f *testing.F) {
 			t.Errorf("%d classes for 2 rows", len(classes))
 		}
 	})
+}
+
+func TestClassesWithPandasIndexFitRowsWithoutLabels(t *testing.T) {
+	m := Stored(Rows([]float64{1}, []float64{2}, []float64{3}), 0)
+	if got := Must(format.ReadClasses(File(t, "classes", ",y\n0,a\n1,b\n2,a\n"), "", m)); !slices.Equal(got, []string{"a", "b", "a"}) {
+		t.Errorf("the classes are %q", got)
+	}
+	_, err := format.ReadClasses(File(t, "classes", ",y\n2,a\n0,b\n1,a\n"), "", m)
+	Fails(t, err, "the rows have no labels")
+}
+
+// singles is an .npy file of float32.
+func singles(shape string, values ...float32) []byte {
+	header := "{'descr': '<f4', 'fortran_order': False, 'shape': " + shape + ", }\n"
+	return Must(binary.Append(append([]byte("\x93NUMPY\x01\x00"), append([]byte{byte(len(header)), 0}, header...)...), binary.LittleEndian, values))
+}
+
+func TestAnArrayOfClassesBesideTheMatrix(t *testing.T) {
+	var file bytes.Buffer
+	archive := zip.NewWriter(&file)
+	Must(Must(archive.Create("x.npy")).Write(singles("(2, 2)", 1, 2, 3, 4)))
+	Must(Must(archive.Create("y.npy")).Write(singles("(2,)", 7, 8)))
+	OK(t, archive.Close())
+	m, info, err := format.Parse(&file, &format.Options{ClassColumn: "y"})
+	OK(t, err)
+	Same(t, "matrix", m, Rows([]float64{1, 2}, []float64{3, 4}), 0)
+	if !slices.Equal(info.Classes, []string{"7", "8"}) {
+		t.Errorf("the classes are %q", info.Classes)
+	}
+}
+
+func TestACodeForUnknownIsMatchedAtTheFilesPrecision(t *testing.T) {
+	m, _, err := format.Parse(bytes.NewReader(singles("(2, 2)", 1, -999.9, 1e20, 4)), &format.Options{Missing: "-999.9,1e20"})
+	OK(t, err)
+	Same(t, "float32", m, Rows([]float64{1, 0}, []float64{0, 4}), 0)
+	m, _, err = format.Parse(strings.NewReader("a,b\n0.5,99999999\n1.5,100000000\n"), &format.Options{Missing: "99999999"})
+	OK(t, err)
+	Same(t, "text", m, Rows([]float64{0.5, 0}, []float64{1.5, 1e8}), 0)
+}
+
+func TestAColumnThatCountsTheRowsGetsANotice(t *testing.T) {
+	for step, want := range map[int]bool{1: true, 2: false} {
+		text := ",index,x\n"
+		for i := range 30 {
+			text += fmt.Sprintf("%d,%d,%d.5\n", i, i*step, i%7)
+		}
+		_, info, err := format.Parse(strings.NewReader(text), nil)
+		OK(t, err)
+		if strings.Contains(strings.Join(info.Notes, "\n"), `"index" only counts the rows`) != want {
+			t.Errorf("in steps of %d, the notes are %q", step, info.Notes)
+		}
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
@@ -48,7 +49,7 @@ func ReadEvents(ctx context.Context, paths []string, options *Options) (m *data.
 	if parts == nil {
 		return nil, info, fault.Errorf(ErrContents, "%s: %w", paths[0], errNoRows)
 	}
-	info.Notes = append(notes, mergeNotes(shards)...)
+	info.Notes = slices.Concat(notes, mergeNotes(shards))
 	seen := parts[0]
 	if len(parts) > 1 {
 		if seen, err = mergeRows(parts, shards, o.Repeats, &info); err != nil {

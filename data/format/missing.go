@@ -20,13 +20,22 @@ func newCodes(missing string) (c codes) {
 		if !isNumber {
 			value, isNumber = readNumber(code, ',')
 		}
-		if isNumber {
-			c.numbers = append(c.numbers, value)
-		} else {
+		if !isNumber {
 			c.texts = append(c.texts, code)
+			continue
 		}
+		c.numbers = append(c.numbers, value)
 	}
 	return c
+}
+
+// addRounded also takes each number as a file of float32 holds it.
+func (c *codes) addRounded() {
+	for _, code := range c.numbers {
+		if rounded := float64(float32(code)); rounded != 0 && !math.IsInf(rounded, 0) {
+			c.numbers = append(c.numbers, rounded)
+		}
+	}
 }
 
 // unknown returns NaN for a value that is a code.

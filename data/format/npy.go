@@ -112,6 +112,9 @@ func (p *parser) npy(r *bufio.Reader) error {
 
 // dense reads rows x columns, or rows x height x width with any last dimension of one.
 func (p *parser) dense(a *array) error {
+	if a.dtype == "f4" {
+		p.missing.addRounded()
+	}
 	shape := a.shape
 	if len(shape) == 4 && shape[3] == 1 {
 		shape = shape[:3]

@@ -107,6 +107,11 @@ func (p *parser) npz(contents io.Reader) error {
 		return fmt.Errorf("the .npz file is truncated or damaged (%w); copy or save it again", err)
 	}
 	z := &archive{Reader: reader}
+	if p.ClassColumn != "" {
+		if err := p.classArray(z); err != nil {
+			return err
+		}
+	}
 	switch {
 	case slices.ContainsFunc(z.File, func(f *zip.File) bool { return strings.HasSuffix(f.Name, ".xml") }):
 		return errors.New("this is a spreadsheet's own format (.xlsx or .ods); save the sheet as CSV")
@@ -136,6 +141,9 @@ func (p *parser) npz(contents io.Reader) error {
 	if err := p.claim(rows, columns, float64(values.left)); err != nil {
 		return err
 	}
+	if values.dtype == "f4" {
+		p.missing.addRounded()
+	}
 	switch layout {
 	case "csr":
 		return z.compressed(values, rows, columns, p.add)
@@ -151,7 +159,7 @@ func (p *parser) npz(contents io.Reader) error {
 func (p *parser) oneArray(z *archive) error {
 	var names []string
 	for _, member := range z.File {
-		if name, isArray := strings.CutSuffix(member.Name, ".npy"); isArray {
+		if name, isArray := strings.CutSuffix(member.Name, ".npy"); isArray && name != p.ClassColumn {
 			names = append(names, name)
 		}
 	}

@@ -36,8 +36,11 @@ func readNumber(cell string, mark rune) (float64, bool) {
 			return value, value-value == 0 && !strings.ContainsAny(cell, "xX_")
 		}
 	}
-	if isTrue := strings.EqualFold(cell, "true"); isTrue || strings.EqualFold(cell, "false") {
-		return map[bool]float64{true: 1}[isTrue], true
+	switch {
+	case strings.EqualFold(cell, "true"):
+		return 1, true
+	case strings.EqualFold(cell, "false"):
+		return 0, true
 	}
 	cell = plainSigns.Replace(width.Fold.String(cell))
 	if !spellings[mark].pattern.MatchString(cell) {

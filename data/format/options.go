@@ -77,7 +77,7 @@ type Options struct {
 	// Columns names the row, the column and any value of triplets, as in "user,item,plays" or "1,2,4".
 	// Drop names, in the same way, columns of a table to leave out.
 	Columns, Drop string
-	// ClassColumn names one more column to leave out of a table, whose cells become Info.Classes.
+	// ClassColumn names one more column to leave out of a table, or an array of an .npz file, whose cells become Info.Classes.
 	ClassColumn string
 	// Strict takes no line for a title, comment or footnote, and no row or column for a total.
 	Strict bool

@@ -36,6 +36,9 @@ func (p *parser) readParquet(contents io.Reader) error {
 	if file.Rows == 0 {
 		return errNoRows
 	}
+	if slices.ContainsFunc(slices.Concat(file.Fields, file.Lists), (*sheet.Field).IsFloat32) {
+		p.missing.addRounded()
+	}
 	list, err := p.chooseList(file)
 	switch {
 	case err != nil:

@@ -93,7 +93,7 @@ func (p *parser) build() (*data.Matrix, error) {
 	if repeats := p.builder.Repeats(); repeats > 0 {
 		p.note("repeated cells %s (%d extra entries)", merged(p.Repeats), repeats)
 	}
-	if p.events && m.NonZeros() == p.rows*p.columns { // triplets of every cell are a table, whose zeros are not events
+	if p.events && p.spellsOutTable(m.NonZeros()) {
 		if m, err = counted(m, 0); err != nil {
 			return nil, err
 		}
@@ -116,6 +116,13 @@ func (p *parser) build() (*data.Matrix, error) {
 		m.Close()
 	}
 	return out, err
+}
+
+// spellsOutTable reports whether that many triplets name every cell of a table, whose zeros are then no events.
+// The events of a single row or column do so too, and are no table.
+func (p *parser) spellsOutTable(entries int) bool {
+	const leastSide = 2
+	return entries >= p.rows*p.columns && min(p.rows, p.columns) >= leastSide
 }
 
 // merged says what became of repeated cells.

@@ -1,5 +1,3 @@
-// Package format reads and writes matrix files: Matrix Market, SciPy .npz, NumPy .npy, svmlight,
-// tables and triplets as delimited text or Parquet, lists, pictures, word vectors and word-frequency dictionaries.
 package format
 
 import (
@@ -55,6 +53,9 @@ func (p *parser) read(r io.Reader) (*data.Matrix, Info, error) {
 	if p.Array != "" && p.info.Format != NPZ && !p.info.parquet {
 		return nil, p.info, fault.Settingf("it was read as %s, which has no arrays for Options.Array to choose among", p.info.Format)
 	}
+	if p.ClassColumn != "" && p.info.Format != Table && p.info.Format != NPZ {
+		return nil, p.info, fault.Settingf("it was read as %s, which has no column of classes; give those in a file of their own", p.info.Format)
+	}
 	if p.ignoresLayout() {
 		return nil, p.info, fault.Settingf("it was read as %s, to which the options for a table's layout do not apply", p.info.Format)
 	}
@@ -78,7 +79,11 @@ func (p *parser) ignoresLayout() bool {
 	case Lists:
 		return p.forTable() || p.Columns != "" || p.Decimal != 0
 	case NPY, NPZ, IDX, Vectors:
-		return p.laidOut() || p.Skip != 0 || p.Comment != ""
+		o := p.Options
+		if p.info.Classes != nil { // which came from an array
+			o.ClassColumn = ""
+		}
+		return o.laidOut() || o.Skip != 0 || o.Comment != ""
 	}
 	return p.laidOut()
 }

@@ -27,6 +27,7 @@ type column struct {
 	repeats  bool
 	least    float64 // of its numbers
 	coded    bool    // it has text among numbers, or leading zeros, as ids may and counts do not
+	padded   bool    // it has leading zeros
 	late     bool    // all are large enough for seconds since 1970
 }
 
@@ -44,7 +45,9 @@ func describe(rows []record, place int) column {
 		case isComment(r) && r.Count(isNumber) == 0, cell == "":
 			continue
 		case isWhole(cell):
-			wholes, c.coded = wholes+1, c.coded || len(plainID(cell)) > 1 && cell[0] == '0'
+			wholes++
+			c.padded = c.padded || len(plainID(cell)) > 1 && cell[0] == '0'
+			c.coded = c.coded || c.padded
 		case isNumber(cell):
 			fractions++
 		case !isMissing(cell):
@@ -65,6 +68,18 @@ func describe(rows []record, place int) column {
 		c.kind = whole
 	}
 	return c
+}
+
+// countsRows reports whether a column goes up by one from each row to the next, as no measurement does for long.
+func (l *layout) countsRows(place int) bool {
+	const leastRows = 20
+	first, err := strconv.Atoi(l.body[0].Cell(place))
+	for i := 0; i < len(l.body) && err == nil; i++ {
+		if l.body[i].Cell(place) != strconv.Itoa(first+i) {
+			return false
+		}
+	}
+	return err == nil && len(l.body) >= leastRows
 }
 
 func (l *layout) describeColumns() {

@@ -31,7 +31,7 @@ func ReadShards(ctx context.Context, paths []string, options *Options) (*data.Ma
 	}
 	if len(files) == 1 && t == nil {
 		m, info, err := newParser(options).readFile(ctx, files[0].Path)
-		info.Notes = append(notes, mergeNotes([]shard{{Path: files[0].Path, Notes: info.Notes}})...)
+		info.Notes = slices.Concat(notes, mergeNotes([]shard{{Path: files[0].Path, Notes: info.Notes}}))
 		return m, info, err
 	}
 	s := newStack(t, *cmp.Or(options, &Options{}))
@@ -40,7 +40,7 @@ func ReadShards(ctx context.Context, paths []string, options *Options) (*data.Ma
 	}
 	if s.Format == Pictures && t == nil {
 		m, info, err := newParser(options).readPictures(ctx, files)
-		info.Notes = append(notes, mergeNotes([]shard{{Path: paths[0], Notes: info.Notes}})...)
+		info.Notes = slices.Concat(notes, mergeNotes([]shard{{Path: paths[0], Notes: info.Notes}}))
 		return m, info, err
 	}
 	if err := t.While(ctx, func() error { return s.read(ctx, deal(files, t.Size())[t.Index()]) }); err != nil {

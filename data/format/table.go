@@ -200,10 +200,7 @@ func (p *parser) assignColumns(l *layout, c *tableColumns, places []int) {
 			p.note("column %d is an old index of pandas, and was left out"+unlessStrict, place+1)
 		case len(l.body) < 2 && !field.Text || column.kind != text:
 			c.values = append(c.values, place)
-			if column.mayBeDates() {
-				p.note("the column %s may hold dates as numbers, and was read as values; Options.Drop=%s leaves it out",
-					quote(column.name), l.toDrop(p.Drop, place))
-			}
+			p.noteOddValues(l, place, i == 0)
 		case c.labels == nil && p.RowLabels != No:
 			c.labels = []int{place}
 			p.note("column %s holds text and was read as the row labels; Options.RowLabels=no leaves it out", l.nameOf(place))
@@ -214,4 +211,22 @@ func (p *parser) assignColumns(l *layout, c *tableColumns, places []int) {
 	if len(texts) > 0 {
 		p.note("columns that hold text were left out: %s", strings.Join(texts, ", "))
 	}
+}
+
+// noteOddValues tells of a column of numbers that may be no measurements. hasRowLabels has spoken of a first one that ascends.
+func (p *parser) noteOddValues(l *layout, place int, first bool) {
+	var doubt string
+	switch c := l.columns[place]; {
+	case c.mayBeDates():
+		doubt = "may hold dates as numbers"
+	case l.header == nil || l.parquet != nil:
+		return
+	case c.padded && c.kind == whole:
+		doubt = "has leading zeros, as codes have"
+	case !first && l.countsRows(place):
+		doubt = "only counts the rows"
+	default:
+		return
+	}
+	p.note("the column %s %s, and was read as values; Options.Drop=%s leaves it out", quote(l.columns[place].name), doubt, l.toDrop(p.Drop, place))
 }

@@ -55,7 +55,7 @@ func (t *tripletReader) finish() {
 	p.rows, p.columns = len(p.rowLabels), len(p.columnLabels)
 	switch {
 	case t.zeros == 0 || p.Partial:
-	case p.events && t.entries < p.rows*p.columns:
+	case p.events && !p.spellsOutTable(t.entries):
 		p.note("%d values are 0; their rows have seen those columns, and did not like them", t.zeros)
 	default:
 		p.note("%d values are 0, which is the same as an absent cell", t.zeros)

@@ -1,5 +1,3 @@
-// Package jieba is the built-in data: the two-character words of the Jieba 0.42.1 dictionary, as a matrix.
-// The dictionary is by Sun Junyi, under the MIT licence in data/internal/lexicon.
 package jieba
 
 import (

@@ -1,7 +1,3 @@
-// Package evaluate measures a network's error and subspace against the exact SVD, in float64.
-//
-// An error is the sum of squared differences over all cells of the weighted, centred matrix.
-// One that rounding hides is NaN.
 package evaluate
 
 import (

@@ -1,5 +1,3 @@
-// Package predict gives the values of unknown cells by a network of the observed loss, and scores
-// them beside simple baselines.
 package predict
 
 import (
@@ -20,8 +18,9 @@ import (
 	"github.com/lowrank-go/lowrank/model"
 )
 
-// DefaultRank suits ratings and tables. Units that the data do not bear out fade by themselves.
-func DefaultRank(rows, columns int) int { return min(16, rows, columns) }
+// DefaultRank suits ratings and tables. Units that the data do not bear out fade by themselves, but
+// with one for every column the model could not tell noise from signal.
+func DefaultRank(rows, columns int) int { return min(16, rows, max(1, columns-1)) }
 
 // Predictions are the values of some cells, in their order.
 type Predictions struct {

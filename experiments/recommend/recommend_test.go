@@ -173,3 +173,14 @@ func BenchmarkTop(b *testing.B) {
 	Must(experiments.Derive(b.Context(), row, network, &experiments.DeriveOptions{Top: 20}))
 	b.ReportMetric(float64(time.Since(start))*float64(b.N)/float64(b.Elapsed()), "x-derive")
 }
+
+func TestTheSVDsRankIsNeverSoHighThatItCopiesTheRows(t *testing.T) {
+	rng := Seeded(3)
+	x := Stored(Cells(200, 40, func(_, j int) float64 { return Indicator(rng.Float64() < 0.8/float64(1+j/2)) }), 0)
+	given := Settings{RowPower: new(0.0), ColumnPower: new(0.0), Training: train.Settings{Method: train.SVD}}
+	highest := 0
+	choice := Must(Choose(t.Context(), x, given, 5, func(s Settings, _ Score) { highest = max(highest, s.Rank) }))
+	if choice.Rank != 1 || highest > 20 { // the rows share nothing but popularity
+		t.Errorf("rank %d was chosen, and %d tried", choice.Rank, highest)
+	}
+}

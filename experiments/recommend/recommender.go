@@ -1,5 +1,3 @@
-// Package recommend lists each row's best unseen columns, scores such lists on a test set, and chooses
-// the settings of a network for that on a validation part of the matrix.
 package recommend
 
 import (
@@ -53,14 +51,22 @@ func New(network *model.Autoencoder, options *Options) (*Recommender, error) {
 	return newRecommender(network, network.ColumnLabels, popularityIn(network), options), nil
 }
 
-// popularityIn is a network's record of its columns' entries. Without one, the part of each column's
-// squared norm that the network holds stands in.
+// popularityIn is a network's record of its columns' entries. Without one, its weighting tells of
+// them, or else the part of each column's squared norm that the network holds.
 func popularityIn(fitted *model.Autoencoder) []float64 {
 	if fitted.ColumnEntries != nil {
 		return fitted.ColumnEntries
 	}
 	_, columns := fitted.Decoder.Dims()
 	held := make([]float64, columns)
+	if t := fitted.Transform; t.ColumnWeights != nil { // which fall as a column gets commoner
+		for j, weight := range t.ColumnWeights {
+			if weight > 0 {
+				held[j] = 1 / weight
+			}
+		}
+		return held
+	}
 	for u, sigma := range fitted.SingularValues {
 		for j, weight := range fitted.Decoder.RawRowView(u) {
 			held[j] += sigma * sigma * weight * weight

@@ -116,6 +116,11 @@ func (s *search) scanRanks(from position) position {
 			break
 		}
 	}
+	// Where only a few units do best, the low ranks are cheap to try.
+	for p := from; alone == from && s.ranks[best[byRank]] < costlyRank/2 && p[byRank] > 0; {
+		p[byRank] = max(0, p[byRank]-stride)
+		best = s.better(best, p)
+	}
 	return s.better(best, alone)
 }
 

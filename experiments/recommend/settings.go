@@ -43,6 +43,11 @@ func (s Settings) takesPowers() bool {
 	return cmp.Or(loss.BuiltIn[string(s.Training.Loss)], loss.Squared).Check == nil
 }
 
+// copiesAtFullRank reports whether the network then gives each row back, so that its empty cells score only rounding.
+func (s Settings) copiesAtFullRank() bool {
+	return !s.denoises() && s.takesPowers() && s.Training.Architecture.Active == 0
+}
+
 func (s Settings) takesNeighbors() bool { return s.denoises() && !s.Training.Preparation.Center }
 
 func (s Settings) denoises() bool {

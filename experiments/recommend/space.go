@@ -75,11 +75,14 @@ func newSpace(x *data.Matrix, given Settings) (*space, error) {
 
 func (s *space) offerRanks(rows, columns int) {
 	largest, least := min(rows, columns), max(1, s.given.Training.Architecture.Active)
+	if s.given.copiesAtFullRank() {
+		largest = max(1, largest/2)
+	}
 	for rank := 1; rank/2 < min(mostRank, largest); rank *= 2 {
 		s.ranks = append(s.ranks, max(least, min(rank, largest)))
 	}
 	s.ranks = slices.Compact(s.ranks)
-	first, _ := slices.BinarySearch(s.ranks, max(1, min(firstRank, largest/4)))
+	first, _ := slices.BinarySearch(s.ranks, max(1, min(firstRank, rows/4, columns/4)))
 	offer(s, byRank, s.ranks, s.ranks[first], func(s *Settings, rank int) { s.Rank = rank })
 }
 

@@ -28,7 +28,10 @@ func codesFigures(groups []group) (figures []figure) {
 		}
 		r := g.finished[0]
 		if r.SVDRank() != rank {
-			rival := map[bool]string{false: "SVD", true: "PCA"}[r.Bias]
+			rival := "SVD"
+			if r.Bias {
+				rival = "PCA"
+			}
 			figures = append(figures, codesFigure(fmt.Sprintf("%s, rank %d", rival, r.SVDRank()), r.Classes.SVD, r.Classes.SVDCodes))
 		}
 		name := g.name

@@ -2,7 +2,6 @@ package report
 
 import (
 	"encoding/csv"
-	"encoding/json"
 	"io"
 	"strings"
 
@@ -42,23 +41,10 @@ func WriteCSV(w io.Writer, c *experiments.Comparison) error {
 	return csv.NewWriter(w).WriteAll(rows)
 }
 
-// Value returns the cell that WriteCSV has for a run under that JSON key, or nothing.
-func Value(run experiments.Run, key string) string {
-	object, _ := nanjson.Marshal(run) // one with an infinite figure has no values
-	return csvCell(object, key)
-}
-
-func csvCell(value json.RawMessage, path string) string {
-	for key := range strings.SplitSeq(path, ".") {
-		var fields map[string]json.RawMessage
-		if json.Unmarshal(value, &fields) != nil {
-			return ""
-		}
-		value = fields[key]
-	}
-	var text string
-	if json.Unmarshal(value, &text) == nil { // a string, or null
+func csvCell(object []byte, path string) string {
+	text, isString := nanjson.Field(object, path)
+	if isString {
 		return label.Protect(text)
 	}
-	return strings.NewReplacer("[", "", "]", "", ",", "x").Replace(string(value)) // layers, as their flag has them
+	return text
 }

@@ -26,12 +26,10 @@ func ExampleWriteChart() {
 		check(report.WriteChart(ctx, io.Discard, comparison, chart, ".svg"))
 	}
 	check(report.WriteCSV(io.Discard, comparison))
-	fmt.Println(report.Value(comparison.Runs[1], "schedule"))
 	for _, row := range report.Table(comparison) {
 		fmt.Println(row[:2])
 	}
 	// Output:
-	// cosine
 	// [rank optimizer]
 	// [1 newton]
 	// [1 adam]

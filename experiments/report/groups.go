@@ -60,7 +60,7 @@ func groupName(groups []group, run experiments.Run) string {
 			return when(reducesVariance(r), func() string { return "variance reduced" })
 		},
 		func(r experiments.Run) string { return string(r.Schedule) },
-		func(r experiments.Run) string { return fmt.Sprintf("dropout %g", r.Hidden()) },
+		func(r experiments.Run) string { return fmt.Sprintf("dropout %g", dropout(r)) },
 		func(r experiments.Run) string { return fmt.Sprintf("L2 %g", r.L2) },
 		func(r experiments.Run) string { return fmt.Sprint("batch ", r.BatchSize) },
 		func(r experiments.Run) string { return fmt.Sprintf("rate %.3g", r.LearningRate) },

@@ -1,4 +1,3 @@
-// Package report writes experiments as self-contained HTML pages, with charts by gonum/plot.
 package report
 
 import (

@@ -67,6 +67,8 @@ func pointed[N int | float64](value *N) (float64, bool) {
 	return float64(*cmp.Or(value, new(N))), value != nil
 }
 
+func dropout(r experiments.Run) float64 { return *cmp.Or(r.Dropout, new(0.0)) }
+
 func heldOut(r experiments.Run) *experiments.HeldOut {
 	return cmp.Or(r.HeldOut, &experiments.HeldOut{})
 }
@@ -93,14 +95,14 @@ var (
 		setting("schedule", func(r experiments.Run) string {
 			return when(r.Schedule != model.Cosine, func() string { return string(r.Schedule) })
 		}),
-		setting("variance", func(r experiments.Run) string { return when(reducesVariance(r), func() string { return "reduced" }) }),
-		setting("start", func(r experiments.Run) string {
+		setting("variance reduction", func(r experiments.Run) string { return when(reducesVariance(r), func() string { return "on" }) }),
+		setting("initial weights", func(r experiments.Run) string {
 			if r.LinearStart {
 				return "linear solution"
 			}
-			return when(r.InitScale > 0, func() string { return fmt.Sprint(r.InitScale) })
+			return when(r.InitScale > 0, func() string { return fmt.Sprintf("random x %g", r.InitScale) })
 		}),
-		setting("dropout", func(r experiments.Run) float64 { return r.Hidden() }),
+		setting("dropout", func(r experiments.Run) float64 { return dropout(r) }),
 		setting("L2", func(r experiments.Run) float64 { return r.L2 }),
 		measured("extra units", printed("%.0f"), func(r experiments.Run) (float64, bool) { return float64(r.ExtraUnits), r.ExtraUnits > 0 }),
 	}
@@ -121,7 +123,7 @@ var (
 		measured("angle°", printed("%.2g"), func(r experiments.Run) (float64, bool) {
 			return r.MaxAngleDegrees, len(r.AnglesDegrees) > 0 || r.Active == 0
 		}),
-		measured("equal SVD rank", printed("%.0f"), func(r experiments.Run) (float64, bool) { return pointed(r.EqualSVDRank) }),
+		measured("SVD's rank for that error", printed("%.0f"), func(r experiments.Run) (float64, bool) { return pointed(r.EqualSVDRank) }),
 		measured("dead units", printed("%.0f"), func(r experiments.Run) (float64, bool) { return pointed(r.DeadUnits) }),
 	}
 	heldOutColumns = []tableColumn{
@@ -139,8 +141,8 @@ var (
 		}),
 	}
 	classColumns = []tableColumn{
-		measured("classes", printed("%.4f"), func(r experiments.Run) (float64, bool) { return classScores(r).Autoencoder, r.Classes != nil }),
-		measured("SVD's classes", printed("%.4f"), func(r experiments.Run) (float64, bool) { return classScores(r).SVD, r.Classes != nil }),
+		measured("class accuracy", printed("%.4f"), func(r experiments.Run) (float64, bool) { return classScores(r).Autoencoder, r.Classes != nil }),
+		measured("SVD's accuracy", printed("%.4f"), func(r experiments.Run) (float64, bool) { return classScores(r).SVD, r.Classes != nil }),
 	}
 	nameColumn         = tableColumn{"run", func(g group) string { return g.name }}
 	heldOutRatioColumn = measured("held-out error / SVD's", printed("%.4f"), func(r experiments.Run) (float64, bool) {
@@ -210,9 +212,9 @@ func shortVerdict(r experiments.Run) string {
 	case r.Overfitted():
 		return "overfitted"
 	case !r.AimsAtSVD() && r.Beats():
-		return "below the SVD"
+		return "beats the SVD"
 	case !r.AimsAtSVD():
-		return "not below the SVD"
+		return "does not beat the SVD"
 	case r.Equivalent:
 		return "equivalent"
 	}

@@ -1,5 +1,3 @@
-// Package words finds neighbours among word representations and scores them on test sets.
-// Dense vectors, unreduced counts and one-hot codes all answer the same questions, by cosine.
 package words
 
 import (

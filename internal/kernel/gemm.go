@@ -171,16 +171,18 @@ func blockShape(rows, depth, cols int) (height, width int) {
 	over := func(n, parts int) int { return (n + parts - 1) / parts }
 	across := over(cols, columnBlock)
 	down := max(1, rows/(tileRows*max(32, taskFlops/(2*depth*min(cols, columnBlock)*tileRows))))
-	for blocks := across * down; blocks < fewBlocks && blocks%4 != 0 && 2*rows*depth*cols >= (blocks+1)*taskFlops/2; blocks = across * down {
-		if cols >= (across+1)*leastWidth {
+	for {
+		blocks := across * down
+		wanted := blocks < fewBlocks && blocks%4 != 0 && 2*rows*depth*cols >= (blocks+1)*taskFlops/2
+		switch {
+		case wanted && cols >= (across+1)*leastWidth:
 			across++
-		} else if rows >= (down+1)*leastHeight {
+		case wanted && rows >= (down+1)*leastHeight:
 			down++
-		} else {
-			break
+		default:
+			return over(over(rows, down), tileRows) * tileRows, over(over(cols, across), alignment) * alignment
 		}
 	}
-	return over(over(rows, down), tileRows) * tileRows, over(over(cols, across), alignment) * alignment
 }
 
 // multiply is Gemm on one goroutine. Column j of dst meets the diagonal at row j + diagonal.

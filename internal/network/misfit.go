@@ -9,6 +9,7 @@ import (
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/batch"
 	"github.com/lowrank-go/lowrank/internal/kernel"
+	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
 	"github.com/lowrank-go/lowrank/internal/loss"
 	"github.com/lowrank-go/lowrank/internal/network/measure"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
@@ -18,6 +19,7 @@ import (
 type Misfit struct {
 	Loss        float64
 	WorstColumn int
+	Leverage    float64
 }
 
 // Misfits returns those of this process's rows.
@@ -46,9 +48,23 @@ func (n *Network) Misfits(ctx context.Context, s *batch.Source) ([]Misfit, error
 	}
 	misfits := make([]Misfit, s.Own)
 	for i := range misfits {
-		misfits[i] = Misfit{losses[i], worst[i]}
+		misfits[i] = Misfit{Loss: losses[i], WorstColumn: worst[i]}
 	}
 	return misfits, nil
+}
+
+// AddLeverage gives each row the squared length of its code, with each unit over its norm in the training rows.
+func (n *Network) AddLeverage(ctx context.Context, s *batch.Source, norms []float64, rows []Misfit) error {
+	return measure.EachCodes(ctx, s, n.Matrices(), func(first int, _ *batch.Batch[float64], codes linalg.Matrix) error {
+		for i := range codes.Rows {
+			for unit, value := range codes.Row(i) {
+				if norms[unit] > 1e-9*norms[0] { // a weaker unit holds only rounding
+					rows[first+i].Leverage += math.Pow(value/norms[unit], 2)
+				}
+			}
+		}
+		return nil
+	})
 }
 
 // forgive takes from each cell's loss what a perfect prediction would have.

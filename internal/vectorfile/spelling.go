@@ -24,20 +24,35 @@ func Spelled(words []string) []string {
 		}
 		out[i] = cmp.Or(word, emptyPicture)
 		if strings.ContainsFunc(word, func(c rune) bool { return c <= ' ' }) {
-			out[i] = strings.Map(func(c rune) rune { return c + map[bool]rune{true: pictures}[c <= ' '] }, word)
+			out[i] = strings.Map(toPicture, word)
 		}
 	}
 	return out
 }
 
+func toPicture(c rune) rune {
+	if c <= ' ' {
+		return c + pictures
+	}
+	return c
+}
+
+func isPicture(c rune) bool { return c >= pictures && c <= pictures+' ' }
+
+func fromPicture(c rune) rune {
+	if isPicture(c) {
+		return c - pictures
+	}
+	return c
+}
+
 // unspelled undoes the pictures in a word.
 func unspelled(word string) string {
-	isPicture := func(c rune) bool { return c >= pictures && c <= pictures+' ' }
-	if word == emptyPicture {
+	switch {
+	case word == emptyPicture:
 		return ""
+	case strings.ContainsFunc(word, isPicture):
+		return strings.Map(fromPicture, word)
 	}
-	if !strings.ContainsFunc(word, isPicture) {
-		return word
-	}
-	return strings.Map(func(c rune) rune { return c - map[bool]rune{true: pictures}[isPicture(c)] }, word)
+	return word
 }

@@ -1,8 +1,3 @@
-// Package graph is where networks and losses are defined, as gorgonia graphs. The built-in ones are
-// written with it, and so are a program's own: in stock gorgonia ops, beside the methods of [Graph].
-//
-// A definition is called several times: for each height of batch, in float32 to train, and in
-// float64 to encode and judge. It may panic, as gorgonia.Must does; that becomes an error.
 package graph
 
 import (

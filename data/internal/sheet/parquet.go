@@ -40,6 +40,9 @@ type Field struct {
 	spelling
 }
 
+// IsFloat32 reports whether the file stores the field in single precision.
+func (f *Field) IsFloat32() bool { return f.leaf.Node != nil && f.kind == parquet.Float }
+
 // damaged turns the library's errors, and its panics on a malformed file, into one message.
 func damaged(err *error) {
 	if cause := recover(); cause != nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
+	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 	"github.com/lowrank-go/lowrank/internal/plumbing/parallel"
 	"github.com/lowrank-go/lowrank/internal/plumbing/shortlist"
 )
@@ -76,8 +77,10 @@ func (r *Ranker) load(searches []*Row, rows Rows, first int) error {
 	for i, q := range searches {
 		q.Columns, q.Values = stored(q.Columns, q.Values, entries, i, rows.Entries.Partial())
 		q.Seen, spare = stored(q.Seen, spare, seen, i, rows.Seen.Partial())
-		if slices.ContainsFunc(q.Values, r.Refuses) {
-			return fault.Errorf(data.ErrValues, "%s weighting needs counts, but row %d has a negative entry", r.fitted.Transform.Weighting, first+i+1)
+		if p := slices.IndexFunc(q.Values, r.Refuses); p >= 0 {
+			rowLabels, columnLabels := rows.Entries.Labels()
+			return fault.Errorf(data.ErrValues, "the model's %s weighting needs counts, but row %s has a negative entry in column %s",
+				r.fitted.Transform.Weighting, label.At(rowLabels, first+i), label.At(columnLabels, int(q.Columns[p])))
 		}
 	}
 	return nil

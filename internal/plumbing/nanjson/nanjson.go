@@ -4,6 +4,7 @@ package nanjson
 import (
 	"errors"
 	"math"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -30,3 +31,19 @@ func Marshal[V any](value V) ([]byte, error) { return json.Marshal(value, option
 
 // Unmarshal fills a value from JSON.
 func Unmarshal[V any](text []byte, value *V) error { return json.Unmarshal(text, value, options) }
+
+// Field returns the text of the value at a path of keys, joined by dots, or nothing for one that is absent or null.
+// A list of numbers is joined by x, as the widths of layers are in their flag.
+func Field(object []byte, path string) (text string, isString bool) {
+	for key := range strings.SplitSeq(path, ".") {
+		var fields map[string]jsontext.Value
+		if Unmarshal(object, &fields) != nil {
+			return "", false
+		}
+		object = fields[key]
+	}
+	if Unmarshal(object, &text) == nil {
+		return text, true
+	}
+	return strings.NewReplacer("[", "", "]", "", ",", "x").Replace(string(object)), false
+}

@@ -81,7 +81,7 @@ func Outline(r *stage.Run, columns, width int) (flow.Outline, error) {
 func objective(p stage.Plan, penalty float64) flow.Objective {
 	p.Network.Unit = 0
 	o := p.Network.Objective(p.Loss, penalty)
-	o.Dropout = p.Hidden()
+	o.Dropout = p.DropoutShare()
 	return o
 }
 

@@ -23,7 +23,7 @@ const (
 // loss is the run's, with any penalty, in the units of the batches.
 func (d *optimizer) loss(ctx context.Context) (float64, error) {
 	// Dropout rightly leads away from a start that is trained without it, so there it is part of the loss, with the same cells hidden each time.
-	if d.run.Plan.Hidden() > 0 && d.run.Start != nil {
+	if d.run.Plan.DropoutShare() > 0 && d.run.Start != nil {
 		return d.total(ctx, func(first int, x *batch.Batch[float32]) (float64, error) {
 			d.gradient.Seed(uint64(first))
 			loss, _, err := d.gradient.Run(x)
@@ -86,7 +86,7 @@ func (d *optimizer) retreat(ctx context.Context, epoch int) error {
 	if !d.mayRetreat() || !state.Overflowed && state.LastLoss <= tolerable {
 		return nil
 	}
-	if d.run.Plan.Hidden() > 0 && !state.Overflowed { // on few rows, an epoch's loss is mostly the luck of what was hidden
+	if d.run.Plan.DropoutShare() > 0 && !state.Overflowed { // on few rows, an epoch's loss is mostly the luck of what was hidden
 		loss, err := d.loss(context.WithoutCancel(ctx))
 		if err != nil || loss <= tolerable {
 			return err

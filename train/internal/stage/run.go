@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 
@@ -52,6 +53,9 @@ type Plan struct {
 		Rate              float64
 	}
 }
+
+// DropoutShare is the share of input cells that gradient descent hides.
+func (p Plan) DropoutShare() float64 { return *cmp.Or(p.Dropout, new(0.0)) }
 
 // Width is the number of units that training starts with.
 func (p Plan) Width() int { return p.Rank + p.ExtraUnits }
