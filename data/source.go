@@ -74,7 +74,8 @@ func (s *served) gather(rows []int) (Block, error) {
 	if err != nil {
 		return Block{}, fmt.Errorf("the source, counting from row %d: %w", rows[0]+1, err)
 	}
-	out := Block{Rows: b.Rows, Columns: b.Columns, Start: make([]int, 1, b.Rows+1), Index: make([]int32, 0, given.nonzeros), Values: make([]float64, 0, given.nonzeros)}
+	out := Block{Rows: b.Rows, Columns: b.Columns, Start: make([]int, 1, b.Rows+1),
+		Index: make([]int32, 0, given.nonzeros), Values: make([]float64, 0, given.nonzeros)}
 	for i, row := range rows {
 		index, values := given.block.Row(i)
 		for p, v := range values {

@@ -27,7 +27,8 @@ func (t Transform) Weigh(m *Matrix) (*Matrix, error) {
 	if !slices.Contains([]Weighting{"", Raw, Binary, Log, TFIDF, PPMI}, t.Weighting) {
 		return nil, fault.Settingf("unknown weighting %q; use raw, binary, log, tfidf or ppmi", t.Weighting)
 	}
-	if (t.Weighting == TFIDF || t.Weighting == PPMI) && len(t.ColumnWeights) != m.block.Columns || t.ColumnDivisors != nil && len(t.ColumnDivisors) != m.block.Columns {
+	if (t.Weighting == TFIDF || t.Weighting == PPMI) && len(t.ColumnWeights) != m.block.Columns ||
+		t.ColumnDivisors != nil && len(t.ColumnDivisors) != m.block.Columns {
 		return nil, fault.Errorf(ErrMismatch, "the weighting was fitted to %d columns, and the matrix has %d", max(len(t.ColumnWeights), len(t.ColumnDivisors)), m.block.Columns)
 	}
 	rule := weigh.By(t)

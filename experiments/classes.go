@@ -42,7 +42,9 @@ func checkClasses(x *data.Matrix, all []string) error {
 	case len(all) != rows:
 		return fault.Errorf(data.ErrMismatch, "there are %d classes for %d rows", len(all), rows)
 	case len(distinct) < 2 || len(distinct) == rows:
-		return fault.Errorf(data.ErrValues, "the %d rows have %d different classes; there must be at least two, and rows that share one. A line of a file has the class alone, or after the row's label", rows, len(distinct))
+		return fault.Errorf(data.ErrValues,
+			"the %d rows have %d different classes; there must be at least two, and rows that share one. "+
+				"A line of a file has the class alone, or after the row's label", rows, len(distinct))
 	}
 	return nil
 }
@@ -87,7 +89,8 @@ func (c *Comparison) classify(ctx context.Context, network *model.Autoencoder, m
 	}
 	scored := cmp.Or(queries, &known)
 	places := indices.Spread(len(scored.Classes), drawn)
-	sample = evaluate.Classified{Codes: mat.NewDense(len(places), network.Rank(), nil), Classes: indices.Pick(scored.Classes, places)}
+	sample = evaluate.Classified{Codes: mat.NewDense(len(places), network.Rank(), nil),
+		Classes: indices.Pick(scored.Classes, places)}
 	for i, place := range places {
 		code := sample.Codes.RawRowView(i)
 		copy(code, scored.Codes.RawRowView(place))

@@ -55,7 +55,8 @@ type Coclusters struct {
 // rows and columns between clusters while that improves the criterion. Nil options mean the defaults.
 func Cocluster(ctx context.Context, x *data.Matrix, rowClusters, columnClusters int, options *CoclusterOptions) (*Coclusters, error) {
 	o := cmp.Or(options, &CoclusterOptions{})
-	r, err := cocluster.Fit(ctx, x, rowClusters, columnClusters, cocluster.Options{Criterion: cocluster.Criterion(o.Criterion), Rank: o.Rank, Settings: o.Settings})
+	r, err := cocluster.Fit(ctx, x, rowClusters, columnClusters,
+		cocluster.Options{Criterion: cocluster.Criterion(o.Criterion), Rank: o.Rank, Settings: o.Settings})
 	if err != nil {
 		return nil, err
 	}

@@ -138,8 +138,9 @@ func (c *Comparison) addDiverged(ctx context.Context, p point, cause *train.Dive
 	_, labels := c.x.Labels()
 	rank := p.svdRank()
 	zeros := &model.Autoencoder{
-		Encoder: mat.NewDense(c.Matrix.Columns, rank, nil), Decoder: mat.NewDense(rank, c.Matrix.Columns, nil), SingularValues: make([]float64, rank),
-		Activation: model.Linear, Transform: c.x.Transform, ColumnLabels: labels, Training: cause.Training,
+		Encoder: mat.NewDense(c.Matrix.Columns, rank, nil), Decoder: mat.NewDense(rank, c.Matrix.Columns, nil),
+		SingularValues: make([]float64, rank),
+		Activation:     model.Linear, Transform: c.x.Transform, ColumnLabels: labels, Training: cause.Training,
 	}
 	zeros.Training.Loss, zeros.Training.Active = "", 0
 	run := newRun(p.rank, p.group, p.activation(), cause.Training)

@@ -80,7 +80,8 @@ func newRun(rank, group int, activation model.Activation, t model.Training) Run 
 	return Run{
 		Descent: t.Descent, LinearStart: t.LinearStart, ValueHistory: t.ValueHistory,
 		Rank: rank, BatchSize: t.BatchSize, Optimizer: cmp.Or(t.Optimizer, t.Method), Activation: cmp.Or(activation, model.Linear),
-		LearningRate: t.LearningRate, ExtraUnits: t.ExtraUnits, Architecture: t.Architecture, InitScale: t.InitScale, Momentum: t.Momentum, LossName: t.Loss,
+		LearningRate: t.LearningRate, ExtraUnits: t.ExtraUnits, Architecture: t.Architecture,
+		InitScale: t.InitScale, Momentum: t.Momentum, LossName: t.Loss,
 		L2: cmp.Or(t.Denoising, &model.Denoising{Penalty: t.L2}).Penalty, Seed: t.Seed, Group: group,
 		Epochs: t.Epochs, Converged: t.Converged, Seconds: t.Seconds,
 		History: append([]float64{}, t.History...), HistorySeconds: t.HistorySeconds, Stop: t.Stop,

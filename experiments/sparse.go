@@ -26,7 +26,8 @@ func (c *Comparison) findEqualRank(ctx context.Context, run *Run) error {
 		if rank >= 0 || len(c.svdErrors) > largest {
 			return nil
 		}
-		further, err := evaluate.NewBaseline(ctx, c.x, c.x.Transform, min(largest, max(4*run.Active, 2*len(c.svdErrors))), evaluate.Auto)
+		further, err := evaluate.NewBaseline(ctx, c.x, c.x.Transform,
+			min(largest, max(4*run.Active, 2*len(c.svdErrors))), evaluate.Auto)
 		if err != nil {
 			return err
 		}
@@ -42,5 +43,6 @@ func (r *Run) sparseCaveat() string {
 	if r.EqualSVDRank != nil {
 		catches = fmt.Sprintf("The SVD catches up at rank %d.", *r.EqualSVDRank)
 	}
-	return fmt.Sprintf(" %s Both have %d numbers a row, but the sparse code must also name its units, at %.0f bits each.", catches, r.Active, math.Ceil(math.Log2(float64(r.Rank))))
+	return fmt.Sprintf(" %s Both have %d numbers a row, but the sparse code must also name its units, at %.0f bits each.",
+		catches, r.Active, math.Ceil(math.Log2(float64(r.Rank))))
 }

@@ -57,7 +57,8 @@ func (c *Comparison) Verdict() string {
 		parts = append(parts, fmt.Sprintf("%s than the SVD%s: %d of %d.", runs, rows, better, others))
 	}
 	if slices.ContainsFunc(c.Runs, func(r Run) bool { return r.Active > 0 }) {
-		parts = append(parts, "The SVD has as many numbers a row as there are active units, but a sparse code must also name its units.")
+		parts = append(parts,
+			"The SVD has as many numbers a row as there are active units, but a sparse code must also name its units.")
 	}
 	if overfitted > 0 {
 		parts = append(parts, fmt.Sprintf("Runs that have overfitted, and beat it only on their training rows: %d.", overfitted))
@@ -103,10 +104,12 @@ func (r *Run) verdict() string {
 	fault := fmt.Sprintf("the subspace is %.2g degrees from that of %s", r.MaxAngleDegrees, target)
 	switch {
 	case r.otherRows && defined:
-		return fmt.Sprintf("Not equivalent: the model was fitted to other rows. On these it has %.4g times the error of their own rank-%d SVD, "+
+		return fmt.Sprintf("Not equivalent: the model was fitted to other rows. "+
+			"On these it has %.4g times the error of their own rank-%d SVD, "+
 			"and its subspace is %.2g degrees from that one's.", 1+excess, r.Rank, r.MaxAngleDegrees)
 	case r.otherRows:
-		return fmt.Sprintf("Not equivalent: the model was fitted to other rows, and its subspace is %.2g degrees from that of their own rank-%d SVD.",
+		return fmt.Sprintf("Not equivalent: "+
+			"the model was fitted to other rows, and its subspace is %.2g degrees from that of their own rank-%d SVD.",
 			r.MaxAngleDegrees, r.Rank)
 	case defined && excess <= evaluate.MaxExcess:
 		fault = fmt.Sprintf("the error is that of %s, but the subspace is %.2g degrees from it", target, r.MaxAngleDegrees)
@@ -131,9 +134,11 @@ func (r *Run) lossVerdict(target string) string {
 	if r.HeldOut != nil {
 		rows, losses = "held-out rows", r.HeldOut.Loss
 	}
-	text := fmt.Sprintf("On %s the network's %s loss is %.5g a row, and that of %s %.5g.", rows, r.LossName, losses.Autoencoder, target, losses.SVD)
+	text := fmt.Sprintf("On %s the network's %s loss is %.5g a row, and that of %s %.5g.",
+		rows, r.LossName, losses.Autoencoder, target, losses.SVD)
 	if !math.IsNaN(losses.Means) {
-		text += fmt.Sprintf(" The columns' means have %.5g. To be a probability, the SVD is clipped and has %g of those means mixed in, "+
+		text += fmt.Sprintf(" The columns' means have %.5g. "+
+			"To be a probability, the SVD is clipped and has %g of those means mixed in, "+
 			"the share that did best on the training rows.", losses.Means, losses.Mixture)
 	}
 	return text + r.caveat()

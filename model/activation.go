@@ -54,7 +54,8 @@ func (r Architecture) Network(a Activation, s Scaling) *graph.Network {
 	return network.Description{Activation: string(a), Architecture: network.Architecture(r), Scaling: network.Scaling(s)}.Graph()
 }
 
-// Plain reports whether the network with that activation is just an encoder and a decoder matrix, which no scale of the rows changes.
+// Plain reports whether the network with that activation is just an encoder and a decoder matrix,
+// which no scale of the rows changes.
 func (r Architecture) Plain(a Activation) bool {
 	return network.Description{Activation: string(a), Architecture: network.Architecture(r)}.TwoMatrices()
 }

@@ -21,19 +21,26 @@ func (t Training) descentAdvice() string {
 	case t.Dropout != nil && *t.Dropout > 0:
 		return "Under dropout the optimum is not the SVD."
 	case t.Obstacle == RateTooLow:
-		return wording.Sprintf("The rate is far below the default, and the error fell slowly; use a Settings.LearningRate well above %.3g.", t.LearningRate)
+		return wording.Sprintf("The rate is far below the default, and the error fell slowly; "+
+			"use a Settings.LearningRate well above %.3g.", t.LearningRate)
 	case t.Obstacle == RateTooHigh && t.Schedule == Constant:
-		return wording.Sprintf("At a constant rate of %.3g the error kept jumping; use Settings.Schedule=cosine, or a lower Settings.LearningRate.", t.LearningRate)
+		return wording.Sprintf("At a constant rate of %.3g the error kept jumping; "+
+			"use Settings.Schedule=cosine, or a lower Settings.LearningRate.", t.LearningRate)
 	case t.Obstacle == RateTooHigh:
-		return wording.Sprintf("The rate is too high for the error to settle; use a Settings.LearningRate below %.3g.", t.LearningRate)
+		return wording.Sprintf("The rate is too high for the error to settle; use a Settings.LearningRate below %.3g.",
+			t.LearningRate)
 	case t.Obstacle == BatchNoise:
-		return wording.Sprintf("The batches' noise held it back: the error kept rising and falling. Use Settings.VarianceReduction or a larger Settings.BatchSize, or Settings.Optimizer=muon.")
+		return wording.Sprintf("The batches' noise held it back: the error kept rising and falling. " +
+			"Use Settings.VarianceReduction or a larger Settings.BatchSize, or Settings.Optimizer=muon.")
 	case t.Obstacle == TooFewEpochs && t.Stop == Stalled && t.Optimizer != "muon":
-		return wording.Sprintf("Its rate fell to nothing before it arrived. Allow more Settings.Epochs, or use Settings.Optimizer=muon, which needs fewer.")
+		return wording.Sprintf("Its rate fell to nothing before it arrived. " +
+			"Allow more Settings.Epochs, or use Settings.Optimizer=muon, which needs fewer.")
 	case t.Obstacle == TooFewEpochs && t.Optimizer != "muon":
-		return wording.Sprintf("It had too few epochs: the error was still falling. Allow more Settings.Epochs, or use Settings.Optimizer=muon, which needs fewer.")
+		return wording.Sprintf("It had too few epochs: the error was still falling. " +
+			"Allow more Settings.Epochs, or use Settings.Optimizer=muon, which needs fewer.")
 	case t.Obstacle == TooFewEpochs:
-		return wording.Sprintf("It had too few epochs: the error was still falling. Allow more Settings.Epochs, or more Settings.ExtraUnits.")
+		return wording.Sprintf("It had too few epochs: the error was still falling. " +
+			"Allow more Settings.Epochs, or more Settings.ExtraUnits.")
 	}
 	return wording.Sprintf("Gradient descent comes nearer with more Settings.Epochs, and with Settings.VarianceReduction.")
 }
@@ -54,9 +61,11 @@ func (t Training) Advice() string {
 	case t.Optimizer == "":
 		return wording.Sprintf("Leave out Settings.Tolerance, or use a larger one.")
 	case t.Stop == Stalled:
-		return wording.Sprintf("Its steps are down to float64's rounding; use a larger Settings.Tolerance, or Preparation.Center, or scale down the heaviest rows or columns.")
+		return wording.Sprintf("Its steps are down to float64's rounding; " +
+			"use a larger Settings.Tolerance, or Preparation.Center, or scale down the heaviest rows or columns.")
 	case t.Crowded:
-		return wording.Sprintf("The singular values around the rank are nearly equal; use more Settings.ExtraUnits, or allow many more Settings.Epochs.")
+		return wording.Sprintf("The singular values around the rank are nearly equal; " +
+			"use more Settings.ExtraUnits, or allow many more Settings.Epochs.")
 	}
 	return wording.Sprintf("Allow more Settings.Epochs.")
 }

@@ -116,7 +116,8 @@ func (a *Autoencoder) Validate() error {
 	if !fits || (a.Activation == Observed) != a.Posterior.fits(rank, columns) {
 		return errors.New("the encoder, decoder and singular values differ in shape")
 	}
-	for _, n := range []int{len(a.ColumnLabels), len(a.Transform.Mean), len(a.Transform.ColumnWeights), len(a.Transform.ColumnDivisors), len(a.ColumnEntries)} {
+	for _, n := range []int{len(a.ColumnLabels), len(a.Transform.Mean), len(a.Transform.ColumnWeights),
+		len(a.Transform.ColumnDivisors), len(a.ColumnEntries)} {
 		if n != 0 && n != columns {
 			return errors.New("the column labels, weights or means do not match the encoder")
 		}

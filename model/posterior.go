@@ -23,7 +23,8 @@ import (
 type Posterior struct {
 	Offsets, RowBias, Noise []float64  // for each column
 	Variances               *mat.Dense // of the Decoder's cells
-	// Low and High bound the output. They are infinite unless many known values sit on the bound, as ratings do, or none is negative.
+	// Low and High bound the output. They are infinite unless many known values sit on the bound, as
+	// ratings do, or none is negative.
 	Low, High float64
 	// Lows and Highs, if not nil, bound each column too, near its known values. Columns that share a scale have none.
 	Lows, Highs []float64

@@ -29,7 +29,8 @@ func (a *Autoencoder) Strongest(unit, top int) []Loading {
 	return loadings
 }
 
-// ExcitingRows returns the remembered rows in which a unit, counted from 0, is largest, and above zero. Weight is its value there.
+// ExcitingRows returns the remembered rows in which a unit, counted from 0, is largest, and above
+// zero. Weight is its value there.
 func (a *Autoencoder) ExcitingRows(unit, top int) (rows []Loading) {
 	if a.remembered() == nil {
 		return nil

@@ -18,7 +18,8 @@ const (
 
 // Denoising tunes the loss that predicts each cell from the others of its row.
 type Denoising struct {
-	// Dropout is the share of cells that the network is taken to lose, from 0 to below 1. It acts in expectation: nothing is sampled.
+	// Dropout is the share of cells that the network is taken to lose, from 0 to below 1. It acts in
+	// expectation: nothing is sampled.
 	Dropout float64 `json:"dropout"`
 	// Penalty weighs the squares of encoder times decoder, as a multiple of the columns' mean squared norm.
 	Penalty float64 `json:"penalty"`

@@ -24,8 +24,9 @@ func (r *run) review(ctx context.Context, f stage.Fitted) {
 	}
 }
 
-// obstacle reads from the history what held a run back. An error that often rose was shaken: by the batches,
-// unless their noise cancels or the jumps are too large for that, and otherwise by the rate. A rate far from the default is to blame too.
+// obstacle reads from the history what held a run back. An error that often rose was shaken: by the
+// batches, unless their noise cancels or the jumps are too large for that, and otherwise by the rate.
+// A rate far from the default is to blame too.
 func (r *run) obstacle() model.Obstacle {
 	const often, largeJump, farOff, rounding = 0.15, 1.1, 10, 1e-9
 	history := r.At.History

@@ -71,7 +71,8 @@ func Embed(ctx context.Context, text *corpus.Corpus, settings *EmbedSettings) (*
 	return nil, fault.Settingf("unknown method %q; use lsa, svd, autoencoder, glove, cbow or skipgram", s.Method)
 }
 
-var errNoPairs error = wording.Error("no line has two words that are frequent enough; lower Options.MinCount, or put a document on each line")
+var errNoPairs error = wording.Error("no line has two words that are frequent enough; " +
+	"lower Options.MinCount, or put a document on each line")
 
 func (s EmbedSettings) factorize(ctx context.Context, text *corpus.Corpus) (e *Embedding, err error) {
 	fit := &Settings{Method: SVD, Tolerance: cmp.Or(s.Tolerance, 1e-6), Seed: s.Seed, OnEpoch: s.OnEpoch, OnNotice: s.OnNotice}

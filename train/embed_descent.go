@@ -72,7 +72,8 @@ func (s *EmbedSettings) newWordTrainer(ctx context.Context, text *corpus.Corpus,
 		if e.Pairs == 0 {
 			return nil, errNoPairs
 		}
-		return glove.New(counts, glove.Settings{Dimensions: s.Dimensions, XMax: cmp.Or(s.XMax, 10), Rate: s.LearningRate, Seed: s.Seed})
+		return glove.New(counts,
+			glove.Settings{Dimensions: s.Dimensions, XMax: cmp.Or(s.XMax, 10), Rate: s.LearningRate, Seed: s.Seed})
 	}
 	if s.Method == SkipGram {
 		s.LearningRate = cmp.Or(s.LearningRate, 0.025)

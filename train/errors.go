@@ -27,5 +27,6 @@ func (e *DivergedError) Error() string {
 	if e.Training.LearningRate == 0 {
 		return fmt.Sprintf("training diverged in epoch %d; give the solver a lower rate", e.Training.Epochs+1)
 	}
-	return wording.Sprintf("training diverged in epoch %d; use a Settings.LearningRate well below %g", e.Training.Epochs+1, e.Training.LearningRate)
+	return wording.Sprintf("training diverged in epoch %d; use a Settings.LearningRate well below %g",
+		e.Training.Epochs+1, e.Training.LearningRate)
 }

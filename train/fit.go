@@ -55,12 +55,15 @@ func Fit(ctx context.Context, x mat.Matrix, rank int, settings *Settings) (*mode
 // It doubles the rank until that is enough, so it needs the plain linear network and no checkpoint.
 func FitEnergy(ctx context.Context, x mat.Matrix, energy float64, settings *Settings) (*model.Autoencoder, error) {
 	j, err := newJob(x, settings)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
+	}
+	s := &j.settings
+	watched := s.Checkpoint.Path != "" || s.Monitor != nil || j.heldOut != nil
+	switch {
 	case !(energy > 0 && energy <= 1):
 		return nil, fault.Settingf("the energy must be above 0 and at most 1, not %g", energy)
-	case !j.settings.parts().Method.Needs.SquaredError || j.settings.L2 != 0 || j.settings.Checkpoint.Path != "" || j.settings.Monitor != nil || j.heldOut != nil:
+	case !s.parts().Method.Needs.SquaredError || s.L2 != 0 || watched:
 		return nil, fault.Settingf("choosing the rank by energy needs newton or svd, with no other loss, relu, L2 penalty, holdout, monitor or checkpoint")
 	}
 	largest, goal := min(j.source.Rows, j.source.Cols), (energy-1e-12)*j.source.Norm

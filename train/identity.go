@@ -84,21 +84,24 @@ func (id identity) version() int {
 	return 1
 }
 
-// extras describes the settings of the network and its descent, unless all are the plain ones. Saved checkpoints have this very text.
+// extras describes the settings of the network and its descent, unless all are the plain ones. Saved
+// checkpoints have this very text.
 func extras(p stage.Plan) string {
 	scale, momentum := cmp.Or(p.InitScale, 1), *cmp.Or(p.Momentum, new(defaultMomentum))
 	plain := p.Network.TwoMatrices() || p.Method.Activation != ""
 	if plain && !p.Tied && !p.Preparation.Scale && scale == 1 && momentum == defaultMomentum {
 		return ""
 	}
-	return fmt.Sprintf("{Bias:%v Tied:%v Layers:%v}, scaled columns %v, init scale %g, momentum %g", p.Bias, p.Tied, p.Layers, p.Preparation.Scale, scale, momentum)
+	return fmt.Sprintf("{Bias:%v Tied:%v Layers:%v}, scaled columns %v, init scale %g, momentum %g",
+		p.Bias, p.Tied, p.Layers, p.Preparation.Scale, scale, momentum)
 }
 
 func hashOf(network *model.Autoencoder) string {
 	if network == nil {
 		return ""
 	}
-	return fmt.Sprintf("model %x", crc64.Checksum(raw.Bytes(kernel.FromGonum(network.Decoder).Contiguous().Data), crc64.MakeTable(crc64.ECMA)))
+	return fmt.Sprintf("model %x",
+		crc64.Checksum(raw.Bytes(kernel.FromGonum(network.Decoder).Contiguous().Data), crc64.MakeTable(crc64.ECMA)))
 }
 
 // fingerprint hashes the weighted matrix, once.

@@ -53,7 +53,8 @@ var (
 	// solvers serve one loss each.
 	solvers = map[string]stage.Method{"denoising": denoising.Method, "observed": observed.Method}
 	// exact has no stages.
-	exact = stage.Method{Subject: "the svd method", Needs: stage.Needs{Linear: true, SquaredError: true}, Takes: stage.Takes{L2: true}}
+	exact = stage.Method{Subject: "the svd method", Needs: stage.Needs{Linear: true, SquaredError: true},
+		Takes: stage.Takes{L2: true}}
 )
 
 // Optimizers lists the built-in optimisers, the default first.

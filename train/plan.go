@@ -27,7 +27,8 @@ func (s *Settings) parts() (p stage.Plan) {
 	if own := s.ownLoss(); own != nil {
 		p.Loss = loss.Own(*own)
 	}
-	p.Network = network.Description{Activation: string(cmp.Or(s.Activation, model.Linear)), Architecture: network.Architecture(s.Architecture)}
+	p.Network = network.Description{Activation: string(cmp.Or(s.Activation, model.Linear)),
+		Architecture: network.Architecture(s.Architecture)}
 	p.Network.Bias = p.Network.Bias || p.Loss.Bias != nil || p.Network.Sparse()
 	if s.Network != nil {
 		p.Network = network.Description{Activation: string(model.Custom), Own: s.Network}
@@ -50,7 +51,8 @@ func (s *Settings) parts() (p stage.Plan) {
 	}
 	// Layers keep a random start if anything says how that is to be trained.
 	unasked := cmp.Or(s.Optimizer, Newton) == Newton && s.Solver == nil && s.InitScale == 0
-	p.LinearStart = p.Method.Takes.Gradients && p.Loss.Quadratic && !p.Network.Linear() && (p.Network.TwoMatrices() || unasked && p.Network.HoldsLinear(0))
+	canStartLinear := p.Network.TwoMatrices() || unasked && p.Network.HoldsLinear(0)
+	p.LinearStart = p.Method.Takes.Gradients && p.Loss.Quadratic && !p.Network.Linear() && canStartLinear
 	p.Precise = p.Method.Precise && p.Network.Linear() && p.Loss.Quadratic && s.dropout() == 0
 
 	// With biases, centring changes no network that they can express. Newton and scaling need it,
@@ -79,13 +81,14 @@ func (j *job) plan(rank int) (p stage.Plan, err error) {
 		return p, err
 	}
 	m := p.Method
-	p.Rank, p.LinearStart = rank, p.LinearStart && rank <= largest && (p.Network.TwoMatrices() || p.Network.HoldsLinear(rank))
+	p.Rank = rank
+	p.LinearStart = p.LinearStart && rank <= largest && (p.Network.TwoMatrices() || p.Network.HoldsLinear(rank))
 	p.Network.Activation = cmp.Or(string(m.Activation), p.Network.Activation)
 	p.Asked.Optimizer, p.Asked.BatchSize, p.Asked.Epochs, p.Asked.Rate = string(s.Optimizer), s.BatchSize, s.Epochs, s.LearningRate
 	p.Epochs, p.WatchAngle = cmp.Or(s.Epochs, m.Epochs), s.Tolerance <= stage.DefaultTolerance
 	p.Training = model.Training{
 		Method: string(cmp.Or(s.Method, Autoencoder)), Preparation: p.Preparation, Loss: p.Loss.Name, Optimizer: m.Name,
-		Architecture: model.Architecture(p.Network.Architecture), Tolerance: cmp.Or(s.Tolerance, m.Tolerance), ExtraUnits: max(s.ExtraUnits, 0),
+		Architecture: model.Architecture(p.Network.Architecture), Tolerance: cmp.Or(s.Tolerance, m.Tolerance),
 		L2: s.L2, Seed: s.Seed, WarmStart: s.Init != nil, InitScale: s.InitScale, RawWeights: s.RawWeights,
 		Descent: s.Descent, LinearStart: p.LinearStart && len(p.Network.Layers) > 0 && s.Init == nil,
 	}
@@ -114,18 +117,26 @@ func (j *job) plan(rank int) (p stage.Plan, err error) {
 	if m.Takes.Denoising {
 		p.Denoising = new(*cmp.Or(s.Denoising, new(DefaultDenoising())))
 	}
-	if s.ExtraUnits == 0 && (p.LinearStart || m.Takes.ExtraUnits && !m.Takes.Gradients || p.Precise && p.Network.TwoMatrices() && !s.RawWeights) {
-		// A quarter more, rounded up to whole cache lines of float32, which cost no more than part lines.
-		p.ExtraUnits, p.Widen = (rank+max(8, rank/4)+15)&^15-rank, !m.Takes.Gradients
-	}
-	p.ExtraUnits = max(0, min(p.ExtraUnits, largest-rank))
-	if m.Takes.Gradients && !p.LinearStart && !p.Network.TwoMatrices() { // only a linear start could have used them
-		p.ExtraUnits = 0
-	}
+	p.ExtraUnits, p.Widen = s.extraUnits(p, largest)
 	if m.Takes.Gradients && p.Network.Stacked() && !p.Network.TwoMatrices() {
 		p.Network.Scaling, err = j.scaling(p)
 	}
 	return p, err
+}
+
+// extraUnits is the oversampling, and whether newton may add to it.
+func (s *Settings) extraUnits(p stage.Plan, largestRank int) (units int, widen bool) {
+	gradients := p.Method.Takes.Gradients
+	if gradients && !p.LinearStart && !p.Network.TwoMatrices() { // only a linear start could have used them
+		return 0, false
+	}
+	byNewton := p.LinearStart || p.Method.Takes.ExtraUnits && !gradients
+	units = s.ExtraUnits
+	if units == 0 && (byNewton || p.Precise && !s.RawWeights) {
+		// A quarter more, rounded up to whole cache lines of float32, which cost no more than part lines.
+		units, widen = (p.Rank+max(8, p.Rank/4)+15)&^15-p.Rank, !gradients
+	}
+	return max(0, min(units, largestRank-p.Rank)), widen
 }
 
 // usualDropout is none where a row has so few cells that none can be spared. A sparse code gets a little,

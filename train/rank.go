@@ -46,7 +46,8 @@ func ChooseRank(ctx context.Context, x mat.Matrix, settings *Settings) (*model.R
 	return c.choose(), nil
 }
 
-// search returns the best rank on that many folds. It looks up to the given one, and further for as long as the error falls at the end.
+// search returns the best rank on that many folds. It looks up to the given one, and further for as
+// long as the error falls at the end.
 func (c *crossValidation) search(ctx context.Context, folds, rank int) (int, error) {
 	for {
 		curve, err := c.curve(ctx, folds, min(rank, c.largest))
@@ -84,13 +85,15 @@ func newCrossValidation(x mat.Matrix, s *Settings) (*crossValidation, error) {
 	}
 	preparation.Center = preparation.Center || s.HasBiases()
 	// Axes that are rough only in the noise predict as well as exact ones.
-	c := &crossValidation{settings: Settings{Preparation: preparation, Method: s.Method, Seed: s.Seed, Tolerance: 3e-4, OnEpoch: s.OnEpoch}}
+	c := &crossValidation{settings: Settings{Preparation: preparation, Method: s.Method,
+		Seed: s.Seed, Tolerance: 3e-4, OnEpoch: s.OnEpoch}}
 	if c.x, err = data.From(x); err != nil {
 		return nil, err
 	}
 	rows, columns, _, err := processes.Shape(c.x)
 	if err == nil && (rows < holdout.Folds || columns < 2) {
-		err = fault.Errorf(data.ErrValues, "choosing the rank needs at least %d rows and 2 columns, and the matrix is %d x %d", holdout.Folds, rows, columns)
+		err = fault.Errorf(data.ErrValues, "choosing the rank needs at least %d rows and 2 columns, and the matrix is %d x %d",
+			holdout.Folds, rows, columns)
 	}
 	c.largest = min(rows-(rows+holdout.Folds-1)/holdout.Folds, columns) - 1
 	return c, err

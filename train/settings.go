@@ -43,9 +43,11 @@ type Settings struct {
 
 	Optimizer  Optimizer        // default Newton
 	Activation model.Activation // default linear
-	// Architecture adds biases, tying, layers or a sparse code. With biases the linear network's optimum is PCA, which newton finds by centring.
+	// Architecture adds biases, tying, layers or a sparse code. With biases the linear network's optimum
+	// is PCA, which newton finds by centring.
 	Architecture model.Architecture
-	// InitScale multiplies the random weights that gradient descent starts from; default 1, and 0.01 for Muon on the linear network.
+	// InitScale multiplies the random weights that gradient descent starts from; default 1, and 0.01 for
+	// Muon on the linear network.
 	InitScale float64
 	Momentum  *float64 // of SGD and Muon; default 0.9
 	// Descent has the schedule of the rate, variance reduction and dropout.
@@ -54,10 +56,11 @@ type Settings struct {
 	RawWeights bool
 	Loss       Loss // default Squared
 	// Denoising tunes that loss; nil means DefaultDenoising.
-	Denoising    *model.Denoising
-	BatchSize    int
-	Epochs       int     // an upper bound
-	LearningRate float64 // at the start; by default 0.05 for SGD, and for Adam 0.5 / sqrt(columns), or a fifth of that unless the network is linear and new
+	Denoising *model.Denoising
+	BatchSize int
+	Epochs    int // an upper bound
+	// at the start; by default 0.05 for SGD, and for Adam 0.5 / sqrt(columns), or a fifth of that unless the network is linear and new
+	LearningRate float64
 	// ExtraUnits are trained beside the rank and dropped at the end. They speed Newton up. By
 	// default it starts with about a quarter more, and adds others where singular values crowd.
 	ExtraUnits int

@@ -74,7 +74,8 @@ func (s *Settings) checkValues(x *data.Matrix) error {
 func (s *Settings) checkRanges() error {
 	for name, value := range map[string]float64{
 		"tolerance": s.Tolerance, "L2 penalty": s.L2, "learning rate": s.LearningRate, "scale of the start": s.InitScale,
-		"number of active units": float64(s.Architecture.Active), "batch size": float64(s.BatchSize), "number of epochs": float64(s.Epochs), "number of extra units": float64(s.ExtraUnits + 1),
+		"number of active units": float64(s.Architecture.Active), "batch size": float64(s.BatchSize),
+		"number of epochs": float64(s.Epochs), "number of extra units": float64(s.ExtraUnits + 1),
 	} {
 		if !(value >= 0) || math.IsInf(value, 0) {
 			return fault.Settingf("the %s must be finite and not negative", name)
@@ -132,14 +133,16 @@ func (s *Settings) checkParts(p stage.Plan) error {
 		return fault.Settingf("Loss, LossFunc and LossDefinition take each other's place; give one")
 	case own != nil && (own.Graph == nil || loss.BuiltIn[own.Name] != nil):
 		return fault.Settingf("a LossDefinition needs a Graph, and a name that no built-in loss has")
-	case p.Network.Sparse() && (!p.Loss.Quadratic || p.Network.Activation != string(model.Linear) || p.Network.Tied || len(p.Network.Layers) > 0):
+	case p.Network.Sparse() &&
+		(!p.Loss.Quadratic || p.Network.Activation != string(model.Linear) || p.Network.Tied || len(p.Network.Layers) > 0):
 		return fault.Settingf("a code with only some units active is for three layers under the squared error, with no activation or tying")
 	case p.Network.Sparse() && s.Init != nil && s.Init.Training.Active == 0:
 		return fault.Settingf("a code with only some units active can start only from another such")
 	case p.Method.Takes.Gradients && !p.LinearStart && unmet(chosen, p) != nil:
 		return fmt.Errorf("%w; leave the optimizer out, or choose %s", unmet(chosen, p), Adam)
 	case s.Checkpoint.Path != "" && p.Method.Takes.Epochs && !p.Method.Takes.Checkpoint:
-		return fault.Errorf(model.ErrCannotSave, "a checkpoint cannot hold the state of %s; leave it out, and keep the weights from a Monitor", p.Method.Subject)
+		return fault.Errorf(model.ErrCannotSave,
+			"a checkpoint cannot hold the state of %s; leave it out, and keep the weights from a Monitor", p.Method.Subject)
 	}
 	return unmet(p.Method, p)
 }
@@ -225,7 +228,8 @@ func checkPreparation(p stage.Plan) error {
 	case p.Loss.Check != nil && (p.Preparation.RowPower != 0 || p.Preparation.ColumnPower != 0):
 		return fault.Settingf("the %s loss takes no powers of rows or columns", p.Loss.Name)
 	case p.Loss.Link != nil && p.Network.Stacked() && !p.Network.FreeOutput():
-		return fault.Settingf("the %s loss has its own function on the output; leave out the activation %s", p.Loss.Name, p.Network.Activation)
+		return fault.Settingf("the %s loss has its own function on the output; leave out the activation %s",
+			p.Loss.Name, p.Network.Activation)
 	case p.Loss.Partial && p.Preparation != data.Preparation{Weighting: data.Raw}:
 		return fault.Settingf("the %s loss takes the values as they are, with no weighting, centring or powers", p.Loss.Name)
 	}

@@ -1,5 +1,5 @@
-// Command benchmark prints the table of docs/performance.md: the time to an excess error of 1e-6 for
-// the autoencoder, for the SVD method and, where Python has it, for SciPy. With --networks it times gradient descent beside PyTorch.
+// Command benchmark prints the table of docs/performance.md: the time to an excess error of 1e-6 for the autoencoder,
+// for the SVD method and, where Python has it, for SciPy. With --networks it times gradient descent beside PyTorch.
 package main
 
 import (
@@ -44,7 +44,8 @@ func run(ctx context.Context, arguments []string, out, notices io.Writer) error 
 	flags.StringVar(&o.counts, "counts", "", "a `file` of counts for the multinomial network")
 	flags.StringVar(&o.vectors, "vectors", "", "a `file` of vectors for the sparse code")
 	flags.Usage = func() {
-		_, _ = fmt.Fprintf(notices, "benchmark [FILE:RANK[:center] ...]\nWithout files it makes its own matrices.\n\n%s", flags.FlagUsages())
+		_, _ = fmt.Fprintf(notices, "benchmark [FILE:RANK[:center] ...]\nWithout files it makes its own matrices.\n\n%s",
+			flags.FlagUsages())
 	}
 	if err := flags.Parse(arguments); err != nil {
 		return err

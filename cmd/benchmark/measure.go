@@ -37,7 +37,8 @@ func (j job) measure(ctx context.Context, o options) (row, error) {
 	r.entries = m.NonZeros()
 	fit := func(method train.Method, tolerance float64) (model.Training, error) {
 		runtime.GC()
-		network, err := train.Fit(ctx, m, j.rank, &train.Settings{Method: method, Tolerance: tolerance, Seed: 1, Preparation: data.Preparation{Center: j.center}})
+		network, err := train.Fit(ctx, m, j.rank,
+			&train.Settings{Method: method, Tolerance: tolerance, Seed: 1, Preparation: data.Preparation{Center: j.center}})
 		if err != nil {
 			return model.Training{}, err
 		}
@@ -102,6 +103,7 @@ func (r row) String() string {
 		ratio = func(seconds []float64) string { return fmt.Sprintf("%.2f", median(seconds)/median(r.peerSeconds)) }
 	}
 	entries, unit := humanize.ComputeSI(float64(r.entries))
-	return fmt.Sprintf("| %s | %d x %d, %.1f%s | %d | %s | %.3g s, %d epochs | %s | %.3g s | %s |", name, r.rows, r.columns, entries, unit, r.rank,
+	return fmt.Sprintf("| %s | %d x %d, %.1f%s | %d | %s | %.3g s, %d epochs | %s | %.3g s | %s |",
+		name, r.rows, r.columns, entries, unit, r.rank,
 		peer, median(r.autoencoder), r.epochs, ratio(r.autoencoder), median(r.svd), ratio(r.svd))
 }

@@ -53,7 +53,8 @@ func networkJobs(o options) []networkJob {
 	vectors := fileOr(o.vectors, func() (*data.Matrix, error) { return mixtures(scaled(30000)) })
 	return []networkJob{
 		{name: "one layer a side", share: 1, load: pictures, Rank: 30, Layers: []int{scaled(256)}, Epochs: 10},
-		{name: "three layers a side", share: 0.25, load: pictures, Rank: 30, Layers: []int{scaled(1000), scaled(500), scaled(250)}, Epochs: 6},
+		{name: "three layers a side", share: 0.25, load: pictures, Rank: 30,
+			Layers: []int{scaled(1000), scaled(500), scaled(250)}, Epochs: 6},
 		{name: "multinomial", share: 1, load: counts, Rank: 16, Epochs: 15},
 		{name: "sparse code", share: 1, load: vectors, Rank: scaled(1024), Active: 8, Epochs: 20},
 	}
@@ -73,7 +74,8 @@ func mixtures(count int) (*data.Matrix, error) {
 }
 
 func (j networkJob) settings() *train.Settings {
-	s := &train.Settings{Optimizer: train.Adam, Epochs: j.Epochs, Seed: 1, Architecture: model.Architecture{Bias: true, Layers: j.Layers, Active: j.Active}}
+	s := &train.Settings{Optimizer: train.Adam, Epochs: j.Epochs, Seed: 1,
+		Architecture: model.Architecture{Bias: true, Layers: j.Layers, Active: j.Active}}
 	switch {
 	case j.Layers != nil:
 		s.Activation = model.Sigmoid
@@ -83,7 +85,8 @@ func (j networkJob) settings() *train.Settings {
 	return s
 }
 
-// operations counts the multiplications and additions of the run's products, were they all dense: each layer's, and its two gradients.
+// operations counts the multiplications and additions of the run's products, were they all dense: each
+// layer's, and its two gradients.
 func (j networkJob) operations(rows, columns int) float64 {
 	sizes, weights := slices.Concat([]int{columns}, j.Layers, []int{j.Rank}), 0
 	for depth, size := range sizes[1:] {
@@ -146,7 +149,8 @@ func (j networkJob) measure(ctx context.Context, o options) (string, error) {
 	height, width := rows.Dims()
 	beside := fmt.Sprintf("- | %.3g s | - | -", median(ours))
 	if theirs != nil {
-		beside = fmt.Sprintf("%.3g s | %.3g s | %.2f | %.2f", median(theirs), median(ours), median(ours)/median(theirs), loss/peer.Error)
+		beside = fmt.Sprintf("%.3g s | %.3g s | %.2f | %.2f", median(theirs),
+			median(ours), median(ours)/median(theirs), loss/peer.Error)
 	}
 	return fmt.Sprintf("| %s | %d x %d | %d | %s | %.2f |", j.name, height, width, j.Epochs, beside, j.operations(height, width)/median(ours)/peak()), nil
 }

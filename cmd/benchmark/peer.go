@@ -45,7 +45,8 @@ func newPeer(ctx context.Context, python string, j job, m *data.Matrix, optimum 
 		return nil, err
 	}
 	path := filepath.Join(folder, "matrix.npz")
-	p = &peer{python: python, folder: folder, optimum: optimum, arguments: []string{"-c", script, path, strconv.Itoa(j.rank), strconv.FormatBool(j.center)}}
+	p = &peer{python: python, folder: folder, optimum: optimum,
+		arguments: []string{"-c", script, path, strconv.Itoa(j.rank), strconv.FormatBool(j.center)}}
 	if err = format.Write(path, m); err == nil {
 		p.best, _, err = p.fastest(ctx)
 	}

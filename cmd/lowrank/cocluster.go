@@ -56,7 +56,8 @@ A puts each row in a cluster, Q each column, and P holds the mean of each block.
 
 func (c *coclusterCommand) run(ctx context.Context, arguments []string) error {
 	name := arguments[0]
-	if err := cmp.Or(c.refuse("to cocluster", notForClusters...), c.check(&c.training), c.checkOutputs(arguments, c.report)); err != nil {
+	if err := cmp.Or(c.refuse("to cocluster", notForClusters...), c.check(&c.training),
+		c.checkOutputs(arguments, c.report)); err != nil {
 		return err
 	}
 	m, _, err := c.read(ctx, c.input, name)
@@ -70,8 +71,12 @@ func (c *coclusterCommand) run(ctx context.Context, arguments []string) error {
 	}
 	c.warnOf(clusters.Training)
 	rows, columns, matching := report.CoclusterTables(clusters)
-	if err := show(c.app, clusters, table(rows), table(columns), table(matching), label.Printable(report.CoclusterSummary(clusters))); err != nil || c.report == "" {
+	summary := label.Printable(report.CoclusterSummary(clusters))
+	err = show(c.app, clusters, table(rows), table(columns), table(matching), summary)
+	if err != nil || c.report == "" {
 		return err
 	}
-	return output.Write(c.report, func(w io.Writer) error { return report.Coclusters(w, clusters, provenance(textfile.Name(name))) })
+	return output.Write(c.report, func(w io.Writer) error {
+		return report.Coclusters(w, clusters, provenance(textfile.Name(name)))
+	})
 }

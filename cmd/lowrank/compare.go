@@ -51,15 +51,17 @@ Flags that take lists run every combination. INPUT defaults to jieba-small, a bu
 	c.choosesRank = true
 	c.training.register(flags, listsOfAll)
 	flags.Var(fraction(&c.grid.Holdout), "holdout", "share of rows to keep out of training and report the error of")
-	flags.Var(oneOf(&c.grid.Solver, evaluate.Auto, evaluate.Dense, evaluate.Krylov), "svd", "solver of the exact SVD: auto, dense or krylov (default auto)")
+	flags.Var(oneOf(&c.grid.Solver, evaluate.Auto, evaluate.Dense, evaluate.Krylov), "svd",
+		"solver of the exact SVD: auto, dense or krylov (default auto)")
 	flags.StringVar(&c.classes, "classes", "",
 		"each row's class, from a `file or column`: measures how well the codes sort the rows. Training never sees it")
 	flags.StringVar(&c.model, "model", "", "judge the model saved in this `file` instead of training")
 	flags.Var(fileName(&c.report, ".html", ".htm"), "report", "write a page of charts to this HTML `file`")
-	flags.StringArrayVar(&c.charts, "chart", nil, "write one chart as `[NAME=]FILE`, .svg or .png; may be repeated. See lowrank help charts")
+	flags.StringArrayVar(&c.charts, "chart", nil,
+		"write one chart as `[NAME=]FILE`, .svg or .png; may be repeated. See lowrank help charts")
 	flags.StringVar(&c.image, "image", "", "draw the rows as pictures of this `size`, height by width, such as 28x28")
-	flags.Var(listOf(value[uint64]{&a.seed, "uint", func(text string) (uint64, error) { return strconv.ParseUint(text, 0, 64) }}, &c.grid.Seeds),
-		"seed", "seeds of all random choices; each repeats the runs (default 1)")
+	seed := value[uint64]{&a.seed, "uint", func(text string) (uint64, error) { return strconv.ParseUint(text, 0, 64) }}
+	flags.Var(listOf(seed, &c.grid.Seeds), "seed", "seeds of all random choices; each repeats the runs (default 1)")
 	flags.StringVar(&c.csv, "csv", "", "write the runs to this CSV `file`")
 	flags.Var(number(&c.maxExcess, "such as 1e-6", func(x float64) bool { return x >= -1 }), "max-excess",
 		"exit with status 1 if a run's error is above the SVD's by more than this share")
@@ -85,7 +87,9 @@ func (c *compareCommand) run(ctx context.Context, arguments []string) error {
 	for _, chart := range charts {
 		outputs = append(outputs, chart.path)
 	}
-	if err := cmp.Or(err, c.checkFlags(), c.checkOutputs(append([]string{c.model, c.classes}, arguments...), outputs...), checkOutsideShards(arguments, c.csv)); err != nil {
+	inputs := append([]string{c.model, c.classes}, arguments...)
+	err = cmp.Or(err, c.checkFlags(), c.checkOutputs(inputs, outputs...), checkOutsideShards(arguments, c.csv))
+	if err != nil {
 		return err
 	}
 	if err := c.checkCharts(charts); err != nil {
@@ -201,7 +205,8 @@ func (c *compareCommand) checkResults(comparison *experiments.Comparison) error 
 			return fmt.Errorf("at rank %d rounding hides the excess error, so it cannot be held to --max-excess", r.Rank)
 		}
 		if limited && !defined && !r.Equivalent {
-			return fmt.Errorf("at rank %d the SVD has no error and the network has %.2g, which is above any --max-excess", r.Rank, r.AutoencoderError)
+			return fmt.Errorf("at rank %d the SVD has no error and the network has %.2g, which is above any --max-excess",
+				r.Rank, r.AutoencoderError)
 		}
 	}
 	return nil

@@ -66,11 +66,13 @@ func (c *compareCommand) picture(m *data.Matrix, info format.Info, charts []char
 			return size, usagef("--image needs a height and a width, such as 28x28")
 		}
 		if _, columns := m.Dims(); sides[0]*sides[1] != columns {
-			return size, usagef("--image %s has %d pixels, and there are %d columns; --drop leaves out any that is no pixel, such as a class", c.image, sides[0]*sides[1], columns)
+			return size, usagef("--image %s has %d pixels, and there are %d columns; "+
+				"--drop leaves out any that is no pixel, such as a class", c.image, sides[0]*sides[1], columns)
 		}
 		size = [2]int(sides)
 	}
 	for i, chart := range charts {
+		stem := report.Chart(strings.TrimSuffix(filepath.Base(chart.path), filepath.Ext(chart.path)))
 		switch drawn := size[0] > 0; {
 		case !drawn && (chart.name == report.Pictures || chart.name == report.Components):
 			return size, usagef("the chart %s needs --image", chart.name)
@@ -78,7 +80,7 @@ func (c *compareCommand) picture(m *data.Matrix, info format.Info, charts []char
 			charts[i].name = cmp.Or(chart.name, report.Codes)
 		case drawn && chart.extension() == ".png":
 			charts[i].name = cmp.Or(chart.name, report.Pictures)
-		case chart.name == "" && slices.Contains(report.Charts()[1:], report.Chart(strings.TrimSuffix(filepath.Base(chart.path), filepath.Ext(chart.path)))):
+		case chart.name == "" && slices.Contains(report.Charts()[1:], stem):
 			c.notice("%s gets the chart epochs; --chart NAME=FILE names another, and pictures need --image", chart.path)
 			fallthrough
 		default:

@@ -25,7 +25,8 @@ func (c *compareCommand) text(comparison *experiments.Comparison, name string, s
 	}
 	r := comparison.Runs[comparison.Best.Run]
 	if r.HeldOut != nil {
-		head.add("held out", "%d more rows, with squared norm %.8g against %.8g", r.HeldOut.Rows, r.HeldOut.SquaredNorm, r.SquaredNorm)
+		head.add("held out", "%d more rows, with squared norm %.8g against %.8g",
+			r.HeldOut.Rows, r.HeldOut.SquaredNorm, r.SquaredNorm)
 	}
 	solver := map[evaluate.Solver]string{evaluate.Dense: "dense (gonum)", evaluate.Krylov: "krylov (block Lanczos)"}[r.Solver]
 	if r.Bias && !c.Preparation.Center {
@@ -36,7 +37,8 @@ func (c *compareCommand) text(comparison *experiments.Comparison, name string, s
 		head.add("rank", "%s", comparison.RankChoice.Reason())
 	}
 	if len(comparison.Runs) > 1 {
-		limits := fmt.Sprintf("Excess is error / optimal error - 1. Equivalent means an excess of at most %g and an angle of at most %g°.",
+		limits := fmt.Sprintf("Excess is error / optimal error - 1. "+
+			"Equivalent means an excess of at most %g and an angle of at most %g°.",
 			evaluate.MaxExcess, evaluate.MaxAngleDegrees)
 		if r.Loss != nil && !math.IsNaN(r.Loss.SVD) {
 			limits = fmt.Sprintf("The %s loss is the mean for a row, on any held-out rows.", r.LossName)
@@ -55,7 +57,8 @@ func (c *compareCommand) text(comparison *experiments.Comparison, name string, s
 		if r.Seconds > 0 {
 			took = fmt.Sprintf(", %.2f s", r.Seconds)
 		}
-		head.add("training", "%s, batches of %d, %d extra units, %d epochs%s, %s", r.Optimizer, r.BatchSize, r.ExtraUnits, r.Epochs, took,
+		head.add("training", "%s, batches of %d, %d extra units, %d epochs%s, %s",
+			r.Optimizer, r.BatchSize, r.ExtraUnits, r.Epochs, took,
 			comparison.Best.Network.Training.Ending())
 	}
 	return []string{head.String(), table(sideBySide(r)), distances(r).String(), comparison.Verdict()}
@@ -128,7 +131,8 @@ func sideBySide(r experiments.Run) [][]string {
 		add("held-out "+r.LossName+" loss a row", h.Loss.Autoencoder, h.Loss.SVD)
 	}
 	if s := r.Classes; s != nil {
-		rows = append(rows, []string{"class accuracy (10 nearest, " + string(s.Metric) + ")", fmt.Sprintf("%.4f", s.Autoencoder), fmt.Sprintf("%.4f", s.SVD)})
+		rows = append(rows, []string{"class accuracy (10 nearest, " + string(s.Metric) + ")",
+			fmt.Sprintf("%.4f", s.Autoencoder), fmt.Sprintf("%.4f", s.SVD)})
 	}
 	if r.Active > 0 || r.Loss != nil && !math.IsNaN(r.Loss.Means) { // it has no singular values, or only those of its logits
 		return rows
@@ -154,6 +158,7 @@ func distances(r experiments.Run) (f facts) {
 	} else {
 		f.add("excess error", "unknown: rounding hides it")
 	}
-	f.add("largest angle", "%-9s (between the two subspaces; equivalent up to %g°)", fmt.Sprintf("%.2g°", r.MaxAngleDegrees), evaluate.MaxAngleDegrees)
+	f.add("largest angle", "%-9s (between the two subspaces; equivalent up to %g°)",
+		fmt.Sprintf("%.2g°", r.MaxAngleDegrees), evaluate.MaxAngleDegrees)
 	return f
 }

@@ -35,7 +35,8 @@ func (a *app) count() *cobra.Command {
 	command := a.command(&cobra.Command{
 		Use:   "count CORPUS... --context document|window|none --output FILE",
 		Short: "Turn text into a labelled count matrix",
-		Long:  "Turn text into a labelled count matrix: documents by words, or words by nearby words.\nWith --context none it writes a word-frequency dictionary, which `derive` reads.\n" + corpusHelp,
+		Long: "Turn text into a labelled count matrix: documents by words, or words by nearby words.\n" +
+			"With --context none it writes a word-frequency dictionary, which `derive` reads.\n" + corpusHelp,
 		Example: `  lowrank count texts/ --context document --output counts.npz
   lowrank count texts/ --context window --window 2 --min-count 5 --output pairs.npz
   lowrank compare pairs.npz --weight ppmi
@@ -43,7 +44,8 @@ func (a *app) count() *cobra.Command {
 		Args: operands(1, -1),
 	}, c.run)
 	requireOutput(command, &c.output, ".npz, .mtx, .csv, .tsv or .npy, or a dictionary as .txt or .dict")
-	command.Flags().Var(oneOf(&c.context, "document", "window", "none"), "context", "what a word is counted with: document, window, or none (default document; none for a dictionary)")
+	command.Flags().Var(oneOf(&c.context, "document", "window", "none"), "context",
+		"what a word is counted with: document, window, or none (default document; none for a dictionary)")
 	command.Flags().Var(atLeast(1, &c.window), "window", "words on each side that count as near")
 	c.text.register(command.Flags())
 	mainFlags.take(command.Flags(), "output", "context", "window", "tokens", "min-count")

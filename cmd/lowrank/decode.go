@@ -49,7 +49,8 @@ func (c *decodeCommand) run(ctx context.Context, arguments []string) error {
 		return err
 	}
 	if _, units := m.Dims(); units != network.Rank() {
-		return about(arguments[1], fault.Errorf(data.ErrMismatch, "the model has %d units and the codes %d; lowrank inspect shows how the file is read", network.Rank(), units))
+		return about(arguments[1], fault.Errorf(data.ErrMismatch,
+			"the model has %d units and the codes %d; lowrank inspect shows how the file is read", network.Rank(), units))
 	}
 	rowLabels, unitNames := m.Labels()
 	height, _ := m.Dims()

@@ -18,9 +18,9 @@ import (
 	"github.com/lowrank-go/lowrank/train"
 )
 
-// The defaults for a dictionary, with binary weighting: which characters combine says more about new
-// words than how often, and under the squared error a low rank generalises. Those of the denoising loss were chosen by how well the words of
-// frequency 170 or 250 and more find the others of frequency 100 and more.
+// The defaults for a dictionary, with binary weighting: which characters combine says more about new words
+// than how often, and under the squared error a low rank generalises. Those of the denoising loss were
+// chosen by how well the words of frequency 170 or 250 and more find the others of frequency 100 and more.
 const (
 	wordRank           = 8
 	denoisingWordRank  = 96
@@ -140,7 +140,8 @@ func (c *deriveCommand) readWords(ctx context.Context, name string) (*data.Matri
 		return nil, info, err
 	}
 	if _, columns := m.Dims(); columns == 1 && info.Format == format.Table {
-		c.notice("%s was read as a table of one column; a list of words needs --format dictionary, and %s", textfile.Name(name), route)
+		c.notice("%s was read as a table of one column; a list of words needs --format dictionary, and %s",
+			textfile.Name(name), route)
 	}
 	return m, info, nil
 }
@@ -198,7 +199,8 @@ func (c *deriveCommand) realWords(ctx context.Context, m *data.Matrix, network *
 	if c.flags.Changed("rank") {
 		w.SVDRank = network.Rank()
 	}
-	svd, err := train.Fit(ctx, m, w.SVDRank, &train.Settings{Method: train.SVD, Tolerance: 1e-9, Preparation: data.Preparation{Weighting: network.Transform.Weighting}})
+	svd, err := train.Fit(ctx, m, w.SVDRank, &train.Settings{Method: train.SVD, Tolerance: 1e-9,
+		Preparation: data.Preparation{Weighting: network.Transform.Weighting}})
 	if err != nil {
 		return nil, err
 	}

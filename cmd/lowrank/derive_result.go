@@ -48,7 +48,8 @@ func (r deriveResult) rankTable() string {
 	}
 	rows := [][]string{{"rank", "held-out recall@20", "held-out NDCG@20"}}
 	for _, k := range r.Ranks {
-		rows = append(rows, []string{strconv.Itoa(k.Rank), fmt.Sprintf("%.4f", k.Holdout.Recall), fmt.Sprintf("%.4f", k.Holdout.NDCG)})
+		rows = append(rows,
+			[]string{strconv.Itoa(k.Rank), fmt.Sprintf("%.4f", k.Holdout.Recall), fmt.Sprintf("%.4f", k.Holdout.NDCG)})
 	}
 	return table(rows)
 }

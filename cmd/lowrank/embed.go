@@ -43,7 +43,8 @@ type embedResult struct {
 }
 
 func (a *app) embed() *cobra.Command {
-	c := &embedCommand{app: a, text: textInput{Options: corpus.Options{MinCount: 5}}, EmbedSettings: train.EmbedSettings{Method: train.Autoencoder}}
+	c := &embedCommand{app: a, text: textInput{Options: corpus.Options{MinCount: 5}},
+		EmbedSettings: train.EmbedSettings{Method: train.Autoencoder}}
 	command := a.command(&cobra.Command{
 		Use:   "embed CORPUS... --method METHOD --output FILE",
 		Short: "Turn text into word vectors",
@@ -64,14 +65,16 @@ func (a *app) embed() *cobra.Command {
 	flags.Var(atLeast(1, &c.Window), "window", "words on each side that count as near (default 5; 15 for glove)")
 	flags.Var(atLeast(1, &c.Epochs), "epochs", "passes over the text (default 5; 15 for glove; until converged for autoencoder)")
 	c.text.register(flags)
-	flags.StringVar(&c.addTo, "add-to", "", "add the documents to this LSA `model`, without training; --output may be the same file")
+	flags.StringVar(&c.addTo, "add-to", "",
+		"add the documents to this LSA `model`, without training; --output may be the same file")
 	flags.Var(notNegative(&c.power), "power", "lsa, svd, autoencoder: power of the singular values (default 0.5; 1 for lsa)")
 	flags.Var(positive(&c.Tolerance), "tol", "lsa, svd, autoencoder: estimated excess error to stop at (default 1e-6)")
 	flags.Var(positive(&c.Smoothing), "smoothing", "svd, autoencoder: power of the context counts (default 0.75)")
 	flags.Var(positive(&c.LearningRate), "learning-rate", "glove, cbow, skipgram: first rate (default 0.05; 0.025 for skipgram)")
 	flags.Var(positive(&c.XMax), "x-max", "glove: count from which a pair has full weight (default 10)")
 	flags.Var(atLeast(1, &c.Negative), "negative", "cbow, skipgram: noise words for each true one (default 5)")
-	flags.Var(notNegative(&c.sample), "sample", "cbow, skipgram: frequency above which words are thinned out; 0 for none (default 0.001)")
+	flags.Var(notNegative(&c.sample), "sample",
+		"cbow, skipgram: frequency above which words are thinned out; 0 for none (default 0.001)")
 	mainFlags.take(flags, "output", "method", "dim", "tokens")
 	return command
 }
@@ -82,7 +85,8 @@ func (c *embedCommand) savesModel() bool {
 
 func (c *embedCommand) checkFlags() error {
 	for _, names := range methodFlags {
-		ignored := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(methodFlags[c.Method], name) })
+		ignored := slices.DeleteFunc(slices.Clone(names),
+			func(name string) bool { return slices.Contains(methodFlags[c.Method], name) })
 		if err := c.refuse("to --method "+string(c.Method), ignored...); err != nil {
 			return err
 		}

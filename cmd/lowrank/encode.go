@@ -49,7 +49,8 @@ than columns, such as that of train --center --scale --rank auto.`,
 		Args: operands(2, 2),
 	}, c.run)
 	requireOutput(command, &c.output, arrayOutputs)
-	command.Flags().BoolVar(&c.reconstruct, "reconstruct", false, "write the network's prediction, in weighted units or as probabilities, instead of the codes")
+	command.Flags().BoolVar(&c.reconstruct, "reconstruct", false,
+		"write the network's prediction, in weighted units or as probabilities, instead of the codes")
 	command.Flags().BoolVar(&c.errors, "errors", false, "write each row's loss and the column most to blame, as a .csv or .tsv")
 	c.register(command.Flags())
 	mainFlags.take(command.Flags(), "output", "reconstruct", "errors")
@@ -149,7 +150,8 @@ func (c *encodeCommand) writeErrors(ctx context.Context, network *model.Autoenco
 	text.add("saved", "%s, %d rows", c.output, len(misfits))
 	text.add("worst row", "%s, with %.6g", label.At(rowLabels, worst), misfits[worst].Loss)
 	if far := result.HighLeverage; far != nil {
-		text.add("high leverage", "%s: far out along the model's own axes, so odd whatever the error", label.AndMore(far[0], len(far)))
+		text.add("high leverage", "%s: far out along the model's own axes, so odd whatever the error",
+			label.AndMore(far[0], len(far)))
 	}
 	text.add("unknown columns", "%d", unknown)
 	return show(c.app, result, text.String())

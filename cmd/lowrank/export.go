@@ -27,7 +27,8 @@ rows x rank. As word vectors, the encoder and the decoder give each column a vec
   lowrank export model.safetensors --part encoder --output columns.vec`,
 		Args: operands(1, 1),
 	}, c.run)
-	command.Flags().Var(oneOf(&c.part, "encoder", "decoder", "singular-values", "codes"), "part", "encoder, decoder, singular-values or codes")
+	command.Flags().Var(oneOf(&c.part, "encoder", "decoder", "singular-values", "codes"),
+		"part", "encoder, decoder, singular-values or codes")
 	_ = command.MarkFlagRequired("part") // the flag exists
 	requireOutput(command, &c.output, arrayOutputs)
 	mainFlags.take(command.Flags(), "part", "output")

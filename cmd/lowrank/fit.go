@@ -46,19 +46,22 @@ func (a *app) warnIfShort(network *model.Autoencoder) {
 
 func (a *app) warnOf(t model.Training) {
 	if !t.Converged {
-		a.notice("the factors did not converge: %s %s, short of the tolerance. %s", cmp.Or(t.Optimizer, "the SVD"), t.Ending(), t.Advice())
+		a.notice("the factors did not converge: %s %s, short of the tolerance. %s",
+			cmp.Or(t.Optimizer, "the SVD"), t.Ending(), t.Advice())
 	}
 }
 
 // describe lists a network's settings and results.
 func describe(f *facts, network *model.Autoencoder) {
 	t := network.Training
-	f.add("method", "%s, rank %d, %s, %s", t.Method, network.Rank(), networkName(network.Activation, t.Architecture), t.Preparation.Describe())
+	f.add("method", "%s, rank %d, %s, %s", t.Method, network.Rank(),
+		networkName(network.Activation, t.Architecture), t.Preparation.Describe())
 	if t.RankChoice != nil {
 		f.add("rank", "%s", t.RankChoice.Reason())
 	}
 	if t.Optimizer != "" {
-		f.add("training", "%s, batches of %d, %d extra units, %d epochs, %s", t.Optimizer, t.BatchSize, t.ExtraUnits, t.Epochs, t.Ending())
+		f.add("training", "%s, batches of %d, %d extra units, %d epochs, %s", t.Optimizer,
+			t.BatchSize, t.ExtraUnits, t.Epochs, t.Ending())
 	}
 	if d := t.Denoising; d != nil {
 		f.add("loss", "denoising, dropout %g, penalty %g", d.Dropout, d.Penalty)
@@ -66,7 +69,8 @@ func describe(f *facts, network *model.Autoencoder) {
 		f.add("loss", "%s", t.Loss)
 	}
 	if network.Direct != nil && t.Denoising != nil {
-		f.add("direct term", "%s weights, from at most %d neighbours a column", grouped(network.Direct.NonZeros()), t.Denoising.Neighbors)
+		f.add("direct term", "%s weights, from at most %d neighbours a column",
+			grouped(network.Direct.NonZeros()), t.Denoising.Neighbors)
 	}
 	if t.Dropout != nil && *t.Dropout > 0 {
 		f.add("dropout", "%g", *t.Dropout)
@@ -95,7 +99,8 @@ func describe(f *facts, network *model.Autoencoder) {
 func networkName(activation model.Activation, a model.Architecture) string {
 	parts := []string{string(activation)}
 	if len(a.Layers) > 0 {
-		parts = append([]string{"layers " + label.Sizes(a.Layers)}, slices.DeleteFunc(parts, func(name string) bool { return name == string(model.Linear) })...)
+		parts = append([]string{"layers " + label.Sizes(a.Layers)},
+			slices.DeleteFunc(parts, func(name string) bool { return name == string(model.Linear) })...)
 	}
 	if a.Active > 0 {
 		parts = []string{fmt.Sprint(a.Active, " active")}

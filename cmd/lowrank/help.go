@@ -31,7 +31,8 @@ const (
 	topicKey   = "topic" // marks a flag that a help topic describes, and not its command
 )
 
-var headings = []heading{mainFlags, moreFlags, chosenFlags, weightingFlags, shapeFlags, optimizerFlags, textFlags, matrixFlags, globalFlags}
+var headings = []heading{mainFlags, moreFlags, chosenFlags, weightingFlags, shapeFlags,
+	optimizerFlags, textFlags, matrixFlags, globalFlags}
 
 // add lets register add flags under this heading.
 func (h heading) add(flags *pflag.FlagSet, register func(*pflag.FlagSet)) {

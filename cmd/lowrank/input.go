@@ -15,7 +15,8 @@ import (
 var (
 	builtIn = map[string]float64{"jieba": jieba.Full, "jieba-small": jieba.Small}
 	// fileFlags say how a matrix file is laid out.
-	fileFlags = []string{"format", "encoding", "delimiter", "decimal", "header", "row-labels", "quotes", "columns", "drop", "skip", "comment", "strict", "missing", "array", "row-names", "column-names"}
+	fileFlags = []string{"format", "encoding", "delimiter", "decimal", "header", "row-labels", "quotes", "columns", "drop",
+		"skip", "comment", "strict", "missing", "array", "row-names", "column-names"}
 )
 
 // input is the flags that say how a matrix is read.
@@ -43,9 +44,11 @@ func (in *input) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&in.Delimiter, "delimiter", "", "between the cells of a table or triplets: a character, tab, space or ::")
 	flags.Var(oneOf(&in.decimal, "point", "comma"), "decimal", "the decimal mark: point or comma")
 	flags.Var(oneOf(&in.Header, format.Yes, format.No), "header", "whether the first line names the columns: yes or no")
-	flags.Var(oneOf(&in.RowLabels, format.Yes, format.No), "row-labels", "whether a table's first column labels the rows: yes or no")
+	flags.Var(oneOf(&in.RowLabels, format.Yes, format.No), "row-labels",
+		"whether a table's first column labels the rows: yes or no")
 	flags.Var(oneOf(&in.Quotes, format.Yes, format.No), "quotes", "whether a quote mark that starts a cell encloses it: yes or no")
-	flags.StringVar(&in.Columns, "columns", "", "the row, the column and any value of triplets, as `names` or numbers from 1: user,item,plays")
+	flags.StringVar(&in.Columns, "columns", "",
+		"the row, the column and any value of triplets, as `names` or numbers from 1: user,item,plays")
 	flags.StringVar(&in.Drop, "drop", "", "columns of a table to leave out, as `names` or numbers from 1")
 	flags.Var(atLeast(0, &in.Skip), "skip", "pass over this many first lines")
 	flags.StringVar(&in.Comment, "comment", "", "pass over lines that start with this `mark`")
@@ -57,7 +60,8 @@ func (in *input) addFlags(flags *pflag.FlagSet) {
 		return nil
 	})
 	flags.BoolVar(&in.Transpose, "transpose", false, "swap rows and columns")
-	flags.Var(oneOf(&in.Repeats, data.Sum, data.Mean, data.Last), "repeats", "what several entries of one cell become: sum, mean or last (default sum; mean in predict)")
+	flags.Var(oneOf(&in.Repeats, data.Sum, data.Mean, data.Last), "repeats",
+		"what several entries of one cell become: sum, mean or last (default sum; mean in predict)")
 	flags.Var(positive(&in.MinCount), "min-count", "drop entries below this")
 }
 
@@ -77,7 +81,9 @@ func (in input) options() format.Options {
 // forTest returns how a test file is read. One beside triplets or lists has that format too; any other is told by its contents.
 func (in input) forTest(read format.Info) input {
 	if read.Format != format.Triplets && read.Format != format.Lists {
-		return input{Options: format.Options{Encoding: in.Encoding, Transpose: in.Transpose, MinCount: in.MinCount, Partial: in.Partial, Missing: in.Missing}}
+		return input{Options: format.Options{
+			Encoding: in.Encoding, Transpose: in.Transpose, MinCount: in.MinCount, Partial: in.Partial, Missing: in.Missing,
+		}}
 	}
 	in.Format = read.Format
 	return in

@@ -179,5 +179,6 @@ func (c *inspectCommand) vectors(ctx context.Context, path string) error {
 	var text facts
 	text.add("format", "vectors")
 	text.add("vectors", "%s words of %d dimensions", grouped(len(v.Words)), v.Dimensions)
-	return show(c.app, vectorFacts{"vectors", len(v.Words), v.Dimensions, first(v.Words, cornerRows)}, text.String(), corner(v.Words, nil, cells))
+	return show(c.app, vectorFacts{"vectors", len(v.Words), v.Dimensions, first(v.Words, cornerRows)},
+		text.String(), corner(v.Words, nil, cells))
 }

@@ -55,7 +55,8 @@ func kindOf(path string, usual kind) kind {
 		return modelFile
 	case matrixStart.Match(head), slices.Contains([]string{".csv", ".tsv"}, extension):
 		return matrixFile
-	case word2vecStart.Match(head), numberedStart.Match(head), gloveStart.Match(head), slices.Contains([]string{".bin", ".vec", ".glove"}, extension):
+	case word2vecStart.Match(head), numberedStart.Match(head), gloveStart.Match(head),
+		slices.Contains([]string{".bin", ".vec", ".glove"}, extension):
 		return vectorFile
 	}
 	return usual

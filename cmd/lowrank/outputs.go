@@ -79,7 +79,8 @@ func checkOutsideShards(inputs []string, path string, harmless ...string) error 
 // checkCorpusOutput also refuses an output that would be read as part of a folder's text.
 func (a *app) checkCorpusOutput(inputs []string, path string) error {
 	if folder := folderOf(path, inputs); folder != "" && exists(path) {
-		return usagef("%s lies in the folder %s, so it would be read as text and then overwritten; move it, or choose another output", path, folder)
+		return usagef("%s lies in the folder %s, so it would be read as text and then overwritten; "+
+			"move it, or choose another output", path, folder)
 	}
 	return a.checkOutputs(inputs, path)
 }
@@ -105,7 +106,8 @@ func sameFile(path, other string) bool {
 	if missing == nil || err == nil {
 		return missing == nil && err == nil && os.SameFile(target, source)
 	}
-	return other != "" && path != filepath.Dir(path) && filepath.Base(path) == filepath.Base(other) && sameFile(filepath.Dir(path), filepath.Dir(other))
+	return other != "" && path != filepath.Dir(path) && filepath.Base(path) == filepath.Base(other) &&
+		sameFile(filepath.Dir(path), filepath.Dir(other))
 }
 
 // saveOrRescue saves what took long to make. If that fails, it tries the temporary folder, and the error says so.

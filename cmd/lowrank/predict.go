@@ -168,7 +168,9 @@ func (c *predictCommand) cells(m *data.Matrix, info format.Info) (visible *data.
 	options := c.forTest(info).options()
 	cells, read, err := format.ReadCells(c.test, &options)
 	// Two or three columns beside a wider table name cells, whatever they would be alone.
-	if _, columns := m.Dims(); options.Format == "" && (errors.Is(err, format.ErrAmbiguous) || err == nil && read.Format == format.Table && columnCount(cells) <= 3 && columns > 3) {
+	_, columns := m.Dims()
+	narrow := err == nil && read.Format == format.Table && columnCount(cells) <= 3 && columns > 3
+	if options.Format == "" && (narrow || errors.Is(err, format.ErrAmbiguous)) {
 		options.Format = format.Triplets
 		cells, read, err = format.ReadCells(c.test, &options)
 	}
@@ -233,7 +235,8 @@ func (c *predictCommand) predictCells(ctx context.Context, network *model.Autoen
 	}
 	result.UnknownRows, result.UnknownColumns = p.UnknownRows, p.UnknownColumns
 	if p.UnknownRows+p.UnknownColumns > 0 {
-		c.notice("of %d cells, %d are in a row and %d in a column that is not known; they are predicted from the other side", len(cells), p.UnknownRows, p.UnknownColumns)
+		c.notice("of %d cells, %d are in a row and %d in a column that is not known; they are predicted from the other side",
+			len(cells), p.UnknownRows, p.UnknownColumns)
 	}
 	if slices.ContainsFunc(cells, func(cell format.Cell) bool { return !math.IsNaN(cell.Value) }) {
 		if known := knownAmong(m, cells); known > 0 {
@@ -299,7 +302,8 @@ func (c *predictCommand) keep(ctx context.Context, network *model.Autoencoder, m
 	result.Filled = rows*columns - m.NonZeros()
 	if filled.Partial() {
 		names := predict.Unfillable(network, m)
-		c.notice("the model has seen no value in the column %s; those holes were left as they were", label.AndMore(strconv.Quote(names[0]), len(names)))
+		c.notice("the model has seen no value in the column %s; those holes were left as they were",
+			label.AndMore(strconv.Quote(names[0]), len(names)))
 		result.Filled = filled.NonZeros() - m.NonZeros()
 	}
 	return c.write(ctx, c.output, filled, info)
@@ -307,7 +311,8 @@ func (c *predictCommand) keep(ctx context.Context, network *model.Autoencoder, m
 
 func (c *predictCommand) text(name string, r predictResult) []string {
 	var head, tail facts
-	head.add("matrix", "%s, %d x %d with %s known cells", textfile.Name(name), r.Matrix.Rows, r.Matrix.Columns, grouped(r.Matrix.NonZeros))
+	head.add("matrix", "%s, %d x %d with %s known cells", textfile.Name(name),
+		r.Matrix.Rows, r.Matrix.Columns, grouped(r.Matrix.NonZeros))
 	head.add("network", "rank %d, observed loss, %d epochs", r.Rank, r.Epochs)
 	var cells, scores [][]string
 	if r.Predictions != nil {

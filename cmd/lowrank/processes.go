@@ -20,7 +20,8 @@ var spreading = []string{"compare", "train", "inspect"}
 func (a *app) checkSameCall() error {
 	calls, err := processes.Gather(a.processes, append([]string{version()}, os.Args[1:]...))
 	if other := slices.IndexFunc(calls, func(call []string) bool { return !slices.Equal(call, calls[0]) }); other > 0 {
-		return fmt.Errorf("process 1 and process %d differ in their arguments or their version of lowrank; all need the same", other+1)
+		return fmt.Errorf("process 1 and process %d differ in their arguments or their version of lowrank; all need the same",
+			other+1)
 	}
 	return err
 }
@@ -32,7 +33,8 @@ func (a *app) joinIn(c *cobra.Command) error {
 		return usagef("%s does not run on several processes; start it without a launcher", c.Name())
 	}
 	if index, several := mpi.Launched(); several && index == 0 && a.processes == nil {
-		a.notice("the launcher's processes are not joined, so each does all the work alone; that needs a build with -tags mpi, and Open MPI's mpirun or srun --mpi=pmix")
+		a.notice("the launcher's processes are not joined, so each does all the work alone; " +
+			"that needs a build with -tags mpi, and Open MPI's mpirun or srun --mpi=pmix")
 	}
 	return nil
 }

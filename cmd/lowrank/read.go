@@ -91,7 +91,8 @@ func (a *app) align(network *model.Autoencoder, m *data.Matrix, name string) (al
 	}
 	_, given := m.Labels()
 	if len(labels) > 0 {
-		a.notice("%s: %d of %d columns are unknown to the model and were left out, such as %q", textfile.Name(name), len(labels), len(given), labels[0])
+		a.notice("%s: %d of %d columns are unknown to the model and were left out, such as %q",
+			textfile.Name(name), len(labels), len(given), labels[0])
 	}
 	places := indices.Find(given, network.ColumnLabels)
 	if first := slices.Index(places, -1); first >= 0 && given != nil {

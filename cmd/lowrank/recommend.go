@@ -77,7 +77,8 @@ Nothing needs tuning: the settings are chosen on a part of INPUT, and printed as
 	flags.BoolVar(&c.filter.KeepSeen, "keep-seen", false, "also recommend what a row already has")
 	flags.StringVar(&c.test, "test", "", "score the lists on the entries in this `file`")
 	flags.Var(fraction(&c.holdout), "holdout", "score them on this share of INPUT's entries instead")
-	flags.Var(listOf(atLeast(1, new(int)), &c.at), "at", "the lengths of list to score; the last is the one that settings are chosen for (default 20)")
+	flags.Var(listOf(atLeast(1, new(int)), &c.at), "at",
+		"the lengths of list to score; the last is the one that settings are chosen for (default 20)")
 	flags.StringVar(&c.model, "model", "", "use the model saved in this `file` instead of training")
 	flags.StringVar(&c.save, "save", "", "save the model in this `file`")
 	flags.Var(count(&c.neighbors), "neighbors", "columns that each is also predicted from directly; 0 for none")

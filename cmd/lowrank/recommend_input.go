@@ -75,7 +75,8 @@ func (c *recommendCommand) noteUnknown(source string, columns []string) (all boo
 			source, unknown[0], c.savedLabels()[0])
 		return true
 	}
-	c.notice("%s: %d of %d columns are unknown to the model and were left out, such as %q", source, len(unknown), len(columns), unknown[0])
+	c.notice("%s: %d of %d columns are unknown to the model and were left out, such as %q",
+		source, len(unknown), len(columns), unknown[0])
 	return false
 }
 
@@ -126,7 +127,8 @@ func (c *recommendCommand) readTest(ctx context.Context, m *data.Matrix, info fo
 				sources[side], kind, known[side][i], name)
 		}
 		if len(unknown) > 0 {
-			c.notice("%s: %d of %d %s are not in %s, such as %q; %s", name, len(unknown), len(tested[side]), kind, sources[side], unknown[0],
+			c.notice("%s: %d of %d %s are not in %s, such as %q; %s", name, len(unknown),
+				len(tested[side]), kind, sources[side], unknown[0],
 				[]string{"they get the popular columns", "their entries count as missed"}[side])
 		}
 	}
@@ -165,7 +167,8 @@ func (c *recommendCommand) readFilter(m *data.Matrix, path string, needsOne bool
 		return nil, fmt.Errorf("%s names no column of %s; it needs one label a line", textfile.Name(path), source)
 	}
 	if len(unknown) > 0 {
-		c.notice("%s: %d of %d labels are no column of %s, such as %q", textfile.Name(path), len(unknown), len(labels), source, unknown[0])
+		c.notice("%s: %d of %d labels are no column of %s, such as %q", textfile.Name(path),
+			len(unknown), len(labels), source, unknown[0])
 	}
 	return labels, nil
 }

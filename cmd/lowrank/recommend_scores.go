@@ -37,7 +37,8 @@ func (c *recommendCommand) noteScores(s *recommend.Scores) {
 		return
 	}
 	if s.Seen > 0 {
-		c.notice("%d of the test's entries are in INPUT too, and were left out since no list holds them; --keep-seen scores them", s.Seen)
+		c.notice("%d of the test's entries are in INPUT too, and were left out since no list holds them; --keep-seen scores them",
+			s.Seen)
 	}
 	if s.Disliked > 0 {
 		c.notice("%d entries of the %s are negative, and were left out as dislikes", s.Disliked, s.On)

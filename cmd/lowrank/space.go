@@ -23,7 +23,8 @@ type representation struct {
 }
 
 func (r *representation) register(flags *pflag.FlagSet) {
-	flags.Var(oneOf(&r.side, "rows", "columns"), "side", "which labels of a model or matrix are the words: rows or columns (default those that match)")
+	flags.Var(oneOf(&r.side, "rows", "columns"), "side",
+		"which labels of a model or matrix are the words: rows or columns (default those that match)")
 	registerWeighting(flags, &r.preparation)
 	r.input.register(flags)
 }

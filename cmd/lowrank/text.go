@@ -38,13 +38,17 @@ func tokensFlag(flags *pflag.FlagSet, target *corpus.Tokens) {
 func (o *textInput) register(flags *pflag.FlagSet) { textFlags.add(flags, o.addFlags) }
 
 func (o *textInput) addFlags(flags *pflag.FlagSet) {
-	flags.Var(oneOf(&o.Document, corpus.PerLine, corpus.PerParagraph, corpus.PerFile), "document", "what a document is: line, paragraph or file (default line)")
-	flags.StringVar(&o.TextColumn, "text-column", "", "read CSV, TSV, JSON Lines or Parquet: the `columns` with the text, by name or by number from 1")
+	flags.Var(oneOf(&o.Document, corpus.PerLine, corpus.PerParagraph, corpus.PerFile), "document",
+		"what a document is: line, paragraph or file (default line)")
+	flags.StringVar(&o.TextColumn, "text-column", "",
+		"read CSV, TSV, JSON Lines or Parquet: the `columns` with the text, by name or by number from 1")
 	flags.StringVar(&o.IDColumn, "id-column", "", "the `column` that labels each document")
-	flags.Var(oneOf(&o.Header, format.Yes, format.No), "header", "whether the first line names the columns: yes or no (default yes if one is given by name)")
+	flags.Var(oneOf(&o.Header, format.Yes, format.No), "header",
+		"whether the first line names the columns: yes or no (default yes if one is given by name)")
 	flags.StringArrayVar(&o.Include, "include", nil, "read only the files of a folder that match this `glob`; may be repeated")
 	flags.StringVar(&o.stopWords, "stop-words", "", "words to leave out: english, or a `file` with one a line")
-	flags.StringVar(&o.dictionary, "dictionary", "", "a `file` of your own words for --tokens jieba: one a line, with a frequency if any")
+	flags.StringVar(&o.dictionary, "dictionary", "",
+		"a `file` of your own words for --tokens jieba: one a line, with a frequency if any")
 	flags.Var(atLeast(1, &o.MinCount), "min-count", "drop words that occur less often")
 	flags.Var(atLeast(1, &o.MaxVocabulary), "max-vocab", "keep only this many of the most frequent words")
 	tokensFlag(flags, &o.Tokens)
@@ -60,7 +64,8 @@ func (o textInput) options() (_ corpus.Options, err error) {
 		if err != nil {
 			return o.Options, fmt.Errorf("%w; --stop-words takes english, or a file", err)
 		}
-		o.StopWords = strings.FieldsFunc(strings.Join(lines, " "), func(c rune) bool { return unicode.IsSpace(c) || strings.ContainsRune(`,;"`, c) })
+		o.StopWords = strings.FieldsFunc(strings.Join(lines, " "),
+			func(c rune) bool { return unicode.IsSpace(c) || strings.ContainsRune(`,;"`, c) })
 	}
 	if o.dictionary != "" {
 		o.Dictionary, err = textfile.ReadList(o.dictionary, o.Encoding)
@@ -87,6 +92,7 @@ func (a *app) readCorpus(ctx context.Context, paths []string, in textInput) (*co
 		a.notice("%s", note)
 	}
 	var shown facts
-	shown.add("text", "%s documents, %s tokens of %s words", grouped(text.Documents()), grouped(int(text.Tokens)), grouped(len(text.Words)))
+	shown.add("text", "%s documents, %s tokens of %s words", grouped(text.Documents()),
+		grouped(int(text.Tokens)), grouped(len(text.Words)))
 	return text, corpusFacts{text.Documents(), text.Tokens, len(text.Words)}, shown, nil
 }

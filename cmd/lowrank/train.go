@@ -64,7 +64,8 @@ While it trains, and on Ctrl-C, the state is kept in MODEL.checkpoint for --resu
 	c.training.register(flags, noLists)
 	flags.Var(number(&c.energy, "above 0 and at most 1", func(x float64) bool { return x > 0 && x <= 1 }),
 		"energy", "choose the least rank that keeps this share of the squared norm")
-	flags.Var(fraction(&c.Holdout), "holdout", "keep the epoch with the least loss on this share of the rows, which is not trained on")
+	flags.Var(fraction(&c.Holdout), "holdout",
+		"keep the epoch with the least loss on this share of the rows, which is not trained on")
 	flags.BoolVar(&c.resume, "resume", false, "go on from the checkpoint, if there is one")
 	flags.DurationVar(&c.Checkpoint.Every, "checkpoint-every", 0, "time between checkpoints (default 10s)")
 	c.input.register(flags)
@@ -76,7 +77,8 @@ While it trains, and on Ctrl-C, the state is kept in MODEL.checkpoint for --resu
 
 func (c *trainCommand) run(ctx context.Context, arguments []string) error {
 	name := inputName(arguments)
-	if err := cmp.Or(c.check(&c.training), c.checkFlags(), c.checkModelOutput(arguments, c.output), checkOutsideShards(arguments, c.output, ".safetensors")); err != nil {
+	if err := cmp.Or(c.check(&c.training), c.checkFlags(), c.checkModelOutput(arguments, c.output),
+		checkOutsideShards(arguments, c.output, ".safetensors")); err != nil {
 		return err
 	}
 	if c.output != "" && c.Method != train.SVD && c.energy == 0 {
@@ -119,8 +121,10 @@ func (c *trainCommand) run(ctx context.Context, arguments []string) error {
 		text.add("saved", "%s", c.output)
 	}
 	result := trainResult{
-		Rank: network.Rank(), Method: t.Method, Epochs: t.Epochs, Converged: t.Converged, Stop: t.Stop, Seconds: t.Seconds, Error: t.Error, SquaredNorm: t.SquaredNorm,
-		SingularValues: network.SingularValues, Explained: network.Explained(), RankChoice: t.RankChoice, HeldOut: t.HeldOut, Active: t.Active,
+		Rank: network.Rank(), Method: t.Method, Epochs: t.Epochs, Converged: t.Converged, Stop: t.Stop,
+		Seconds: t.Seconds, Error: t.Error, SquaredNorm: t.SquaredNorm,
+		SingularValues: network.SingularValues, Explained: network.Explained(),
+		RankChoice: t.RankChoice, HeldOut: t.HeldOut, Active: t.Active,
 	}
 	if t.Active > 0 {
 		result.DeadUnits = new(network.DeadUnits())
@@ -142,11 +146,13 @@ func (c *trainCommand) checkFlags() error {
 	return nil
 }
 
-// settleCheckpoint decides whether the run resumes. It refuses one that would replace, and then remove, a file that is not its own checkpoint.
+// settleCheckpoint decides whether the run resumes. It refuses one that would replace, and then
+// remove, a file that is not its own checkpoint.
 func (c *trainCommand) settleCheckpoint(inputs []string) error {
 	c.Checkpoint.Path = c.output + ".checkpoint"
 	own := c.processes.Path(c.Checkpoint.Path)
-	if slices.ContainsFunc(inputs, func(input string) bool { return sameFile(own, input) }) || !c.resume && kindOf(own, matrixFile) != modelFile && exists(own) {
+	if slices.ContainsFunc(inputs, func(input string) bool { return sameFile(own, input) }) ||
+		!c.resume && kindOf(own, matrixFile) != modelFile && exists(own) {
 		return usagef("the checkpoint would overwrite %s; rename that file, or choose another output", own)
 	}
 	found, err := c.processes.Any(c.hasCheckpoint())

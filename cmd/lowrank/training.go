@@ -92,7 +92,8 @@ func (a *app) flagsUnder(headings ...heading) (names []string) {
 
 // refuseFitting refuses the flags that a saved model has settled already.
 func (a *app) refuseFitting(others ...string) error {
-	return a.refuse("to a saved --model", slices.Concat(a.flagsUnder(), []string{"rank", "holdout", "init", "epochs", "tol", "batch-size"}, others)...)
+	return a.refuse("to a saved --model",
+		slices.Concat(a.flagsUnder(), []string{"rank", "holdout", "init", "epochs", "tol", "batch-size"}, others)...)
 }
 
 func registerWeighting(flags *pflag.FlagSet, p *data.Preparation) {
@@ -101,7 +102,10 @@ func registerWeighting(flags *pflag.FlagSet, p *data.Preparation) {
 	weightingFlags.take(flags, "weight", "smoothing")
 }
 
-const weightUsage, smoothingUsage = "raw, binary, log, tfidf or ppmi (default raw)", "power of the column sums in ppmi (default 0.75)"
+const (
+	weightUsage    = "what a count becomes: raw, binary, log, tfidf or ppmi (default raw)"
+	smoothingUsage = "power of the column sums in ppmi (default 0.75)"
+)
 
 func weighting(w *data.Weighting) pflag.Value {
 	return oneOf(w, data.Raw, data.Binary, data.Log, data.TFIDF, data.PPMI)
@@ -249,7 +253,8 @@ func (a *app) settle(t *training) error {
 // check settles the settings of a single run, and refuses any that it would ignore.
 func (a *app) check(t *training) error {
 	if t.Method == train.SVD {
-		ignored := slices.DeleteFunc(a.flagsUnder(shapeFlags, optimizerFlags), func(name string) bool { return name == "l2" || name == "tol" })
+		ignored := slices.DeleteFunc(a.flagsUnder(shapeFlags, optimizerFlags),
+			func(name string) bool { return name == "l2" || name == "tol" })
 		if err := a.refuse("to --method svd", append(ignored, "init", "resume", "checkpoint-every")...); err != nil {
 			return err
 		}

@@ -30,7 +30,8 @@ func (l *looks) lookAt(name string, head []byte) {
 		}
 		l.lines++
 		if len(tabs) < 20 && line[len(line)-1] == '\n' {
-			tabs, commas = append(tabs, bytes.Count(bytes.TrimSpace(line), []byte("\t"))), append(commas, bytes.Count(line, []byte(","))-bytes.Count(line, []byte(", ")))
+			tabs, commas = append(tabs, bytes.Count(bytes.TrimSpace(line), []byte("\t"))), append(commas,
+				bytes.Count(line, []byte(","))-bytes.Count(line, []byte(", ")))
 		}
 	}
 	if l.colored == "" && bytes.Contains(head, []byte("\x1b[")) {
@@ -52,9 +53,11 @@ func (r *reader) advise() {
 	switch {
 	case r.options.Document != "":
 	case r.structured != "":
-		r.note("%s looks like CSV, TSV or JSON Lines, and all of each line counts as text; Options.TextColumn reads a column, and Options.Document=line says that this is meant", r.structured)
+		r.note("%s looks like CSV, TSV or JSON Lines, and all of each line counts as text; "+
+			"Options.TextColumn reads a column, and Options.Document=line says that this is meant", r.structured)
 	case r.wrapped():
-		r.note("the text looks hard-wrapped, and each line counts as a document; use Options.Document=paragraph, Options.Document=file, or Options.Document=line if this is meant")
+		r.note("the text looks hard-wrapped, and each line counts as a document; " +
+			"use Options.Document=paragraph, Options.Document=file, or Options.Document=line if this is meant")
 	}
 	var long, all int64 // in bytes, since one such token stands for many words
 	for id, word := range r.Words {
@@ -65,7 +68,8 @@ func (r *reader) advise() {
 		}
 	}
 	if 4*long > all {
-		r.note("the text looks unsegmented, so whole phrases count as words; use Options.Tokens=jieba for Chinese, or Options.Tokens=chars, or put spaces between its words")
+		r.note("the text looks unsegmented, so whole phrases count as words; " +
+			"use Options.Tokens=jieba for Chinese, or Options.Tokens=chars, or put spaces between its words")
 	}
 	if r.colored != "" {
 		r.note("%s has a terminal's colour codes, whose letters and digits count as words; remove them", r.colored)

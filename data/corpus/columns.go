@@ -60,7 +60,8 @@ func (r *reader) readParquet(ctx context.Context, file, plain io.Reader) error {
 		return err
 	}
 	if r.options.TextColumn == "" {
-		return fault.Mark(errBinary, fault.Settingf("this is a Parquet file; name one of its columns %.40q with Options.TextColumn", table.Names()))
+		return fault.Mark(errBinary,
+			fault.Settingf("this is a Parquet file; name one of its columns %.40q with Options.TextColumn", table.Names()))
 	}
 	places, err := r.places(table.Names(), len(table.Names()))
 	if err != nil {
@@ -104,7 +105,8 @@ func (r *reader) readRows(ctx context.Context, head []byte, text io.Reader) erro
 				return refusal
 			}
 			if cell := row.Cell(places[0]); r.options.Header == "" && !strings.Contains(cell, " ") {
-				r.note("%s: line %d, with the text %.40q, was read as a document; Options.Header=yes says otherwise", r.names[len(r.names)-1], row.Line, cell)
+				r.note("%s: line %d, with the text %.40q, was read as a document; Options.Header=yes says otherwise",
+					r.names[len(r.names)-1], row.Line, cell)
 			}
 		}
 		return r.addRow(ctx, row, places)
@@ -126,7 +128,8 @@ func chooseDelimiter(head []byte) (_ *sheet.Splitter, width int) {
 	}
 	for _, delimiter := range []string{"\t", ",", ";", "|"} {
 		rows, total := map[int]int{}, 0
-		_ = (&sheet.Splitter{Delimiter: delimiter}).Each(bytes.NewReader(head), func(row sheet.Record) error { // reading the file reports any fault
+		// reading the file reports any fault
+		_ = (&sheet.Splitter{Delimiter: delimiter}).Each(bytes.NewReader(head), func(row sheet.Record) error {
 			rows[len(row.Cells)]++
 			total++
 			return nil

@@ -45,7 +45,8 @@ func (r *reader) readAll(ctx context.Context, paths []string) error {
 		return fault.Settingf("Options.Include chooses among the files of a folder, and none was named")
 	}
 	if len(passedOver) > 0 {
-		r.note("passed over %d of the files, such as %s, since they are not text; Options.Include chooses files", len(passedOver), asText(passedOver[0]))
+		r.note("passed over %d of the files, such as %s, since they are not text; Options.Include chooses files",
+			len(passedOver), asText(passedOver[0]))
 	}
 	return nil
 }

@@ -34,7 +34,8 @@ func (r *reader) readJSON(ctx context.Context, text io.Reader) error {
 				return fmt.Errorf("line %d: %w", row.Line, textfile.ErrEncoding)
 			}
 			if err := json.Unmarshal(withoutNaN(line), &object); err != nil {
-				return fmt.Errorf("line %d is not one JSON object (%w); save the file as JSON Lines, with an object a line", row.Line, err)
+				return fmt.Errorf("line %d is not one JSON object (%w); save the file as JSON Lines, with an object a line",
+					row.Line, err)
 			}
 			if keys == nil {
 				keys = slices.Sorted(maps.Keys(object))

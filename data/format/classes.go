@@ -30,8 +30,9 @@ func (p *parser) classPlace(l *layout) (int, error) {
 	return places[0], nil
 }
 
-// ReadClasses reads a class for each row of m. The file is a .npy or IDX array of numbers, or text with a class on each line. If
-// m has row labels, each line may instead have a row's label and then its class, in any order. One line more than rows is a header.
+// ReadClasses reads a class for each row of m. The file is a .npy or IDX array of numbers, or text
+// with a class on each line. If m has row labels, each line may instead have a row's label and then
+// its class, in any order. One line more than rows is a header.
 func ReadClasses(path, encoding string, m *data.Matrix) ([]string, error) {
 	lines, err := readClassLines(path, encoding)
 	if err != nil {

@@ -67,7 +67,8 @@ func (p *parser) dictionary(text io.Reader) error {
 		}
 		return nil
 	})
-	for i, what := range []string{"lines were skipped as titles or comments", "words have no frequency, which counts as 1", "words do not have two characters, and were left out"} {
+	for i, what := range []string{"lines were skipped as titles or comments", "words have no frequency, which counts as 1",
+		"words do not have two characters, and were left out"} {
 		if count := []int{comments, bare, otherLengths}[i]; count > 0 {
 			p.note("%d %s", count, what)
 		}

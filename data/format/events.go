@@ -13,10 +13,10 @@ import (
 	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
 )
 
-// ReadEvents reads files of what rows did with columns, such as a day's ratings each, as one matrix in memory. Unlike
-// ReadShards it merges the rows that share a label; Options.Repeats says what becomes of a cell that several files have.
-// Info.Unfiltered has all that the rows have seen, if that is more: the entries below Options.MinCount, and triplets with a value of 0.
-// Each of the Notes starts with the name of its file.
+// ReadEvents reads files of what rows did with columns, such as a day's ratings each, as one matrix in
+// memory. Unlike ReadShards it merges the rows that share a label; Options.Repeats says what becomes of a
+// cell that several files have. Info.Unfiltered has all that the rows have seen, if that is more: the entries
+// below Options.MinCount, and triplets with a value of 0. Each of the Notes starts with the name of its file.
 func ReadEvents(ctx context.Context, paths []string, options *Options) (m *data.Matrix, info Info, err error) {
 	o := *cmp.Or(options, &Options{})
 	if o.MemoryLimit > 0 || o.Partial {

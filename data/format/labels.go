@@ -49,7 +49,8 @@ func (p *parser) names(path, side string, labels []string, count, otherCount int
 	case len(names) == count:
 		return names, p.keepAll(names)
 	case len(names) == otherCount:
-		return nil, fault.Errorf(data.ErrMismatch, "%s has %d labels for %d %s; swap Options.RowNames and Options.ColumnNames, which speak of the file before any transposing", path, len(names), count, side)
+		return nil, fault.Errorf(data.ErrMismatch, "%s has %d labels for %d %s; swap Options.RowNames and Options.ColumnNames, "+
+			"which speak of the file before any transposing", path, len(names), count, side)
 	}
 	return nil, fault.Errorf(data.ErrMismatch, "%s has %d labels for %d %s; it needs one a line, and no header", path, len(names), count, side)
 }
@@ -86,5 +87,6 @@ func refuseFolder(path string) error {
 	if len(matrices) != 1 || len(lists) == 0 {
 		return nil
 	}
-	return wording.Errorf("%s is a folder; name %s, and give its labels (%s) with Options.RowNames and Options.ColumnNames", path, matrices[0], strings.Join(lists, ", "))
+	return wording.Errorf("%s is a folder; name %s, and give its labels (%s) with Options.RowNames and Options.ColumnNames",
+		path, matrices[0], strings.Join(lists, ", "))
 }

@@ -48,11 +48,14 @@ func (p *parser) delimited(sample []byte, text io.Reader) error {
 		l.header[0] = strings.TrimPrefix(l.header[0], "# ") // as NumPy writes it
 	}
 	if len(l.body) == 0 {
-		return wording.Errorf("there are no lines of values, so the matrix has no rows; if this is running text, package corpus makes a matrix of it")
+		return wording.Errorf("there are no lines of values, so the matrix has no rows; " +
+			"if this is running text, package corpus makes a matrix of it")
 	}
-	if l.header != nil && len(l.header) == l.width-1 && l.body[0].Filled() == l.width && l.header[0] != "" { // R leaves out the corner
+	// R leaves out the corner
+	if l.header != nil && len(l.header) == l.width-1 && l.body[0].Filled() == l.width && l.header[0] != "" {
 		if l.delimiter != sheet.Blanks && strings.Contains(strings.Join(l.header, ""), l.delimiter) {
-			p.note("the header has one cell too few, and was taken to lack its corner; Options.Quotes=no takes its quote marks for text")
+			p.note("the header has one cell too few, and was taken to lack its corner; " +
+				"Options.Quotes=no takes its quote marks for text")
 		}
 		l.header = append([]string{""}, l.header...)
 	}
@@ -72,7 +75,8 @@ func (p *parser) preamble(s cutSample, l *layout) string {
 	for _, r := range s.records {
 		lengths[r.Filled()] = true
 	}
-	if last := l.body[len(l.body)/2:]; len(lengths) > 2 && slices.ContainsFunc(last, func(r record) bool { return len(r.Cells) != l.width }) {
+	if last := l.body[len(l.body)/2:]; len(lengths) > 2 &&
+		slices.ContainsFunc(last, func(r record) bool { return len(r.Cells) != l.width }) {
 		return wording.Sprintf("; if each line is a row's label and then its columns' labels, use Options.Format=lists")
 	}
 	if whole := slices.IndexFunc(l.body, func(r record) bool { return len(r.Cells) == l.width }); whole > 0 && l.header == nil {
@@ -112,17 +116,20 @@ func (p *parser) tableOrTriplets(l *layout) (err error) {
 	g := l.guess()
 	switch {
 	case g.format == "" && p.Format != Triplets:
-		return fault.Errorf(ErrAmbiguous, "the file is ambiguous: %s; use Options.Format=table, or for triplets %s", g.doubt, l.tripletOption(g.places))
+		return fault.Errorf(ErrAmbiguous, "the file is ambiguous: %s; use Options.Format=table, or for triplets %s",
+			g.doubt, l.tripletOption(g.places))
 	case g.format == Table && p.Format != Triplets:
 		if g.doubt != "" {
 			p.note("read as a table, although %s; for triplets, use %s", g.doubt, l.tripletOption(g.places))
 		}
 		return p.table(l)
 	case g.places[2] >= 0 && l.column(g.places[2]).kind == text:
-		return fault.Errorf(ErrAmbiguous, "column %d holds text where triplets have their values; name the row, the column and any value, as in Options.Columns=%s",
+		return fault.Errorf(ErrAmbiguous,
+			"column %d holds text where triplets have their values; name the row, the column and any value, as in Options.Columns=%s",
 			g.places[2]+1, l.list([3]int{g.places[0], g.places[1], l.otherNumbers(g.places, false)}))
 	case g.doubt != "" && p.Format != Triplets:
-		p.note("read as triplets from the columns %s, %s; Options.Columns names others, and Options.Format=table reads a table", l.list(g.places), g.doubt)
+		p.note("read as triplets from the columns %s, %s; Options.Columns names others, and Options.Format=table reads a table",
+			l.list(g.places), g.doubt)
 	}
 	return p.triplets(l, g.places)
 }
@@ -203,7 +210,8 @@ func (p *parser) eachLine(l *layout, text io.Reader, visit func(record) error) e
 	return err
 }
 
-// mayBeFootnote reports whether a record is one cell of text. In a table with holes, a whole one is a row if that cell is no wordier than a label.
+// mayBeFootnote reports whether a record is one cell of text. In a table with holes, a whole one is a
+// row if that cell is no wordier than a label.
 func (l *layout) mayBeFootnote(r record) bool {
 	if l.width == 1 || r.Filled() != 1 || !isText(r.Cells[0]) {
 		return false

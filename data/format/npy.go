@@ -123,7 +123,8 @@ func (p *parser) dense(a *array) error {
 		shape = []int{shape[0], 1}
 	}
 	if len(shape) != 2 && len(shape) != 3 {
-		return fmt.Errorf("the array has shape %v, and a matrix needs two dimensions, or three for pictures; reshape it to rows x columns", a.shape)
+		return fmt.Errorf("the array has shape %v, and a matrix needs two dimensions, or three for pictures; "+
+			"reshape it to rows x columns", a.shape)
 	}
 	height, width := shape[1], 1
 	if len(shape) == 3 {

@@ -98,7 +98,8 @@ func (p *parser) checkLabels(z *archive) error {
 	}
 	shape := z.array("shape")
 	lines := z.index(shape, 1<<62) + z.index(shape, 1<<62)
-	return memory.Budget{Limit: p.MemoryLimit}.CheckReading("holding the labels", copies*float64(info.Size())+memory.ShapeBytes(lines, 0))
+	return memory.Budget{Limit: p.MemoryLimit}.CheckReading("holding the labels",
+		copies*float64(info.Size())+memory.ShapeBytes(lines, 0))
 }
 
 func (p *parser) npz(contents io.Reader) error {

@@ -39,7 +39,8 @@ func (p *parser) readPictures(ctx context.Context, files []shardFile) (*data.Mat
 	pixels := size.X * size.Y
 	step := max(runtime.GOMAXPROCS(0), heldPixels/pixels)
 	job := fmt.Sprintf("decoding pictures of %d x %d", size.Y, size.X)
-	if err := (memory.Budget{Limit: p.MemoryLimit}).CheckReading(job, decodingBytes*float64(min(step, len(files)))*float64(pixels)); err != nil {
+	if err := (memory.Budget{Limit: p.MemoryLimit}).CheckReading(job,
+		decodingBytes*float64(min(step, len(files)))*float64(pixels)); err != nil {
 		return nil, p.info, err
 	}
 	if err := p.claim(len(files), pixels, float64(len(files))*float64(pixels)); err != nil {
@@ -145,7 +146,8 @@ func inGrey(picture image.Image) grey {
 			red, green, blue, alpha := picture.At(x, y).RGBA()
 			level := float64(red) / step
 			if red != green || red != blue || alpha != white {
-				opaque := color.RGBA64{R: uint16(red + white - alpha), G: uint16(green + white - alpha), B: uint16(blue + white - alpha), A: white}
+				opaque := color.RGBA64{R: uint16(red + white - alpha), G: uint16(green + white - alpha),
+					B: uint16(blue + white - alpha), A: white}
 				level, g.coloured = math.Round(float64(color.Gray16Model.Convert(opaque).(color.Gray16).Y)/step), true
 			}
 			g.pixels = append(g.pixels, level)

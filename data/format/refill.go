@@ -48,8 +48,9 @@ func (f *frame) addLine(r record) {
 	f.lines = append(f.lines, frameLine{r.Line, strings.Join(r.Cells, cellBreak)})
 }
 
-// Refill is Write for a matrix that takes the place of the one that was read. If that was a table read with Options.Partial,
-// a .csv or .tsv file is that table again, line for line and cell for cell, but that its unknown cells have the values that x has.
+// Refill is Write for a matrix that takes the place of the one that was read. If that was a table read
+// with Options.Partial, a .csv or .tsv file is that table again, line for line and cell for cell, but
+// that its unknown cells have the values that x has.
 func (info Info) Refill(path string, x mat.Matrix) error {
 	f := info.frame
 	if format, _ := ForPath(path); format != Table || f == nil {

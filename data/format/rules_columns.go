@@ -33,7 +33,8 @@ type column struct {
 
 func (c column) numeric() bool { return c.kind >= whole }
 
-// mayBeDates reports whether a column's name and its numbers both suit dates: a spreadsheet's days since 1900, or anything larger.
+// mayBeDates reports whether a column's name and its numbers both suit dates: a spreadsheet's days
+// since 1900, or anything larger.
 func (c column) mayBeDates() bool { return c.numeric() && dateName(c.name) && c.least > 10000 }
 
 func describe(rows []record, place int) column {

@@ -55,10 +55,13 @@ func (p *parser) hasHeader(first record, rest []record) bool {
 	ascending := len(names.Cells) > 1 && names.Count(isWhole) == len(names.Cells) && increasing(names.Cells)
 	backwards := slices.Clone(names.Cells)
 	slices.Reverse(backwards)
-	years := len(names.Cells) > 1 && names.Count(yearPattern.MatchString) == len(names.Cells) && (ascending || increasing(backwards))
+	years := len(names.Cells) > 1 && names.Count(yearPattern.MatchString) == len(names.Cells) &&
+		(ascending || increasing(backwards))
 	switch {
-	case corner == "" && !slices.ContainsFunc(rest, func(r record) bool { return r.Cells[0] == "" }), // as pandas and spreadsheets leave it
-		first.Count(isNumber) == 0 && (p.Columns != "" && strings.Trim(p.Columns, "0123456789, ") != "" || rowName(corner) && columnName(first.Cell(1))):
+	// as pandas and spreadsheets leave it
+	case corner == "" && !slices.ContainsFunc(rest, func(r record) bool { return r.Cells[0] == "" }),
+		first.Count(isNumber) == 0 &&
+			(p.Columns != "" && strings.Trim(p.Columns, "0123456789, ") != "" || rowName(corner) && columnName(first.Cell(1))):
 		return true
 	case aboveNumbers && corner != "" && describe(rest, 1).kind == text && (again(0) || again(1)) && !namesLabels(corner):
 		return false // a row with a bad value, which reading it will name

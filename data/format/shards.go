@@ -82,7 +82,8 @@ func listShards(paths []string, t *processes.Communicator, format Format) ([]sha
 	}
 	digests, err := processes.Gather(t, digest(fmt.Sprint(l.files)))
 	if other := slices.IndexFunc(digests, func(d uint64) bool { return d != digests[0] }); other > 0 {
-		err = fmt.Errorf("process 1 and process %d see different files, or sizes, in %s; all need the same, on a shared disk or in copies", other+1, paths[0])
+		err = fmt.Errorf("process 1 and process %d see different files, or sizes, in %s; "+
+			"all need the same, on a shared disk or in copies", other+1, paths[0])
 	}
 	return l.files, l.notes, err
 }
@@ -113,7 +114,8 @@ func (l *shardList) add(path string) error {
 		err = cmp.Or(err, l.add(filepath.Join(path, name)))
 	}
 	if len(others) > 0 {
-		l.notes = append(l.notes, fmt.Sprintf("%s: passed over what is no %s by its name: %s", path, kindOf(names), label.AndMore(others[0], len(others))))
+		l.notes = append(l.notes, fmt.Sprintf("%s: passed over what is no %s by its name: %s",
+			path, kindOf(names), label.AndMore(others[0], len(others))))
 	}
 	if err == nil && names == nil {
 		return fmt.Errorf("%s is a folder with no matrix file or picture", path)
@@ -128,7 +130,8 @@ func kindOf(names []string) string {
 	return "matrix"
 }
 
-// sortFolder returns the files below a folder that are to be read, and the others. It takes the pictures if they are over two thirds.
+// sortFolder returns the files below a folder that are to be read, and the others. It takes the
+// pictures if they are over two thirds.
 func (l *shardList) sortFolder(path string) (names, others []string, err error) {
 	var pictures []string
 	err = fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {

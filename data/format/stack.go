@@ -123,7 +123,8 @@ func (s *stack) joinRows() []int32 {
 func (s *stack) place(path string, m *data.Matrix, info Info) error {
 	rows, columns := m.Dims()
 	rowLabels, columnLabels := m.Labels()
-	own := shard{path, info.Format, info.Notes, info.Picture, rows, columns, rowLabels != nil, columnLabels != nil, digest(columnLabels...), ""}
+	own := shard{path, info.Format, info.Notes, info.Picture, rows, columns, rowLabels != nil,
+		columnLabels != nil, digest(columnLabels...), ""}
 	at, known, seen := placed{Matrix: m, firstRow: s.rows}, len(s.columns.labels), map[int]bool{}
 	for j, label := range columnLabels {
 		place := s.columns.number(label)
@@ -255,7 +256,8 @@ func (s *stack) joinColumns(all []shard, info *Info) ([]string, error) {
 		return nil, err
 	}
 	if a, b, found := union.lookAlikes(); found {
-		info.Notes = append(info.Notes, fmt.Sprintf("%s: columns such as %s and %s look alike but were kept apart", label.AndMore(all[0].Path, len(all)), quote(a), quote(b)))
+		info.Notes = append(info.Notes, fmt.Sprintf("%s: columns such as %s and %s look alike but were kept apart",
+			label.AndMore(all[0].Path, len(all)), quote(a), quote(b)))
 	}
 	labels, order := union.sorted()
 	for j := 0; order != nil && j < len(places); j++ {

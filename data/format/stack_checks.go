@@ -27,15 +27,19 @@ func checkAlike(all []shard) error {
 		switch {
 		case a.ColumnLabels != b.ColumnLabels:
 			has, lacks := ordered(a.ColumnLabels)
-			return fault.Errorf(data.ErrMismatch, "the columns of %s have labels and those of %s have none; give every shard a header, or say Options.Header", has, lacks)
+			return fault.Errorf(data.ErrMismatch,
+				"the columns of %s have labels and those of %s have none; give every shard a header, or say Options.Header", has, lacks)
 		case a.RowLabels != b.RowLabels:
 			has, lacks := ordered(a.RowLabels)
-			return fault.Errorf(data.ErrMismatch, "the rows of %s have labels and those of %s have none; if they are laid out alike, say Options.Format or Options.RowLabels", has, lacks)
+			return fault.Errorf(data.ErrMismatch, "the rows of %s have labels and those of %s have none; "+
+				"if they are laid out alike, say Options.Format or Options.RowLabels", has, lacks)
 		case !a.ColumnLabels && a.Columns != b.Columns:
-			return fault.Errorf(data.ErrMismatch, "%s has %d columns and %s has %d, and there are no labels to match them by", a.Path, a.Columns, b.Path, b.Columns)
+			return fault.Errorf(data.ErrMismatch, "%s has %d columns and %s has %d, and there are no labels to match them by",
+				a.Path, a.Columns, b.Path, b.Columns)
 		case a.Heading != b.Heading && a.Repeated+b.Repeated != "":
 			has, other := ordered(a.Repeated != "")
-			return fault.Errorf(data.ErrMismatch, "%s has two columns labelled %s, so %s must have the same columns in the same order", has, quote(max(a.Repeated, b.Repeated)), other)
+			return fault.Errorf(data.ErrMismatch,
+				"%s has two columns labelled %s, so %s must have the same columns in the same order", has, quote(max(a.Repeated, b.Repeated)), other)
 		}
 	}
 	return nil
@@ -93,7 +97,8 @@ func (s *stack) checkTables(labels []string, places []int32, info *Info) error {
 			has[places[j]], shares = true, shares || holders[places[j]] > 1
 		}
 		if !shares && alone == nil {
-			alone = fault.Errorf(data.ErrMismatch, "%s was read as a table, and none of its columns (such as %s) is in another shard; correct its header, or say Options.Format",
+			alone = fault.Errorf(data.ErrMismatch,
+				"%s was read as a table, and none of its columns (such as %s) is in another shard; correct its header, or say Options.Format",
 				s.shards[i].Path, quote(labels[places[columns[0]]]))
 		}
 		absent := "zero"
@@ -161,7 +166,8 @@ func (s *stack) checkRowsApart() error {
 	homes := map[string]string{}
 	for _, pair := range slices.Concat(found...) {
 		if home, seen := homes[pair[0]]; seen && home != pair[1] {
-			return fault.Errorf(data.ErrMismatch, "the row %s is in both %s and %s; split the data by row, or join the files, or give the rows labels of their own",
+			return fault.Errorf(data.ErrMismatch,
+				"the row %s is in both %s and %s; split the data by row, or join the files, or give the rows labels of their own",
 				quote(pair[0]), home, pair[1])
 		}
 		homes[pair[0]] = pair[1]

@@ -67,14 +67,16 @@ func (t *tableReader) readRow(r record) error {
 	if width := t.tableColumns.width; len(r.Cells) < width || r.Filled() > width {
 		return fmt.Errorf("it has %d cells where the other rows have %d", len(r.Cells), width)
 	}
-	if t.Partial && !t.Strict && len(t.values) > 1 && !slices.ContainsFunc(t.values, func(place int) bool { return !isDash(r.Cells[place]) }) {
+	if t.Partial && !t.Strict && len(t.values) > 1 &&
+		!slices.ContainsFunc(t.values, func(place int) bool { return !isDash(r.Cells[place]) }) {
 		t.skip("left out %s, with only dashes for values, as a row of units or a rule"+unlessStrict, r.Line)
 		return nil
 	}
 	if err := t.readValues(r); err != nil {
 		return err
 	}
-	if t.labels != nil && totalName(r.Cell(t.labels[0])) && t.isTotal("row", r.Cell(t.labels[0]), t.rows > 1 && t.totals.match(t.row)) {
+	if t.labels != nil && totalName(r.Cell(t.labels[0])) &&
+		t.isTotal("row", r.Cell(t.labels[0]), t.rows > 1 && t.totals.match(t.row)) {
 		return nil
 	}
 	if err := t.addRowLabel(r, t.labels); err != nil {
@@ -150,7 +152,8 @@ func (p *parser) sortColumns(l *layout) (c tableColumns, err error) {
 	if len(l.header) > 2 && len(l.body) > 1 && l.header[1] == l.header[2] && l.body[1].Filled() == 1 && isText(l.body[1].Cells[0]) {
 		return c, errors.New("the header takes several lines, as that of a pandas pivot table may; keep only the one that names the columns")
 	}
-	if l.header == nil && l.body[0].Filled() == 2 && l.width > 2 && l.body[0].Cells[1] == strconv.Itoa(l.width-1) && l.column(0).kind == text {
+	if l.header == nil && l.body[0].Filled() == 2 && l.width > 2 &&
+		l.body[0].Cells[1] == strconv.Itoa(l.width-1) && l.column(0).kind == text {
 		return c, wording.Errorf("these look like word vectors; Options.Format=vectors reads those")
 	}
 	var dropped, places []int
@@ -177,7 +180,8 @@ func (p *parser) sortColumns(l *layout) (c tableColumns, err error) {
 		return c, fmt.Errorf("the header has %d cells and the rows below it %d", len(l.header), l.width)
 	}
 	p.assignColumns(l, &c, places)
-	if n := len(c.values); n > 2 && totalName(l.columns[c.values[n-1]].name) && p.isTotal("column", l.columns[c.values[n-1]].name, p.lastIsSum(l, c.values)) {
+	if n := len(c.values); n > 2 && totalName(l.columns[c.values[n-1]].name) &&
+		p.isTotal("column", l.columns[c.values[n-1]].name, p.lastIsSum(l, c.values)) {
 		c.values = c.values[:n-1]
 	}
 	if c.values == nil && l.parquet != nil {
@@ -228,5 +232,6 @@ func (p *parser) noteOddValues(l *layout, place int, first bool) {
 	default:
 		return
 	}
-	p.note("the column %s %s, and was read as values; Options.Drop=%s leaves it out", quote(l.columns[place].name), doubt, l.toDrop(p.Drop, place))
+	p.note("the column %s %s, and was read as values; Options.Drop=%s leaves it out",
+		quote(l.columns[place].name), doubt, l.toDrop(p.Drop, place))
 }

@@ -65,7 +65,8 @@ func (t *tripletReader) finish() {
 			p.note("labels such as %s and %s look alike but were kept apart; correct the file if they are one", quote(a), quote(b))
 		}
 		if at := slices.IndexFunc(l.labels, noLabel); at >= 0 && !p.Strict {
-			p.note("%s was read as a label; if it stands for a missing one, Options.Missing=%[1]s leaves out those entries", quote(l.labels[at]))
+			p.note("%s was read as a label; if it stands for a missing one, Options.Missing=%[1]s leaves out those entries",
+				quote(l.labels[at]))
 		}
 	}
 }

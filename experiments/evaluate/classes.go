@@ -30,8 +30,9 @@ const (
 
 const neighbors, mostQueries = 10, 5000
 
-// NeighborAccuracy is the share of the queries whose class is the commonest of their ten nearest known codes; the nearest breaks a
-// tie. With nil queries, each known code is classified by the others. Of more than 5,000 queries, that many are used, evenly spread.
+// NeighborAccuracy is the share of the queries whose class is the commonest of their ten nearest known
+// codes; the nearest breaks a tie. With nil queries, each known code is classified by the others. Of
+// more than 5,000 queries, that many are used, evenly spread.
 func NeighborAccuracy(ctx context.Context, known Classified, queries *Classified, metric Metric) (float64, error) {
 	references, classes, err := known.points(metric, len(known.Classes))
 	if err != nil {

@@ -53,7 +53,8 @@ func Compare(ctx context.Context, x mat.Matrix, network *model.Autoencoder) (*Re
 	if err != nil {
 		return nil, err
 	}
-	baseline, err := NewBaseline(ctx, judged, judged.Transform, min(cmp.Or(network.Training.Active, network.Rank()), rows, columns), Auto)
+	baseline, err := NewBaseline(ctx, judged, judged.Transform,
+		min(cmp.Or(network.Training.Active, network.Rank()), rows, columns), Auto)
 	if err != nil {
 		return nil, err
 	}
@@ -100,7 +101,8 @@ func (b *Baseline) Compare(ctx context.Context, fitted *model.Autoencoder) (*Res
 	r.ExcessError, byError = b.judgeError(learnedError, exact.Error)
 	axes, linear, basis := exact.Basis.Cols, fitted.IsLinear(), kernel.FromGonum(fitted.Decoder).Transposed()
 	if l2 := fitted.Training.L2; l2 > 0 && linear && n.Loss.Quadratic {
-		r.Penalized, axes, byError = b.penalize(exact, measure.Weights{Encoder: n.InUnits(n.Matrices().Encoder), Basis: basis}, learnedError, l2)
+		r.Penalized, axes, byError = b.penalize(exact,
+			measure.Weights{Encoder: n.InUnits(n.Matrices().Encoder), Basis: basis}, learnedError, l2)
 	}
 	if axes > 0 && exact.Basis.Cols == n.Rank { // a sparse code, or one wider than the matrix, has no subspace to compare
 		r.measureSubspace(exact.Basis.ColRange(0, axes), basis.ColRange(0, axes))

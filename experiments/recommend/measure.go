@@ -86,7 +86,8 @@ func (e *exam) check() error {
 	case e.questions != nil:
 		return nil
 	case e.seen > 0:
-		return fault.Errorf(data.ErrValues, "the rows have all of the test's entries already, so no list holds them; Options.KeepSeen scores them")
+		return fault.Errorf(data.ErrValues,
+			"the rows have all of the test's entries already, so no list holds them; Options.KeepSeen scores them")
 	}
 	return fault.Errorf(data.ErrValues, "the test has no entries above zero")
 }

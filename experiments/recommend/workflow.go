@@ -31,7 +31,8 @@ type Scores struct {
 	On string `json:"on"` // test, holdout or validation
 	Standings
 	SVDRank int `json:"svd_rank"`
-	// Known and New are set if the test has rows that the matrix lacks, which get the popular columns. They score the two kinds apart.
+	// Known and New are set if the test has rows that the matrix lacks, which get the popular columns.
+	// They score the two kinds apart.
 	Known *Standings `json:"known_rows,omitempty"`
 	New   *Standings `json:"new_rows,omitempty"`
 	// Seen and Disliked count the test's entries that are left out, since their row has them already or they are negative.

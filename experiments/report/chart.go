@@ -153,7 +153,8 @@ func (c chart) add(p *plot.Plot, s series) {
 		s.marks = draw.CircleGlyph{}
 	}
 	if s.marks != nil && len(points) > 0 {
-		marks := &plotter.Scatter{XYs: points, GlyphStyle: draw.GlyphStyle{Color: s.line.Color, Radius: 2.4 + 1.1*vg.Length(s.larger), Shape: s.marks}}
+		marks := &plotter.Scatter{XYs: points,
+			GlyphStyle: draw.GlyphStyle{Color: s.line.Color, Radius: 2.4 + 1.1*vg.Length(s.larger), Shape: s.marks}}
 		p.Add(marks)
 	}
 }

@@ -98,7 +98,8 @@ func cornerSection(ctx context.Context, best *experiments.Best) (section, error)
 	}
 	return section{
 		Heading: "Reconstructions",
-		Text:    []string{"The heaviest rows, and their heaviest columns. The first three maps share one scale; shades follow the square root."},
+		Text: []string{"The heaviest rows, and their heaviest columns. " +
+			"The first three maps share one scale; shades follow the square root."},
 		Figures: []figure{
 			maps[0].figure("Original", "After weighting."),
 			maps[1].figure("Autoencoder", fmt.Sprintf("At rank %d.", best.Network.Rank())),
@@ -129,7 +130,8 @@ func componentSection(ctx context.Context, best *experiments.Best) (section, err
 		if codes != nil {
 			text = "rows " + signedLabels(mat.Col(nil, k, codes), rowLabels) + "\u2003|\u2003columns " + text
 		}
-		s.Table = append(s.Table, []string{strconv.Itoa(k + 1), strconv.FormatFloat(sigma, 'g', 6, 64), fmt.Sprintf("%.2f%%", 100*shares[k]), text})
+		s.Table = append(s.Table,
+			[]string{strconv.Itoa(k + 1), strconv.FormatFloat(sigma, 'g', 6, 64), fmt.Sprintf("%.2f%%", 100*shares[k]), text})
 	}
 	return s, nil
 }

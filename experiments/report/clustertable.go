@@ -11,7 +11,8 @@ import (
 
 // CoclusterSummary says in a few sentences how the clusters were found, how well they fit, and what was empty.
 func CoclusterSummary(c *experiments.Coclusters) string {
-	text := fmt.Sprintf("%d row clusters by %d column clusters, grouped by %s. The error of A P Q is %s, or %.4g of the squared norm.",
+	text := fmt.Sprintf("%d row clusters by %d column clusters, grouped by %s. "+
+		"The error of A P Q is %s, or %.4g of the squared norm.",
 		len(c.TopRows), len(c.TopColumns), c.Criterion, errorText(c.Error), c.Error/c.SquaredNorm)
 	rowLabels, columnLabels := c.Weighted.Labels()
 	return text + emptyNote("rows", c.RowClusters, rowLabels) + emptyNote("columns", c.ColumnClusters, columnLabels)
@@ -28,7 +29,8 @@ func emptyNote(side string, clusters []int, labels []string) string {
 	if len(empty) > named {
 		empty = append(empty[:named], fmt.Sprintf("and %d more", len(empty)-named))
 	}
-	return when(len(empty) > 0, func() string { return fmt.Sprintf(" Empty %s, in no cluster: %s.", side, strings.Join(empty, ", ")) })
+	return when(len(empty) > 0,
+		func() string { return fmt.Sprintf(" Empty %s, in no cluster: %s.", side, strings.Join(empty, ", ")) })
 }
 
 // CoclusterTables returns the clusters and P for people to read, each under a row of names.

@@ -17,7 +17,8 @@ import (
 )
 
 // classColors add four to the colours of lines.
-var classColors = append(slices.Clone(colors), ink, color.RGBA{0x88, 0x22, 0x55, 0xff}, color.RGBA{0x99, 0x99, 0x33, 0xff}, color.RGBA{0x77, 0x44, 0xdd, 0xff})
+var classColors = append(slices.Clone(colors), ink, color.RGBA{0x88, 0x22, 0x55, 0xff},
+	color.RGBA{0x99, 0x99, 0x33, 0xff}, color.RGBA{0x77, 0x44, 0xdd, 0xff})
 
 // codesFigures show the SVD's codes at each rank, and beside them those of each group's first run.
 func codesFigures(groups []group) (figures []figure) {
@@ -58,9 +59,11 @@ func codesChart(sample evaluate.Classified) chart {
 	for i, point := range inThePlane(sample.Codes) {
 		byClass[sample.Classes[i]] = append(byClass[sample.Classes[i]], point)
 	}
-	others := series{name: "others", points: byClass[""], line: draw.LineStyle{Color: color.Gray{0xbb}}, marks: draw.CircleGlyph{}, larger: -1}
+	others := series{name: "others", points: byClass[""], line: draw.LineStyle{Color: color.Gray{0xbb}},
+		marks: draw.CircleGlyph{}, larger: -1}
 	delete(byClass, "")
-	classes := slices.SortedFunc(maps.Keys(byClass), func(a, b string) int { return cmp.Or(len(byClass[b])-len(byClass[a]), cmp.Compare(a, b)) })
+	classes := slices.SortedFunc(maps.Keys(byClass),
+		func(a, b string) int { return cmp.Or(len(byClass[b])-len(byClass[a]), cmp.Compare(a, b)) })
 	named := classes[:min(len(classes), len(classColors))]
 	for _, class := range classes[len(named):] {
 		others.points = append(others.points, byClass[class]...)
@@ -69,7 +72,8 @@ func codesChart(sample evaluate.Classified) chart {
 	c.series = []series{others}
 	for k, class := range named {
 		name := fmt.Sprintf("%.*s", longestName, label.Printable(class))
-		c.series = append(c.series, series{name: name, points: byClass[class], line: draw.LineStyle{Color: classColors[k]}, marks: draw.CircleGlyph{}, larger: -1})
+		c.series = append(c.series, series{name: name, points: byClass[class],
+			line: draw.LineStyle{Color: classColors[k]}, marks: draw.CircleGlyph{}, larger: -1})
 	}
 	return c
 }
@@ -100,6 +104,7 @@ func codesSections(groups []group) []section {
 		return nil
 	}
 	return []section{{Heading: "Codes by class", Figures: figures, Text: []string{
-		"A row is classed right if its class is the commonest among the ten nearest codes. With held-out rows, those are the ones scored and drawn.",
+		"A row is classed right if its class is the commonest among the ten nearest codes. " +
+			"With held-out rows, those are the ones scored and drawn.",
 	}}}
 }

@@ -26,17 +26,21 @@ func Comparison(ctx context.Context, w io.Writer, c *experiments.Comparison, sou
 		return err
 	}
 	ranks := rankChart(groups)
-	sections := slices.Concat(summarySections(c, groups), codesSections(groups), trainingSections(groups), dynamicsSections(c, groups), []section{{
-		Heading: "Error, singular values and angles", Legend: ranks.entries(),
-		Figures: []figure{
-			ranks.figure("Error by rank", "No linear network can fall below the SVD's line on the rows that it was trained on. Squares are any held-out rows, and crosses the SVD's error on those."),
-			valuesChart(groups).figure("Singular values", "Rings are those of each network alone, before any output ReLU."),
-			anglesChart(groups).figure("Principal angles", "Between the decoder's rows and the top singular vectors, drawn no lower than 1e-8. The dashed line is the limit of equivalence."),
-		},
-	}})
+	sections := slices.Concat(summarySections(c, groups), codesSections(groups),
+		trainingSections(groups), dynamicsSections(c, groups), []section{{
+			Heading: "Error, singular values and angles", Legend: ranks.entries(),
+			Figures: []figure{
+				ranks.figure("Error by rank", "No linear network can fall below the SVD's line on the rows that it was trained on. "+
+					"Squares are any held-out rows, and crosses the SVD's error on those."),
+				valuesChart(groups).figure("Singular values", "Rings are those of each network alone, before any output ReLU."),
+				anglesChart(groups).figure("Principal angles",
+					"Between the decoder's rows and the top singular vectors, drawn no lower than 1e-8. The dashed line is the limit of equivalence."),
+			},
+		}})
 	if axes := axesFigures(c, descending(groups)); axes != nil {
 		sections = append(sections, section{Heading: "The same subspace, other axes", Figures: axes, Text: []string{
-			"The size of the cosine between each unit, as trained, and each singular vector. The error depends only on the subspace that the " +
+			"The size of the cosine between each unit, as trained, and each singular vector. " +
+				"The error depends only on the subspace that the " +
 				"units span, so gradient descent leaves them mixed. Newton turns them to the singular vectors.",
 		}})
 	}
@@ -54,11 +58,13 @@ func summarySections(c *experiments.Comparison, groups []group) []section {
 			"Extra units are trained beside the rank and dropped before judging.", evaluate.MaxExcess, evaluate.MaxAngleDegrees),
 	}
 	if len(groups) < len(c.Runs) {
-		text = append(text, "A figure or a line is the mean over the seeds. Brackets, bands and bars show the least and the greatest.")
+		text = append(text,
+			"A figure or a line is the mean over the seeds. Brackets, bands and bars show the least and the greatest.")
 	}
 	name := []tableColumn{nameColumn}
 	return []section{
-		{Text: text, Class: "runs verdicts", Table: tabulate(groups, name, []tableColumn{verdictColumn(c)}, distanceColumns, []tableColumn{heldOutRatioColumn}, lossColumns, classColumns)},
+		{Text: text, Class: "runs verdicts", Table: tabulate(groups, name, []tableColumn{verdictColumn(c)},
+			distanceColumns, []tableColumn{heldOutRatioColumn}, lossColumns, classColumns)},
 		{Class: "runs", Table: tabulate(groups, name, settingColumns, costColumns)},
 		{Class: "runs", Table: tabulate(groups, name, errorColumns, heldOutColumns)},
 	}

@@ -43,7 +43,8 @@ func choiceChart(choice *model.RankChoice) chart {
 			curve.points = append(curve.points, plotter.XY{X: float64(rank), Y: share})
 		}
 	}
-	chosen := series{name: fmt.Sprint("rank ", choice.Rank), line: draw.LineStyle{Color: colors[1]}, marks: draw.RingGlyph{}, larger: 2}
+	chosen := series{name: fmt.Sprint("rank ", choice.Rank), line: draw.LineStyle{Color: colors[1]},
+		marks: draw.RingGlyph{}, larger: 2}
 	chosen.points = curve.points[choice.Rank:][:1]
 	return chart{xName: "rank", yName: "error / squared norm", wholeX: true, series: []series{curve, chosen}}
 }
@@ -51,11 +52,13 @@ func choiceChart(choice *model.RankChoice) chart {
 func dynamicsSections(c *experiments.Comparison, groups []group) (sections []section) {
 	if c.RankChoice != nil {
 		sections = append(sections, section{Heading: "The choice of rank", Text: []string{c.RankChoice.Reason()}, Figures: []figure{
-			choiceChart(c.RankChoice).figure("Held-out cells", "Each is predicted from the rest of its row, by the axes of other rows."),
+			choiceChart(c.RankChoice).figure("Held-out cells",
+				"Each is predicted from the rest of its row, by the axes of other rows."),
 		}})
 	}
 	if figures := modesFigures(descending(groups)); figures != nil {
-		sections = append(sections, section{Heading: "Modes", Figures: figures, Text: []string{"The network's singular values by epoch. Dotted lines are the SVD's."}})
+		sections = append(sections, section{Heading: "Modes", Figures: figures,
+			Text: []string{"The network's singular values by epoch. Dotted lines are the SVD's."}})
 	}
 	return sections
 }

@@ -25,6 +25,7 @@ func ExampleWriteChart() {
 	for _, chart := range report.Charts() {
 		check(report.WriteChart(ctx, io.Discard, comparison, chart, ".svg"))
 	}
+	check(report.Convergence(io.Discard, comparison))
 	check(report.WriteCSV(io.Discard, comparison))
 	for _, row := range report.Table(comparison) {
 		fmt.Println(row[:2])

@@ -96,7 +96,8 @@ func reconstructionGallery(ctx context.Context, c *experiments.Comparison, group
 		return drawing{}, err
 	}
 	originals := strip{name: "originals" + when(heldOut, func() string { return ", held out" }), rows: mat.DenseCopyOf(weighted)}
-	rebuilt, err := strips(c, groups, func(network *model.Autoencoder) (*mat.Dense, error) { return network.Reconstruct(ctx, samples) })
+	rebuilt, err := strips(c, groups,
+		func(network *model.Autoencoder) (*mat.Dense, error) { return network.Reconstruct(ctx, samples) })
 	return gallery(append([]strip{originals}, rebuilt...), c.Picture, mat.Min(originals.rows), mat.Max(originals.rows)), err
 }
 

@@ -65,7 +65,8 @@ func trainingCharts(groups []group) (byEpoch, bySecond chart) {
 
 func trainingSections(groups []group) (sections []section) {
 	for _, linear := range []bool{true, false} {
-		byEpoch, bySecond := trainingCharts(slices.DeleteFunc(slices.Clone(groups), func(g group) bool { return g.runs[0].AimsAtSVD() != linear }))
+		byEpoch, bySecond := trainingCharts(slices.DeleteFunc(slices.Clone(groups),
+			func(g group) bool { return g.runs[0].AimsAtSVD() != linear }))
 		s, caption := section{Heading: "Training of the nonlinear networks", Legend: byEpoch.entries()}, "Below the dashed line a run beats the SVD."
 		if linear {
 			s.Heading, caption = "Training", "The dashed line is the limit of equivalence."
@@ -136,7 +137,8 @@ func (c *chart) addSparseCurves(groups []group) {
 		for rank := len(further.points); rank < len(r.SVDErrors); rank++ {
 			further.points = append(further.points, plotter.XY{X: float64(rank), Y: r.SVDErrors[rank] / r.SVDErrors[0]})
 		}
-		curves[r.Rank] = append(curves[r.Rank], plotter.XY{X: float64(r.Active), Y: cmp.Or(heldOut(r).AutoencoderError, r.AutoencoderError) / r.SVDErrors[0]})
+		curves[r.Rank] = append(curves[r.Rank],
+			plotter.XY{X: float64(r.Active), Y: cmp.Or(heldOut(r).AutoencoderError, r.AutoencoderError) / r.SVDErrors[0]})
 		c.xName = "numbers a row: the rank, or the active units"
 	}
 	c.series = append(c.series, further)
@@ -222,7 +224,8 @@ func axesFigures(c *experiments.Comparison, groups []group) (figures []figure) {
 			return math.Abs(v) / cmp.Or(mat.Norm(trained.RowView(unit), 2), 1)
 		}, cosines)
 		units, vectors := cosines.Dims()
-		h := heatMap{cells: cosines, rows: countTicks(units, 1), columns: countTicks(vectors, 1), high: 1, even: true, xName: "singular vector", yName: "unit"}
+		h := heatMap{cells: cosines, rows: countTicks(units, 1), columns: countTicks(vectors, 1),
+			high: 1, even: true, xName: "singular vector", yName: "unit"}
 		figures = append(figures, h.figure(g.name, ""))
 	}
 	return figures

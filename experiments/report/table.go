@@ -95,7 +95,8 @@ var (
 		setting("schedule", func(r experiments.Run) string {
 			return when(r.Schedule != model.Cosine, func() string { return string(r.Schedule) })
 		}),
-		setting("variance reduction", func(r experiments.Run) string { return when(reducesVariance(r), func() string { return "on" }) }),
+		setting("variance reduction",
+			func(r experiments.Run) string { return when(reducesVariance(r), func() string { return "on" }) }),
 		setting("initial weights", func(r experiments.Run) string {
 			if r.LinearStart {
 				return "linear solution"
@@ -104,7 +105,8 @@ var (
 		}),
 		setting("dropout", func(r experiments.Run) float64 { return dropout(r) }),
 		setting("L2", func(r experiments.Run) float64 { return r.L2 }),
-		measured("extra units", printed("%.0f"), func(r experiments.Run) (float64, bool) { return float64(r.ExtraUnits), r.ExtraUnits > 0 }),
+		measured("extra units", printed("%.0f"),
+			func(r experiments.Run) (float64, bool) { return float64(r.ExtraUnits), r.ExtraUnits > 0 }),
 	}
 	costColumns = []tableColumn{
 		measured("epochs", printed("%.0f"), func(r experiments.Run) (float64, bool) { return float64(r.Epochs), r.BatchSize > 0 }),
@@ -123,16 +125,20 @@ var (
 		measured("angle°", printed("%.2g"), func(r experiments.Run) (float64, bool) {
 			return r.MaxAngleDegrees, len(r.AnglesDegrees) > 0 || r.Active == 0
 		}),
-		measured("SVD's rank for that error", printed("%.0f"), func(r experiments.Run) (float64, bool) { return pointed(r.EqualSVDRank) }),
+		measured("SVD's rank for that error", printed("%.0f"),
+			func(r experiments.Run) (float64, bool) { return pointed(r.EqualSVDRank) }),
 		measured("dead units", printed("%.0f"), func(r experiments.Run) (float64, bool) { return pointed(r.DeadUnits) }),
 	}
 	heldOutColumns = []tableColumn{
-		measured("held-out error", errorText, func(r experiments.Run) (float64, bool) { return heldOut(r).AutoencoderError, r.HeldOut != nil }),
-		measured("held-out SVD error", errorText, func(r experiments.Run) (float64, bool) { return heldOut(r).SVDError, r.HeldOut != nil }),
+		measured("held-out error", errorText,
+			func(r experiments.Run) (float64, bool) { return heldOut(r).AutoencoderError, r.HeldOut != nil }),
+		measured("held-out SVD error", errorText,
+			func(r experiments.Run) (float64, bool) { return heldOut(r).SVDError, r.HeldOut != nil }),
 	}
 	// lossColumns are on the held-out rows, if there are any.
 	lossColumns = []tableColumn{
-		measured("loss a row", printed("%.6g"), func(r experiments.Run) (float64, bool) { return judgedLosses(r).Autoencoder, r.Loss != nil }),
+		measured("loss a row", printed("%.6g"),
+			func(r experiments.Run) (float64, bool) { return judgedLosses(r).Autoencoder, r.Loss != nil }),
 		measured("SVD's loss", printed("%.6g"), func(r experiments.Run) (float64, bool) {
 			return judgedLosses(r).SVD, r.Loss != nil && !math.IsNaN(r.Loss.SVD)
 		}),
@@ -141,8 +147,10 @@ var (
 		}),
 	}
 	classColumns = []tableColumn{
-		measured("class accuracy", printed("%.4f"), func(r experiments.Run) (float64, bool) { return classScores(r).Autoencoder, r.Classes != nil }),
-		measured("SVD's accuracy", printed("%.4f"), func(r experiments.Run) (float64, bool) { return classScores(r).SVD, r.Classes != nil }),
+		measured("class accuracy", printed("%.4f"),
+			func(r experiments.Run) (float64, bool) { return classScores(r).Autoencoder, r.Classes != nil }),
+		measured("SVD's accuracy", printed("%.4f"),
+			func(r experiments.Run) (float64, bool) { return classScores(r).SVD, r.Classes != nil }),
 	}
 	nameColumn         = tableColumn{"run", func(g group) string { return g.name }}
 	heldOutRatioColumn = measured("held-out error / SVD's", printed("%.4f"), func(r experiments.Run) (float64, bool) {
@@ -157,7 +165,8 @@ func Table(c *experiments.Comparison) [][]string {
 	groups := groupsOf(c)
 	var measures []tableColumn
 	switch {
-	case slices.ContainsFunc(c.Runs, func(r experiments.Run) bool { return !r.Diverged() && r.Loss != nil && !math.IsNaN(r.Loss.SVD) }):
+	case slices.ContainsFunc(c.Runs,
+		func(r experiments.Run) bool { return !r.Diverged() && r.Loss != nil && !math.IsNaN(r.Loss.SVD) }):
 		measures = lossColumns
 	case len(groups) < len(c.Runs): // the ranges take the room of the errors, which the excess implies
 		measures = slices.Concat(distanceColumns, []tableColumn{heldOutRatioColumn})
@@ -170,7 +179,8 @@ func Table(c *experiments.Comparison) [][]string {
 func tabulate(groups []group, columns ...[]tableColumn) [][]string {
 	rows := make([][]string, 1+len(groups))
 	for _, column := range slices.Concat(columns...) {
-		if !slices.ContainsFunc(groups, func(g group) bool { return column.value(g) != "" && column.value(g) != string(model.Linear) }) {
+		if !slices.ContainsFunc(groups,
+			func(g group) bool { return column.value(g) != "" && column.value(g) != string(model.Linear) }) {
 			continue
 		}
 		rows[0] = append(rows[0], column.name)
@@ -185,7 +195,8 @@ func verdictColumn(c *experiments.Comparison) tableColumn {
 	return tableColumn{"verdict", func(g group) string {
 		if len(g.runs) == 1 {
 			run := g.runs[0]
-			hasRival := slices.ContainsFunc(c.Runs, func(r experiments.Run) bool { return r.Equivalent && !r.Fastest && r.Rank == run.Rank })
+			hasRival := slices.ContainsFunc(c.Runs,
+				func(r experiments.Run) bool { return r.Equivalent && !r.Fastest && r.Rank == run.Rank })
 			return shortVerdict(run) + when(run.Fastest && hasRival, func() string { return ", fastest" })
 		}
 		counts := map[string]int{}

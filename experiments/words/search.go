@@ -19,13 +19,15 @@ var errNoIndex error = wording.Error("this needs a model of documents by words; 
 // Cutting returns the options with which a network's text was cut, for queries and further documents to share.
 func Cutting(network *model.Autoencoder) corpus.Options {
 	t := network.Training
-	return corpus.Options{Tokens: corpus.Tokens(t.Tokens), Document: corpus.Unit(t.Document), StopWords: t.StopWords, Dictionary: t.Dictionary, KeepStarts: true}
+	return corpus.Options{Tokens: corpus.Tokens(t.Tokens), Document: corpus.Unit(t.Document),
+		StopWords: t.StopWords, Dictionary: t.Dictionary, KeepStarts: true}
 }
 
 // AddDocuments folds documents into a network whose columns are words, so that Search finds them. The factors stay
 // as they are, and the words that they lack are returned. A document takes the place of one with the same label.
 func AddDocuments(ctx context.Context, network *model.Autoencoder, text *corpus.Corpus) (unknown []string, err error) {
-	if network.Validate() != nil || network.Codes == nil || network.ColumnLabels == nil || slices.Equal(network.RowLabels, network.ColumnLabels) {
+	if network.Validate() != nil || network.Codes == nil || network.ColumnLabels == nil ||
+		slices.Equal(network.RowLabels, network.ColumnLabels) {
 		return nil, errNoIndex
 	}
 	counts, err := text.ByDocument(ctx)

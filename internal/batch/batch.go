@@ -13,7 +13,8 @@ type Batch[T kernel.Float] struct {
 	Rows            int
 	dense           kernel.Dense[T]
 	byRow, byColumn kernel.Sparse[T]
-	// bands cuts byColumn into runs of its stored rows. Each is the transpose of some of X's rows, whose part of an operand stays in the cache.
+	// bands cuts byColumn into runs of its stored rows. Each is the transpose of some of X's rows, whose
+	// part of an operand stays in the cache.
 	bands []int
 	mean  []T
 }

@@ -50,7 +50,8 @@ func NewSource(p *data.Prepared) (*Source, error) {
 	if mean == nil {
 		norms[1] = norms[0]
 	}
-	if err := s.total(part{s.Own, weighted.NonZeros(), s.longestRow, norms[0].value(), norms[1].value(), s.lightest, kernel.Instructions()}); err != nil {
+	if err := s.total(part{s.Own, weighted.NonZeros(), s.longestRow, norms[0].value(),
+		norms[1].value(), s.lightest, kernel.Instructions()}); err != nil {
 		return s, err
 	}
 	for _, squares := range s.RawColumnNorms {
@@ -76,7 +77,8 @@ func (s *Source) total(own part) error {
 	for i, p := range parts {
 		// Each process repeats the work on the weights, and they must all get the same bits.
 		if p.Instructions != parts[0].Instructions {
-			return fmt.Errorf("process 1 computes with %s and process %d with %s; all need one kind of CPU", parts[0].Instructions, i+1, p.Instructions)
+			return fmt.Errorf("process 1 computes with %s and process %d with %s; all need one kind of CPU",
+				parts[0].Instructions, i+1, p.Instructions)
 		}
 		if i == s.Processes.Index() {
 			s.Before = s.Rows

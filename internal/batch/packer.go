@@ -133,7 +133,8 @@ func (p *packer[T]) transpose(x *Batch[T]) {
 		p.next = make([]int, p.source.Cols)
 	}
 	entries := x.byRow.Entries()
-	x.byColumn = kernel.Sparse[T]{Start: []int{0}, Index: memory.Make[int32](entries), Values: memory.Make[T](entries), Targets: []int32{}}
+	x.byColumn = kernel.Sparse[T]{Start: []int{0}, Index: memory.Make[int32](entries),
+		Values: memory.Make[T](entries), Targets: []int32{}}
 	x.bands = []int{0}
 	// A band pays only where it leaves each column many entries. The columns of a partial matrix are needed whole.
 	bands := max(1, entries/max(1<<16, 64*p.source.Cols))

@@ -29,7 +29,8 @@ type Set[T kernel.Float] struct {
 // random; nil keeps their order.
 func NewSet[T kernel.Float](ctx context.Context, s *Source, size int, scale float64, rng *rand.Rand) (*Set[T], error) {
 	size = s.OwnRows(min(size, s.Rows))
-	set := &Set[T]{Size: size, processes: s.Processes, batches: make([]*Batch[T], (s.Own+size-1)/size), large: s.Matrix.NonZeros() > 1<<22}
+	set := &Set[T]{Size: size, processes: s.Processes, batches: make([]*Batch[T], (s.Own+size-1)/size),
+		large: s.Matrix.NonZeros() > 1<<22}
 	counts, err := processes.Gather(s.Processes, len(set.batches))
 	if err != nil {
 		return nil, err

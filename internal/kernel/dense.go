@@ -152,7 +152,8 @@ func transpose[T Float](dst, src Dense[T]) {
 	}
 	for j := 0; j < whole; j += step {
 		for first := 0; first < i; first += 8 {
-			cpu.transpose(min(step, whole-j), single(dst.Data[j*dst.Stride+first:]), 4*dst.Stride, single(src.Data[first*src.Stride+j:]), 4*src.Stride)
+			cpu.transpose(min(step, whole-j), single(dst.Data[j*dst.Stride+first:]), 4*dst.Stride,
+				single(src.Data[first*src.Stride+j:]), 4*src.Stride)
 		}
 	}
 	for j := 0; j < whole && i < src.Rows; j += 4 { // four columns share each read

@@ -30,7 +30,8 @@ func Scores(scores []float32, inputs *Dense[float32], ids []int32, outputs *Dens
 func Exchange(changes, inputs *Dense[float32], ids []int32, outputs *Dense[float32], targets *Targets, gains []float32) {
 	gains = gains[:Lanes*len(ids)]
 	if cpu.exchange != nil && inputs.Cols%Lanes == 0 {
-		cpu.exchange(inputs.Cols, &inputs.Data[0], inputs.Stride*4, &ids[0], len(ids), &outputs.Data[0], &targets[0], &gains[0], &changes.Data[0])
+		cpu.exchange(inputs.Cols, &inputs.Data[0], inputs.Stride*4, &ids[0], len(ids),
+			&outputs.Data[0], &targets[0], &gains[0], &changes.Data[0])
 		return
 	}
 	for column := range inputs.Cols {

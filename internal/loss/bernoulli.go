@@ -16,7 +16,8 @@ var bernoulli = &Loss{
 	LossDefinition: graph.LossDefinition{
 		Name: "bernoulli",
 		Graph: func(g *graph.Graph, _, logits *gorgonia.Node) *gorgonia.Node {
-			return flow.Of((*flow.Handle)(g)).RowLoss(logits, flow.RowLoss{Single: bernoulliRow[float32], Double: bernoulliRow[float64]})
+			return flow.Of((*flow.Handle)(g)).RowLoss(logits,
+				flow.RowLoss{Single: bernoulliRow[float32], Double: bernoulliRow[float64]})
 		},
 		Link: func(g *graph.Graph, logits *gorgonia.Node) *gorgonia.Node { return g.Sigmoid(logits, 0, 1) },
 		Bias: logOdds, Measure: bernoulliCells, Check: checkChance,

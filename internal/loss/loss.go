@@ -65,8 +65,10 @@ func (l *Loss) Plain() bool { return l.Input == nil && l.Link == nil }
 var Squared = &Loss{LossDefinition: graph.LossDefinition{Graph: graph.SquaredError, Measure: squares}, Quadratic: true}
 
 var (
-	denoising = &Loss{LossDefinition: graph.LossDefinition{Name: "denoising", Measure: squares}, Solver: "denoising", LeaveOneOut: true, Version: 2}
-	observed  = &Loss{LossDefinition: graph.LossDefinition{Name: "observed", Measure: squares}, Solver: "observed", Partial: true, Version: 2}
+	denoising = &Loss{LossDefinition: graph.LossDefinition{Name: "denoising", Measure: squares},
+		Solver: "denoising", LeaveOneOut: true, Version: 2}
+	observed = &Loss{LossDefinition: graph.LossDefinition{Name: "observed", Measure: squares},
+		Solver: "observed", Partial: true, Version: 2}
 )
 
 func squares(row, prediction []float64) {

@@ -17,7 +17,8 @@ var multinomial = &Loss{
 	LossDefinition: graph.LossDefinition{
 		Name: "multinomial",
 		Graph: func(g *graph.Graph, _, logits *gorgonia.Node) *gorgonia.Node {
-			return flow.Of((*flow.Handle)(g)).RowLoss(logits, flow.RowLoss{Single: multinomialRow[float32], Double: multinomialRow[float64]})
+			return flow.Of((*flow.Handle)(g)).RowLoss(logits,
+				flow.RowLoss{Single: multinomialRow[float32], Double: multinomialRow[float64]})
 		},
 		Input: tameCounts, Link: (*graph.Graph).Softmax, Bias: logShares, Measure: multinomialCells, Check: checkCount,
 	},

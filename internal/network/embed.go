@@ -18,8 +18,9 @@ func (d Description) HoldsLinear(rank int) bool {
 	return d.Stacked() && d.FreeCodes() && len(d.Layers) > 0 && slices.Min(d.Layers) >= 2*rank && (d.Bias || !d.Spanning())
 }
 
-// Embed makes layers that HoldsLinear compute a linear network, which works on the rows less mean. Since relu(z) - relu(-z) = z, a pair
-// of units in each layer carries one of the code. The other units keep their weights, but for those into the pairs, the code and the output.
+// Embed makes layers that HoldsLinear compute a linear network, which works on the rows less mean.
+// Since relu(z) - relu(-z) = z, a pair of units in each layer carries one of the code. The other units
+// keep their weights, but for those into the pairs, the code and the output.
 func (d Description) Embed(weights flow.Weights[float32], linear measure.Weights, mean []float64) {
 	rank, depths := linear.Basis.Cols, len(d.Layers)
 	signed := func(m linalg.Matrix) linalg.Matrix { // m, and beside it -m

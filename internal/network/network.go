@@ -148,7 +148,8 @@ func (n *Network) Encode(ctx context.Context, s *batch.Source) (all linalg.Matri
 func (n *Network) Decode(ctx context.Context, codes linalg.Matrix) (out linalg.Matrix, err error) {
 	forward, err := n.Prediction()
 	if err == nil {
-		err = memory.Check(fmt.Sprintf("a dense %d x %d reconstruction", codes.Rows, n.Columns), 8*float64(codes.Rows)*float64(n.Columns))
+		err = memory.Check(fmt.Sprintf("a dense %d x %d reconstruction", codes.Rows, n.Columns),
+			8*float64(codes.Rows)*float64(n.Columns))
 	}
 	if err != nil {
 		return out, err

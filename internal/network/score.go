@@ -133,7 +133,8 @@ func (n *Network) ownShares() (shares []float64) {
 	return shares
 }
 
-// storedLoss is TotalLoss, with no dense row, where that differs from nothing, or from the squared error, only in the stored cells.
+// storedLoss is TotalLoss, with no dense row, where that differs from nothing, or from the squared
+// error, only in the stored cells.
 func (n *Network) storedLoss(ctx context.Context, s *batch.Source) (total float64, err error) {
 	forward, err := n.Prediction()
 	if err != nil {

@@ -25,7 +25,8 @@ func denseIsQuick(s *batch.Source) bool {
 
 func checkDenseMemory(s *batch.Source) error {
 	short := float64(min(s.Rows, s.Cols))
-	return s.Check(fmt.Sprintf("the dense SVD of a %d x %d matrix", s.Rows, s.Cols), 8*(5*float64(s.Rows)*float64(s.Cols)+4*short*short))
+	return s.Check(fmt.Sprintf("the dense SVD of a %d x %d matrix", s.Rows, s.Cols),
+		8*(5*float64(s.Rows)*float64(s.Cols)+4*short*short))
 }
 
 func dense(ctx context.Context, s *batch.Source, axes int, _ Options) (Result, error) {

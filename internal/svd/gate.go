@@ -26,7 +26,8 @@ func gate(s *batch.Source, r Result, rank int, tolerance float64) error {
 		switch {
 		case excess <= 0:
 		case sigma < floor/roundedResidual && r.Residuals[i] <= floor:
-			return fmt.Errorf("%w: the rounding of singular value 1 (%.3g) hides value %d; use a rank below %d, or scale down the heaviest rows or columns",
+			return fmt.Errorf("%w: the rounding of singular value 1 (%.3g) hides value %d; "+
+				"use a rank below %d, or scale down the heaviest rows or columns",
 				ErrUnsound, r.SingularValues[0], i+1, i+1)
 		case excess <= exactResidual*sigma, tolerance > 0 && r.Error.Known() && excess <= sigma:
 			gain += excess * excess

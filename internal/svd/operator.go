@@ -68,5 +68,6 @@ func (op *operator) rowGram(ctx context.Context, dst, u linalg.Matrix) error {
 // transposed sets dst = M'u.
 func (op *operator) transposed(ctx context.Context, dst, u linalg.Matrix) error {
 	dst.Zero()
-	return op.batches.Sum(ctx, dst, func(first int, x *batch.Batch[float64]) { x.AddTransposed(dst, op.source.RowsOf(u, first, x)) })
+	return op.batches.Sum(ctx, dst,
+		func(first int, x *batch.Batch[float64]) { x.AddTransposed(dst, op.source.RowsOf(u, first, x)) })
 }

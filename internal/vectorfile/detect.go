@@ -20,7 +20,8 @@ func Detect(head []byte) bool {
 		line, _, _ := bytes.Cut(records, []byte("\n"))
 		line = bytes.TrimSpace(line)
 		binary := bytes.IndexByte(records, 0) >= 0 || !utf8.Valid(line)
-		return binary && isBinary(records) || dimensions > 1 && trailingNumbers(line) == dimensions && bytes.Contains(line, []byte("."))
+		return binary && isBinary(records) ||
+			dimensions > 1 && trailingNumbers(line) == dimensions && bytes.Contains(line, []byte("."))
 	}
 	lines := bytes.Split(head, []byte("\n"))
 	word, _, _ := bytes.Cut(lines[0], []byte(" "))

@@ -67,7 +67,8 @@ func Read(r *bufio.Reader, visit func(word string, vector []float32) error) (err
 // isBinary looks past the first word: text has only the characters of numbers and words there,
 // and its first line ends in a number.
 func isBinary(records []byte) bool {
-	if nul := bytes.IndexByte(records, 0); nul > 0 && (records[nul-1] != '\n' || !bytes.HasPrefix(records[nul+1:], []byte(" "))) { // not a word by itself
+	// not a word by itself
+	if nul := bytes.IndexByte(records, 0); nul > 0 && (records[nul-1] != '\n' || !bytes.HasPrefix(records[nul+1:], []byte(" "))) {
 		return true
 	}
 	line, _, _ := bytes.Cut(bytes.TrimLeft(records, " \t\r\n"), []byte("\n"))

@@ -46,7 +46,8 @@ func (f *Parquet) start(field *Field) *Column {
 // finest is the longest of a day, a second and its thousandths of which all the field's times are multiples.
 func (f *Parquet) finest(field *Field) time.Duration {
 	step, c := day, f.start(field)
-	for values, err := c.Next(len(c.buffer)); err == nil; values, err = c.Next(len(c.buffer)) { // reading the cells reports any fault
+	// reading the cells reports any fault
+	for values, err := c.Next(len(c.buffer)); err == nil; values, err = c.Next(len(c.buffer)) {
 		for _, v := range values {
 			if v.IsNull() {
 				continue
@@ -123,7 +124,8 @@ func (c *Column) nextGroup() error {
 	if err := checkPages(c.file, chunk); err != nil {
 		return err
 	}
-	if strings.HasPrefix(c.file.Metadata().CreatedBy, "fastparquet") && c.kind == parquet.ByteArray && leaf.MaxRepetitionLevel == 0 {
+	if strings.HasPrefix(c.file.Metadata().CreatedBy, "fastparquet") &&
+		c.kind == parquet.ByteArray && leaf.MaxRepetitionLevel == 0 {
 		c.padded = newPaddedPages(c.file, chunk, leaf.MaxDefinitionLevel)
 	}
 	if c.padded == nil {

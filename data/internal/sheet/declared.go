@@ -31,7 +31,8 @@ func (f *Parquet) believePandas(description string) {
 	var frame pandasFrame
 	_ = json.Unmarshal([]byte(description), &frame) // what it does not say is not known
 	for _, column := range frame.Columns {
-		if at := slices.Index(f.Names(), column.Field); at >= 0 && (column.Metadata.Timezone != "" || strings.HasPrefix(column.Type, "timedelta")) {
+		if at := slices.Index(f.Names(), column.Field); at >= 0 &&
+			(column.Metadata.Timezone != "" || strings.HasPrefix(column.Type, "timedelta")) {
 			f.Fields[at].Text, f.Fields[at].zone = true, zoneNamed(column.Metadata.Timezone)
 		}
 	}
@@ -100,7 +101,8 @@ func partitionOf(path string) (keys []*Field) {
 			cell = parquet.NullValue()
 		}
 		made := func(int) Value { return cell }
-		keys = append(keys, &Field{Name: unescaped(key), Text: true, Partition: true, made: made, spelling: spellingOf(parquet.ByteArrayType)})
+		keys = append(keys, &Field{Name: unescaped(key), Text: true, Partition: true,
+			made: made, spelling: spellingOf(parquet.ByteArrayType)})
 	}
 	return keys
 }

@@ -122,7 +122,8 @@ func (s *Splitter) peek(i int) bool {
 func (s *Splitter) record(cells []string, number int) (_ []string, lines int) {
 	const mostBytes = 16 << 20 // of a record with several lines
 	cells, open := s.cut(cells, s.ahead[0])
-	if s.Quoting == "" && len(cells) > 1 && len(cells) < s.width && strings.Count(s.ahead[0], s.Delimiter) == s.width-1 && s.Delimiter != Blanks {
+	if s.Quoting == "" && len(cells) > 1 && len(cells) < s.width &&
+		strings.Count(s.ahead[0], s.Delimiter) == s.width-1 && s.Delimiter != Blanks {
 		s.Strays.Add(number, 1) // two marks on one line have swallowed a delimiter
 		return strings.Split(s.ahead[0], s.Delimiter), 1
 	}
@@ -159,7 +160,8 @@ func (s *Splitter) twoRows(first, last []string, joined int) bool {
 	numeric := func(cells []string) bool {
 		return Record{Cells: cells}.Count(func(cell string) bool { return cell != "" && strings.Trim(cell, "0123456789.,+-eE ") == "" }) > 0
 	}
-	return len(first) > 1 && len(first) == len(last) && (len(first) == s.width || len(first) >= joined) && numeric(first) == numeric(last)
+	return len(first) > 1 && len(first) == len(last) && (len(first) == s.width || len(first) >= joined) &&
+		numeric(first) == numeric(last)
 }
 
 func (s *Splitter) index(text string) int {
@@ -217,7 +219,8 @@ func (s *Splitter) closing(text string) (end, strays int) {
 			end++
 		case !s.atEnd(after):
 			strays++
-		case strays > 0 && s.index(text[:end]) >= 0 && (strays%2 == 1 || !opensWithin(text) || strings.Contains(text[:end], s.Delimiter+`"`)):
+		case strays > 0 && s.index(text[:end]) >= 0 &&
+			(strays%2 == 1 || !opensWithin(text) || strings.Contains(text[:end], s.Delimiter+`"`)):
 			return -1, strays
 		default:
 			return end, strays
@@ -242,10 +245,12 @@ func (s *Splitter) atEnd(rest string) bool {
 // Notes tells what became of doubtful quote marks.
 func (s *Splitter) Notes() (notes []string) {
 	if s.Quoting == "" && s.Joined.Lines > 0 {
-		notes = append(notes, wording.Sprintf("%s went on with a quoted cell from the line above; Options.Quotes=no takes quote marks for text", s.Joined))
+		notes = append(notes,
+			wording.Sprintf("%s went on with a quoted cell from the line above; Options.Quotes=no takes quote marks for text", s.Joined))
 	}
 	if s.Quoting == "" && s.Strays.Lines > 0 {
-		notes = append(notes, wording.Sprintf("in %s, a quote mark that starts a cell was taken for text; Options.Quotes=yes lets it enclose more", s.Strays))
+		notes = append(notes,
+			wording.Sprintf("in %s, a quote mark that starts a cell was taken for text; Options.Quotes=yes lets it enclose more", s.Strays))
 	}
 	return notes
 }

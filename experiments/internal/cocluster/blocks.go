@@ -36,7 +36,8 @@ type side struct {
 
 func newBlocks(x *data.Matrix, rowClusters, columnClusters int) (*blocks, error) {
 	rows, columns := x.Dims()
-	b := &blocks{x: x, sides: [2]side{{count: rowClusters, mass: make([]float64, rows)}, {count: columnClusters, mass: make([]float64, columns)}}}
+	b := &blocks{x: x, sides: [2]side{{count: rowClusters, mass: make([]float64, rows)},
+		{count: columnClusters, mass: make([]float64, columns)}}}
 	err := x.EachRow(func(i int, index []int32, values []float64) {
 		for p, v := range values {
 			b.sides[0].mass[i] += math.Abs(v)

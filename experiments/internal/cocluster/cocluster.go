@@ -147,7 +147,8 @@ func (b *blocks) spread() float64 {
 
 func checkClusterCount(s *side, name string) error {
 	if s.count < 1 || s.count > len(s.members) {
-		return fault.Settingf("%d %s clusters are not possible: the matrix has %d %ss that are not all zeros", s.count, name, len(s.members), name)
+		return fault.Settingf("%d %s clusters are not possible: the matrix has %d %ss that are not all zeros",
+			s.count, name, len(s.members), name)
 	}
 	return nil
 }

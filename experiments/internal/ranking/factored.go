@@ -168,7 +168,8 @@ func (f *factored[T]) begin(w *workspace[T], q *Row) {
 	w.least = append(w.least, leastProduct[T](q, factor))
 }
 
-// scoreApart takes the row's own columns, which the network was trained not to use for themselves, and those that the direct term reaches.
+// scoreApart takes the row's own columns, which the network was trained not to use for themselves, and
+// those that the direct term reaches.
 func (f *factored[T]) scoreApart(w *workspace[T], q *Row, unit []T, factor, divisor float64) {
 	if w.direct == nil {
 		w.direct = make([]float64, len(f.places))

@@ -6,7 +6,8 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// powersOfTwo loads kernel's powerConstants. Its function turns a power into the two factors of 2 to that power, and overwrites it.
+// powersOfTwo loads kernel's powerConstants. Its function turns a power into the two factors of 2 to
+// that power, and overwrites it.
 func powersOfTwo() (one reg.VecVirtual, factors func(power reg.VecVirtual) (fraction, whole reg.VecVirtual)) {
 	constants := argument("constants")
 	var values [10]reg.VecVirtual

@@ -28,11 +28,12 @@ type opcode struct {
 }
 
 var (
-	fadd, fsub, fmul, fdiv = opcode{"fadd", 0x4e20d400}, opcode{"fsub", 0x4ea0d400}, opcode{"fmul", 0x6e20dc00}, opcode{"fdiv", 0x6e20fc00}
-	fmin, fmax, faddp      = opcode{"fmin", 0x4ea0f400}, opcode{"fmax", 0x4e20f400}, opcode{"faddp", 0x6e20d400}
-	fmla, fmls             = opcode{"fmla", 0x4e20cc00}, opcode{"fmls", 0x4ea0cc00}
-	fmlaFirstLane          = opcode{"fmla[0]", 0x4f801000}
-	fsqrt, positive        = opcode{"fsqrt", 0x6ea1f800}, opcode{"fcmgt #0", 0x4ea0c800}
+	fadd, fsub, fmul, fdiv = opcode{"fadd", 0x4e20d400}, opcode{"fsub", 0x4ea0d400}, opcode{"fmul", 0x6e20dc00}, opcode{"fdiv",
+		0x6e20fc00}
+	fmin, fmax, faddp = opcode{"fmin", 0x4ea0f400}, opcode{"fmax", 0x4e20f400}, opcode{"faddp", 0x6e20d400}
+	fmla, fmls        = opcode{"fmla", 0x4e20cc00}, opcode{"fmls", 0x4ea0cc00}
+	fmlaFirstLane     = opcode{"fmla[0]", 0x4f801000}
+	fsqrt, positive   = opcode{"fsqrt", 0x6ea1f800}, opcode{"fcmgt #0", 0x4ea0c800}
 )
 
 func writeNEON(codePath, stubsPath string) error {

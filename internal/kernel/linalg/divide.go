@@ -76,7 +76,8 @@ func merge(axes Matrix, d, z []float64) {
 		kernel.Gemm(product.ColRange(0, half), 1, turn.ColRange(0, first), old.RowRange(0, first).ColRange(0, half), 0)
 	}
 	if second < len(live) {
-		kernel.Gemm(product.ColRange(half, n), 1, turn.ColRange(second, len(live)), old.RowRange(second, len(live)).ColRange(half, n), 0)
+		kernel.Gemm(product.ColRange(half, n), 1, turn.ColRange(second, len(live)),
+			old.RowRange(second, len(live)).ColRange(half, n), 0)
 	}
 	for k, i := range live {
 		d[i] = roots[k]

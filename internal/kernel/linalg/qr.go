@@ -6,7 +6,8 @@ import (
 	"github.com/lowrank-go/lowrank/internal/kernel"
 )
 
-// iterateQR replaces d by the eigenvalues of the tridiagonal (d, e), whose size is about one, and fills the rows of axes with their vectors.
+// iterateQR replaces d by the eigenvalues of the tridiagonal (d, e), whose size is about one, and
+// fills the rows of axes with their vectors.
 func iterateQR(axes Matrix, d, e []float64) {
 	rotated := newRotatedIdentity(len(d))
 	diagonalize(d, e, rotated)

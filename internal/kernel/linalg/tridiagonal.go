@@ -13,11 +13,13 @@ func tridiagonalize(a Matrix) (diagonal, beside []float64) {
 	panel := max(2, min(16, n/24))
 	diagonal, beside = make([]float64, n), make([]float64, n)
 	// A panel's updates a -= v w' + w v' wait, and are made together by Gemm. These have v and w in turn, and w and v.
-	pairs, swapped, parts := kernel.NewDense[float64](2*panel, n), kernel.NewDense[float64](2*panel, n), kernel.NewDense[float64](mostPieces, n)
+	pairs, swapped := kernel.NewDense[float64](2*panel, n), kernel.NewDense[float64](2*panel, n)
+	parts := kernel.NewDense[float64](mostPieces, n)
 	waiting := 0
 	for j := range n {
 		if waiting == pairs.Rows {
-			kernel.Gemm(a.RowRange(j, n).ColRange(j, n), -1, pairs.ColRange(j, n), swapped.ColRange(j, n), kernel.TransposeA|kernel.Accumulate|kernel.UpperOnly)
+			kernel.Gemm(a.RowRange(j, n).ColRange(j, n), -1, pairs.ColRange(j, n), swapped.ColRange(j, n),
+				kernel.TransposeA|kernel.Accumulate|kernel.UpperOnly)
 			waiting = 0
 		}
 		row := a.Row(j)[j:]

@@ -15,7 +15,8 @@ func (g *builder[T]) Project(w Node) Node {
 	if rows != g.shape.Columns {
 		panic(fmt.Errorf("a batch of %d columns cannot be multiplied by %d x %d", g.shape.Columns, rows, cols))
 	}
-	product := g.compute("X", g.shape.Rows, cols, gorgonia.Nodes{w}, func(out kernel.Dense[T], in []kernel.Dense[T]) { (*x).Mul(out, in[0]) })
+	product := g.compute("X", g.shape.Rows, cols, gorgonia.Nodes{w},
+		func(out kernel.Dense[T], in []kernel.Dense[T]) { (*x).Mul(out, in[0]) })
 	g.projections[product] = w
 	return differentiable(product, func(gradient Node) gorgonia.Nodes {
 		return gorgonia.Nodes{g.compute("X'", rows, cols, gorgonia.Nodes{gradient}, func(out kernel.Dense[T], in []kernel.Dense[T]) {
@@ -88,7 +89,8 @@ func (g *builder[T]) AddRow(a, row Node) Node {
 	return differentiable(sum, func(gradient Node) gorgonia.Nodes {
 		// The first is a copy, because gorgonia sums gradients in place.
 		return gorgonia.Nodes{
-			g.compute("copy", rows, cols, gorgonia.Nodes{gradient}, func(out kernel.Dense[T], in []kernel.Dense[T]) { out.CopyFrom(in[0]) }),
+			g.compute("copy", rows, cols, gorgonia.Nodes{gradient},
+				func(out kernel.Dense[T], in []kernel.Dense[T]) { out.CopyFrom(in[0]) }),
 			g.columnSums(gradient),
 		}
 	})

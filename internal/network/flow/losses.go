@@ -45,7 +45,8 @@ func (g *builder[T]) Sum(a Node) Node {
 // SquaredError is |X - output|², in the quickest form that the last ops allow.
 func (g *builder[T]) SquaredError(output Node) Node {
 	if rows, cols := g.dims(output); rows != g.shape.Rows || cols != g.shape.Columns {
-		panic(fmt.Errorf("an output of %d x %d cannot be compared with a batch of %d x %d", rows, cols, g.shape.Rows, g.shape.Columns))
+		panic(fmt.Errorf("an output of %d x %d cannot be compared with a batch of %d x %d",
+			rows, cols, g.shape.Rows, g.shape.Columns))
 	}
 	norm := func() float64 { return g.x.SquaredNorm() }
 	if f, linear := g.factors[output]; linear {
@@ -66,7 +67,8 @@ func (g *builder[T]) SquaredError(output Node) Node {
 	}, nothing)
 }
 
-// RowLoss is the loss of one row x of the batch and the output y for it, in both precisions. It replaces x by the slope by y, and may use spare.
+// RowLoss is the loss of one row x of the batch and the output y for it, in both precisions. It
+// replaces x by the slope by y, and may use spare.
 type RowLoss struct {
 	Single func(x, y, spare []float32) float64
 	Double func(x, y, spare []float64) float64
@@ -102,13 +104,15 @@ func (g *builder[T]) cellLoss(y Node, rowLoss func(x, y, spare []T) float64, con
 	})
 	// The slope node stands for y on the way back: the loss's gradient passes through it unchanged.
 	differentiable(slope, func(gradient Node) gorgonia.Nodes { return g.byTerms(terms, gradient) })
-	loss := g.scalarOp("cell loss", gorgonia.Nodes{slope}, func([]kernel.Dense[T]) float64 { return constant() + floats.Sum(losses) })
+	loss := g.scalarOp("cell loss", gorgonia.Nodes{slope},
+		func([]kernel.Dense[T]) float64 { return constant() + floats.Sum(losses) })
 	return differentiable(loss, func(gradient Node) gorgonia.Nodes { return gorgonia.Nodes{g.scale(1, shared, gradient, slope)} })
 }
 
 // inner is alpha <a, b> + constant().
 func (g *builder[T]) inner(alpha float64, a, b Node, constant func() float64) Node {
-	product := g.scalarOp("inner", gorgonia.Nodes{a, b}, func(in []kernel.Dense[T]) float64 { return alpha*kernel.Inner(in[0], in[1]) + constant() })
+	product := g.scalarOp("inner", gorgonia.Nodes{a, b},
+		func(in []kernel.Dense[T]) float64 { return alpha*kernel.Inner(in[0], in[1]) + constant() })
 	return differentiable(product, func(gradient Node) gorgonia.Nodes {
 		return gorgonia.Nodes{g.scale(alpha, copied, gradient, b), g.scale(alpha, copied, gradient, a)}
 	})
@@ -122,8 +126,10 @@ func (g *builder[T]) penalty(rate float64) Node {
 		if g.specs[i].Bias {
 			continue
 		}
-		squares := g.scalarOp("penalty", gorgonia.Nodes{w}, func(in []kernel.Dense[T]) float64 { return rate * kernel.Inner(in[0], in[0]) })
-		terms = append(terms, differentiable(squares, func(gradient Node) gorgonia.Nodes { return gorgonia.Nodes{g.scale(2*rate, copied, gradient, w)} }))
+		squares := g.scalarOp("penalty", gorgonia.Nodes{w},
+			func(in []kernel.Dense[T]) float64 { return rate * kernel.Inner(in[0], in[0]) })
+		terms = append(terms, differentiable(squares,
+			func(gradient Node) gorgonia.Nodes { return gorgonia.Nodes{g.scale(2*rate, copied, gradient, w)} }))
 	}
 	return gorgonia.Must(gorgonia.ReduceAdd(terms))
 }

@@ -63,7 +63,8 @@ func (g *builder[T]) TopK(a Node, k int) Node {
 }
 
 func (g *builder[T]) expand(values Node, c choice[T], width int) Node {
-	return g.compute("expand", values.Shape()[0], width, gorgonia.Nodes{values}, func(out kernel.Dense[T], in []kernel.Dense[T]) { c.with(in[0]).Expand(out) })
+	return g.compute("expand", values.Shape()[0], width, gorgonia.Nodes{values},
+		func(out kernel.Dense[T], in []kernel.Dense[T]) { c.with(in[0]).Expand(out) })
 }
 
 func (g *builder[T]) sumChosen(values Node, c choice[T], width int) Node {
@@ -77,14 +78,16 @@ func (g *builder[T]) sumChosen(values Node, c choice[T], width int) Node {
 
 // crossChosen is a' times the matrix that has those values in the chosen cells.
 func (g *builder[T]) crossChosen(a, values Node, c choice[T], width int) Node {
-	return g.compute("cross chosen", a.Shape()[1], width, gorgonia.Nodes{a, values}, func(out kernel.Dense[T], in []kernel.Dense[T]) { c.with(in[1]).Sparse().Cross(out, in[0]) })
+	return g.compute("cross chosen", a.Shape()[1], width, gorgonia.Nodes{a, values},
+		func(out kernel.Dense[T], in []kernel.Dense[T]) { c.with(in[1]).Sparse().Cross(out, in[0]) })
 }
 
 // mulChosen is H w' for the codes H of a TopK.
 func (g *builder[T]) mulChosen(c choice[T], w Node) Node {
 	rows, k := g.dims(c.values)
 	cols, width := g.dims(w)
-	parts := g.compute("transpose", width, cols, gorgonia.Nodes{w}, func(out kernel.Dense[T], in []kernel.Dense[T]) { in[0].TransposeInto(out) })
+	parts := g.compute("transpose", width, cols, gorgonia.Nodes{w},
+		func(out kernel.Dense[T], in []kernel.Dense[T]) { in[0].TransposeInto(out) })
 	product := g.compute("mul chosen", rows, cols, gorgonia.Nodes{parts, c.values, w}, func(out kernel.Dense[T], in []kernel.Dense[T]) {
 		kernel.SparseMul(out, c.with(in[1]).Sparse(), in[0], false)
 	})

@@ -81,9 +81,9 @@ func Aligned(ctx context.Context, s *batch.Source, v linalg.Matrix, values []flo
 }
 
 // Standardize returns the weights of a network n whose last weights are w.Basis in standard form,
-// without their error, and keeps the first rank units. If the units may be mixed, and are no more than the columns, the decoder's rows
-// become orthonormal and the codes uncorrelated; otherwise they are only scaled and ordered, which a
-// ReLU on the codes allows. Neither changes the network's output.
+// without their error, and keeps the first rank units. If the units may be mixed, and are no more than
+// the columns, the decoder's rows become orthonormal and the codes uncorrelated; otherwise they are
+// only scaled and ordered, which a ReLU on the codes allows. Neither changes the network's output.
 func Standardize(ctx context.Context, s *batch.Source, n Network, w Weights, mix bool, rank int) (Factors, error) {
 	codeGram, _, err := moments(ctx, s, n, w.Basis)
 	if err != nil {
@@ -155,5 +155,6 @@ func (f Factors) Truncate(rank int) Factors {
 	if len(dropped) == 0 {
 		return f
 	}
-	return Factors{Projection(f.Basis.ColRange(0, rank).Clone()), f.SingularValues[:rank], f.Error.Plus(floats.Dot(dropped, dropped))}
+	return Factors{Projection(f.Basis.ColRange(0, rank).Clone()), f.SingularValues[:rank],
+		f.Error.Plus(floats.Dot(dropped, dropped))}
 }

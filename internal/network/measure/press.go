@@ -14,7 +14,8 @@ import (
 // part of those axes, a cell's error is r / (1 - h). So it takes only each column's sum of squared residuals, and no dense row.
 func PredictionErrors(ctx context.Context, s *batch.Source, axes linalg.Matrix) ([]float64, error) {
 	rank := axes.Cols
-	need := batch.Need{Job: fmt.Sprintf("scoring rank %d", rank), Fixed: 8 * float64(rank) * float64(4*s.Cols+2*rank), PerRow: 8 * float64(rank), Precision: 8}
+	need := batch.Need{Job: fmt.Sprintf("scoring rank %d", rank), Fixed: 8 * float64(rank) * float64(4*s.Cols+2*rank),
+		PerRow: 8 * float64(rank), Precision: 8}
 	size, err := s.Fit(need, 1, 1<<13)
 	if err != nil {
 		return nil, err
@@ -25,7 +26,8 @@ func PredictionErrors(ctx context.Context, s *batch.Source, axes linalg.Matrix) 
 	}
 	defer set.Close()
 	products := kernel.NewDense[float64](s.Cols, rank) // X'H, for the codes H
-	if err := set.Sum(ctx, products, func(_ int, x *batch.Batch[float64]) { x.AddTransposed(products, project(x, axes)) }); err != nil {
+	if err := set.Sum(ctx, products,
+		func(_ int, x *batch.Batch[float64]) { x.AddTransposed(products, project(x, axes)) }); err != nil {
 		return nil, err
 	}
 

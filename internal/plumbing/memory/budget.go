@@ -93,7 +93,8 @@ type Shortage struct {
 
 func (s *Shortage) Error() string {
 	if s.Bound == ByLimit {
-		return wording.Sprintf("%s needs Options.MemoryLimit=%.0fMiB or more, not %s", s.Job, math.Ceil(s.Need/(1<<20)), Format(s.Have))
+		return wording.Sprintf("%s needs Options.MemoryLimit=%.0fMiB or more, not %s",
+			s.Job, math.Ceil(s.Need/(1<<20)), Format(s.Have))
 	}
 	return fmt.Sprintf("%s would need %s of memory, and %s leaves %s", s.Job, Format(s.Need), s.Bound, Format(s.Have))
 }

@@ -16,7 +16,8 @@ func adviseHugePages(memory []byte) {
 // freeAddresses is how many more bytes ulimit -v and ulimit -d let the process map.
 func freeAddresses() float64 {
 	var all, data unix.Rlimit
-	if unix.Getrlimit(unix.RLIMIT_AS, &all) != nil || unix.Getrlimit(unix.RLIMIT_DATA, &data) != nil || min(all.Cur, data.Cur) == unix.RLIM_INFINITY {
+	if unix.Getrlimit(unix.RLIMIT_AS, &all) != nil || unix.Getrlimit(unix.RLIMIT_DATA, &data) != nil ||
+		min(all.Cur, data.Cur) == unix.RLIM_INFINITY {
 		return math.Inf(1)
 	}
 	var pages, dataPages, other float64

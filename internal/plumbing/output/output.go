@@ -49,7 +49,8 @@ func Write(path string, write func(io.Writer) error) error {
 // Check reports whether Write could create path, so that long work is not wasted. It begins such a write, and gives it up.
 func Check(path string) error {
 	trial := errors.New("only a trial")
-	if err := Write(path, func(io.Writer) error { return trial }); !strings.HasSuffix(err.Error(), trial.Error()) { // Windows's writer does not wrap
+	// Windows's writer does not wrap
+	if err := Write(path, func(io.Writer) error { return trial }); !strings.HasSuffix(err.Error(), trial.Error()) {
 		return err
 	}
 	return nil

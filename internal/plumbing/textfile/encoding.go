@@ -16,7 +16,8 @@ import (
 )
 
 // ErrEncoding is the cause given for text that is not valid UTF-8.
-var ErrEncoding error = wording.Error("this is not UTF-8 text; if it is text, name its encoding with Options.Encoding, such as gbk, shift_jis, windows-1252 or utf-16le")
+var ErrEncoding error = wording.Error("this is not UTF-8 text; " +
+	"if it is text, name its encoding with Options.Encoding, such as gbk, shift_jis, windows-1252 or utf-16le")
 
 // CheckEncoding refuses a name that Decode would refuse.
 func CheckEncoding(name string) error {

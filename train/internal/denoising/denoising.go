@@ -80,7 +80,8 @@ func start[T kernel.Float](ctx context.Context, r *stage.Run, saved *safetensors
 
 func newOptimizer[T kernel.Float](ctx context.Context, r *stage.Run) (*optimizer[T], error) {
 	s, rank, size := r.Source, r.Plan.Rank, kernel.SizeOf[T]()
-	rows, err := r.BatchSize(batchSize*s.Processes.Size(), r.Need(size, float64(rank)*(float64(s.Cols)*float64(7*size+8*5)+8*8*float64(rank)), float64(rank*size)))
+	rows, err := r.BatchSize(batchSize*s.Processes.Size(),
+		r.Need(size, float64(rank)*(float64(s.Cols)*float64(7*size+8*5)+8*8*float64(rank)), float64(rank*size)))
 	if err != nil {
 		return nil, err
 	}
@@ -95,7 +96,8 @@ func newOptimizer[T kernel.Float](ctx context.Context, r *stage.Run) (*optimizer
 	for _, squares := range s.ColumnNorms {
 		squares *= o.scale * o.scale
 		penalty := d.Dropout/(1-d.Dropout)*squares + d.Penalty*s.Norm*o.scale*o.scale/float64(s.Cols)
-		o.squares, o.penalties, o.diagonal = append(o.squares, squares), append(o.penalties, penalty), append(o.diagonal, squares+penalty)
+		o.squares, o.penalties, o.diagonal = append(o.squares, squares), append(o.penalties, penalty), append(o.diagonal,
+			squares+penalty)
 	}
 	for _, m := range []*kernel.Dense[T]{&o.encoder, &o.basis, &o.image, &o.residual, &o.direction, &o.bent, &o.spare} {
 		*m = kernel.NewDense[T](s.Cols, rank)

@@ -15,7 +15,8 @@ import (
 //
 //	|M - M (B° + S)|² + |√L B°|² + |√L S|².
 //
-// The encoder is held fixed. That leaves one ridge regression for each column, on the code and on the column's neighbours together.
+// The encoder is held fixed. That leaves one ridge regression for each column, on the code and on the
+// column's neighbours together.
 type directFit[T kernel.Float] struct {
 	*optimizer[T]
 	neighbors int

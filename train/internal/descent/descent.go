@@ -74,7 +74,8 @@ func method(rule Rule, solver gorgonia.Solver) stage.Method {
 
 // Outline builds a run's graph for that many columns and units, to check it and to learn its weights.
 func Outline(r *stage.Run, columns, width int) (flow.Outline, error) {
-	return objective(r.Plan, 0).Outline(min(r.Source.Rows, cmp.Or(r.Plan.Asked.BatchSize, DefaultBatchSize(r.Plan))), columns, width)
+	return objective(r.Plan, 0).Outline(min(r.Source.Rows, cmp.Or(r.Plan.Asked.BatchSize, DefaultBatchSize(r.Plan))),
+		columns, width)
 }
 
 // objective takes batches that are divided by the network's unit already.
@@ -132,12 +133,14 @@ func open(ctx context.Context, d *optimizer, saved *safetensors.File) (stage.Opt
 	if err != nil {
 		return nil, err
 	}
-	// For each weight: seven float32 while training, and its float64 copies at the end. For each cell of a row: it and its gradient.
+	// For each weight: seven float32 while training, and its float64 copies at the end. For each cell of a
+	// row: it and its gradient.
 	weightBytes, cellBytes := 48.0, 8.0
 	if d.reducesVariance() {
 		weightBytes, cellBytes = 72, 16
 	}
-	size, err := r.BatchSize(DefaultBatchSize(r.Plan), r.Need(4, weightBytes*float64(weightCount(outline.Weights)), cellBytes*float64(outline.RowCells+2*d.width)))
+	size, err := r.BatchSize(DefaultBatchSize(r.Plan),
+		r.Need(4, weightBytes*float64(weightCount(outline.Weights)), cellBytes*float64(outline.RowCells+2*d.width)))
 	if err != nil {
 		return nil, err
 	}
@@ -192,7 +195,8 @@ func (d *optimizer) build(specs []flow.Spec) {
 		d.rule.moments = append(d.rule.moments, newStore(specs))
 	}
 	for _, spec := range specs {
-		d.parameters = append(d.parameters, &parameter{name: spec.Name, weights: d.weights.byName[spec.Name], gradient: d.summed.byName[spec.Name]})
+		d.parameters = append(d.parameters,
+			&parameter{name: spec.Name, weights: d.weights.byName[spec.Name], gradient: d.summed.byName[spec.Name]})
 	}
 	d.gradient = flow.NewGradient(d.penalized(), d.run.Source.Cols, d.width, d.weights.byName)
 }
@@ -257,7 +261,8 @@ func (d *optimizer) Step(ctx context.Context, epoch, i int) error {
 func step(solver gorgonia.Solver, parameters []gorgonia.ValueGrad) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = fault.Settingf("the solver %T cannot take these weights (%v); use another, such as gorgonia.NewAdamSolver", solver, cause)
+			err = fault.Settingf("the solver %T cannot take these weights (%v); use another, such as gorgonia.NewAdamSolver",
+				solver, cause)
 		}
 	}()
 	return fault.Mark(fault.ErrSettings, solver.Step(parameters))

@@ -20,7 +20,8 @@ import (
 // current has all units as they stand, in float64, for the rows as they are.
 func (d *optimizer) current() *network.Network {
 	p := d.run.Plan
-	n := &network.Network{Description: p.Network, Loss: p.Loss, Columns: d.run.Source.Cols, Rank: d.width, Weights: flow.Weights[float64]{}}
+	n := &network.Network{Description: p.Network, Loss: p.Loss, Columns: d.run.Source.Cols,
+		Rank: d.width, Weights: flow.Weights[float64]{}}
 	for name, w := range d.weights.byName {
 		n.Weights[name] = kernel.Convert[float64](w)
 	}
@@ -37,7 +38,8 @@ func (d *optimizer) Network(ctx context.Context) (*network.Network, error) {
 
 func (d *optimizer) Loss(ctx context.Context) (float64, error) {
 	p := d.run.Plan
-	if !p.Network.Linear() || !p.Loss.Quadratic { // no small excess hangs on it, so float32 will do, unless an error is near its rounding
+	// no small excess hangs on it, so float32 will do, unless an error is near its rounding
+	if !p.Network.Linear() || !p.Loss.Quadratic {
 		if d.value == nil {
 			d.value = new(flow.NewValue(objective(p, 0), d.run.Source.Cols, d.width, d.weights.byName))
 		}

@@ -22,7 +22,8 @@ const (
 
 // loss is the run's, with any penalty, in the units of the batches.
 func (d *optimizer) loss(ctx context.Context) (float64, error) {
-	// Dropout rightly leads away from a start that is trained without it, so there it is part of the loss, with the same cells hidden each time.
+	// Dropout rightly leads away from a start that is trained without it, so there it is part of the loss,
+	// with the same cells hidden each time.
 	if d.run.Plan.DropoutShare() > 0 && d.run.Start != nil {
 		return d.total(ctx, func(first int, x *batch.Batch[float32]) (float64, error) {
 			d.gradient.Seed(uint64(first))
@@ -122,7 +123,8 @@ func (d *optimizer) endNoWorse(ctx context.Context) error {
 	switch trained := d.run.Start != nil && d.state.StartLoss != 0; {
 	case reached < start:
 	case trained:
-		d.run.Notice(wording.Sprintf("training did not improve on its start, so that is the result; try a lower Settings.LearningRate or a larger Settings.BatchSize"))
+		d.run.Notice(wording.Sprintf("training did not improve on its start, so that is the result; " +
+			"try a lower Settings.LearningRate or a larger Settings.BatchSize"))
 		d.weights.CopyFrom(d.start)
 	case !(reached < start+math.Abs(start)) || d.state.Retreats > 0:
 		return stage.ErrDiverged

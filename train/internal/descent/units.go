@@ -155,7 +155,8 @@ func (d *optimizer) residuals(x *batch.Batch[float32], codes kernel.Picks[float3
 	return out
 }
 
-// restart points the units along the residuals of rows, drawn by their errors to that power. The encoder's columns get the length gain.
+// restart points the units along the residuals of rows, drawn by their errors to that power. The
+// encoder's columns get the length gain.
 func (d *optimizer) restart(units []int, s survey, power, gain, threshold float64) error {
 	directions, err := d.drawResiduals(len(units), s, power)
 	if err != nil {

@@ -178,7 +178,8 @@ func (n *optimizer[T]) moving(units kernel.Dense[T]) kernel.Dense[T] {
 // start gives the rows random codes in the units that have none yet, and fits the decoder to them.
 func (n *optimizer[T]) start(ctx context.Context, rng *rand.Rand, epoch int) error {
 	rows, width, kept := n.set.Room(), n.sums.Cols, n.codes
-	n.state = state{Relaxation: slices.Repeat([]float64{1}, width), Motion: make([]float64, width), Started: epoch, Cold: n.state.Cold, Joined: n.state.Joined}
+	n.state = state{Relaxation: slices.Repeat([]float64{1}, width), Motion: make([]float64, width),
+		Started: epoch, Cold: n.state.Cold, Joined: n.state.Joined}
 	n.arrange()
 	n.codes = linalg.Uniform[T](rows, width, rng)
 	n.codes.RowRange(n.run.Source.Own, rows).Zero()

@@ -14,8 +14,8 @@ const crowdedGap = 0.05
 // tinyGap is that under which it may need more than its limit, so that any units help.
 const tinyGap = 0.005
 
-// inNoise reports whether the directions outside the units are so many, and so nearly as strong, that no widening would get past them.
-// Even if all were alike, their squared energies would add up to those of many times the units.
+// inNoise reports whether the directions outside the units are so many, and so nearly as strong, that no widening
+// would get past them. Even if all were alike, their squared energies would add up to those of many times the units.
 func (n *optimizer[T]) inNoise() bool {
 	const times = 16
 	s, energies := n.run.Source, n.state.Energies
@@ -44,7 +44,8 @@ func (n *optimizer[T]) widen(ctx context.Context, epoch int, s stage.Status) err
 	worthATry := gap < crowdedGap*max(0.25, float64(r.Plan.Width())/float64(width))
 	worthATry = worthATry && (gap < tinyGap || !n.inNoise())
 	wider := min(2*width, max(mostUnits, 2*r.Plan.Width()), r.Source.Rows, r.Source.Cols)
-	if !worthATry || !r.Plan.Widen || wider <= width || epoch-n.state.Started < 2 || min(s.EpochsLeft, r.Plan.Epochs-epoch) < worthwhileEpochs {
+	if !worthATry || !r.Plan.Widen || wider <= width || epoch-n.state.Started < 2 ||
+		min(s.EpochsLeft, r.Plan.Epochs-epoch) < worthwhileEpochs {
 		return nil
 	}
 	if r.Source.CheckBatch(need[T](r, wider+width), r.At.BatchSize) != nil { // the old codes are copied

@@ -74,7 +74,8 @@ func momentCount(rank int) int { return triangle(rank) + rank + 2 }
 func open(ctx context.Context, r *stage.Run, saved *safetensors.File) (stage.Optimizer, error) {
 	s, rank := r.Source, r.Plan.Rank
 	width := float64(momentCount(rank))
-	size, err := r.BatchSize(max(64, min(batchSize, (1<<22)/momentCount(rank))), r.Need(8, 8*float64(s.Cols)*(width+12*float64(rank+1)), 8*(width+float64(rank+1))))
+	size, err := r.BatchSize(max(64, min(batchSize, (1<<22)/momentCount(rank))),
+		r.Need(8, 8*float64(s.Cols)*(width+12*float64(rank+1)), 8*(width+float64(rank+1))))
 	if err != nil {
 		return nil, err
 	}
@@ -101,12 +102,14 @@ func open(ctx context.Context, r *stage.Run, saved *safetensors.File) (stage.Opt
 func (o *optimizer) initialize() {
 	const firstNoise, biasShare = 0.1, 0.3
 	share := 0.2 / float64(o.rank)
-	o.state = state{Priors: append(slices.Repeat([]float64{share}, o.rank), biasShare), RowBias: math.Sqrt(biasShare), RowTotals: make([]float64, o.sums.Cols)}
+	o.state = state{Priors: append(slices.Repeat([]float64{share}, o.rank), biasShare),
+		RowBias: math.Sqrt(biasShare), RowTotals: make([]float64, o.sums.Cols)}
 	if !o.units.pooled { // in a table the rows' level is often the main direction, and so belongs in the code
 		o.state.RowBias = 0
 	}
 	loadings, given := o.weights.ColRange(0, o.rank), o.run.Start[graph.DecoderWeights]
-	kernel.AddScaled(loadings, math.Sqrt(1.5*share), linalg.Uniform[float64](loadings.Rows, o.rank, o.run.Random(stage.WeightStream)), loadings)
+	kernel.AddScaled(loadings, math.Sqrt(1.5*share),
+		linalg.Uniform[float64](loadings.Rows, o.rank, o.run.Random(stage.WeightStream)), loadings)
 	for j := range o.noise {
 		o.noise[j] = firstNoise
 		for u := range min(given.Cols, o.rank) {
@@ -124,7 +127,8 @@ func (o *optimizer) Step(_ context.Context, _, i int) error {
 	if err != nil {
 		return err
 	}
-	o.network.EachCode(x, o.codes, func(i int, s *network.RowSolver) { o.setMoments(o.moments.Row(i), o.codes.Row(i), s.Precision) })
+	o.network.EachCode(x, o.codes,
+		func(i int, s *network.RowSolver) { o.setMoments(o.moments.Row(i), o.codes.Row(i), s.Precision) })
 	floats.Add(o.state.RowTotals, o.moments.RowRange(0, x.Rows).ColumnSums())
 
 	// A cell y adds (y - a) f to the right side, and (y - a)² to the last sum.
@@ -219,6 +223,7 @@ func (o *optimizer) Save(f *safetensors.File) {
 func (o *optimizer) restore(f *safetensors.File) error {
 	o.noise = safetensors.GetVector(f, "noise")
 	safetensors.GetJSON(f, "observed", &o.state)
-	return stage.Intact(f, len(o.noise) == o.sums.Rows && len(o.state.Priors) == o.rank+1 && len(o.state.RowTotals) == o.sums.Cols &&
+	return stage.Intact(f, len(o.noise) == o.sums.Rows && len(o.state.Priors) == o.rank+1 &&
+		len(o.state.RowTotals) == o.sums.Cols &&
 		stage.Restore(f, "weights", o.weights) && stage.Restore(f, "variances", o.variances) && stage.Restore(f, "sums", o.sums))
 }

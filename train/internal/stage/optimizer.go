@@ -85,7 +85,8 @@ type Status struct {
 	EpochsLeft int        // estimated
 }
 
-// Fitted is a network with its squared error. Of one that is more than two matrices, Factors has the Basis that describes it best.
+// Fitted is a network with its squared error. Of one that is more than two matrices, Factors has the
+// Basis that describes it best.
 type Fitted struct {
 	Network *network.Network
 	measure.Factors
