@@ -103,7 +103,7 @@ var (
 			}
 			return when(r.InitScale > 0, func() string { return fmt.Sprintf("random x %g", r.InitScale) })
 		}),
-		setting("dropout", func(r experiments.Run) float64 { return dropout(r) }),
+		setting("dropout", dropout),
 		setting("L2", func(r experiments.Run) float64 { return r.L2 }),
 		measured("extra units", printed("%.0f"),
 			func(r experiments.Run) (float64, bool) { return float64(r.ExtraUnits), r.ExtraUnits > 0 }),
