@@ -218,3 +218,11 @@ func TestStreamingGivesTheSameError(t *testing.T) {
 	_, err := train.Fit(t.Context(), streamed, 300, s)
 	Fails(t, err, "needs Options.MemoryLimit", "MiB or more")
 }
+
+func TestAHighRankOnFewRowsTakesOneStepAnEpoch(t *testing.T) {
+	x := Counts(Seeded(2), 600, 300, 10)
+	for rank, batch := range map[int]int{20: 300, 210: 600} {
+		network := Must(train.Fit(t.Context(), x, rank, &train.Settings{Epochs: 1}))
+		Near(t, "batch size", float64(network.Training.BatchSize), float64(batch), 0)
+	}
+}

@@ -104,6 +104,11 @@ func BatchSize(rows int) int {
 	return max(least, (rows+batches-1)/batches)
 }
 
+// unitsOutweighRows reports whether a step's solve for the units costs so much that one step an epoch is quickest.
+func unitsOutweighRows(rows, width int) bool {
+	return width >= 256 && rows <= min(4*width, mostInABatch)
+}
+
 // blind reports whether no unit shows the gap that sets newton's rate.
 func blind(r *stage.Run) bool {
 	return r.Plan.ExtraUnits == 0 && r.Plan.Rank < min(r.Source.Rows, r.Source.Cols)
@@ -124,7 +129,11 @@ func need[T kernel.Float](r *stage.Run, width int) batch.Need {
 
 func open[T kernel.Float](ctx context.Context, r *stage.Run, saved *safetensors.File) (stage.Optimizer, error) {
 	s, width := r.Source, r.Plan.Width()+r.At.AddedUnits
-	size, err := r.BatchSize(sharedBatchSize(s), need[T](r, width))
+	preferred := sharedBatchSize(s)
+	if saved == nil && unitsOutweighRows(s.Rows, width) { // a checkpoint that records no size has the usual one
+		preferred = s.Rows
+	}
+	size, err := r.BatchSize(preferred, need[T](r, width))
 	if err != nil {
 		return nil, err
 	}
