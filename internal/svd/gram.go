@@ -40,7 +40,7 @@ func gram(ctx context.Context, s *batch.Source, axes int, options Options) (Resu
 	if err != nil {
 		return Result{}, err
 	}
-	values, vectors := linalg.Eigen(product, axes)
+	values, vectors := linalg.PlainEigen(product, axes)
 	if !(values[axes-1] > resolved(options.Tolerance)*values[0]) {
 		return Result{}, fmt.Errorf("%w: the Gram matrix hides value %d", ErrUnsound, axes)
 	}

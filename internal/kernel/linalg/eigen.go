@@ -16,9 +16,9 @@ func Eigen(a Matrix, count int) (values []float64, vectors Matrix) {
 	const blurred = 1e-4 // a value at that share of the first still has twelve digits
 	diagonal := Diagonal(a)
 	if least := floats.Min(diagonal); least < 0 || least >= blurred*floats.Max(diagonal) {
-		return eigen(a, count)
+		return PlainEigen(a, count)
 	}
-	values, vectors = eigen(a, a.Rows)
+	values, vectors = PlainEigen(a, a.Rows)
 	sharp := slices.IndexFunc(values, func(value float64) bool { return value < blurred*values[0] })
 	if sharp > 0 && values[a.Rows-1] > -blurred*values[0] {
 		rest := vectors.ColRange(sharp, a.Rows)
@@ -31,7 +31,8 @@ func Eigen(a Matrix, count int) (values []float64, vectors Matrix) {
 	return values, vectors.ColRange(0, count)
 }
 
-func eigen(a Matrix, count int) (values []float64, vectors Matrix) {
+// PlainEigen is Eigen without the second solve: every value is accurate to the rounding of the largest.
+func PlainEigen(a Matrix, count int) (values []float64, vectors Matrix) {
 	reflectors := a.Clone()
 	diagonal, beside := tridiagonalize(reflectors)
 	axes := divide(diagonal, beside)
