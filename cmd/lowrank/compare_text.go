@@ -88,7 +88,8 @@ func (c *compareCommand) bestRun(r experiments.Run) string {
 	if len(c.grid.Seeds) > 1 {
 		flags = append(flags, fmt.Sprint("--seed ", r.Seed))
 	}
-	if r.Equivalent && len(c.ranks) < 2 && r.L2 == 0 {
+	penalties := slices.ContainsFunc(flags, func(flag string) bool { return strings.HasPrefix(flag, "--l2 ") })
+	if r.Equivalent && len(c.ranks) < 2 && !penalties {
 		return "Best run, by time alone, since equivalent runs have the same error: " + strings.Join(flags, " ")
 	}
 	by := "error"
