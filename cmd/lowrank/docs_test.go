@@ -89,3 +89,25 @@ func runDocumented(t *testing.T, folder, call string) string {
 	}
 	return string(output)
 }
+
+func TestTheLinksBetweenPagesLeadSomewhere(t *testing.T) {
+	link, heading := regexp.MustCompile(`\]\(([^):#]*)(#[^)]*)?\)`), regexp.MustCompile(`(?m)^#+ (.*)$`)
+	toAnchor := strings.NewReplacer(" ", "-", "`", "", ",", "", ".", "")
+	for _, page := range append(Must(filepath.Glob("../../docs/*.md")), "../../README.md") {
+		for _, match := range link.FindAllStringSubmatch(string(Must(os.ReadFile(page))), -1) {
+			target := page
+			if match[1] != "" {
+				target = filepath.Join(filepath.Dir(page), match[1])
+			}
+			_, err := os.Stat(target)
+			OK(t, err)
+			if match[2] == "" {
+				continue
+			}
+			headings := heading.FindAllStringSubmatch(string(Must(os.ReadFile(target))), -1)
+			if !slices.ContainsFunc(headings, func(h []string) bool { return "#"+toAnchor.Replace(strings.ToLower(h[1])) == match[2] }) {
+				t.Errorf("%s links to %s%s, which has no such heading", page, match[1], match[2])
+			}
+		}
+	}
+}
