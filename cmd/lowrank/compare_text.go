@@ -85,7 +85,7 @@ func (c *compareCommand) bestRun(r experiments.Run) string {
 			flags = append(flags, "--"+s.name+" "+value)
 		}
 	}
-	if len(c.grid.Seeds) > 1 {
+	if len(c.grid.Seeds) > 1 && (!r.Equivalent || len(flags) == 0) { // which seed was quickest is chance
 		flags = append(flags, fmt.Sprint("--seed ", r.Seed))
 	}
 	penalties := slices.ContainsFunc(flags, func(flag string) bool { return strings.HasPrefix(flag, "--l2 ") })

@@ -5,12 +5,14 @@ import (
 	"context"
 	"encoding/csv"
 	"io"
+	"math"
 	"path/filepath"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
@@ -29,7 +31,7 @@ type encodeCommand struct {
 type encodeResult struct {
 	written
 	UnknownColumns int `json:"unknown_columns"`
-	// HighLeverage names the rows that have most of a component to themselves.
+	// HighLeverage names the rows that lie far out along the model's own axes.
 	HighLeverage []string `json:"high_leverage_rows,omitempty"`
 }
 
@@ -145,7 +147,7 @@ func (c *encodeCommand) writeErrors(ctx context.Context, network *model.Autoenco
 		c.notice("the model has a unit for every column, so it rebuilds any row and these errors say nothing; " +
 			"train it with a lower --rank, or --rank auto")
 	}
-	result := encodeResult{written{c.output, len(misfits), len(rows[0])}, unknown, highLeverage(misfits, rowLabels)}
+	result := encodeResult{written{c.output, len(misfits), len(rows[0])}, unknown, highLeverage(misfits, network.Rank(), rowLabels)}
 	var text facts
 	text.add("saved", "%s, %d rows", c.output, len(misfits))
 	text.add("worst row", "%s, with %.6g", label.At(rowLabels, worst), misfits[worst].Loss)
@@ -157,14 +159,17 @@ func (c *encodeCommand) writeErrors(ctx context.Context, network *model.Autoenco
 	return show(c.app, result, text.String())
 }
 
-// highLeverage names the rows with a leverage above a half, the highest first.
-func highLeverage(misfits []model.Misfit, labels []string) (names []string) {
+// highLeverage names the rows that have half a component to themselves, or that lie twice as far out as the furthest of
+// as many normal rows would, by Laurent and Massart's bound on a chi-square. The highest comes first.
+func highLeverage(misfits []model.Misfit, rank int, labels []string) (names []string) {
 	leverages := make([]float64, len(misfits))
 	for i, misfit := range misfits {
 		leverages[i] = misfit.Leverage
 	}
+	k, tail := float64(rank), math.Log(float64(len(misfits)))
+	furthest := stat.Mean(leverages, nil) / k * (k + 2*math.Sqrt(k*tail) + 2*tail)
 	for _, i := range indices.Descending(leverages) {
-		if leverages[i] > 0.5 {
+		if leverages[i] > min(0.5, 2*furthest) {
 			names = append(names, label.At(labels, i))
 		}
 	}

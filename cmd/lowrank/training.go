@@ -173,7 +173,7 @@ func (t *training) register(flags *pflag.FlagSet, l lists) {
 	add("epochs", single, func(s S) V { return atLeast(1, &s.Epochs) },
 		"most passes over the rows (default 500; for gradient descent 100, 40 for multinomial and --active, or more on few rows)")
 	add("tol", single, func(s S) V { return positive(&s.Tolerance) },
-		"estimated excess error to stop at (default 1e-10)")
+		"estimated excess error to stop at (default 1e-10; 1e-6 for muon)")
 	add("learning-rate", grid, func(s S) V { return positive(&s.LearningRate) },
 		"of gradient descent (default to suit the matrix)")
 	add("schedule", grid, func(s S) V { return oneOf(&s.Descent.Schedule, model.Cosine, model.Constant) },
