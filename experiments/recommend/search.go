@@ -16,11 +16,12 @@ type search struct {
 	measure func(position) (Score, error)
 	scores  map[position]Score
 	walked  map[[2]int]bool // dimensions, by the step of the rank
+	lost    map[int]bool    // steps of costly ranks that a lower one has beaten, which get no second trial
 	err     error           // after which every trial scores nothing
 }
 
 func newSearch(space *space, measure func(position) (Score, error)) *search {
-	return &search{space: space, measure: measure, scores: map[position]Score{}, walked: map[[2]int]bool{}}
+	return &search{space: space, measure: measure, scores: map[position]Score{}, walked: map[[2]int]bool{}, lost: map[int]bool{}}
 }
 
 func (s *search) run() (position, error) {
@@ -88,7 +89,8 @@ func (s *search) walk(from position, dimension int) position {
 	for _, direction := range []int{1, -1} {
 		for next := p; ; p = next {
 			next[dimension] += direction
-			if next[dimension] < 0 || next[dimension] >= len(s.steps[dimension]) || s.merit(p)*rise >= s.merit(next) {
+			inside := next[dimension] >= 0 && next[dimension] < len(s.steps[dimension])
+			if !inside || s.lost[next[byRank]] || s.merit(p)*rise >= s.merit(next) {
 				break
 			}
 		}
@@ -112,6 +114,7 @@ func (s *search) scanRanks(from position) position {
 		before := p
 		p[byRank] = min(p[byRank]+stride, len(s.ranks)-1)
 		best = s.better(best, p)
+		s.lost[p[byRank]] = best != p && s.ranks[p[byRank]] >= costlyRank && s.ranks[best[byRank]] < costlyRank
 		if !mayDip && !s.gains(before, p) {
 			break
 		}
