@@ -115,14 +115,10 @@ func (r *run) placesIn(init *model.Autoencoder) ([]int, error) {
 }
 
 func (r *run) noteLostColumns(had, has []string) {
-	places := indices.Find(has, had)
-	first := slices.Index(places, -1)
-	if first < 0 {
-		return
+	if lost := indices.Lacking(has, had); lost != nil {
+		r.notice(fmt.Sprintf("%d of the %d columns of the model to start from, such as %q, are not in the matrix, "+
+			"and the new model loses them; to keep them, give the old rows too, as one more input", len(lost), len(had), lost[0]))
 	}
-	lost := len(slices.DeleteFunc(places, func(place int) bool { return place >= 0 }))
-	r.notice(fmt.Sprintf("%d of the %d columns of the model to start from, such as %q, are not in the matrix, and the new model loses them; "+
-		"to keep them, give the old rows too, as one more input", lost, len(had), had[first]))
 }
 
 // ownStart picks the weights that a network with named ones has too. A side of a matrix stands for the

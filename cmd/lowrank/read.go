@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"runtime/debug"
-	"slices"
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/data/format"
@@ -94,14 +93,13 @@ func (a *app) align(network *model.Autoencoder, m *data.Matrix, name string) (al
 		a.notice("%s: %d of %d columns are unknown to the model and were left out, such as %q",
 			textfile.Name(name), len(labels), len(given), labels[0])
 	}
-	places := indices.Find(given, network.ColumnLabels)
-	if first := slices.Index(places, -1); first >= 0 && given != nil {
+	if lacking := indices.Lacking(given, network.ColumnLabels); lacking != nil && given != nil {
 		absent := "zero"
 		if aligned.Partial() {
 			absent = "unknown"
 		}
 		a.notice("%s lacks %d of the model's %d columns, such as %q; they count as %s", textfile.Name(name),
-			len(slices.DeleteFunc(places, func(place int) bool { return place >= 0 })), len(network.ColumnLabels), network.ColumnLabels[first], absent)
+			len(lacking), len(network.ColumnLabels), lacking[0], absent)
 	}
 	return aligned, len(labels), nil
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/experiments"
 	"github.com/lowrank-go/lowrank/experiments/recommend"
+	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
 	"github.com/lowrank-go/lowrank/model"
@@ -111,7 +112,9 @@ func (c *recommendCommand) checkFlags(names []string) (err error) {
 	case c.test != "" && c.holdout > 0:
 		return usagef("--test and --holdout each give the entries to score on; choose one")
 	case basket:
-		err = c.refuse("to --items", append(fileFlags[2:], "format", "transpose", "repeats", "min-count", "test", "row")...)
+		// --encoding still serves --only and --exclude.
+		layout := slices.DeleteFunc(slices.Clone(fileFlags), func(name string) bool { return name == "encoding" })
+		err = c.refuse("to --items", append(layout, "transpose", "repeats", "min-count", "test", "row")...)
 	}
 	if c.model != "" {
 		err = cmp.Or(err, c.refuseFitting("save", "neighbors"))
@@ -221,8 +224,12 @@ func (c *recommendCommand) listedRows(all recommend.Requests, test *data.Matrix)
 		}
 	case c.output == "":
 		labels = first(labels, shownRows)
-	case test != nil && lacking(labels, label.Of(test)[0]) != nil:
-		labels = slices.Concat(labels, lacking(labels, label.Of(test)[0]))
+	case test != nil:
+		newRows := indices.Lacking(labels, label.Of(test)[0])
+		if newRows == nil {
+			return all, nil
+		}
+		labels = slices.Concat(labels, newRows)
 	default:
 		return all, nil
 	}

@@ -20,15 +20,11 @@ const basketLabel = "basket"
 
 // readRows returns the rows to train on or to list for.
 func (c *recommendCommand) readRows(ctx context.Context, names []string) (all recommend.Requests, info format.Info, err error) {
-	switch {
-	case len(names) == 0:
+	if len(names) == 0 {
 		all.Matrix, err = c.basket()
 		return all, info, err
-	case len(names) == 1 && builtIn[names[0]] > 0:
-		all.Matrix, info, err = c.read(ctx, c.input, names[0])
-	default:
-		all.Matrix, info, err = c.readBy(ctx, format.ReadEvents, c.input, names)
 	}
+	all.Matrix, info, err = c.readBy(ctx, format.ReadEvents, c.input, names)
 	if err != nil {
 		return all, info, err
 	}
@@ -66,7 +62,7 @@ func (c *recommendCommand) basket() (*data.Matrix, error) {
 
 // noteUnknown tells of the columns that the saved model lacks, and reports whether it lacks all.
 func (c *recommendCommand) noteUnknown(source string, columns []string) (all bool) {
-	unknown := lacking(c.savedLabels(), columns)
+	unknown := indices.Lacking(c.savedLabels(), columns)
 	switch len(unknown) {
 	case 0:
 		return false
@@ -117,7 +113,7 @@ func (c *recommendCommand) readTest(ctx context.Context, m *data.Matrix, info fo
 	}
 	known[1], sources[1] = c.catalogue(m)
 	for side, kind := range []string{"rows", "columns"} {
-		unknown := lacking(known[side], tested[side])
+		unknown := indices.Lacking(known[side], tested[side])
 		if len(unknown) == len(tested[side]) {
 			return nil, fmt.Errorf("%s: none of its %s (such as %q) is among those of %s (such as %q)",
 				name, kind, unknown[0], sources[side], known[side][0])
@@ -133,16 +129,6 @@ func (c *recommendCommand) readTest(ctx context.Context, m *data.Matrix, info fo
 		}
 	}
 	return test, nil
-}
-
-// lacking returns the wanted labels that are not known.
-func lacking(known, wanted []string) (unknown []string) {
-	for i, place := range indices.Find(known, wanted) {
-		if place < 0 {
-			unknown = append(unknown, wanted[i])
-		}
-	}
-	return unknown
 }
 
 func (c *recommendCommand) readFilters(m *data.Matrix) (err error) {
@@ -162,7 +148,7 @@ func (c *recommendCommand) readFilter(m *data.Matrix, path string, needsOne bool
 		return nil, err
 	}
 	known, source := c.catalogue(m)
-	unknown := lacking(known, labels)
+	unknown := indices.Lacking(known, labels)
 	if needsOne && len(unknown) == len(labels) {
 		return nil, fmt.Errorf("%s names no column of %s; it needs one label a line", textfile.Name(path), source)
 	}

@@ -25,13 +25,18 @@ func newSearch(space *space, measure func(position) (Score, error)) *search {
 }
 
 func (s *search) run() (position, error) {
+	best := s.find()
+	return best, s.err
+}
+
+func (s *search) find() position {
 	if len(s.ranks) < 2 {
-		return s.climb(s.start), s.err
+		return s.climb(s.start)
 	}
 	// The column power says which columns the units are spent on, so it waits for the rank.
 	p := s.scanRanks(s.sweep(s.start, byColumnPower))
 	if s.ranks[p[byRank]] < costlyRank {
-		return s.climb(p), s.err
+		return s.climb(p)
 	}
 	// The settings are turned at a cheaper rank. Beside a direct term, the others hardly depend on it.
 	turned := p
@@ -43,7 +48,7 @@ func (s *search) run() (position, error) {
 		turned = s.walk(s.walk(turned, byRowPower), byColumnPower)
 	}
 	turned[byRank] = p[byRank]
-	return s.better(p, turned), s.err
+	return s.better(p, turned)
 }
 
 // climb goes over all dimensions, and again while any has moved.

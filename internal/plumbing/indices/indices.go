@@ -44,6 +44,16 @@ func Find[K comparable](keys, wanted []K) []int {
 	return places
 }
 
+// Lacking returns the wanted ones that are not among the keys, in their order.
+func Lacking[K comparable](keys, wanted []K) (absent []K) {
+	for i, place := range Find(keys, wanted) {
+		if place < 0 {
+			absent = append(absent, wanted[i])
+		}
+	}
+	return absent
+}
+
 // Strongest returns the places of the n values of greatest magnitude, greatest first. Equal ones keep their order.
 func Strongest(values []float64, n int) []int {
 	var places []int

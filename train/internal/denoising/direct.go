@@ -29,8 +29,7 @@ type directFit[T kernel.Float] struct {
 // fitDirect returns the decoder W and, if the run has neighbours, S. Its row i has the weights from column i to the others.
 func (o *optimizer[T]) fitDirect() (basis linalg.Matrix, direct *kernel.Sparse[float64], err error) {
 	s, neighbors := o.run.Source, o.run.Plan.Denoising.Neighbors
-	basis = kernel.NewDense[float64](o.basis.Rows, o.basis.Cols)
-	kernel.ConvertInto(basis, o.basis)
+	basis = kernel.Convert[float64](o.basis)
 	if neighbors == 0 {
 		return basis, nil, nil
 	}
