@@ -92,7 +92,7 @@ func (e *exam) check() error {
 	return fault.Errorf(data.ErrValues, "the test has no entries above zero")
 }
 
-// parts returns all questions and then, if there are both, those of the given rows and those of new ones.
+// parts returns the questions of the given rows and those of new ones, or all as one part unless there are both.
 func (e *exam) parts() [][]question {
 	var known, unknown []question
 	for _, q := range e.questions {
@@ -105,7 +105,7 @@ func (e *exam) parts() [][]question {
 	if known == nil || unknown == nil {
 		return [][]question{e.questions}
 	}
-	return [][]question{e.questions, known, unknown}
+	return [][]question{known, unknown}
 }
 
 // seenIn returns the columns in which a row has an entry, ascending.

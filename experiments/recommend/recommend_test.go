@@ -17,6 +17,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/experiments"
+	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 	. "github.com/lowrank-go/lowrank/internal/testkit"
 	"github.com/lowrank-go/lowrank/internal/weigh"
@@ -182,5 +183,20 @@ func TestTheSVDsRankIsNeverSoHighThatItCopiesTheRows(t *testing.T) {
 	choice := Must(Choose(t.Context(), x, given, 5, func(s Settings, _ Score) { highest = max(highest, s.Rank) }))
 	if choice.Rank != 1 || highest > 20 { // the rows share nothing but popularity
 		t.Errorf("rank %d was chosen, and %d tried", choice.Rank, highest)
+	}
+}
+
+func TestTheScoresOfKnownAndNewRowsPoolToThoseOfAll(t *testing.T) {
+	x, test, err := ValidationSplit(tastes(1, 100, 40), 7)
+	OK(t, err)
+	rows, at := Requests{Matrix: Must(x.SelectRows(indices.Range(0, 70)))}, []int{3, 10}
+	network := Must(Settings{Rank: 4}.Fit(t.Context(), rows.Matrix))
+	scores := Must(Workflow{Given: Settings{Rank: 4}, Test: test, At: at}.Score(t.Context(), network, rows))
+	if scores.New == nil || scores.Rows != scores.Known.Rows+scores.New.Rows {
+		t.Fatalf("%+v", scores)
+	}
+	for k, want := range Must(Must(New(network, nil)).Measure(t.Context(), rows, test, at)) {
+		Near(t, "recall", scores.Autoencoder[k].Recall, want.Recall, 1e-12)
+		Near(t, "NDCG", scores.Autoencoder[k].NDCG, want.NDCG, 1e-12)
 	}
 }

@@ -180,11 +180,26 @@ func (w Workflow) score(ctx context.Context, s setup, network *model.Autoencoder
 		return nil, err
 	}
 	standings := func(k int) *Standings { return &Standings{len(parts[k]), learned[k], plain[k], popular[k]} }
-	scores.Standings = *standings(0)
-	if len(parts) > 1 {
-		scores.Known, scores.New = standings(1), standings(2)
+	if len(parts) == 1 {
+		scores.Standings = *standings(0)
+		return scores, nil
 	}
+	scores.Known, scores.New = standings(0), standings(1)
+	scores.Standings = scores.Known.pooled(scores.New)
 	return scores, nil
+}
+
+// pooled returns the standings of both sets of rows together.
+func (s *Standings) pooled(other *Standings) Standings {
+	rows := s.Rows + other.Rows
+	mean := func(a, b float64) float64 { return (float64(s.Rows)*a + float64(other.Rows)*b) / float64(rows) }
+	pool := func(own, others []Score) (all []Score) {
+		for k, score := range own {
+			all = append(all, Score{score.At, mean(score.Recall, others[k].Recall), mean(score.NDCG, others[k].NDCG)})
+		}
+		return all
+	}
+	return Standings{rows, pool(s.Autoencoder, other.Autoencoder), pool(s.SVD, other.SVD), pool(s.Popularity, other.Popularity)}
 }
 
 func (w Workflow) plainSVD(ctx context.Context, s setup, weighting data.Weighting) (*model.Autoencoder, error) {
