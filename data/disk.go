@@ -89,8 +89,8 @@ func readEntries(file *scratch.File, from, to int, buffer []entry, visit func([]
 // buildOnDisk keeps the spool as the matrix if it is in order, and sorts it otherwise.
 func (b *Builder) buildOnDisk(rows, columns int) (*Matrix, error) {
 	budget := memory.Budget{Limit: b.spool.limit}
-	if err := budget.CheckReading(fmt.Sprintf("reading a %d x %d matrix", rows, columns),
-		memory.ShapeBytes(rows, columns)/2); err != nil {
+	job := fmt.Sprintf("reading a %d x %d matrix", rows, columns)
+	if err := budget.CheckReading(job, memory.ShapeBytes(rows, columns)/2); err != nil {
 		return nil, err
 	}
 	if err := b.spool.flush(); err != nil {

@@ -139,8 +139,8 @@ func (c *Comparison) addDiverged(ctx context.Context, p point, cause *train.Dive
 	rank := p.svdRank()
 	zeros := &model.Autoencoder{
 		Encoder: mat.NewDense(c.Matrix.Columns, rank, nil), Decoder: mat.NewDense(rank, c.Matrix.Columns, nil),
-		SingularValues: make([]float64, rank),
-		Activation:     model.Linear, Transform: c.x.Transform, ColumnLabels: labels, Training: cause.Training,
+		SingularValues: make([]float64, rank), Activation: model.Linear,
+		Transform: c.x.Transform, ColumnLabels: labels, Training: cause.Training,
 	}
 	zeros.Training.Loss, zeros.Training.Active = "", 0
 	run := newRun(p.rank, p.group, p.activation(), cause.Training)

@@ -67,8 +67,8 @@ func DeriveUnknown(ctx context.Context, x, known *data.Matrix, network *model.Au
 		}
 	}
 	least := max(options.MinScore, rounding, math.SmallestNonzeroFloat64)
-	found, err := ranking.New(network, ranking.Options{Exact: true}).Best(ctx,
-		ranking.Rows{Entries: entries, Seen: seen}, options.Top, least)
+	ranker := ranking.New(network, ranking.Options{Exact: true})
+	found, err := ranker.Best(ctx, ranking.Rows{Entries: entries, Seen: seen}, options.Top, least)
 	if err != nil {
 		return nil, err
 	}

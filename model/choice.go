@@ -23,8 +23,8 @@ func (c *RankChoice) Reason() string {
 	best, last := floats.MinIdx(c.Errors), len(c.Errors)-1
 	if !c.Predicts {
 		return wording.Sprintf("No rank up to %d predicts held-out cells better than none, so rank 1 was taken. "+
-			"The matrix may be noise, or a few large "+
-			"entries or columns may dominate it. Look for outliers; counts may need Preparation.Weighting=log, "+
+			"The matrix may be noise, or a few large entries or columns may dominate it. "+
+			"Look for outliers; counts may need Preparation.Weighting=log, "+
 			"and columns in different units Preparation.Center with Preparation.Scale.", last)
 	}
 	text := fmt.Sprintf("Rank %d predicts held-out cells best of ranks 0 to %d", c.Rank, last)

@@ -51,7 +51,8 @@ func TestEachColumnIsARidgeRegressionOnItsCodeAndItsNeighbors(t *testing.T) {
 				return 0
 			})
 			var best mat.VecDense
-			OK(t, best.SolveVec(design, mat.NewVecDense(rows+columns+neighbors, append(mat.Col(nil, j, x), make([]float64, columns+neighbors)...))))
+			target := append(mat.Col(nil, j, x), make([]float64, columns+neighbors)...)
+			OK(t, best.SolveVec(design, mat.NewVecDense(rows+columns+neighbors, target)))
 			want := make([]float64, columns)
 			for p, i := range nearest {
 				want[i] = best.AtVec(rank + p)

@@ -102,7 +102,8 @@ func TestDropoutsNoiseOnAFewRowsIsNoDivergence(t *testing.T) {
 
 func TestOnlyWideSparseCountsHaveDropoutByDefault(t *testing.T) {
 	for x, want := range map[mat.Matrix]float64{Counts(Seeded(1), 40, 100, 5): 0.5, Counts(Seeded(1), 40, 20, 2): 0, Cells(40, 100, func(i, j int) float64 { return float64(i + j) }): 0} {
-		Near(t, "dropout", *cmp.Or(Must(train.Fit(t.Context(), x, 2, &train.Settings{Loss: train.Multinomial, Epochs: 1})).Training.Dropout, new(0.0)), want, 0)
+		network := Must(train.Fit(t.Context(), x, 2, &train.Settings{Loss: train.Multinomial, Epochs: 1}))
+		Near(t, "dropout", *cmp.Or(network.Training.Dropout, new(0.0)), want, 0)
 	}
 }
 

@@ -59,7 +59,8 @@ type Settings struct {
 	Denoising *model.Denoising
 	BatchSize int
 	Epochs    int // an upper bound
-	// at the start; by default 0.05 for SGD, and for Adam 0.5 / sqrt(columns), or a fifth of that unless the network is linear and new
+	// LearningRate is that at the start; by default 0.05 for SGD, and for Adam 0.5 / sqrt(columns),
+	// or a fifth of that unless the network is linear and new
 	LearningRate float64
 	// ExtraUnits are trained beside the rank and dropped at the end. They speed Newton up. By
 	// default it starts with about a quarter more, and adds others where singular values crowd.

@@ -90,7 +90,8 @@ func TestNewtonDoesNotWidenInNoise(t *testing.T) {
 func TestATallMatrixTakesAFewStepsAnEpoch(t *testing.T) {
 	const rows = 140000
 	x := Counts(Seeded(3), rows, 40, 3)
-	fitted, exact := Must(train.Fit(t.Context(), x, 2, nil)), Must(train.Fit(t.Context(), x, 2, &train.Settings{Method: train.SVD}))
+	fitted := Must(train.Fit(t.Context(), x, 2, nil))
+	exact := Must(train.Fit(t.Context(), x, 2, &train.Settings{Method: train.SVD}))
 	Near(t, "the error", fitted.Training.Error/exact.Training.Error, 1, 1e-9)
 	if fitted.Training.BatchSize < rows/4 {
 		t.Errorf("steps of %d rows", fitted.Training.BatchSize)

@@ -53,8 +53,8 @@ func (r *run) warmStart() (flow.Weights[float64], error) {
 		return nil, fault.Settingf("a run and the model to start from must both have the observed loss, or neither")
 	}
 	weights, named := old.Weights, p.Network.Own != nil || p.Network.Unit != 0 && (!p.LinearStart || r.startsTrained())
-	if alike := old.Activation == p.Network.Activation || old.Linear(); old.TwoMatrices() && !alike ||
-		!old.TwoMatrices() && !named {
+	alike := old.Activation == p.Network.Activation || old.Linear()
+	if old.TwoMatrices() && !alike || !old.TwoMatrices() && !named {
 		basis := kernel.FromGonum(init.Decoder).Transposed()
 		if !p.Loss.Partial { // another network's encoder means nothing here, but its decoder's span does
 			basis = measure.Orthonormal(basis.ColRange(0, min(basis.Rows, basis.Cols)))
@@ -145,8 +145,8 @@ func (r *run) ownStart(given flow.Weights[float64], columns int, places []int) (
 			continue
 		}
 		fits := w.Rows == spec.Rows && w.Cols == spec.Cols
-		if grown := wider.Weights[i]; grown.Rows != spec.Rows && spec.Rows != columns ||
-			grown.Cols != spec.Cols && spec.Cols != columns {
+		grown := wider.Weights[i]
+		if grown.Rows != spec.Rows && spec.Rows != columns || grown.Cols != spec.Cols && spec.Cols != columns {
 			return nil, fault.Errorf(data.ErrMismatch, "the weights %q follow the columns in a way that cannot be matched; give the matrix the columns of the model to start from, in its order", spec.Name)
 		}
 		if fits && w.Rows == columns && wider.Weights[i].Rows != columns {

@@ -98,7 +98,8 @@ func (j networkJob) operations(rows, columns int) float64 {
 // peak is the operations a second of a large product, on all threads.
 func peak() float64 {
 	const side, tries = 768, 5
-	a, product, best := linalg.Uniform[float32](side, side, rand.New(rand.NewPCG(1, 4))), kernel.NewDense[float32](side, side), 0.0
+	a := linalg.Uniform[float32](side, side, rand.New(rand.NewPCG(1, 4)))
+	product, best := kernel.NewDense[float32](side, side), 0.0
 	for range tries {
 		start := time.Now()
 		kernel.Gemm(product, 1, a, a, 0)
@@ -152,7 +153,8 @@ func (j networkJob) measure(ctx context.Context, o options) (string, error) {
 		beside = fmt.Sprintf("%.3g s | %.3g s | %.2f | %.2f", median(theirs),
 			median(ours), median(ours)/median(theirs), loss/peer.Error)
 	}
-	return fmt.Sprintf("| %s | %d x %d | %d | %s | %.2f |", j.name, height, width, j.Epochs, beside, j.operations(height, width)/median(ours)/peak()), nil
+	shareOfPeak := j.operations(height, width) / median(ours) / peak()
+	return fmt.Sprintf("| %s | %d x %d | %d | %s | %.2f |", j.name, height, width, j.Epochs, beside, shareOfPeak), nil
 }
 
 func (j networkJob) runPeer(ctx context.Context, python string, rows, held *data.Matrix) (result attempt, err error) {

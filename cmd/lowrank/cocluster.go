@@ -15,7 +15,8 @@ import (
 )
 
 var notForClusters = []string{
-	"center", "scale", "row-power", "column-power", "loss", "dropout", "activation", "active", "bias", "layers", "l2", "raw-weights", "init",
+	"center", "scale", "row-power", "column-power", "loss", "dropout",
+	"activation", "active", "bias", "layers", "l2", "raw-weights", "init",
 }
 
 type coclusterCommand struct {
@@ -56,8 +57,8 @@ A puts each row in a cluster, Q each column, and P holds the mean of each block.
 
 func (c *coclusterCommand) run(ctx context.Context, arguments []string) error {
 	name := arguments[0]
-	if err := cmp.Or(c.refuse("to cocluster", notForClusters...), c.check(&c.training),
-		c.checkOutputs(arguments, c.report)); err != nil {
+	err := cmp.Or(c.refuse("to cocluster", notForClusters...), c.check(&c.training), c.checkOutputs(arguments, c.report))
+	if err != nil {
 		return err
 	}
 	m, _, err := c.read(ctx, c.input, name)

@@ -105,7 +105,8 @@ func TestTheLinksBetweenPagesLeadSomewhere(t *testing.T) {
 				continue
 			}
 			headings := heading.FindAllStringSubmatch(string(Must(os.ReadFile(target))), -1)
-			if !slices.ContainsFunc(headings, func(h []string) bool { return "#"+toAnchor.Replace(strings.ToLower(h[1])) == match[2] }) {
+			isTarget := func(h []string) bool { return "#"+toAnchor.Replace(strings.ToLower(h[1])) == match[2] }
+			if !slices.ContainsFunc(headings, isTarget) {
 				t.Errorf("%s links to %s%s, which has no such heading", page, match[1], match[2])
 			}
 		}

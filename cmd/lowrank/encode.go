@@ -147,11 +147,12 @@ func (c *encodeCommand) writeErrors(ctx context.Context, network *model.Autoenco
 		c.notice("the model has a unit for every column, so it rebuilds any row and these errors say nothing; " +
 			"train it with a lower --rank, or --rank auto")
 	}
-	result := encodeResult{written{c.output, len(misfits), len(rows[0])}, unknown, highLeverage(misfits, network.Rank(), rowLabels)}
+	far := highLeverage(misfits, network.Rank(), rowLabels)
+	result := encodeResult{written{c.output, len(misfits), len(rows[0])}, unknown, far}
 	var text facts
 	text.add("saved", "%s, %d rows", c.output, len(misfits))
 	text.add("worst row", "%s, with %.6g", label.At(rowLabels, worst), misfits[worst].Loss)
-	if far := result.HighLeverage; far != nil {
+	if far != nil {
 		text.add("high leverage", "%s: far out along the model's own axes, so odd whatever the error",
 			label.AndMore(far[0], len(far)))
 	}

@@ -77,8 +77,9 @@ While it trains, and on Ctrl-C, the state is kept in MODEL.checkpoint for --resu
 
 func (c *trainCommand) run(ctx context.Context, arguments []string) error {
 	name := inputName(arguments)
-	if err := cmp.Or(c.check(&c.training), c.checkFlags(), c.checkModelOutput(arguments, c.output),
-		checkOutsideShards(arguments, c.output, ".safetensors")); err != nil {
+	err := cmp.Or(c.check(&c.training), c.checkFlags(), c.checkModelOutput(arguments, c.output),
+		checkOutsideShards(arguments, c.output, ".safetensors"))
+	if err != nil {
 		return err
 	}
 	if c.output != "" && c.Method != train.SVD && c.energy == 0 {
@@ -151,8 +152,8 @@ func (c *trainCommand) checkFlags() error {
 func (c *trainCommand) settleCheckpoint(inputs []string) error {
 	c.Checkpoint.Path = c.output + ".checkpoint"
 	own := c.processes.Path(c.Checkpoint.Path)
-	if slices.ContainsFunc(inputs, func(input string) bool { return sameFile(own, input) }) ||
-		!c.resume && kindOf(own, matrixFile) != modelFile && exists(own) {
+	isInput := slices.ContainsFunc(inputs, func(input string) bool { return sameFile(own, input) })
+	if isInput || !c.resume && kindOf(own, matrixFile) != modelFile && exists(own) {
 		return usagef("the checkpoint would overwrite %s; rename that file, or choose another output", own)
 	}
 	found, err := c.processes.Any(c.hasCheckpoint())

@@ -30,8 +30,8 @@ func (l *looks) lookAt(name string, head []byte) {
 		}
 		l.lines++
 		if len(tabs) < 20 && line[len(line)-1] == '\n' {
-			tabs, commas = append(tabs, bytes.Count(bytes.TrimSpace(line), []byte("\t"))), append(commas,
-				bytes.Count(line, []byte(","))-bytes.Count(line, []byte(", ")))
+			tabs = append(tabs, bytes.Count(bytes.TrimSpace(line), []byte("\t")))
+			commas = append(commas, bytes.Count(line, []byte(","))-bytes.Count(line, []byte(", ")))
 		}
 	}
 	if l.colored == "" && bytes.Contains(head, []byte("\x1b[")) {

@@ -13,7 +13,8 @@ import (
 
 func ExampleCorpus_ByDocument() {
 	ctx := context.Background()
-	text, err := corpus.Parse(ctx, strings.NewReader("Tea, tea and milk.\nMilk and honey.\n"), &corpus.Options{StopWords: []string{"and"}})
+	lines := strings.NewReader("Tea, tea and milk.\nMilk and honey.\n")
+	text, err := corpus.Parse(ctx, lines, &corpus.Options{StopWords: []string{"and"}})
 	if err != nil {
 		log.Fatal(err)
 	}

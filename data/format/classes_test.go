@@ -64,7 +64,8 @@ func TestClassesWithPandasIndexFitRowsWithoutLabels(t *testing.T) {
 // singles is an .npy file of float32.
 func singles(shape string, values ...float32) []byte {
 	header := "{'descr': '<f4', 'fortran_order': False, 'shape': " + shape + ", }\n"
-	return Must(binary.Append(append([]byte("\x93NUMPY\x01\x00"), append([]byte{byte(len(header)), 0}, header...)...), binary.LittleEndian, values))
+	start := slices.Concat([]byte("\x93NUMPY\x01\x00"), []byte{byte(len(header)), 0}, []byte(header))
+	return Must(binary.Append(start, binary.LittleEndian, values))
 }
 
 func TestAnArrayOfClassesBesideTheMatrix(t *testing.T) {

@@ -87,7 +87,8 @@ func ExampleReadClasses() {
 // Files of events are merged by their rows' labels, in any of the Formats.
 func ExampleReadEvents() {
 	const cases = "testdata/cases/"
-	x, info, err := format.ReadEvents(context.Background(), []string{cases + "overlap.train.csv", cases + "overlap.new-only.csv"}, nil)
+	days := []string{cases + "overlap.train.csv", cases + "overlap.new-only.csv"}
+	x, info, err := format.ReadEvents(context.Background(), days, nil)
 	if err != nil {
 		log.Fatal(err)
 	}

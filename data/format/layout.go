@@ -75,8 +75,8 @@ func (p *parser) preamble(s cutSample, l *layout) string {
 	for _, r := range s.records {
 		lengths[r.Filled()] = true
 	}
-	if last := l.body[len(l.body)/2:]; len(lengths) > 2 &&
-		slices.ContainsFunc(last, func(r record) bool { return len(r.Cells) != l.width }) {
+	ragged := slices.ContainsFunc(l.body[len(l.body)/2:], func(r record) bool { return len(r.Cells) != l.width })
+	if len(lengths) > 2 && ragged {
 		return wording.Sprintf("; if each line is a row's label and then its columns' labels, use Options.Format=lists")
 	}
 	if whole := slices.IndexFunc(l.body, func(r record) bool { return len(r.Cells) == l.width }); whole > 0 && l.header == nil {

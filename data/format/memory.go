@@ -21,8 +21,8 @@ func (p *parser) claim(rows, columns int, entries float64) error {
 	if p.MemoryLimit == 0 {
 		need += entryBytes * entries
 	}
-	if err := memory.Check(fmt.Sprintf("the header claims %d x %d with %.0f entries, which", rows, columns, entries),
-		need); err != nil {
+	claim := fmt.Sprintf("the header claims %d x %d with %.0f entries, which", rows, columns, entries)
+	if err := memory.Check(claim, need); err != nil {
 		return wording.Errorf("%w; if the header is right, stream the file with Options.MemoryLimit", err)
 	}
 	p.builder.Grow(int(min(entries, float64(p.fileBytes)))) // no more than the file could hold uncompressed

@@ -103,8 +103,8 @@ func (t *tripletReader) readColumns() error {
 				})
 			}
 		})
-		if err := cmp.Or(errs[0], errs[1], errs[2], t.keepAll(t.rows.labels[knownRows:]),
-			t.keepAll(t.columns.labels[knownColumns:]), t.builder.Err()); err != nil {
+		tooManyLabels := cmp.Or(t.keepAll(t.rows.labels[knownRows:]), t.keepAll(t.columns.labels[knownColumns:]))
+		if err := cmp.Or(errs[0], errs[1], errs[2], tooManyLabels, t.builder.Err()); err != nil {
 			return err
 		}
 		if first == chunk { // the count in the footer is credible by now

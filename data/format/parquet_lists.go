@@ -14,7 +14,8 @@ import (
 func (p *parser) chooseList(file *sheet.Parquet) (*sheet.Field, error) {
 	lists := slices.DeleteFunc(slices.Clone(file.Lists), func(list *sheet.Field) bool { return list.Text })
 	names := sheet.NamesOf(lists)
-	hasValues := slices.ContainsFunc(file.Fields, func(f *sheet.Field) bool { return !f.Text && !f.Index && !namesLabels(f.Name) })
+	holdsValues := func(f *sheet.Field) bool { return !f.Text && !f.Index && !namesLabels(f.Name) }
+	hasValues := slices.ContainsFunc(file.Fields, holdsValues)
 	switch at := slices.Index(names, p.Array); {
 	case at >= 0:
 		return lists[at], nil

@@ -39,8 +39,8 @@ func (p *parser) readPictures(ctx context.Context, files []shardFile) (*data.Mat
 	pixels := size.X * size.Y
 	step := max(runtime.GOMAXPROCS(0), heldPixels/pixels)
 	job := fmt.Sprintf("decoding pictures of %d x %d", size.Y, size.X)
-	if err := (memory.Budget{Limit: p.MemoryLimit}).CheckReading(job,
-		decodingBytes*float64(min(step, len(files)))*float64(pixels)); err != nil {
+	need := decodingBytes * float64(min(step, len(files))) * float64(pixels)
+	if err := (memory.Budget{Limit: p.MemoryLimit}).CheckReading(job, need); err != nil {
 		return nil, p.info, err
 	}
 	if err := p.claim(len(files), pixels, float64(len(files))*float64(pixels)); err != nil {

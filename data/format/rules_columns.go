@@ -140,7 +140,9 @@ func (p *parser) hasRowLabels(l *layout, place int) bool {
 		return p.RowLabels == Yes
 	case l.field(place).Partition:
 		return false
-	case l.field(place).Index, c.kind == text, l.header != nil && (c.name == "" || namesLabels(c.name) && (c.coded || c.kind == empty)):
+	case l.field(place).Index, c.kind == text:
+		return true
+	case l.header != nil && (c.name == "" || namesLabels(c.name) && (c.coded || c.kind == empty)):
 		return true
 	case l.header == nil || c.kind != whole || c.repeats:
 		return false

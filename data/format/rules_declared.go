@@ -50,7 +50,8 @@ func (l *layout) byDeclaration() (g guess, found bool) {
 		return g, false
 	}
 	// The files have an id and at most a value, and the folders have the other id.
-	key := slices.IndexFunc(l.header[stored:], func(name string) bool { return rowName(name) || columnName(name) || idName(name) })
+	namesID := func(name string) bool { return rowName(name) || columnName(name) || idName(name) }
+	key := slices.IndexFunc(l.header[stored:], namesID)
 	if key < 0 || stored == 2 && !l.column(1).numeric() {
 		return g, false
 	}

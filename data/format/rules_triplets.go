@@ -97,8 +97,8 @@ func (l *layout) guessByContents(at [3]int, width int) guess {
 		})
 	}
 	one := l.otherNumbers([3]int{at[0], at[1], -1}, true)
-	several, lattice := l.otherNumbers([3]int{at[0], at[1], one}, true) >= 0, row.repeats &&
-		second.repeats && 10*len(pairs) >= 9*len(l.body)
+	several := l.otherNumbers([3]int{at[0], at[1], one}, true) >= 0
+	lattice := row.repeats && second.repeats && 10*len(pairs) >= 9*len(l.body)
 	switch {
 	case l.delimiter == "::":
 		return guess{Triplets, at, ""}

@@ -39,7 +39,8 @@ func checkAlike(all []shard) error {
 		case a.Heading != b.Heading && a.Repeated+b.Repeated != "":
 			has, other := ordered(a.Repeated != "")
 			return fault.Errorf(data.ErrMismatch,
-				"%s has two columns labelled %s, so %s must have the same columns in the same order", has, quote(max(a.Repeated, b.Repeated)), other)
+				"%s has two columns labelled %s, so %s must have the same columns in the same order",
+				has, quote(max(a.Repeated, b.Repeated)), other)
 		}
 	}
 	return nil

@@ -116,6 +116,14 @@ func (p *parser) addRowLabel(r record, places []int) error {
 
 func isDash(cell string) bool { return cell != "" && strings.Trim(cell, "-–—") == "" }
 
+// isSecondHeader reports whether a record comes right below the header, and has no number.
+func (t *tableReader) isSecondHeader(r record) bool {
+	if t.rows > 0 || t.header == nil || t.parquet != nil {
+		return false
+	}
+	return !slices.ContainsFunc(t.values, func(place int) bool { return isNumber(r.Cells[place]) })
+}
+
 // readValues sets the row, with NaN for a cell that is unknown.
 func (t *tableReader) readValues(r record) error {
 	for j, place := range t.values {
@@ -129,7 +137,7 @@ func (t *tableReader) readValues(r record) error {
 		switch {
 		case err == nil:
 			t.row[j] = t.missing.unknown(value)
-		case t.rows == 0 && t.header != nil && t.parquet == nil && !slices.ContainsFunc(t.values, func(place int) bool { return isNumber(r.Cells[place]) }):
+		case t.isSecondHeader(r):
 			return wording.Errorf("it has text such as %s above the numbers, as a second header or a row of units has; "+
 				"delete it, or take it for the only header with Options.Skip=%d", quote(cell), r.Line-1)
 		case place == 0 && isText(cell):

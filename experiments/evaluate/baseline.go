@@ -80,9 +80,9 @@ func (b *Baseline) Network(rank int, l2 float64) (*model.Autoencoder, error) {
 		Encoder: kernel.ToGonum(f.Encoder), Decoder: kernel.ToGonum(f.Basis.Transposed()), SingularValues: f.SingularValues,
 		Activation: model.Linear, Transform: b.prepared.Transform, ColumnLabels: labels,
 		Training: model.Training{
-			Method: "svd", Preparation: data.Preparation{Weighting: b.prepared.Transform.Weighting,
-				Center: b.prepared.Transform.Mean != nil},
-			L2: l2, Converged: true, Stop: model.Converged, Error: f.Error.Reported(), SquaredNorm: b.source.Norm, Seconds: b.seconds,
+			Method:      "svd",
+			Preparation: data.Preparation{Weighting: b.prepared.Transform.Weighting, Center: b.prepared.Transform.Mean != nil},
+			L2:          l2, Converged: true, Stop: model.Converged, Error: f.Error.Reported(), SquaredNorm: b.source.Norm, Seconds: b.seconds,
 		},
 	}, nil
 }

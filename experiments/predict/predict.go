@@ -85,8 +85,8 @@ func Fill(ctx context.Context, network *model.Autoencoder, x *data.Matrix) (*dat
 	}
 	rows, columns := x.Dims()
 	const cellBytes = 8 + 16 + 8
-	if err := memory.Check(fmt.Sprintf("filling a %d x %d table", rows, columns),
-		cellBytes*float64(rows)*float64(columns)); err != nil {
+	job := fmt.Sprintf("filling a %d x %d table", rows, columns)
+	if err := memory.Check(job, cellBytes*float64(rows)*float64(columns)); err != nil {
 		return nil, err
 	}
 	learned := learnedColumns(network, x)

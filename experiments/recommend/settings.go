@@ -66,7 +66,8 @@ func (s Settings) forTraining() train.Settings {
 		t.Loss = train.Denoising
 	}
 	if s.denoises() || s.Dropout != nil || s.Penalty != nil || s.Neighbors > 0 {
-		t.Denoising = &model.Denoising{Dropout: *cmp.Or(s.Dropout, new(usualDropout)), Penalty: *cmp.Or(s.Penalty, new(usualPenalty))}
+		dropout, penalty := cmp.Or(s.Dropout, new(usualDropout)), cmp.Or(s.Penalty, new(usualPenalty))
+		t.Denoising = &model.Denoising{Dropout: *dropout, Penalty: *penalty}
 		if s.Neighbors != AutoNeighbors {
 			t.Denoising.Neighbors = s.Neighbors
 		}

@@ -26,22 +26,23 @@ func Comparison(ctx context.Context, w io.Writer, c *experiments.Comparison, sou
 		return err
 	}
 	ranks := rankChart(groups)
+	measures := section{
+		Heading: "Error, singular values and angles", Legend: ranks.entries(),
+		Figures: []figure{
+			ranks.figure("Error by rank", "No linear network can fall below the SVD's line on the rows that it was trained on. "+
+				"Squares are any held-out rows, and crosses the SVD's error on those."),
+			valuesChart(groups).figure("Singular values", "Rings are those of each network alone, before any output ReLU."),
+			anglesChart(groups).figure("Principal angles", "Between the decoder's rows and the top singular vectors, "+
+				"drawn no lower than 1e-8. The dashed line is the limit of equivalence."),
+		},
+	}
 	sections := slices.Concat(summarySections(c, groups), codesSections(groups),
-		trainingSections(groups), dynamicsSections(c, groups), []section{{
-			Heading: "Error, singular values and angles", Legend: ranks.entries(),
-			Figures: []figure{
-				ranks.figure("Error by rank", "No linear network can fall below the SVD's line on the rows that it was trained on. "+
-					"Squares are any held-out rows, and crosses the SVD's error on those."),
-				valuesChart(groups).figure("Singular values", "Rings are those of each network alone, before any output ReLU."),
-				anglesChart(groups).figure("Principal angles",
-					"Between the decoder's rows and the top singular vectors, drawn no lower than 1e-8. The dashed line is the limit of equivalence."),
-			},
-		}})
+		trainingSections(groups), dynamicsSections(c, groups), []section{measures})
 	if axes := axesFigures(c, descending(groups)); axes != nil {
 		sections = append(sections, section{Heading: "The same subspace, other axes", Figures: axes, Text: []string{
 			"The size of the cosine between each unit, as trained, and each singular vector. " +
-				"The error depends only on the subspace that the " +
-				"units span, so gradient descent leaves them mixed. Newton turns them to the singular vectors.",
+				"The error depends only on the subspace that the units span, so gradient descent leaves them mixed. " +
+				"Newton turns them to the singular vectors.",
 		}})
 	}
 	return page{"Autoencoder and SVD of " + source.Name, c.Verdict(), append(sections, closeUp...), source}.write(w)

@@ -25,8 +25,8 @@ type group struct {
 
 func groupsOf(c *experiments.Comparison) (groups []group) {
 	for i, runs := range c.Groups() {
-		groups = append(groups,
-			group{runs: runs, finished: slices.DeleteFunc(slices.Clone(runs), func(r experiments.Run) bool { return r.Diverged() }), style: lineStyle(i)})
+		finished := slices.DeleteFunc(slices.Clone(runs), func(r experiments.Run) bool { return r.Diverged() })
+		groups = append(groups, group{runs: runs, finished: finished, style: lineStyle(i)})
 	}
 	for i := range groups {
 		groups[i].name = groupName(groups, groups[i].runs[0])

@@ -22,7 +22,9 @@ func (s *Sparse[T]) TakeNonZeros(a Dense[T], share float64) bool {
 	}
 	// Each row first has the room of a whole one.
 	cells := a.Rows * a.Cols
-	s.Start, s.Index, s.Values = slices.Grow(s.Start[:0], a.Rows+1)[:a.Rows+1], slices.Grow(s.Index[:0], cells)[:cells], slices.Grow(s.Values[:0], cells)[:cells]
+	s.Start = slices.Grow(s.Start[:0], a.Rows+1)[:a.Rows+1]
+	s.Index = slices.Grow(s.Index[:0], cells)[:cells]
+	s.Values = slices.Grow(s.Values[:0], cells)[:cells]
 	a.EachRange(func(from, to int) {
 		for i := from; i < to; i++ {
 			index, values, kept := s.Index[i*a.Cols:][:a.Cols], s.Values[i*a.Cols:][:a.Cols], 0

@@ -83,8 +83,8 @@ func SparseMul[T Float](dst Dense[T], s Sparse[T], b Dense[T], add bool) {
 	if rows == 0 || b.Cols == 0 {
 		return
 	}
-	if width := copiedBytes / SizeOf[T](); b.Cols > width && b.Rows*b.Cols*SizeOf[T]() > cachedBytes &&
-		s.Entries() > worthACopy*b.Rows {
+	largeAndReread := b.Rows*b.Cols*SizeOf[T]() > cachedBytes && s.Entries() > worthACopy*b.Rows
+	if width := copiedBytes / SizeOf[T](); b.Cols > width && largeAndReread {
 		buffer, release := borrow[T](b.Rows * width)
 		defer release()
 		for j := 0; j < b.Cols; j += width {

@@ -31,8 +31,8 @@ func (f *Parquet) believePandas(description string) {
 	var frame pandasFrame
 	_ = json.Unmarshal([]byte(description), &frame) // what it does not say is not known
 	for _, column := range frame.Columns {
-		if at := slices.Index(f.Names(), column.Field); at >= 0 &&
-			(column.Metadata.Timezone != "" || strings.HasPrefix(column.Type, "timedelta")) {
+		isTime := column.Metadata.Timezone != "" || strings.HasPrefix(column.Type, "timedelta")
+		if at := slices.Index(f.Names(), column.Field); at >= 0 && isTime {
 			f.Fields[at].Text, f.Fields[at].zone = true, zoneNamed(column.Metadata.Timezone)
 		}
 	}

@@ -62,7 +62,9 @@ func (s spelling) isText() bool {
 
 // layoutFor shows as much as a column of times needs, whose finest step is given.
 func (s spelling) layoutFor(step time.Duration) string {
-	fraction := map[time.Duration]string{time.Millisecond: ".000", time.Microsecond: ".000000", time.Nanosecond: ".000000000"}[step]
+	fraction := map[time.Duration]string{
+		time.Millisecond: ".000", time.Microsecond: ".000000", time.Nanosecond: ".000000000",
+	}[step]
 	switch {
 	case s.clock:
 		return time.TimeOnly + fraction

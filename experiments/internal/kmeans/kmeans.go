@@ -51,8 +51,8 @@ func seed(points linalg.Matrix, k int, rng *rand.Rand) linalg.Matrix {
 	tries := 2 + int(math.Log(float64(k)))
 	centres, candidates := kernel.NewDense[float64](k, points.Cols), kernel.NewDense[float64](tries, points.Cols)
 	squares := kernel.NewDense[float64](points.Rows, tries)
-	nearest, cumulative := slices.Repeat([]float64{math.MaxFloat64 / float64(2*points.Rows)}, points.Rows), make([]float64,
-		points.Rows)
+	nearest := slices.Repeat([]float64{math.MaxFloat64 / float64(2*points.Rows)}, points.Rows)
+	cumulative := make([]float64, points.Rows)
 	for c := range k {
 		total := floats.CumSum(cumulative, nearest)[points.Rows-1]
 		for t := range tries {

@@ -24,7 +24,8 @@ func (r *Ranker) Best(ctx context.Context, rows Rows, top int, least float64) ([
 	var all shortlist.List
 	all.Reset(cmp.Or(top, math.MaxInt), least)
 	most := int(min(maxCells, memory.Free()/listedBytes))
-	err := r.each(ctx, rows, cmp.Or(top, r.columns), func() float64 { return all.Least }, func(i int, own []shortlist.Pick) error {
+	floor := func() float64 { return all.Least }
+	err := r.each(ctx, rows, cmp.Or(top, r.columns), floor, func(i int, own []shortlist.Pick) error {
 		for _, pick := range own {
 			all.Offer(i*r.columns+pick.Index, pick.Score)
 		}

@@ -28,8 +28,8 @@ type opcode struct {
 }
 
 var (
-	fadd, fsub, fmul, fdiv = opcode{"fadd", 0x4e20d400}, opcode{"fsub", 0x4ea0d400}, opcode{"fmul", 0x6e20dc00}, opcode{"fdiv",
-		0x6e20fc00}
+	fadd, fsub        = opcode{"fadd", 0x4e20d400}, opcode{"fsub", 0x4ea0d400}
+	fmul, fdiv        = opcode{"fmul", 0x6e20dc00}, opcode{"fdiv", 0x6e20fc00}
 	fmin, fmax, faddp = opcode{"fmin", 0x4ea0f400}, opcode{"fmax", 0x4e20f400}, opcode{"faddp", 0x6e20d400}
 	fmla, fmls        = opcode{"fmla", 0x4e20cc00}, opcode{"fmls", 0x4ea0cc00}
 	fmlaFirstLane     = opcode{"fmla[0]", 0x4f801000}

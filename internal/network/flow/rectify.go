@@ -65,7 +65,8 @@ func (g *builder[T]) mulRectified(a, w Node, form kernel.Form, cols int) Node {
 			}
 		})
 	}
-	product := g.compute("mul positives", rows, cols, gorgonia.Nodes{p.node, byUnit, a, w}, func(out kernel.Dense[T], in []kernel.Dense[T]) {
+	inputs := gorgonia.Nodes{p.node, byUnit, a, w}
+	product := g.compute("mul positives", rows, cols, inputs, func(out kernel.Dense[T], in []kernel.Dense[T]) {
 		if p.few {
 			kernel.SparseMul(out, p.cells, in[1], false)
 		} else {
@@ -74,14 +75,16 @@ func (g *builder[T]) mulRectified(a, w Node, form kernel.Form, cols int) Node {
 	})
 	product.Op().(*op).constants = 2
 	return differentiable(product, func(gradient Node) gorgonia.Nodes {
-		byInput := g.compute("sample", rows, width, gorgonia.Nodes{gradient, byUnit, w}, func(out kernel.Dense[T], in []kernel.Dense[T]) {
+		forInput, forWeights := gorgonia.Nodes{gradient, byUnit, w}, gorgonia.Nodes{a, gradient}
+		weightRows, weightCols := g.dims(w)
+		byInput := g.compute("sample", rows, width, forInput, func(out kernel.Dense[T], in []kernel.Dense[T]) {
 			if p.few {
 				p.cells.SampleInto(out, in[0], in[1])
 			} else {
 				kernel.Gemm(out, 1, in[0], in[2], form^kernel.TransposeB)
 			}
 		})
-		byWeights := g.compute("cross positives", w.Shape()[0], w.Shape()[1], gorgonia.Nodes{a, gradient}, func(out kernel.Dense[T], in []kernel.Dense[T]) {
+		byWeights := g.compute("cross positives", weightRows, weightCols, forWeights, func(out kernel.Dense[T], in []kernel.Dense[T]) {
 			switch {
 			case p.few && transposed:
 				p.cells.Cross(out, in[1])

@@ -168,8 +168,8 @@ func byColumns(ctx context.Context, s *batch.Source, n Network, basis linalg.Mat
 	err := EachCodes(ctx, s, n, func(_ int, x *batch.Batch[float64], codes linalg.Matrix) error {
 		residual := project(x, picker)
 		kernel.Gemm(residual, -1, codes, heavyBasis, kernel.TransposeB|kernel.Accumulate)
-		total += kernel.Inner(residual, residual) - 2*kernel.Inner(codes, project(x, light)) + kernel.Inner(kernel.Gram(codes),
-			lightGram)
+		agreement := kernel.Inner(codes, project(x, light))
+		total += kernel.Inner(residual, residual) - 2*agreement + kernel.Inner(kernel.Gram(codes), lightGram)
 		return nil
 	})
 	if err == nil {

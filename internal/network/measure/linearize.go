@@ -25,7 +25,8 @@ type Linearizer struct {
 // NewLinearizer takes the codes and the output less their means if centered.
 func NewLinearizer(n Network, columns, rank int, centered bool) *Linearizer {
 	return &Linearizer{
-		Network: n, centered: centered, shift: make([]float64, rank), sums: make([]float64, rank), outputs: make([]float64, columns),
+		Network: n, centered: centered,
+		shift: make([]float64, rank), sums: make([]float64, rank), outputs: make([]float64, columns),
 		codeGram: kernel.NewDense[float64](rank, rank), products: kernel.NewDense[float64](columns, rank),
 	}
 }

@@ -26,8 +26,8 @@ func PredictionErrors(ctx context.Context, s *batch.Source, axes linalg.Matrix) 
 	}
 	defer set.Close()
 	products := kernel.NewDense[float64](s.Cols, rank) // X'H, for the codes H
-	if err := set.Sum(ctx, products,
-		func(_ int, x *batch.Batch[float64]) { x.AddTransposed(products, project(x, axes)) }); err != nil {
+	err = set.Sum(ctx, products, func(_ int, x *batch.Batch[float64]) { x.AddTransposed(products, project(x, axes)) })
+	if err != nil {
 		return nil, err
 	}
 

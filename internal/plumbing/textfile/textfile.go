@@ -63,8 +63,8 @@ func WithText(path, encoding string, read func(io.Reader) error) error {
 // Explain puts an unexpected end of input in plain words.
 func Explain(err error) error {
 	if errors.Is(err, io.ErrUnexpectedEOF) {
-		return fault.Mark(err,
-			errors.New(strings.Replace(err.Error(), io.ErrUnexpectedEOF.Error(), "the file is truncated; copy or save it again", 1)))
+		text := strings.Replace(err.Error(), io.ErrUnexpectedEOF.Error(), "the file is truncated; copy or save it again", 1)
+		return fault.Mark(err, errors.New(text))
 	}
 	return err
 }

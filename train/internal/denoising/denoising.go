@@ -96,8 +96,9 @@ func newOptimizer[T kernel.Float](ctx context.Context, r *stage.Run) (*optimizer
 	for _, squares := range s.ColumnNorms {
 		squares *= o.scale * o.scale
 		penalty := d.Dropout/(1-d.Dropout)*squares + d.Penalty*s.Norm*o.scale*o.scale/float64(s.Cols)
-		o.squares, o.penalties, o.diagonal = append(o.squares, squares), append(o.penalties, penalty), append(o.diagonal,
-			squares+penalty)
+		o.squares = append(o.squares, squares)
+		o.penalties = append(o.penalties, penalty)
+		o.diagonal = append(o.diagonal, squares+penalty)
 	}
 	for _, m := range []*kernel.Dense[T]{&o.encoder, &o.basis, &o.image, &o.residual, &o.direction, &o.bent, &o.spare} {
 		*m = kernel.NewDense[T](s.Cols, rank)

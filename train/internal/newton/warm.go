@@ -24,8 +24,8 @@ func (n *optimizer[T]) warm(ctx context.Context, rng *rand.Rand) error {
 	}
 	units, codes := min(basis.Cols, n.run.Plan.Rank), n.codes.RowRange(0, n.run.Source.Own)
 	start, known := kernel.Convert[T](measure.Orthonormal(basis.ColRange(0, units))), codes.ColRange(0, units)
-	if err := n.set.Each(ctx,
-		func(first int, x *batch.Batch[T]) { x.Mul(known.RowRange(first, first+x.Rows), start) }); err != nil {
+	encode := func(first int, x *batch.Batch[T]) { x.Mul(known.RowRange(first, first+x.Rows), start) }
+	if err := n.set.Each(ctx, encode); err != nil {
 		return err
 	}
 	energies := known.ColumnSquares()

@@ -18,8 +18,8 @@ const leastNoise = 1e-12
 func (o *optimizer) publish() {
 	k, columns := o.rank, len(o.noise)
 	n := network.Solved{
-		Loadings: o.weights.Clone(), Variances: o.variances.Clone(), Offsets: make([]float64, columns), Noise: make([]float64,
-			columns),
+		Loadings: o.weights.Clone(), Variances: o.variances.Clone(),
+		Offsets: make([]float64, columns), Noise: make([]float64, columns),
 		Low: o.units.low, High: o.units.high, Lows: o.units.lows, Highs: o.units.highs,
 	}
 	for j, scale := range o.units.scales {

@@ -223,7 +223,7 @@ func (o *optimizer) Save(f *safetensors.File) {
 func (o *optimizer) restore(f *safetensors.File) error {
 	o.noise = safetensors.GetVector(f, "noise")
 	safetensors.GetJSON(f, "observed", &o.state)
-	return stage.Intact(f, len(o.noise) == o.sums.Rows && len(o.state.Priors) == o.rank+1 &&
-		len(o.state.RowTotals) == o.sums.Cols &&
-		stage.Restore(f, "weights", o.weights) && stage.Restore(f, "variances", o.variances) && stage.Restore(f, "sums", o.sums))
+	fits := len(o.noise) == o.sums.Rows && len(o.state.Priors) == o.rank+1 && len(o.state.RowTotals) == o.sums.Cols
+	return stage.Intact(f, fits && stage.Restore(f, "weights", o.weights) &&
+		stage.Restore(f, "variances", o.variances) && stage.Restore(f, "sums", o.sums))
 }
