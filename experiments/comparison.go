@@ -3,7 +3,6 @@ package experiments
 import (
 	"cmp"
 	"context"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -185,12 +184,11 @@ func (c *Comparison) judge(ctx context.Context, run Run, network *model.Autoenco
 	}
 	run.Equivalent = run.Result.Equivalent && !run.Diverged()
 	run.Result.Equivalent = run.Equivalent
-	run.otherRows = network.Training.SquaredNorm > 0 && math.Abs(network.Training.SquaredNorm/run.SquaredNorm-1) > 1e-12
 	switch {
 	case run.Diverged():
 	case run.Undecided:
 		run.Advice = wording.Sprintf("Try Preparation.Center, or scale down the heaviest rows or columns.")
-	case !run.Equivalent && !run.otherRows && run.AimsAtSVD():
+	case !run.Equivalent && !run.OtherRows && run.AimsAtSVD():
 		run.Advice = network.Training.Advice() + run.scaleAdvice(network.Training.Preparation)
 	}
 	rival := slices.IndexFunc(c.Runs, func(r Run) bool { return r.Fastest && r.Rank == run.Rank })
@@ -217,6 +215,10 @@ func (c *Comparison) measureHeldOut(ctx context.Context, network, exact *model.A
 	}
 	if h.Loss, err = c.baseline.CompareLoss(ctx, network, rows); err != nil {
 		return nil, err
+	}
+	if network.Posterior != nil { // in the known cells
+		h.SVDError = h.Loss.SVD * float64(h.Rows)
+		return h, nil
 	}
 	h.SVDError, err = exact.SquaredError(ctx, rows)
 	return h, err

@@ -18,13 +18,14 @@ type Run struct {
 	ExtraUnits   int              `json:"extra_units"`
 	model.Architecture
 	model.Descent
-	LinearStart bool              `json:"linear_start,omitempty"`
-	RankChoice  *model.RankChoice `json:"rank_choice,omitempty"`
-	LossName    string            `json:"loss,omitempty"` // empty for the squared error
-	L2          float64           `json:"l2"`             // or the penalty of the denoising loss
-	InitScale   float64           `json:"init_scale,omitempty"`
-	Momentum    *float64          `json:"momentum,omitempty"`
-	Seed        uint64            `json:"seed"`
+	UnderDropout *model.UnderDropout `json:"under_dropout,omitempty"`
+	LinearStart  bool                `json:"linear_start,omitempty"`
+	RankChoice   *model.RankChoice   `json:"rank_choice,omitempty"`
+	LossName     string              `json:"loss,omitempty"` // empty for the squared error
+	L2           float64             `json:"l2"`             // or the penalty of the denoising loss
+	InitScale    float64             `json:"init_scale,omitempty"`
+	Momentum     *float64            `json:"momentum,omitempty"`
+	Seed         uint64              `json:"seed"`
 	// Group is the same for runs that differ only in their seed.
 	Group int `json:"group"`
 
@@ -55,8 +56,6 @@ type Run struct {
 	DeadUnits    *int      `json:"dead_units,omitempty"`
 	EqualSVDRank *int      `json:"equal_svd_rank,omitempty"`
 	SVDErrors    []float64 `json:"-"`
-
-	otherRows bool // whether the network was fitted to another matrix
 }
 
 // HeldOut is the error on rows that neither method saw.
@@ -78,7 +77,7 @@ func newRun(rank, group int, activation model.Activation, t model.Training) Run 
 		t.Dropout = &t.Denoising.Dropout
 	}
 	return Run{
-		Descent: t.Descent, LinearStart: t.LinearStart, ValueHistory: t.ValueHistory,
+		Descent: t.Descent, UnderDropout: t.UnderDropout, LinearStart: t.LinearStart, ValueHistory: t.ValueHistory,
 		Rank: rank, BatchSize: t.BatchSize, Optimizer: cmp.Or(t.Optimizer, t.Method), Activation: cmp.Or(activation, model.Linear),
 		LearningRate: t.LearningRate, ExtraUnits: t.ExtraUnits, Architecture: t.Architecture,
 		InitScale: t.InitScale, Momentum: t.Momentum, LossName: t.Loss,

@@ -103,11 +103,11 @@ func (r *Run) verdict() string {
 	}
 	fault := fmt.Sprintf("the subspace is %.2g degrees from that of %s", r.MaxAngleDegrees, target)
 	switch {
-	case r.otherRows && defined:
+	case r.OtherRows && defined:
 		return fmt.Sprintf("Not equivalent: the model was fitted to other rows. "+
 			"On these it has %.4g times the error of their own rank-%d SVD, "+
 			"and its subspace is %.2g degrees from that one's.", 1+excess, r.Rank, r.MaxAngleDegrees)
-	case r.otherRows:
+	case r.OtherRows:
 		return fmt.Sprintf("Not equivalent: "+
 			"the model was fitted to other rows, and its subspace is %.2g degrees from that of their own rank-%d SVD.",
 			r.MaxAngleDegrees, r.Rank)
@@ -152,9 +152,12 @@ func (r *Run) caveat() string {
 }
 
 func (r *Run) warning() string {
-	switch {
+	switch u := r.UnderDropout; {
 	case r.Overfitted():
 		return " It has overfitted: give it more rows, or fewer epochs or units."
+	case u != nil:
+		return fmt.Sprintf(" It was trained for the error with %g of the input cells hidden, which went from %.4g to %.4g.",
+			*r.Dropout, u.Start, u.End)
 	case r.LossName != "" && (r.Loss == nil || math.IsNaN(r.Loss.SVD)):
 		return " It was trained for another loss than the squared error."
 	}

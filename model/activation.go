@@ -80,3 +80,9 @@ func (a *Autoencoder) Explained() []float64 {
 	}
 	return shares
 }
+
+// HasDecoderMatrix reports whether Decoder holds the network's own weights. Otherwise it is only the matrix that comes nearest to its layers.
+func (a *Autoencoder) HasDecoderMatrix() bool {
+	d := a.description()
+	return d.TwoMatrices() || d.LowRank() || d.Sparse() || a.Posterior != nil
+}

@@ -14,20 +14,23 @@ const (
 	BatchNoise   Obstacle = "the batches' noise"
 	RateTooHigh  Obstacle = "a rate that is too high"
 	RateTooLow   Obstacle = "a rate that is too low"
+	Rounding     Obstacle = "the rounding of float32"
 )
 
 func (t Training) descentAdvice() string {
 	switch {
 	case t.Dropout != nil && *t.Dropout > 0:
 		return "Under dropout the optimum is not the SVD."
+	case t.Obstacle == Rounding:
+		return wording.Sprintf("Only the rounding of float32 is left, in which gradient descent works; Settings.Optimizer=newton goes further.")
 	case t.Obstacle == RateTooLow:
 		return wording.Sprintf("The rate is far below the default, and the error fell slowly; "+
-			"use a Settings.LearningRate well above %.3g.", t.LearningRate)
+			"use a Settings.LearningRate well above %.2g.", t.LearningRate)
 	case t.Obstacle == RateTooHigh && t.Schedule == Constant:
-		return wording.Sprintf("At a constant rate of %.3g the error kept jumping; "+
+		return wording.Sprintf("At a constant rate of %.2g the error kept jumping; "+
 			"use Settings.Schedule=cosine, or a lower Settings.LearningRate.", t.LearningRate)
 	case t.Obstacle == RateTooHigh:
-		return wording.Sprintf("The rate is too high for the error to settle; use a Settings.LearningRate below %.3g.",
+		return wording.Sprintf("The rate is too high for the error to settle; use a Settings.LearningRate below %.2g.",
 			t.LearningRate)
 	case t.Obstacle == BatchNoise:
 		return wording.Sprintf("The batches' noise held it back: the error kept rising and falling. " +

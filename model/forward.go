@@ -92,7 +92,7 @@ func (a *Autoencoder) Reconstruct(ctx context.Context, x mat.Matrix) (*mat.Dense
 }
 
 // SquaredError returns the sum of squared differences between x, weighted and centred, and the
-// network's prediction of it. It is NaN where rounding hides it.
+// network's prediction of it: under the observed loss, in the known cells. It is NaN where rounding hides it.
 func (a *Autoencoder) SquaredError(ctx context.Context, x mat.Matrix) (float64, error) {
 	amount, err := on(ctx, a, x, (*network.Network).SquaredError)
 	return amount.Reported(), err

@@ -8,15 +8,14 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 )
 
 // Remember stores the codes and labels of the rows of x, so that they are saved with the network
-// and can be searched. They replace all rows remembered before; RememberMore keeps those.
+// and can be searched. Rows without labels are numbered from 1. Whoever has the codes can nearly rebuild the rows.
+// They replace all rows remembered before; RememberMore keeps those.
 func (a *Autoencoder) Remember(ctx context.Context, x *data.Matrix) error {
-	labels, _ := x.Labels()
-	if labels == nil {
-		return errors.New("the rows have no labels to remember them by")
-	}
+	labels := label.Of(x)[0]
 	if a.Training.Active > 0 {
 		codes, err := a.EncodeSparse(ctx, x)
 		if err == nil {
@@ -34,6 +33,9 @@ func (a *Autoencoder) Remember(ctx context.Context, x *data.Matrix) error {
 
 // RememberMore adds the rows of x to those remembered. A row whose label is already there takes that row's place.
 func (a *Autoencoder) RememberMore(ctx context.Context, x *data.Matrix) error {
+	if labels, _ := x.Labels(); labels == nil {
+		return errors.New("the rows have no labels to tell them from those remembered")
+	}
 	more := *a
 	if err := more.Remember(ctx, x); err != nil {
 		return err

@@ -94,7 +94,9 @@ type Training struct {
 	// History has the loss after each epoch.
 	History []float64 `json:"history,omitempty"`
 
-	// HeldOut is set if some rows chose the epoch.
+	// UnderDropout is set if gradient descent hid input cells from a network that fitted them already.
+	UnderDropout *UnderDropout `json:"under_dropout,omitempty"`
+	// HeldOut is set if some rows were not trained on.
 	HeldOut *HeldOut `json:"holdout,omitempty"`
 	// RankChoice is set if the rank was chosen from the data.
 	RankChoice *RankChoice `json:"rank_choice,omitempty"`
@@ -107,7 +109,15 @@ type Training struct {
 	HistorySeconds []float64 `json:"-"`
 }
 
+// UnderDropout is the squared error with input cells hidden, which is what training lowers. The error with
+// none hidden may rise meanwhile.
+type UnderDropout struct {
+	Start float64 `json:"start"`
+	End   float64 `json:"end"`
+}
+
 // HeldOut tells of the epoch that was kept, for having the least loss on rows that were not trained on.
+// The linear network cannot overfit its way past the SVD, so it keeps its last.
 type HeldOut struct {
 	Rows  int     `json:"rows"`
 	Epoch int     `json:"kept_epoch"`

@@ -55,5 +55,4 @@ func (a *Autoencoder) vectors(rows linalg.Matrix, labels []string, power float64
 	return NewVectors(kernel.ToGonum(rows), labels)
 }
 
-var errNoCodes error = wording.Error("the model keeps no codes of its rows; " +
-	"Autoencoder.Remember keeps those of labelled rows that fit in memory")
+var errNoCodes error = wording.Error("the model keeps no codes of its rows; Autoencoder.Remember keeps them")

@@ -3,6 +3,7 @@ package train
 import (
 	"cmp"
 	"context"
+	"math"
 
 	"github.com/lowrank-go/lowrank/internal/network/measure"
 	"github.com/lowrank-go/lowrank/internal/plumbing/wording"
@@ -15,10 +16,13 @@ func (r *run) review(ctx context.Context, f stage.Fitted) {
 	if !r.Plan.Method.Takes.Gradients || !r.Plan.Loss.Quadratic {
 		return
 	}
-	if r.Plan.Network.Linear() && r.withinTolerance(ctx, f.Factors) {
+	r.Plan.Obstacle = r.obstacle()
+	switch linear := r.Plan.Network.Linear(); {
+	case linear && r.fitsExactly(ctx, f.Factors):
+		r.Stop, r.Plan.Obstacle = model.Converged, model.Rounding
+	case linear && r.withinTolerance(ctx, f.Factors):
 		r.Stop = model.Converged
 	}
-	r.Plan.Obstacle = r.obstacle()
 	if r.Plan.L2 == 0 && f.Error.Value > 0.999*r.judged.Norm {
 		r.notice(wording.Sprintf("the network has learned next to nothing; try a lower Settings.LearningRate, or more Settings.Epochs"))
 	}
@@ -54,6 +58,27 @@ func (r *run) obstacle() model.Obstacle {
 	return model.TooFewEpochs
 }
 
+// fitsExactly reports whether the optimum leaves no error, and the network only the rounding of float32.
+// No share of that optimum is then a goal.
+func (r *run) fitsExactly(ctx context.Context, f measure.Factors) bool {
+	const singleRounding = 1e-12 // of a sum of squares
+	negligible := min(singleRounding*r.judged.RawNorm, math.Pow(r.judged.Grain(), 2))
+	if r.Plan.L2 > 0 || f.Error.Value > negligible {
+		return false
+	}
+	defer r.pause()()
+	best, converged := r.byNewton(context.WithoutCancel(ctx))
+	return converged && best.Error.Reported() == 0
+}
+
+// byNewton fits the linear network once more, to a tenth of the run's tolerance.
+func (r *run) byNewton(ctx context.Context) (best measure.Factors, converged bool) {
+	settings := Settings{Tolerance: r.Plan.Tolerance / 10, L2: r.Plan.L2, Seed: r.Plan.Seed}
+	audit := &job{source: r.judged, judged: r.judged, settings: settings}
+	reached, p, err := audit.fit(ctx, r.Plan.Rank)
+	return reached.Factors, err == nil && p.Stop == model.Converged
+}
+
 // withinTolerance estimates whether a linear network that gradient descent has finished is within the
 // tolerance. Their own progress cannot tell: they slow down long before the optimum. So the network
 // is held against the best one on its own axes, and then against what newton reaches. This changes
@@ -71,7 +96,6 @@ func (r *run) withinTolerance(ctx context.Context, f measure.Factors) bool {
 	if err != nil || !near(projection.Shrink(l2), 1) {
 		return false
 	}
-	audit := &job{source: r.judged, judged: r.judged, settings: Settings{Tolerance: tolerance / 10, L2: l2, Seed: r.Plan.Seed}}
-	reached, p, err := audit.fit(ctx, r.Plan.Rank)
-	return err == nil && p.Stop == model.Converged && near(reached.Factors, 0.9)
+	best, converged := r.byNewton(ctx)
+	return converged && near(best, 0.9)
 }

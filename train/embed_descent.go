@@ -34,7 +34,7 @@ func (s EmbedSettings) descend(ctx context.Context, text *corpus.Corpus) (*Embed
 		return nil, err
 	}
 	diverged := func(epochs int) error {
-		return &DivergedError{model.Training{Method: string(s.Method), Epochs: epochs, LearningRate: s.LearningRate}}
+		return &DivergedError{Training: model.Training{Method: string(s.Method), Epochs: epochs, LearningRate: s.LearningRate}}
 	}
 	for epoch := range s.Epochs {
 		loss, err := trainer.Epoch(ctx, epoch)

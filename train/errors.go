@@ -1,6 +1,7 @@
 package train
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -21,12 +22,20 @@ var (
 type DivergedError struct {
 	// Training has the run's settings, and the epochs that it finished.
 	Training model.Training
+
+	// The rates that gradient descent began with, and would have had by default, if it knows them.
+	firstRate, usualRate float64
 }
 
 func (e *DivergedError) Error() string {
-	if e.Training.LearningRate == 0 {
-		return fmt.Sprintf("training diverged in epoch %d; give the solver a lower rate", e.Training.Epochs+1)
+	epoch, lastRate := e.Training.Epochs+1, e.Training.LearningRate
+	switch {
+	case lastRate == 0:
+		return fmt.Sprintf("training diverged in epoch %d; give the solver a lower rate", epoch)
+	case lastRate < e.firstRate:
+		return fmt.Sprintf("training diverged at each rate that it tried, from %.2g down to %.2g; "+
+			"the loss may have no floor, or the rows may need scaling", e.firstRate, lastRate)
 	}
-	return wording.Sprintf("training diverged in epoch %d; use a Settings.LearningRate well below %g",
-		e.Training.Epochs+1, e.Training.LearningRate)
+	advised := min(lastRate/10, cmp.Or(e.usualRate, lastRate))
+	return wording.Sprintf("training diverged in epoch %d; try Settings.LearningRate=%.2g", epoch, advised)
 }

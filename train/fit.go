@@ -195,7 +195,7 @@ func (j *job) fit(ctx context.Context, rank int) (stage.Fitted, stage.Plan, erro
 		r := &run{job: j, Run: stage.Run{Source: j.source, Plan: p, Notice: j.notice}}
 		fitted, err := r.train(ctx)
 		if err == nil && j.heldOut != nil {
-			err = r.noteKeptEpoch()
+			err = r.noteHeldOut(ctx, fitted.Network)
 		}
 		return fitted, r.outcome(), err
 	}

@@ -112,8 +112,9 @@ func StopOnHeldOut(rows mat.Matrix, patience int) Monitor {
 	}
 }
 
+// keepBestEpoch leaves alone a run whose goal is the SVD: an unfinished one does better on other rows only by luck.
 func keepBestEpoch(e *Epoch) error {
-	if e.run.heldOut == nil {
+	if e.run.heldOut == nil || e.run.Plan.AimsAtSVD() {
 		return nil
 	}
 	return StopOnHeldOut(e.run.heldOut, math.MaxInt)(e)
@@ -164,8 +165,14 @@ func (r *run) watch(e *Epoch) (model.Stop, error) {
 	return e.status.Stop, nil
 }
 
-func (r *run) noteKeptEpoch() error {
+// noteHeldOut records the loss of the finished network on the rows that were set apart.
+func (r *run) noteHeldOut(ctx context.Context, n *network.Network) error {
 	rows, _, _, err := processes.Shape(r.heldOut)
-	r.Plan.HeldOut = &model.HeldOut{Rows: rows, Epoch: r.At.KeptEpoch, Loss: r.At.KeptLoss / float64(rows)}
+	if err != nil {
+		return err
+	}
+	_, labels := r.Source.Matrix.Labels()
+	loss, err := network.On(context.WithoutCancel(ctx), n, r.transform, labels, r.heldOut, (*network.Network).TotalLoss)
+	r.Plan.HeldOut = &model.HeldOut{Rows: rows, Epoch: cmp.Or(r.At.KeptEpoch, r.At.Epoch), Loss: loss / float64(rows)}
 	return err
 }

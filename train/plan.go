@@ -25,7 +25,7 @@ const (
 func (s *Settings) parts() (p stage.Plan) {
 	p.Loss = cmp.Or(loss.BuiltIn[string(s.Loss)], loss.Squared)
 	if own := s.ownLoss(); own != nil {
-		p.Loss = loss.Own(*own)
+		p.Loss, p.OwnLoss = loss.Own(*own), true
 	}
 	p.Network = network.Description{Activation: string(cmp.Or(s.Activation, model.Linear)),
 		Architecture: network.Architecture(s.Architecture)}

@@ -82,7 +82,11 @@ func (r *run) explain(err error) error {
 	case errors.Is(err, stage.ErrDiverged):
 		t := r.outcome().Training
 		t.Seconds, t.Stop, t.Converged = r.seconds(), model.Diverged, false
-		return &DivergedError{t}
+		diverged := &DivergedError{Training: t, firstRate: r.Plan.LearningRate}
+		if r.Plan.Method.Rate != nil {
+			diverged.usualRate = usualRate(r.Plan, r.Source.Cols)
+		}
+		return diverged
 	case errors.Is(err, stage.ErrDamaged):
 		return fault.Errorf(model.ErrDamaged, "%s is damaged; start again without resuming", r.settings.Checkpoint.Path)
 	}
@@ -117,6 +121,9 @@ func (r *run) finish(ctx context.Context, saved *safetensors.File) (stage.Fitted
 	if r.kept != nil {
 		if r.At.KeptEpoch != r.At.Epoch && r.Stop == model.Converged { // which is true of another network
 			r.Stop = model.ByMonitor
+		}
+		if r.At.KeptEpoch != r.At.Epoch {
+			r.Plan.UnderDropout = nil
 		}
 		return r.keptNetwork(ctx)
 	}

@@ -56,11 +56,24 @@ func show[R any](a *app, result R, parts ...string) error {
 		if err != nil {
 			return err
 		}
-		parts = []string{string(object)}
+		parts = []string{escapeReordering(object)}
 	}
 	_, err := fmt.Println(strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n"))
 	if closedPipe(err) { // the reader has seen all that it wants
 		return nil
 	}
 	return err
+}
+
+// escapeReordering spells out the characters that would turn JSON round on a terminal. Its value stays the same.
+func escapeReordering(object []byte) string {
+	var text strings.Builder
+	for _, c := range string(object) {
+		if label.Reorders(c) {
+			fmt.Fprintf(&text, `\u%04x`, c)
+		} else {
+			text.WriteRune(c)
+		}
+	}
+	return text.String()
 }

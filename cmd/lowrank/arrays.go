@@ -21,11 +21,11 @@ type written struct {
 	Columns int    `json:"columns"`
 }
 
-func (a *app) checkArrayOutput(inputs []string, path string) error {
+func checkArrayName(path string) error {
 	if _, err := format.ForPath(path); err != nil && !model.IsVectorPath(path) {
 		return usagef("cannot tell a format from the name %q; end it in %s", path, arrayOutputs)
 	}
-	return a.checkOutputs(inputs, path)
+	return nil
 }
 
 // unitLabels names the hidden units, if the array's other side has labels.

@@ -57,7 +57,7 @@ A puts each row in a cluster, Q each column, and P holds the mean of each block.
 
 func (c *coclusterCommand) run(ctx context.Context, arguments []string) error {
 	name := arguments[0]
-	err := cmp.Or(c.refuse("to cocluster", notForClusters...), c.check(&c.training), c.checkOutputs(arguments, c.report))
+	err := cmp.Or(c.refuse("to cocluster", notForClusters...), c.check(&c.training))
 	if err != nil {
 		return err
 	}

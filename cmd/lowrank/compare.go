@@ -83,13 +83,7 @@ func (c *compareCommand) run(ctx context.Context, arguments []string) error {
 	}
 	c.settleGrid()
 	charts, err := parseCharts(c.charts)
-	outputs := []string{c.report, c.csv}
-	for _, chart := range charts {
-		outputs = append(outputs, chart.path)
-	}
-	inputs := append([]string{c.model, c.classes}, arguments...)
-	err = cmp.Or(err, c.checkFlags(), c.checkOutputs(inputs, outputs...), checkOutsideShards(arguments, c.csv))
-	if err != nil {
+	if err = cmp.Or(err, c.checkFlags()); err != nil {
 		return err
 	}
 	if err := c.checkCharts(charts); err != nil {
@@ -146,7 +140,7 @@ func (c *compareCommand) readWithClasses(ctx context.Context, arguments []string
 	case c.ClassColumn != "" && (errors.Is(err, train.ErrSettings) || err == nil && info.Classes == nil):
 		err = usagef("--classes %s is no file, and as a column: %v", c.classes, cmp.Or(err, errors.New("the input is no table")))
 	case err == nil && fromFile:
-		c.grid.Classes, err = format.ReadClasses(c.classes, c.Encoding, m)
+		c.grid.Classes, err = format.ReadClasses(c.classes, c.Encoding, m, c.Missing)
 	}
 	return m, info, err
 }

@@ -27,14 +27,21 @@ type chartFile struct {
 
 func (f chartFile) extension() string { return strings.ToLower(filepath.Ext(f.path)) }
 
+// splitChart takes NAME=FILE apart. The name is empty if there is none.
+func splitChart(text string) (name, path string) {
+	name, path, named := strings.Cut(text, "=")
+	if !named || strings.ContainsAny(name, `/\.`) {
+		return "", text
+	}
+	return name, path
+}
+
 func parseCharts(flags []string) (charts []chartFile, err error) {
 	for _, text := range flags {
-		chart := chartFile{path: text}
-		if name, path, named := strings.Cut(text, "="); named && !strings.ContainsAny(name, `/\.`) {
-			chart.path = path
-			if oneOf(&chart.name, report.Charts()...).Set(name) != nil {
-				return nil, usagef("there is no chart %q; use %s", name, label.Alternatives(report.Charts()))
-			}
+		name, path := splitChart(text)
+		chart := chartFile{path: path}
+		if path != text && oneOf(&chart.name, report.Charts()...).Set(name) != nil {
+			return nil, usagef("there is no chart %q; use %s", name, label.Alternatives(report.Charts()))
 		}
 		if chart.extension() != ".svg" && chart.extension() != ".png" {
 			return nil, usagef("--chart %s: end the name in .svg or .png", text)

@@ -70,8 +70,8 @@ func (c *countCommand) run(ctx context.Context, arguments []string) error {
 			return usagef("--context none writes a dictionary; end its name in .txt or .dict")
 		}
 	}
-	if err := cmp.Or(usage(err), c.checkCorpusOutput(arguments, c.output)); err != nil {
-		return err
+	if err != nil {
+		return usage(err)
 	}
 	text, read, shown, err := c.readCorpus(ctx, arguments, c.text)
 	if err != nil {

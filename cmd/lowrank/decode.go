@@ -37,7 +37,7 @@ CODES is a matrix with a column for each hidden unit, as encode writes it.`,
 }
 
 func (c *decodeCommand) run(ctx context.Context, arguments []string) error {
-	if err := c.checkArrayOutput(arguments, c.output); err != nil {
+	if err := checkArrayName(c.output); err != nil {
 		return err
 	}
 	network, err := model.Load(arguments[0])

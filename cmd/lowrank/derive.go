@@ -69,7 +69,7 @@ and with --loss denoising to rank 96 and powers of -0.25.`,
 	return command
 }
 
-func (c *deriveCommand) checkFlags(name string) error {
+func (c *deriveCommand) checkFlags() error {
 	if len(c.ranks) > 1 && c.holdout == 0 {
 		return usagef("several ranks need --holdout, to be compared by")
 	}
@@ -78,12 +78,12 @@ func (c *deriveCommand) checkFlags(name string) error {
 			return err
 		}
 	}
-	return cmp.Or(c.check(&c.training), c.checkOutputs([]string{name, c.model}, c.output))
+	return c.check(&c.training)
 }
 
 func (c *deriveCommand) run(ctx context.Context, arguments []string) (err error) {
 	name := append(arguments, "jieba")[0]
-	if err := c.checkFlags(name); err != nil {
+	if err := c.checkFlags(); err != nil {
 		return err
 	}
 	var network *model.Autoencoder

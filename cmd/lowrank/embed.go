@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -106,7 +105,7 @@ func (c *embedCommand) run(ctx context.Context, arguments []string) error {
 	if c.addTo != "" {
 		return c.addDocuments(ctx, arguments)
 	}
-	if err := cmp.Or(c.checkFlags(), c.checkCorpusOutput(arguments, c.output)); err != nil {
+	if err := c.checkFlags(); err != nil {
 		return err
 	}
 	if c.flags.Changed("power") {
@@ -129,9 +128,9 @@ func (c *embedCommand) run(ctx context.Context, arguments []string) error {
 		return err
 	}
 	c.warnIfShort(e.Network)
-	save := e.Vectors.Save
+	save, saved := e.Vectors.Save, c.output
 	if c.savesModel() {
-		save = e.Network.Save
+		save, saved = e.Network.Save, contents(c.output, e.Network)
 	}
 	if err := saveOrRescue(c.output, save); err != nil {
 		return err
@@ -145,6 +144,6 @@ func (c *embedCommand) run(ctx context.Context, arguments []string) error {
 		shown.add("loss, epoch "+grouped(epoch+1), "%.6f", loss)
 	}
 	shown.add("seconds", "%.1f", result.Seconds)
-	shown.add("saved", "%s", c.output)
+	shown.add("saved", "%s", saved)
 	return show(c.app, result, shown.String())
 }

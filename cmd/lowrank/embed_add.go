@@ -20,10 +20,10 @@ func (c *embedCommand) addDocuments(ctx context.Context, paths []string) error {
 	if !c.savesModel() {
 		return usagef("--add-to writes a model; end the output's name in .safetensors")
 	}
-	refused := c.refuse("with --add-to, which keeps the model's words and factors",
+	err := c.refuse("with --add-to, which keeps the model's words and factors",
 		"method", "dim", "window", "epochs", "min-count", "max-vocab", "tokens", "stop-words", "dictionary",
 		"power", "tol", "smoothing", "learning-rate", "x-max", "negative", "sample")
-	if err := cmp.Or(refused, c.checkCorpusOutput(paths, c.output)); err != nil {
+	if err != nil {
 		return err
 	}
 	network, err := model.Load(c.addTo)
@@ -50,10 +50,9 @@ func (c *embedCommand) addDocuments(ctx context.Context, paths []string) error {
 	}
 	result := addedResult{read, before + read.Documents - len(network.RowLabels), len(unknown), len(network.RowLabels), c.output}
 	if result.Replaced > 0 {
-		c.notice("%d documents took the place of others with the same label; --id-column, or another file name, keeps both",
-			result.Replaced)
+		c.notice("%d documents were there already, by their id or word for word, and took those places", result.Replaced)
 	}
 	shown.add("unknown words", "%s", grouped(len(unknown)))
-	shown.add("saved", "%s, with %s documents", c.output, grouped(result.Indexed))
+	shown.add("saved", "%s", contents(c.output, network))
 	return show(c.app, result, shown.String())
 }

@@ -60,7 +60,7 @@ than columns, such as that of train --center --scale --rank auto.`,
 }
 
 func (c *encodeCommand) run(ctx context.Context, arguments []string) error {
-	if err := cmp.Or(c.checkFlags(), c.checkArrayOutput(arguments, c.output)); err != nil {
+	if err := cmp.Or(c.checkFlags(), checkArrayName(c.output)); err != nil {
 		return err
 	}
 	network, err := model.Load(arguments[0])

@@ -21,7 +21,7 @@ func (a *app) export() *cobra.Command {
 		Use:   "export MODEL --part PART --output FILE",
 		Short: "Write a part of a model for other tools",
 		Long: `Write a part of a model for other tools. The encoder is columns x rank, the decoder
-rank x columns, the singular values rank x 1, and the codes of labelled training rows
+rank x columns, the singular values rank x 1, and the codes that train --remember keeps
 rows x rank. As word vectors, the encoder and the decoder give each column a vector.`,
 		Example: `  lowrank export model.safetensors --part decoder --output decoder.npy
   lowrank export model.safetensors --part encoder --output columns.vec`,
@@ -39,7 +39,7 @@ func (c *exportCommand) run(ctx context.Context, arguments []string) error {
 	if c.part == "singular-values" && model.IsVectorPath(c.output) {
 		return usagef("singular values are not word vectors; write them as .npy, .csv or .mtx")
 	}
-	if err := c.checkArrayOutput(arguments, c.output); err != nil {
+	if err := checkArrayName(c.output); err != nil {
 		return err
 	}
 	network, err := model.Load(arguments[0])
@@ -51,6 +51,8 @@ func (c *exportCommand) run(ctx context.Context, arguments []string) error {
 	switch {
 	case c.part == "encoder" && network.Encoder == nil:
 		return fmt.Errorf("%s has an encoder that is more than one matrix; `lowrank encode` computes the codes", arguments[0])
+	case c.part == "decoder" && !network.HasDecoderMatrix():
+		return fmt.Errorf("%s has a decoder that is more than one matrix; `lowrank decode` computes the rows", arguments[0])
 	case c.part == "decoder" && model.IsVectorPath(c.output):
 		array = network.Decoder.T()
 	case c.part == "decoder":
@@ -60,7 +62,7 @@ func (c *exportCommand) run(ctx context.Context, arguments []string) error {
 	case c.part == "codes" && network.SparseCodes != nil:
 		array, rowLabels, columnLabels = network.SparseCodes, network.RowLabels, unitLabels(network, network.RowLabels)
 	case c.part == "codes" && network.Codes == nil:
-		return fmt.Errorf("%s keeps no codes, as only `lowrank train` on labelled rows in memory does; `lowrank encode` computes them", arguments[0])
+		return fmt.Errorf("%s keeps no codes of its rows; `lowrank train --remember` keeps them, and `lowrank encode` computes them", arguments[0])
 	case c.part == "codes":
 		array, rowLabels, columnLabels = network.Codes, network.RowLabels, unitLabels(network, network.RowLabels)
 	}

@@ -73,7 +73,10 @@ func describe(f *facts, network *model.Autoencoder) {
 			grouped(network.Direct.NonZeros()), t.Denoising.Neighbors)
 	}
 	if t.Dropout != nil && *t.Dropout > 0 {
-		f.add("dropout", "%g", *t.Dropout)
+		f.add("dropout", "%g of the input cells were hidden in training, and none in the error below", *t.Dropout)
+	}
+	if u := t.UnderDropout; u != nil {
+		f.add("training's loss", "the error with those cells hidden: %.4g, from %.4g at the start", u.End, u.Start)
 	}
 	if h := t.HeldOut; h != nil {
 		f.add("held out", "%d rows; epoch %d was kept, with a loss of %.6g a row on them", h.Rows, h.Epoch, h.Loss)

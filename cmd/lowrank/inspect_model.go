@@ -57,6 +57,9 @@ func (c *inspectCommand) model(path string) error {
 	}
 	switch {
 	case c.flags.Changed("row") || network.Training.Active > 0:
+		if network.RowLabels == nil && !c.flags.Changed("row") {
+			c.notice("the model keeps no rows to name its units by; `lowrank train --remember` keeps them")
+		}
 		if result.Units, err = c.units(network); err != nil {
 			return about(path, err)
 		}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
 	"github.com/lowrank-go/lowrank/internal/safetensors"
+	"github.com/lowrank-go/lowrank/internal/vectorfile"
 )
 
 // kind is what a file holds.
@@ -26,8 +27,6 @@ const (
 var (
 	// A count and a dimension, then a word.
 	word2vecStart = regexp.MustCompile(`^(\x{feff})?\d+[ \t]+\d+[ \t]*\r?\n\s*\S*[^\s\d.eE+-]`)
-	// A word, then many fractions.
-	gloveStart = regexp.MustCompile(`^\S*[^\s\d.+-]\S*( -?\d+\.\d+([eE][-+]?\d+)?){10}`)
 	// The same with words that are numbers: a count and a dimension, then a longer line.
 	numberedStart = regexp.MustCompile(`^\d+ \d+\r?\n\S+( \S+){2}`)
 	matrixStart   = regexp.MustCompile(`^(PK\x03\x04|.NUMPY|%%|PAR1\x15)`)
@@ -46,7 +45,7 @@ func kindOf(path string, usual kind) kind {
 	_ = textfile.With(path, func(file *os.File) error {
 		r, err := textfile.Decompress(file)
 		if err == nil {
-			head, err = r.Peek(1024)
+			head, err = r.Peek(r.Size())
 		}
 		return err
 	})
@@ -55,7 +54,7 @@ func kindOf(path string, usual kind) kind {
 		return modelFile
 	case matrixStart.Match(head), slices.Contains([]string{".csv", ".tsv"}, extension):
 		return matrixFile
-	case word2vecStart.Match(head), numberedStart.Match(head), gloveStart.Match(head),
+	case word2vecStart.Match(head), numberedStart.Match(head), vectorfile.Detect(head),
 		slices.Contains([]string{".bin", ".vec", ".glove"}, extension):
 		return vectorFile
 	}

@@ -86,7 +86,7 @@ Absent, empty and NA cells are unknown, and a stored 0 is known. Nothing needs t
 	return command
 }
 
-func (c *predictCommand) checkFlags(name string) error {
+func (c *predictCommand) checkFlags() error {
 	if c.test == "" && c.holdout == 0 && !c.fill && c.save == "" && c.model == "" && c.output == "" {
 		c.holdout = 0.2
 	}
@@ -105,16 +105,19 @@ func (c *predictCommand) checkFlags(name string) error {
 			return err
 		}
 	}
-	return cmp.Or(c.check(&c.training), c.checkModelOutput([]string{name, c.test, c.model}, c.save, c.output))
+	return cmp.Or(c.check(&c.training), checkModelName(c.save))
 }
 
 func (c *predictCommand) run(ctx context.Context, arguments []string) error {
 	name := arguments[0]
-	if err := c.checkFlags(name); err != nil {
+	if err := c.checkFlags(); err != nil {
 		return err
 	}
 	m, info, err := c.read(ctx, c.input, name)
 	if err != nil {
+		return err
+	}
+	if err := c.checkHistoryKept(m, c.save); err != nil {
 		return err
 	}
 	visible, cells, err := c.cells(m, info)
@@ -143,7 +146,7 @@ func (c *predictCommand) run(ctx context.Context, arguments []string) error {
 	if err := c.keep(ctx, network, m, info, &result); err != nil {
 		return err
 	}
-	return show(c.app, result, c.text(name, result)...)
+	return show(c.app, result, c.text(name, result, network)...)
 }
 
 // cells returns the cells to predict, if any are named, and the matrix to predict them from.
@@ -239,13 +242,7 @@ func (c *predictCommand) predictCells(ctx context.Context, network *model.Autoen
 			len(cells), p.UnknownRows, p.UnknownColumns)
 	}
 	if slices.ContainsFunc(cells, func(cell format.Cell) bool { return !math.IsNaN(cell.Value) }) {
-		if known := knownAmong(m, cells); known > 0 {
-			c.notice("%d of the %d cells to score are known in INPUT too, which flatters every score", known, len(cells))
-		}
-		c.progress(-1, "scoring")
-		scores, err := predict.Score(ctx, network, m, cells, p.Values)
-		result.Scores = &scores
-		if err != nil {
+		if result.Scores, err = c.score(ctx, network, m, cells, p.Values); err != nil {
 			return err
 		}
 	}
@@ -267,20 +264,17 @@ func (c *predictCommand) predictCells(ctx context.Context, network *model.Autoen
 	})
 }
 
-// knownAmong counts the cells that have a value, and an entry in m too.
-func knownAmong(m *data.Matrix, cells []format.Cell) (known int) {
-	labels, scored := label.Of(m), map[[2]string]int{}
-	for _, cell := range cells {
-		if !math.IsNaN(cell.Value) {
-			scored[[2]string{cell.Row, cell.Column}]++
-		}
+// score returns nil if INPUT has all the cells, and there are predictions to write all the same.
+func (c *predictCommand) score(ctx context.Context, network *model.Autoencoder, m *data.Matrix, cells []format.Cell, predictions []float64) (*predict.Scores, error) {
+	c.progress(-1, "scoring")
+	scores, err := predict.Score(ctx, network, m, cells, predictions)
+	if scores.Seen > 0 {
+		c.notice("%d cells of the test are in INPUT too, and were left out of the scores", scores.Seen)
 	}
-	_ = m.EachRow(func(i int, columns []int32, _ []float64) { // it is in memory
-		for _, j := range columns {
-			known += scored[[2]string{labels[0][i], labels[1][j]}]
-		}
-	})
-	return known
+	if scores.Seen > 0 && scores.Cells == 0 && c.output != "" {
+		return nil, nil
+	}
+	return &scores, err
 }
 
 // keep writes the model and the filled table, if they are asked for.
@@ -309,7 +303,7 @@ func (c *predictCommand) keep(ctx context.Context, network *model.Autoencoder, m
 	return c.write(ctx, c.output, filled, info)
 }
 
-func (c *predictCommand) text(name string, r predictResult) []string {
+func (c *predictCommand) text(name string, r predictResult, network *model.Autoencoder) []string {
 	var head, tail facts
 	head.add("matrix", "%s, %d x %d with %s known cells", textfile.Name(name),
 		r.Matrix.Rows, r.Matrix.Columns, grouped(r.Matrix.NonZeros))
@@ -334,10 +328,11 @@ func (c *predictCommand) text(name string, r predictResult) []string {
 	if c.fill {
 		tail.add("filled", "%s cells", grouped(r.Filled))
 	}
-	for _, path := range []string{c.output, c.save} {
-		if path != "" {
-			tail.add("saved", "%s", path)
-		}
+	if c.output != "" {
+		tail.add("saved", "%s", c.output)
+	}
+	if c.save != "" {
+		tail.add("saved", "%s", contents(c.save, network))
 	}
 	return []string{head.String(), table(cells), table(scores), tail.String()}
 }

@@ -2,9 +2,12 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"os"
+	"strings"
 	"time"
 
+	"github.com/mattn/go-runewidth"
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
@@ -31,13 +34,36 @@ func (a *app) progress(share float64, description string) {
 		if known {
 			steps = barSteps
 		}
-		a.bar = progressbar.NewOptions(steps, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetWidth(20),
+		a.bar = progressbar.NewOptions(steps, progressbar.OptionSetWriter(oneLine{os.Stderr, terminalWidth}), progressbar.OptionSetWidth(20),
 			progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish(), progressbar.OptionSetPredictTime(known))
 	}
 	a.bar.Describe(description)
 	if known {
 		_ = a.bar.Set(min(barSteps-1, int(share*barSteps))) // a bar that cannot be drawn harms no result
 	}
+}
+
+// terminalWidth is 0 if it is not known.
+func terminalWidth() int {
+	columns, _, _ := term.GetSize(int(os.Stderr.Fd()))
+	return columns
+}
+
+// oneLine cuts what the bar draws to a terminal's width, since a line that wraps cannot be drawn over.
+type oneLine struct {
+	terminal io.Writer
+	width    func() int
+}
+
+func (l oneLine) Write(drawn []byte) (int, error) {
+	lines := strings.Split(string(drawn), "\r")
+	if width := l.width(); width > 0 {
+		for i, line := range lines {
+			lines[i] = runewidth.Truncate(line, width-1, "")
+		}
+	}
+	_, err := io.WriteString(l.terminal, strings.Join(lines, "\r"))
+	return len(drawn), err
 }
 
 // step is progress that is worth a line of its own where there is no terminal.

@@ -126,7 +126,7 @@ func (c *recommendCommand) checkFlags(names []string) (err error) {
 		err = c.checkTraining()
 	}
 	c.Seed = c.seed
-	return cmp.Or(err, c.checkModelOutput(append([]string{c.test, c.model, c.only, c.exclude}, names...), c.save, c.output))
+	return cmp.Or(err, checkModelName(c.save))
 }
 
 func (c *recommendCommand) checkTraining() error {
@@ -178,6 +178,9 @@ func (c *recommendCommand) run(ctx context.Context, names []string) (err error) 
 	if len(names) > 0 {
 		name = inputName(names)
 	}
+	if err := c.checkHistoryKept(m, c.save); err != nil {
+		return err
+	}
 	var test *data.Matrix
 	if c.test != "" {
 		if test, err = c.readTest(ctx, m, info); err != nil {
@@ -208,7 +211,7 @@ func (c *recommendCommand) run(ctx context.Context, names []string) (err error) 
 	} else if err != nil {
 		return err
 	}
-	return show(c.app, result, c.text(name, result, listed.Matrix)...)
+	return show(c.app, result, c.text(name, result, network, listed.Matrix)...)
 }
 
 // listedRows are those of --row; or all, and any that only the test has; or without a file the first few.
@@ -275,7 +278,7 @@ func roundedScore(score float64) float64 {
 	return rounded
 }
 
-func (c *recommendCommand) text(name string, r recommendResult, listed *data.Matrix) []string {
+func (c *recommendCommand) text(name string, r recommendResult, network *model.Autoencoder, listed *data.Matrix) []string {
 	var head, tail facts
 	head.add("matrix", "%s, %s", textfile.Name(name), shape(r.Matrix.Rows, r.Matrix.Columns, r.Matrix.NonZeros))
 	head.add("settings", "%s", r.Flags)
@@ -296,7 +299,7 @@ func (c *recommendCommand) text(name string, r recommendResult, listed *data.Mat
 		tail.add("listed", "the first %d rows; --output writes all, and --row chooses some", shownRows)
 	}
 	if c.save != "" {
-		tail.add("saved", "%s", c.save)
+		tail.add("saved", "%s", contents(c.save, network))
 	}
 	return []string{head.String(), table(lists), scoreTables(r.Scores), tail.String()}
 }

@@ -51,6 +51,9 @@ func (a *app) command(c *cobra.Command, work func(ctx context.Context, arguments
 		if err := a.joinIn(c); err != nil {
 			return err
 		}
+		if err := a.checkFiles(c, arguments); err != nil {
+			return err
+		}
 		return work(c.Context(), arguments)
 	}
 	return c

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 	"github.com/lowrank-go/lowrank/internal/plumbing/parallel"
 
 	"github.com/spf13/pflag"
@@ -102,6 +103,9 @@ func (a *app) loadSpace(ctx context.Context, r representation, path string, want
 
 func (a *app) modelSpace(r representation, network *model.Autoencoder, wanted []string) (*words.Space, error) {
 	rows, columns := network.RowLabels, network.ColumnLabels
+	if rows == nil && r.side == "" && !slices.ContainsFunc(wanted, words.OneHot(label.All(columns, network.Decoder.RawMatrix().Cols)).Has) {
+		a.notice("no column of the model has such a label, and it keeps no rows; `lowrank train --remember` keeps them")
+	}
 	switch {
 	case !a.useRows(r, rows, columns, wanted, slices.Equal(rows, columns)), r.side == "" && rows == nil:
 		return words.FromVectors(network.ColumnVectors(1)), nil

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -21,9 +20,9 @@ type trainCommand struct {
 	*app
 	input
 	training
-	output string
-	energy float64
-	resume bool
+	output           string
+	energy           float64
+	resume, remember bool
 }
 
 type trainResult struct {
@@ -52,7 +51,7 @@ func (a *app) train() *cobra.Command {
 While it trains, and on Ctrl-C, the state is kept in MODEL.checkpoint for --resume.`,
 		Example: `  lowrank train jieba --rank 64 --weight log --output model.safetensors
   lowrank train table.csv --center --scale --rank auto --output model.safetensors
-  lowrank train words.vec --rank 1024 --active 8 --output parts.safetensors
+  lowrank train words.vec --rank 1024 --active 8 --remember --output parts.safetensors
   lowrank train images.npy --center --energy 0.9 --method svd --output pca.safetensors
   lowrank train huge.mtx --max-memory 1GiB --resume --output model.safetensors
   mpirun -np 8 --bind-to none lowrank train shards/ --output model.safetensors`,
@@ -66,6 +65,8 @@ While it trains, and on Ctrl-C, the state is kept in MODEL.checkpoint for --resu
 		"energy", "choose the least rank that keeps this share of the squared norm")
 	flags.Var(fraction(&c.Holdout), "holdout",
 		"keep the epoch with the least loss on this share of the rows, which is not trained on")
+	flags.BoolVar(&c.remember, "remember", false,
+		"keep each row's label and code in the model, for similar, inspect --row and export; whoever has the file then has the rows")
 	flags.BoolVar(&c.resume, "resume", false, "go on from the checkpoint, if there is one")
 	flags.DurationVar(&c.Checkpoint.Every, "checkpoint-every", 0, "time between checkpoints (default 10s)")
 	c.input.register(flags)
@@ -77,13 +78,11 @@ While it trains, and on Ctrl-C, the state is kept in MODEL.checkpoint for --resu
 
 func (c *trainCommand) run(ctx context.Context, arguments []string) error {
 	name := inputName(arguments)
-	err := cmp.Or(c.check(&c.training), c.checkFlags(), c.checkModelOutput(arguments, c.output),
-		checkOutsideShards(arguments, c.output, ".safetensors"))
-	if err != nil {
+	if err := cmp.Or(c.check(&c.training), c.checkFlags(), checkModelName(c.output)); err != nil {
 		return err
 	}
 	if c.output != "" && c.Method != train.SVD && c.energy == 0 {
-		if err := c.settleCheckpoint(arguments); err != nil {
+		if err := c.settleCheckpoint(); err != nil {
 			return err
 		}
 	}
@@ -93,6 +92,9 @@ func (c *trainCommand) run(ctx context.Context, arguments []string) error {
 		return err
 	}
 	defer m.Close()
+	if err := c.checkColumnsKept(m, c.output); err != nil {
+		return err
+	}
 	network, err := c.fitModel(ctx, m)
 	if failure, unsaved := errors.AsType[*output.Error](err); unsaved {
 		return fmt.Errorf("interrupted, and %w", failure)
@@ -119,7 +121,11 @@ func (c *trainCommand) run(ctx context.Context, arguments []string) error {
 		if err := c.save(context.WithoutCancel(ctx), network, m); err != nil {
 			return err
 		}
-		text.add("saved", "%s", c.output)
+		saved := c.output
+		if c.remember {
+			saved = contents(c.output, network)
+		}
+		text.add("saved", "%s", saved)
 	}
 	result := trainResult{
 		Rank: network.Rank(), Method: t.Method, Epochs: t.Epochs, Converged: t.Converged, Stop: t.Stop,
@@ -137,6 +143,10 @@ func (c *trainCommand) checkFlags() error {
 	switch {
 	case c.Checkpoint.Every < 0:
 		return usagef("--checkpoint-every must not be negative")
+	case c.remember && c.output == "":
+		return usagef("--remember does not apply without --output")
+	case c.remember && (c.MemoryLimit > 0 || c.processes != nil):
+		return usagef("--remember needs all rows in the memory of one process; `lowrank encode` writes their codes")
 	case c.energy > 0 && (c.UsesLearningRate() || cmp.Or(c.Loss, train.Squared) != train.Squared):
 		return usagef("--energy needs the linear network, by newton or svd")
 	case c.energy > 0:
@@ -148,20 +158,17 @@ func (c *trainCommand) checkFlags() error {
 }
 
 // settleCheckpoint decides whether the run resumes. It refuses one that would replace, and then
-// remove, a file that is not its own checkpoint.
-func (c *trainCommand) settleCheckpoint(inputs []string) error {
-	c.Checkpoint.Path = c.output + ".checkpoint"
-	own := c.processes.Path(c.Checkpoint.Path)
-	isInput := slices.ContainsFunc(inputs, func(input string) bool { return sameFile(own, input) })
-	if isInput || !c.resume && kindOf(own, matrixFile) != modelFile && exists(own) {
-		return usagef("the checkpoint would overwrite %s; rename that file, or choose another output", own)
+// remove, a file that it has not been told to go on from.
+func (c *trainCommand) settleCheckpoint() error {
+	c.Checkpoint.Path = c.output + checkpointSuffix
+	if own := c.processes.Path(c.Checkpoint.Path); !c.resume && exists(own) {
+		return usagef("the checkpoint would overwrite %s; --resume goes on from an unfinished run's, "+
+			"or else remove that file, or choose another output", own)
 	}
 	found, err := c.processes.Any(c.hasCheckpoint())
 	c.Checkpoint.Resume = c.resume && found
 	if c.resume && !found {
 		c.notice("there is no checkpoint at %s, so training starts from the beginning", c.Checkpoint.Path)
-	} else if !c.resume && found {
-		c.notice("starting again and replacing %s; --resume would go on from it", c.Checkpoint.Path)
 	}
 	return err
 }
@@ -177,15 +184,17 @@ func (c *trainCommand) fitModel(ctx context.Context, m *data.Matrix) (*model.Aut
 	return c.fit(ctx, &c.training, m)
 }
 
-// save keeps the codes of labelled rows with the model, unless they might not fit in memory.
+// save writes the model, even if its rows cannot be remembered, and then removes the checkpoint.
 func (c *trainCommand) save(ctx context.Context, network *model.Autoencoder, m *data.Matrix) (err error) {
-	if labels, _ := m.Labels(); labels != nil && c.MemoryLimit == 0 && c.processes == nil {
-		if err := network.Remember(ctx, m); err != nil {
-			c.notice("the model keeps no codes of its rows: %v", err)
-		}
+	var forgotten error
+	if c.remember {
+		forgotten = network.Remember(ctx, m)
 	}
 	if c.processes.Leads() {
 		err = saveOrRescue(c.output, network.Save)
+	}
+	if err == nil && forgotten != nil {
+		err = fmt.Errorf("%s was saved without its rows: %w", c.output, forgotten)
 	}
 	if err = c.processes.Agree(err); err != nil || c.Checkpoint.Path == "" {
 		return err

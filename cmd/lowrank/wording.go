@@ -17,7 +17,7 @@ var (
 	commandNames = strings.NewReplacer(
 		"train.Embed with LSA", "`lowrank embed --method lsa --output FILE.safetensors`",
 		"Options.Partial", "`lowrank predict` or --loss observed",
-		"Autoencoder.Remember", "only `lowrank train`",
+		"Autoencoder.Remember", "`lowrank train --remember`",
 		"package corpus", "`lowrank count`",
 		"Checkpoint.Resume", "`lowrank train --resume`",
 		"train.Fit makes", "`lowrank train` makes")

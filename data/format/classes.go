@@ -32,8 +32,18 @@ func (p *parser) classPlace(l *layout) (int, error) {
 
 // ReadClasses reads a class for each row of m. The file is a .npy or IDX array of numbers, or text
 // with a class on each line. If m has row labels, each line may instead have a row's label and then
-// its class, in any order. One line more than rows is a header.
-func ReadClasses(path, encoding string, m *data.Matrix) ([]string, error) {
+// its class, in any order. One line more than rows is a header. A class that is unknown, as NA, ? and the codes
+// in missing say, is empty.
+func ReadClasses(path, encoding string, m *data.Matrix, missing ...string) ([]string, error) {
+	classes, err := readClasses(path, encoding, m)
+	unknown := newCodes(strings.Join(missing, ","))
+	for i, class := range classes {
+		classes[i] = unknown.class(class)
+	}
+	return classes, err
+}
+
+func readClasses(path, encoding string, m *data.Matrix) ([]string, error) {
 	lines, err := readClassLines(path, encoding)
 	if err != nil {
 		return nil, err
@@ -43,7 +53,7 @@ func ReadClasses(path, encoding string, m *data.Matrix) ([]string, error) {
 	pairs := cutInPairs(lines)
 	byLabel := map[string]string{}
 	for _, pair := range pairs {
-		if class, seen := byLabel[pair[0]]; seen && class != pair[1] && slices.Contains(labels, pair[0]) {
+		if class, seen := byLabel[pair[0]]; seen && tidyID(class) != tidyID(pair[1]) && slices.Contains(labels, pair[0]) {
 			return nil, fault.Errorf(data.ErrMismatch, "%s gives the row %s two classes", path, quote(pair[0]))
 		}
 		byLabel[pair[0]] = pair[1]
@@ -69,7 +79,7 @@ func ReadClasses(path, encoding string, m *data.Matrix) ([]string, error) {
 		if err == nil {
 			line = unquoted
 		}
-		lines[i] = tidyID(line)
+		lines[i] = line
 	}
 	return lines, nil
 }
@@ -102,7 +112,7 @@ func cutInPairs(lines []string) (pairs [][2]string) {
 		pairs = nil
 		err := (&sheet.Splitter{Delimiter: delimiter, OneLine: true}).Each(strings.NewReader(strings.Join(lines, "\n")), func(r record) error {
 			if len(r.Cells) >= 2 && r.Filled() <= 2 {
-				pairs = append(pairs, [2]string{tidyLabel(r.Cells[0]), tidyID(r.Cells[1])})
+				pairs = append(pairs, [2]string{tidyLabel(r.Cells[0]), r.Cells[1]})
 			}
 			return nil
 		})
@@ -118,7 +128,7 @@ func (p *parser) classArray(z *archive) error {
 	if p.Transpose {
 		return fault.Settingf("an array of classes is for the rows as the file has them, so it cannot go with Options.Transpose")
 	}
-	classes := newParser(&Options{Array: p.ClassColumn})
+	classes := newParser(&Options{Array: p.ClassColumn, Partial: true, Missing: p.Missing})
 	classes.listOnly = true
 	defer classes.builder.Discard()
 	if err := classes.oneArray(z); err != nil {
@@ -131,7 +141,7 @@ func (p *parser) classArray(z *archive) error {
 
 func readClassLines(path, encoding string) (lines []string, err error) {
 	var array *data.Matrix
-	p := newParser(nil)
+	p := newParser(&Options{Partial: true})
 	p.listOnly = true
 	err = textfile.With(path, func(file *os.File) (err error) {
 		array, _, err = p.read(file)
@@ -160,8 +170,10 @@ func numbersAsLines(path string, array *data.Matrix, err error) (lines []string,
 	if min(rows, columns) != 1 {
 		return nil, fault.Errorf(data.ErrMismatch, "%s is %d x %d; classes are one number for each row", path, rows, columns)
 	}
-	for i := range rows * columns {
-		lines = append(lines, strconv.FormatFloat(array.At(i/columns, i%columns), 'f', -1, 64))
-	}
-	return lines, nil
+	lines = make([]string, rows*columns)
+	return lines, array.EachRow(func(i int, known []int32, values []float64) {
+		for p, j := range known {
+			lines[i*columns+int(j)] = strconv.FormatFloat(values[p], 'f', -1, 64)
+		}
+	})
 }

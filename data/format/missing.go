@@ -3,6 +3,7 @@ package format
 import (
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/lowrank-go/lowrank/data/internal/sheet"
 )
@@ -45,4 +46,17 @@ func (c *codes) unknown(value float64) float64 {
 	}
 	c.met++
 	return math.NaN()
+}
+
+// class tidies a cell that names one, and is empty if that is unknown. A dash or "none" may well be a class.
+func (c *codes) class(cell string) string {
+	value, isNumber := readNumber(cell, '.')
+	if isNumber && slices.Contains(c.numbers, value) || slices.Contains(c.texts, cell) {
+		return ""
+	}
+	switch strings.ToLower(strings.TrimPrefix(cell, "#")) {
+	case "na", "n/a", "nan", "null", "<na>", "?":
+		return ""
+	}
+	return tidyID(cell)
 }

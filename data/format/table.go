@@ -83,7 +83,7 @@ func (t *tableReader) readRow(r record) error {
 		return err
 	}
 	if t.class >= 0 {
-		t.info.Classes = append(t.info.Classes, strings.Clone(tidyID(r.Cell(t.class))))
+		t.info.Classes = append(t.info.Classes, t.missing.class(r.Cell(t.class)))
 	}
 	if t.Partial && !slices.ContainsFunc(t.row, func(value float64) bool { return !math.IsNaN(value) }) {
 		t.unknown.Add(r.Line, 1)

@@ -14,9 +14,9 @@ func (p *parser) looksLikeVectors(r *bufio.Reader) bool {
 
 func (p *parser) vectors(r *bufio.Reader) error {
 	p.info.Format = Vectors
-	err := vectorfile.Read(r, func(word string, vector []float32) error {
+	err := vectorfile.Read(r, func(word string, vector []float64) error {
 		for j, value := range vector {
-			p.add(p.rows, j, float64(value))
+			p.add(p.rows, j, value)
 		}
 		p.rows, p.columns, p.rowLabels = p.rows+1, len(vector), append(p.rowLabels, word)
 		return p.keep(word)

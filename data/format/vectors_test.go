@@ -31,3 +31,18 @@ func TestWordVectorsAreAMatrix(t *testing.T) {
 		}
 	}
 }
+
+func TestATableIsNotRoundedAsVectorsAre(t *testing.T) {
+	const cell = 50000.05271
+	line := strings.Repeat(" 50000.05271", 10) + "\n"
+	for text, want := range map[string]format.Format{
+		"\t1\t2\n1\t50000.05271\t1.5\n2\t2.5\t3.5\n": format.Table, // as Write makes it
+		"s1" + line + "s2" + line:                    format.Table,
+		"2 2\nriver 50000.05271 1.5\nlake 2.5 3.5\n": format.Vectors,
+	} {
+		m, info, err := format.Parse(strings.NewReader(text), nil)
+		if OK(t, err); info.Format != want || m.At(0, 0) != cell {
+			t.Errorf("%q was read as %s, and starts with %v", text, info.Format, m.At(0, 0))
+		}
+	}
+}

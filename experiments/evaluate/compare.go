@@ -88,8 +88,19 @@ func (b *Baseline) Compare(ctx context.Context, fitted *model.Autoencoder) (*Res
 	if n.LowRank() && n.Loss.Plain() && n.Direct == nil && clearlyBelow(learnedError, exact.Error) {
 		return nil, fmt.Errorf("a network of rank %d has the error %.10g, below the SVD's %.10g: %w", n.Rank, learnedError.Value, exact.Error.Value, ErrImpossible)
 	}
+	if n.Loss.Partial { // both are scored on the known cells alone
+		if exact.Error, err = network.FromMatrices(exact.Weights, n.Loss).SquaredError(ctx, source); err != nil {
+			return nil, err
+		}
+	}
 	r := b.newResult(exact)
 	r.AutoencoderError, r.LearnedSingularValues = learnedError.Reported(), fitted.SingularValues
+	basis, trainedNorm := kernel.FromGonum(fitted.Decoder).Transposed(), fitted.Training.SquaredNorm
+	if r.OtherRows = trainedNorm > 0 && math.Abs(trainedNorm/r.SquaredNorm-1) > 1e-12; r.OtherRows {
+		if r.LearnedSingularValues, err = n.Values(ctx, source, basis); err != nil {
+			return nil, err
+		}
+	}
 	if r.ClippedSVDError, err = b.clippedError(ctx, n, exact); err != nil {
 		return nil, err
 	}
@@ -99,7 +110,7 @@ func (b *Baseline) Compare(ctx context.Context, fitted *model.Autoencoder) (*Res
 
 	var byError, byAngle finding
 	r.ExcessError, byError = b.judgeError(learnedError, exact.Error)
-	axes, linear, basis := exact.Basis.Cols, fitted.IsLinear(), kernel.FromGonum(fitted.Decoder).Transposed()
+	axes, linear := exact.Basis.Cols, fitted.IsLinear()
 	if l2 := fitted.Training.L2; l2 > 0 && linear && n.Loss.Quadratic {
 		r.Penalized, axes, byError = b.penalize(exact,
 			measure.Weights{Encoder: n.InUnits(n.Matrices().Encoder), Basis: basis}, learnedError, l2)

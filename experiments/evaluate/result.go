@@ -25,6 +25,9 @@ type Result struct {
 	// SubspaceUnique is false where the last singular value kept ties with the next.
 	SubspaceUnique bool `json:"subspace_unique"`
 
+	// OtherRows marks a network that was fitted to another matrix. All its measures are of this one.
+	OtherRows bool `json:"-"`
+
 	SingularValues        []float64 `json:"singular_values"`
 	LearnedSingularValues []float64 `json:"learned_singular_values"`
 	// Explained is each component's share of the squared norm, in the SVD.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -24,7 +23,9 @@ type Errors struct {
 
 // Scores compare predictions with baselines that are fitted to the same known cells.
 type Scores struct {
-	Cells       int    `json:"cells"`
+	Cells int `json:"cells"`
+	// Seen counts the cells that are left out, since the matrix has them too.
+	Seen        int    `json:"seen_entries"`
 	Autoencoder Errors `json:"autoencoder"`
 	// Biases is the mean plus a bias for each row and column, each shrunk as far as the data suggest.
 	Biases Errors `json:"biases"`
@@ -34,14 +35,10 @@ type Scores struct {
 	CenteredSVD Errors `json:"centered_svd"`
 }
 
-// Score judges the predictions of those cells that have a value. The baselines get the network's rank and bounds.
+// Score judges the predictions of those cells that have a value, and that x lacks. The baselines get the network's rank and bounds.
 func Score(ctx context.Context, network *model.Autoencoder, x *data.Matrix, cells []format.Cell, predictions []float64) (s Scores, err error) {
 	if network.Posterior == nil || len(cells) != len(predictions) {
 		return s, fault.Settingf("scoring needs a model of the observed loss, and its prediction for each cell")
-	}
-	s.Cells = len(slices.DeleteFunc(slices.Clone(cells), func(c format.Cell) bool { return math.IsNaN(c.Value) }))
-	if s.Cells == 0 {
-		return s, fault.Errorf(data.ErrValues, "no cell has a value to score against")
 	}
 	if x, err = data.NewPartial(x); err != nil {
 		return s, err
@@ -50,12 +47,20 @@ func Score(ctx context.Context, network *model.Autoencoder, x *data.Matrix, cell
 	if err != nil {
 		return s, err
 	}
+	scored, seen, err := unseen(x, cells, places)
+	s.Cells, s.Seen = len(scored), seen
+	switch {
+	case err != nil:
+		return s, err
+	case s.Cells == 0 && s.Seen > 0:
+		return s, fault.Errorf(data.ErrValues, "every cell to score is in the matrix too, so none tests a prediction")
+	case s.Cells == 0:
+		return s, fault.Errorf(data.ErrValues, "no cell has a value to score against")
+	}
 	errorsOf := func(predict func(p, i, j int) float64) (e Errors) {
-		for p, cell := range cells {
-			if !math.IsNaN(cell.Value) {
-				miss := min(network.Posterior.High, max(network.Posterior.Low, predict(p, places[p][0], places[p][1]))) - cell.Value
-				e.RMSE, e.MAE = e.RMSE+miss*miss, e.MAE+math.Abs(miss)
-			}
+		for _, p := range scored {
+			miss := min(network.Posterior.High, max(network.Posterior.Low, predict(p, places[p][0], places[p][1]))) - cells[p].Value
+			e.RMSE, e.MAE = e.RMSE+miss*miss, e.MAE+math.Abs(miss)
 		}
 		return Errors{math.Sqrt(e.RMSE / float64(s.Cells)), e.MAE / float64(s.Cells)}
 	}
@@ -76,6 +81,31 @@ func Score(ctx context.Context, network *model.Autoencoder, x *data.Matrix, cell
 	}
 	s.SVD, s.CenteredSVD = errorsOf(plain), errorsOf(centered)
 	return s, nil
+}
+
+// unseen returns the positions of the cells that have a value and are not in x, and counts those that are.
+func unseen(x *data.Matrix, cells []format.Cell, places [][2]int) (positions []int, seen int, err error) {
+	known := make(map[[2]int]bool, len(places))
+	for _, place := range places {
+		known[place] = false
+	}
+	err = x.EachRow(func(i int, columns []int32, _ []float64) {
+		for _, j := range columns {
+			if _, asked := known[[2]int{i, int(j)}]; asked {
+				known[[2]int{i, int(j)}] = true
+			}
+		}
+	})
+	for p, cell := range cells {
+		switch {
+		case math.IsNaN(cell.Value):
+		case known[places[p]]:
+			seen++
+		default:
+			positions = append(positions, p)
+		}
+	}
+	return positions, seen, err
 }
 
 // at is values[i], or the fallback for an index that they lack.

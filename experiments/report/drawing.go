@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/plot/vg/vgsvg"
 
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
+	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 )
 
 // drawing is a picture that can be painted as SVG or as PNG.
@@ -34,7 +35,7 @@ func (d drawing) SVG() template.HTML {
 	d.on(canvas)
 	var text strings.Builder
 	_, _ = canvas.WriteTo(&text) // a Builder cannot fail
-	_, element, _ := strings.Cut(text.String(), "<svg")
+	_, element, _ := strings.Cut(label.Contained(text.String()), "<svg")
 	return template.HTML(strings.ReplaceAll("<svg"+element, "<image ", `<image preserveAspectRatio="none" `)) // fill the box
 }
 

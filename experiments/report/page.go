@@ -4,6 +4,9 @@ import (
 	_ "embed"
 	"html/template"
 	"io"
+	"strings"
+
+	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 )
 
 //go:embed page.html
@@ -43,5 +46,10 @@ func (p page) write(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	return t.Execute(w, p)
+	var text strings.Builder
+	if err := t.Execute(&text, p); err != nil {
+		return err
+	}
+	_, err = io.WriteString(w, label.Contained(text.String()))
+	return err
 }

@@ -3,6 +3,7 @@ package words
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -14,7 +15,8 @@ import (
 	"github.com/lowrank-go/lowrank/model"
 )
 
-var errNoIndex error = wording.Error("this needs a model of documents by words; train.Embed with LSA makes one")
+var errNoIndex error = wording.Error("this needs a model of documents by words; train.Embed with LSA makes one, " +
+	"and Autoencoder.Remember keeps the rows of any other")
 
 // Cutting returns the options with which a network's text was cut, for queries and further documents to share.
 func Cutting(network *model.Autoencoder) corpus.Options {
@@ -24,7 +26,8 @@ func Cutting(network *model.Autoencoder) corpus.Options {
 }
 
 // AddDocuments folds documents into a network whose columns are words, so that Search finds them. The factors stay
-// as they are, and the words that they lack are returned. A document takes the place of one with the same label.
+// as they are, and the words that they lack are returned. A document takes the place of one with the same id.
+// If it has no id and its label is taken, a number is added to that, unless the two documents are the same.
 func AddDocuments(ctx context.Context, network *model.Autoencoder, text *corpus.Corpus) (unknown []string, err error) {
 	if network.Validate() != nil || network.Codes == nil || network.ColumnLabels == nil ||
 		slices.Equal(network.RowLabels, network.ColumnLabels) {
@@ -37,6 +40,11 @@ func AddDocuments(ctx context.Context, network *model.Autoencoder, text *corpus.
 	if counts, unknown, err = network.Align(counts); err != nil {
 		return nil, err
 	}
+	if text.Options().IDColumn == "" {
+		if counts, err = withFreeLabels(ctx, network, counts, text.Starts); err != nil {
+			return nil, err
+		}
+	}
 	if err := network.RememberMore(ctx, counts); err != nil || text.Starts == nil {
 		return unknown, err
 	}
@@ -48,6 +56,36 @@ func AddDocuments(ctx context.Context, network *model.Autoencoder, text *corpus.
 		network.RowTexts[place] = text.Starts[i]
 	}
 	return unknown, nil
+}
+
+// withFreeLabels renames the documents whose labels, such as FILE:LINE, the network has for others. starts may be nil.
+func withFreeLabels(ctx context.Context, network *model.Autoencoder, counts *data.Matrix, starts []string) (*data.Matrix, error) {
+	codes, err := network.Encode(ctx, counts)
+	if err != nil {
+		return nil, err
+	}
+	places := make(map[string]int, len(network.RowLabels))
+	for place, label := range network.RowLabels {
+		places[label] = place
+	}
+	const added = -1 // the place of a label that this call has given out
+	isFree := func(label string, i int) bool {
+		place, taken := places[label]
+		if !taken || place == added {
+			return !taken
+		}
+		sameStart := starts == nil || network.RowTexts == nil || network.RowTexts[place] == starts[i]
+		return sameStart && floats.EqualApprox(network.Codes.RawRowView(place), codes.RawRowView(i), 1e-12)
+	}
+	given, words := counts.Labels()
+	labels := slices.Clone(given)
+	for i := range labels {
+		for number := 2; !isFree(labels[i], i); number++ {
+			labels[i] = fmt.Sprintf("%s (%d)", given[i], number)
+		}
+		places[labels[i]] = added
+	}
+	return counts.WithLabels(labels, words)
 }
 
 // Search folds a query into a network whose columns are words, and returns the top remembered rows

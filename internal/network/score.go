@@ -3,6 +3,7 @@ package network
 import (
 	"context"
 	"errors"
+	"math"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -19,8 +20,12 @@ import (
 // ErrNeedsDefinition is model.ErrNeedsDefinition.
 var ErrNeedsDefinition = errors.New("the model needs its definition in Go")
 
-// SquaredError returns the sum of squared differences between the source and its prediction.
+// SquaredError returns the sum of squared differences between the source and its prediction: under a partial loss, in the known cells.
 func (n *Network) SquaredError(ctx context.Context, s *batch.Source) (measure.Amount, error) {
+	if n.Loss.Partial {
+		total, err := n.storedLoss(ctx, s)
+		return measure.Amount{}.Plus(total), err
+	}
 	if n.Loss.Shares {
 		total, err := n.measured(ctx, s, loss.Squared.Measure)
 		return measure.Amount{}.Plus(total), err
@@ -171,4 +176,28 @@ func (n *Network) storedLoss(ctx context.Context, s *batch.Source) (total float6
 	}
 	change, err := n.directChange(ctx, s, own)
 	return amount.Value + total + change, err
+}
+
+// Values returns what the singular values of a model are for its training rows, for those of s. basis is its decoder, transposed.
+func (n *Network) Values(ctx context.Context, s *batch.Source, basis linalg.Matrix) ([]float64, error) {
+	if n.Sparse() {
+		squares, err := n.unitSquares(ctx, s)
+		for unit, sum := range squares {
+			squares[unit] = math.Sqrt(sum)
+		}
+		return squares, err
+	}
+	forward, err := n.Output()
+	if err != nil {
+		return nil, err
+	}
+	linearizer := measure.NewLinearizer(measure.WithBasis(forward, basis), n.Columns, n.Rank, n.Bias)
+	if err := linearizer.Visit(ctx, s); err != nil {
+		return nil, err
+	}
+	_, codeGram, err := linearizer.Result(s)
+	if err != nil {
+		return nil, err
+	}
+	return measure.Values(s, codeGram, basis), nil
 }

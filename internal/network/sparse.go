@@ -87,13 +87,19 @@ func (n *Network) EncodeSparse(ctx context.Context, s *batch.Source) (*data.Matr
 	return codes.Build(s.Own, n.Rank)
 }
 
-// OrderUnits puts the units of a sparse code in order of their norm over the rows, and returns those norms.
-func (n *Network) OrderUnits(ctx context.Context, s *batch.Source) (norms []float64, err error) {
+// unitSquares adds up each unit's squares over the rows of all processes.
+func (n *Network) unitSquares(ctx context.Context, s *batch.Source) ([]float64, error) {
 	squares := make([]float64, n.Rank)
 	if err := n.eachActive(ctx, s, func(_, unit int, value float64) { squares[unit] += value * value }); err != nil {
 		return nil, err
 	}
-	if err := processes.Sum(s.Processes, squares); err != nil {
+	return squares, processes.Sum(s.Processes, squares)
+}
+
+// OrderUnits puts the units of a sparse code in order of their norm over the rows, and returns those norms.
+func (n *Network) OrderUnits(ctx context.Context, s *batch.Source) (norms []float64, err error) {
+	squares, err := n.unitSquares(ctx, s)
+	if err != nil {
 		return nil, err
 	}
 	order := indices.Descending(squares)

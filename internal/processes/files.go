@@ -22,6 +22,14 @@ func (t *Communicator) Path(path string) string {
 	return fmt.Sprintf("%s.%d", path, t.index+1)
 }
 
+// Files lists all that this process may write or remove for the state at path.
+func (t *Communicator) Files(path string) []string {
+	if t == nil {
+		return []string{path}
+	}
+	return []string{t.Path(path), t.Path(path) + pending}
+}
+
 // Save replaces the state at path in all processes, or in none. save writes one file whole or not at all.
 func (t *Communicator) Save(path string, save func(path string) error) error {
 	path = t.Path(path)

@@ -25,20 +25,20 @@ const MaxDimensions = 1 << 16
 var vectorHeader = regexp.MustCompile(`^[ \t]*(\d+)[ \t]+(\d+)[ \t]*\r?(\n|$)`)
 
 // reader hands on each vector as it comes.
-type reader struct {
-	visit             func(word string, vector []float32) error
+type reader[T kernel.Float] struct {
+	visit             func(word string, vector []T) error
 	dimensions, count int
 	lastWord          string
 }
 
-func (v *reader) add(word string, vector []float32) error {
+func (v *reader[T]) add(word string, vector []T) error {
 	v.count, v.lastWord = v.count+1, unspelled(word)
 	return v.visit(v.lastWord, vector)
 }
 
 // Read visits the words of word2vec text, word2vec binary or GloVe text. A vector holds until visit returns.
-func Read(r *bufio.Reader, visit func(word string, vector []float32) error) (err error) {
-	v := &reader{visit: visit}
+func Read[T kernel.Float](r *bufio.Reader, visit func(word string, vector []T) error) (err error) {
+	v := &reader[T]{visit: visit}
 	head, _ := r.Peek(r.Size()) // a shorter file is judged by what it has
 	if err := textfile.RefuseForeign(head); err != nil {
 		return err
@@ -77,7 +77,7 @@ func isBinary(records []byte) bool {
 	return !utf8.Valid(values) || len(line) > 0 && trailingNumbers(bytes.TrimRight(line, " \t")) == 0
 }
 
-func (v *reader) takeHeader(header [][]byte) (words int, err error) {
+func (v *reader[T]) takeHeader(header [][]byte) (words int, err error) {
 	words, err = strconv.Atoi(string(header[1]))
 	v.dimensions, _ = strconv.Atoi(string(header[2]))
 	if err != nil || v.dimensions < 1 || v.dimensions > MaxDimensions {
@@ -86,8 +86,8 @@ func (v *reader) takeHeader(header [][]byte) (words int, err error) {
 	return words, nil
 }
 
-func (v *reader) readBinary(r *bufio.Reader) error {
-	vector := make([]float32, v.dimensions)
+func (v *reader[T]) readBinary(r *bufio.Reader) error {
+	vector, converted := make([]float32, v.dimensions), make([]T, v.dimensions)
 	for {
 		word, err := r.ReadString(' ')
 		word = strings.TrimLeft(word, "\r\n") // some writers end each record with a newline
@@ -106,7 +106,10 @@ func (v *reader) readBinary(r *bufio.Reader) error {
 		if err != nil {
 			return fmt.Errorf("binary vector %d: %w", v.count+1, err)
 		}
-		if err := v.add(word[:len(word)-1], vector); err != nil {
+		for j, value := range vector {
+			converted[j] = T(value)
+		}
+		if err := v.add(word[:len(word)-1], converted); err != nil {
 			return err
 		}
 	}
@@ -131,13 +134,13 @@ func trailingNumbers(line []byte) (n int) {
 
 // readText takes a line's last fields as the vector, so a word may hold blanks. Without a header
 // the first line gives the dimensions, and expected is -1.
-func (v *reader) readText(r io.Reader) (expected int, err error) {
+func (v *reader[T]) readText(r io.Reader) (expected int, err error) {
 	text, err := textfile.Decode(r, "")
 	if err != nil {
 		return 0, err
 	}
 	expected = -1
-	var vector []float32
+	var vector []T
 	err = textfile.EachLine(textfile.LimitLines(text), func(line []byte) (err error) {
 		if v.dimensions == 0 {
 			if header := vectorHeader.FindSubmatch(line); header != nil {
@@ -153,11 +156,11 @@ func (v *reader) readText(r io.Reader) (expected int, err error) {
 		for j := range vector {
 			var field []byte
 			line, field = lastField(line)
-			value, err := strconv.ParseFloat(string(field), 32)
+			value, err := strconv.ParseFloat(string(field), 8*kernel.SizeOf[T]())
 			if err != nil || len(line) == 0 || math.IsNaN(value) || math.IsInf(value, 0) {
 				return fmt.Errorf("expected a word and %d finite numbers", v.dimensions)
 			}
-			vector[len(vector)-1-j] = float32(value)
+			vector[len(vector)-1-j] = T(value)
 		}
 		if _, last := lastField(line); len(last) < len(line) && bytes.Contains(last, []byte(".")) && trailingNumbers(line) > 0 {
 			return fmt.Errorf("expected a word and %d numbers, found more", v.dimensions)

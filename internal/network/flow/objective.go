@@ -97,6 +97,16 @@ func NewValue[T kernel.Float](o Objective, columns, rank int, weights Weights[T]
 	return Value[T]{p}
 }
 
+// NewNoisyValue is NewValue as training sees it: with dropout, and any noise of a program's own.
+func NewNoisyValue[T kernel.Float](o Objective, columns, rank int, weights Weights[T]) Value[T] {
+	v := NewValue(o, columns, rank, weights)
+	v.program.training, v.program.dropout = true, o.Dropout
+	return v
+}
+
+// Seed sets the noise of the next runs.
+func (v Value[T]) Seed(seed uint64) { v.program.seed = seed }
+
 // Run returns the loss of a batch.
 func (v Value[T]) Run(x *batch.Batch[T]) (float64, error) {
 	values, err := v.program.run(x.Rows, x, nil)

@@ -3,6 +3,7 @@ package flow
 import (
 	"cmp"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -113,6 +114,8 @@ func (g *builder[T]) compile(results gorgonia.Nodes) {
 		return gorgonia.NewF64(0)
 	}}, tensor.Float64, results...)
 	g.machine = gorgonia.NewTapeMachine(g.graph.ExactSubgraphRoots(last))
+	// The machine's finalizer serves only CUDA. It lies on a cycle through our ops, so with it no graph would ever be freed.
+	runtime.SetFinalizer(g.machine, nil)
 }
 
 func (p *Program[T]) graphFor(rows int) (*builder[T], error) {

@@ -61,7 +61,7 @@ func (l *Linearizer) Visit(ctx context.Context, s *batch.Source) error {
 	_, linear := l.LastLayer()
 	return EachCodes(ctx, s, l, func(_ int, _ *batch.Batch[float64], codes linalg.Matrix) error {
 		if linear {
-			l.addCodes(codes)
+			l.addCodes(codes.ColRange(0, len(l.shift))) // without a row's bias
 			return nil
 		}
 		return EachOutput(ctx, s.Budget, l, codes, s.Cols, func(int, linalg.Matrix) {})
@@ -102,3 +102,13 @@ func (l *Linearizer) center(s *batch.Source) error {
 	}
 	return nil
 }
+
+// WithBasis takes a network's output for its codes times basis', plus a bias that centring takes away.
+func WithBasis(n Network, basis linalg.Matrix) Network { return knownBasis{n, basis} }
+
+type knownBasis struct {
+	Network
+	basis linalg.Matrix
+}
+
+func (k knownBasis) LastLayer() (linalg.Matrix, bool) { return k.basis, true }

@@ -38,10 +38,25 @@ func Restore(cell string) string {
 	return cell
 }
 
-// Printable keeps users' text from moving a terminal's cursor.
+// Printable keeps users' text from moving a terminal's cursor, or turning round the text after it.
 func Printable(text string) string {
+	return replaced(Contained(text), unicode.IsControl)
+}
+
+// Contained keeps users' text from turning round the text after it.
+func Contained(text string) string { return replaced(text, Reorders) }
+
+// Reorders reports whether a character sets the direction of all that follows, or starts a new line or paragraph for that.
+// The marks that act only as one letter does, as in Hebrew and Arabic names, do not.
+func Reorders(c rune) bool {
+	overridesOrSeparates := c >= '\u2028' && c <= '\u202e'
+	isolates := c >= '\u2066' && c <= '\u2069'
+	return overridesOrSeparates || isolates
+}
+
+func replaced(text string, unsafe func(rune) bool) string {
 	return strings.Map(func(c rune) rune {
-		if unicode.IsControl(c) {
+		if unsafe(c) {
 			return unicode.ReplacementChar
 		}
 		return c

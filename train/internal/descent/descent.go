@@ -338,7 +338,7 @@ func (d *optimizer) EndEpoch(ctx context.Context, epoch int) (stage.Status, erro
 	}
 	d.run.LastRate = d.rate()
 	status := stage.Status{Loss: state.LastLoss / (d.scale * d.scale), EpochsLeft: left - 1}
-	if state.Calm >= calmEpochs {
+	if state.Calm >= calmEpochs || state.Retreats > mostRetreats {
 		status.Stop, status.EpochsLeft = model.Stalled, 0
 	}
 	if status.EpochsLeft > 0 {

@@ -9,7 +9,6 @@ import (
 
 	"github.com/lowrank-go/lowrank/internal/batch"
 	"github.com/lowrank-go/lowrank/internal/kernel"
-	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
 	"github.com/lowrank-go/lowrank/internal/network"
 	"github.com/lowrank-go/lowrank/internal/network/flow"
 	"github.com/lowrank-go/lowrank/internal/network/measure"
@@ -142,7 +141,7 @@ func (d *optimizer) describe(ctx context.Context, f *stage.Fitted, output measur
 	if n.LowRank() {
 		basis := n.Matrices().Basis.Clone()
 		floats.Scale(cmp.Or(n.Unit, 1), basis.Data)
-		output = knownBasis{output, basis}
+		output = measure.WithBasis(output, basis)
 	}
 	linearizer := measure.NewLinearizer(output, n.Columns, n.Rank, n.Bias)
 	if err := linearizer.Visit(ctx, s); err != nil {
@@ -168,11 +167,3 @@ func (d *optimizer) describe(ctx context.Context, f *stage.Fitted, output measur
 	f.Encoder = n.InUnits(n.Matrices().Encoder)
 	return nil
 }
-
-// knownBasis is a network whose output is the codes times that, plus a bias that centring takes away.
-type knownBasis struct {
-	measure.Network
-	basis linalg.Matrix
-}
-
-func (k knownBasis) LastLayer() (linalg.Matrix, bool) { return k.basis, true }

@@ -9,6 +9,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/network/flow"
 	"github.com/lowrank-go/lowrank/internal/plumbing/wording"
+	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train/internal/stage"
 )
 
@@ -18,21 +19,29 @@ import (
 const (
 	tolerableRise = 0.05
 	retreatFactor = 3
+	// mostRetreats leave a rate of two millionths of the default. If that is too high, no rate is to blame.
+	mostRetreats = 12
 )
 
-// loss is the run's, with any penalty, in the units of the batches.
+// noisy reports whether training may see another loss than judging does.
+func (d *optimizer) noisy() bool {
+	p := d.run.Plan
+	return p.DropoutShare() > 0 || p.Network.Own != nil || p.OwnLoss
+}
+
+// loss is the one that training minimises, with any penalty, in the units of the batches.
+// Any noise is part of it, with the same draws each time.
 func (d *optimizer) loss(ctx context.Context) (float64, error) {
-	// Dropout rightly leads away from a start that is trained without it, so there it is part of the loss,
-	// with the same cells hidden each time.
-	if d.run.Plan.DropoutShare() > 0 && d.run.Start != nil {
+	columns := d.run.Source.Cols
+	switch {
+	case d.noisy():
+		value := flow.NewNoisyValue(d.penalized(), columns, d.width, d.weights.byName)
 		return d.total(ctx, func(first int, x *batch.Batch[float32]) (float64, error) {
-			d.gradient.Seed(uint64(first))
-			loss, _, err := d.gradient.Run(x)
-			return loss, err
+			value.Seed(uint64(first))
+			return value.Run(x)
 		})
-	}
-	if !d.scalable() {
-		return d.total(ctx, ofBatch(flow.NewValue(d.penalized(), d.run.Source.Cols, d.width, d.weights.byName)))
+	case !d.scalable():
+		return d.total(ctx, ofBatch(flow.NewValue(d.penalized(), columns, d.width, d.weights.byName)))
 	}
 	amount, err := d.current().SquaredError(ctx, d.run.Source) // a good start leaves less than float32 resolves
 	return (amount.Value + d.l2()*d.squaredWeights()) * d.scale * d.scale, err
@@ -51,7 +60,7 @@ func (d *optimizer) squaredWeights() (total float64) {
 // begin sets the first weights, and keeps them if the run may go back to them.
 func (d *optimizer) begin(ctx context.Context) error {
 	err := d.initialize(ctx)
-	if err != nil || d.run.Start == nil && d.run.Plan.Loss.Quadratic {
+	if err != nil || !d.run.Plan.StartsTrained() && d.run.Plan.Loss.Quadratic {
 		return err
 	}
 	loss, err := d.loss(ctx)
@@ -87,7 +96,7 @@ func (d *optimizer) retreat(ctx context.Context, epoch int) error {
 	if !d.mayRetreat() || !state.Overflowed && state.LastLoss <= tolerable {
 		return nil
 	}
-	if d.run.Plan.DropoutShare() > 0 && !state.Overflowed { // on few rows, an epoch's loss is mostly the luck of what was hidden
+	if d.noisy() && !state.Overflowed { // on few rows, an epoch's loss is mostly the luck of the draws
 		loss, err := d.loss(context.WithoutCancel(ctx))
 		if err != nil || loss <= tolerable {
 			return err
@@ -107,8 +116,10 @@ func (d *optimizer) retreat(ctx context.Context, epoch int) error {
 // endNoWorse looks at the last weights of a run. If they are no better than a trained start, that is the
 // result. If they are far worse than a random one, the run has diverged.
 func (d *optimizer) endNoWorse(ctx context.Context) error {
-	if d.run.Start == nil && d.run.Plan.Loss.Quadratic && d.state.LastLoss < d.run.Source.Norm*d.scale*d.scale {
-		return nil // it does better than an output of zeros
+	p := d.run.Plan
+	beatsZeros := p.Loss.Quadratic && d.state.LastLoss < d.run.Source.Norm*d.scale*d.scale
+	if !p.StartsTrained() && beatsZeros {
+		return nil
 	}
 	reached, err := d.loss(ctx)
 	if err != nil {
@@ -120,7 +131,12 @@ func (d *optimizer) endNoWorse(ctx context.Context) error {
 			return err
 		}
 	}
-	switch trained := d.run.Start != nil && d.state.StartLoss != 0; {
+	trained := p.StartsTrained() && d.state.StartLoss != 0
+	if trained && p.Loss.Quadratic && p.DropoutShare() > 0 {
+		units := d.scale * d.scale
+		d.run.Plan.UnderDropout = &model.UnderDropout{Start: start / units, End: min(start, reached) / units}
+	}
+	switch {
 	case reached < start:
 	case trained:
 		d.run.Notice(wording.Sprintf("training did not improve on its start, so that is the result; " +

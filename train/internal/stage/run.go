@@ -38,6 +38,8 @@ type Plan struct {
 	Method  Method
 	// LinearStart marks a run whose first stage is newton's, which finds the start for Method.
 	LinearStart bool
+	// OwnLoss marks a loss that a program defines.
+	OwnLoss bool
 	// Precise is the Method's, on the linear network under the squared error.
 	Precise bool
 
@@ -56,6 +58,14 @@ type Plan struct {
 
 // DropoutShare is the share of input cells that gradient descent hides.
 func (p Plan) DropoutShare() float64 { return *cmp.Or(p.Dropout, new(0.0)) }
+
+// StartsTrained reports whether gradient descent starts from weights that fit already. Unlike Run.Start, it holds after a resume.
+func (p Plan) StartsTrained() bool { return p.LinearStart || p.WarmStart }
+
+// AimsAtSVD reports whether the SVD is the run's optimum.
+func (p Plan) AimsAtSVD() bool {
+	return p.Network.Linear() && p.Loss.Quadratic && p.DropoutShare() == 0
+}
 
 // Width is the number of units that training starts with.
 func (p Plan) Width() int { return p.Rank + p.ExtraUnits }
