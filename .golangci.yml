@@ -31,7 +31,7 @@ linters:
           allow: [github.com/lowrank-go/lowrank/internal/plumbing]
           deny: [{ pkg: github.com/lowrank-go/lowrank/, desc: plumbing is the lowest layer }]
         kernel:
-          files: ["${config-path}/internal/kernel/**", "${config-path}/internal/weigh/*", "${config-path}/internal/processes/**", "${config-path}/internal/safetensors/*", "!$test"]
+          files: ["${config-path}/internal/kernel/**", "${config-path}/internal/linalg/*", "${config-path}/internal/weigh/*", "${config-path}/internal/processes/**", "${config-path}/internal/safetensors/*", "!$test"]
           list-mode: lax
           allow: [github.com/lowrank-go/lowrank/internal/plumbing, github.com/lowrank-go/lowrank/internal/kernel, github.com/lowrank-go/lowrank/internal/processes]
           deny: [{ pkg: github.com/lowrank-go/lowrank/, desc: the arithmetic is below data }]
@@ -41,7 +41,7 @@ linters:
         internal:
           files: ["${config-path}/data/**", "${config-path}/internal/**", "!$test"]
           deny:
-            - { pkg: github.com/lowrank-go/lowrank/model$, desc: model is above this package }
+            - { pkg: github.com/lowrank-go/lowrank/model, desc: model is above this package }
             - { pkg: github.com/lowrank-go/lowrank/train, desc: train is above this package }
             - { pkg: github.com/lowrank-go/lowrank/experiments, desc: experiments is above this package }
         model:
@@ -57,9 +57,9 @@ linters:
           files: ["${config-path}/cmd/lowrank/*", "!$test"]
           deny:
             - { pkg: github.com/lowrank-go/lowrank/internal/kernel$, desc: cmd does no arithmetic }
-            - { pkg: github.com/lowrank-go/lowrank/internal/kernel/linalg, desc: cmd does no arithmetic }
+            - { pkg: github.com/lowrank-go/lowrank/internal/linalg, desc: cmd does no arithmetic }
             - { pkg: github.com/lowrank-go/lowrank/internal/batch, desc: cmd calls the library }
-            - { pkg: github.com/lowrank-go/lowrank/internal/network, desc: cmd calls the library }
+            - { pkg: github.com/lowrank-go/lowrank/internal/flow, desc: cmd calls the library }
         plot:
           files: ["!${config-path}/experiments/report/*"]
           deny:

@@ -10,6 +10,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/data"
 	. "github.com/lowrank-go/lowrank/internal/testkit"
+	"github.com/lowrank-go/lowrank/internal/weigh"
 )
 
 func TestBuilderSumsEntriesInAnyOrder(t *testing.T) {
@@ -31,7 +32,7 @@ func TestBuilderSumsEntriesInAnyOrder(t *testing.T) {
 		defer m.Close()
 		Same(t, "matrix", m, want, 0)
 		Same(t, "transpose", Must(data.From(m.T())), want.T(), 0)
-		if dense := Must(data.From(want)); Must(m.Summarize()).NonZeros != dense.NonZeros() {
+		if dense := Must(data.From(want)); Must(weigh.Summarize(m)).NonZeros != dense.NonZeros() {
 			t.Fatalf("%d entries, want %d", m.NonZeros(), dense.NonZeros())
 		}
 
@@ -86,15 +87,15 @@ func TestWeightings(t *testing.T) {
 			[]float64{ln(share / math.Pow(8, 0.75)), 0, 0}, []float64{0, ln(0.4 * share / math.Pow(2, 0.75)), 0}),
 	} {
 		for _, m := range []*data.Matrix{Must(data.From(counts)), Stored(counts, 0), Stored(counts, 1<<20)} {
-			transform, weighted, err := data.Preparation{Weighting: weighting, Center: true}.Fit(m)
-			OK(t, err)
+			prepared := Must(data.Preparation{Weighting: weighting, Center: true}.Prepare(m))
+			transform, weighted := prepared.Transform, prepared.Weighted
 			Same(t, string(weighting), weighted, want, 1e-8)
 			Near(t, "mean", transform.Mean[0], mat.Sum(want.ColView(0))/3, 1e-8)
 			// A new row gets the training rows' column weights, not its own.
-			Same(t, "one row", Must(transform.Weigh(Must(m.SelectRows([]int{2})))), want.Slice(2, 3, 0, 3), 1e-8)
+			Same(t, "one row", Must(transform.Prepare(Must(m.SelectRows([]int{2})), nil)).Weighted, want.Slice(2, 3, 0, 3), 1e-8)
 			m.Close()
 		}
 	}
-	_, _, err := data.Preparation{Weighting: data.Log}.Fit(Stored(Rows([]float64{1, -2}), 0))
-	Fails(t, err, "row 1, column 2", "Preparation.Weighting=raw")
+	_, err := data.Preparation{Weighting: data.Log}.Prepare(Stored(Rows([]float64{1, -2}), 0))
+	Fails(t, err, "row 1, column 2", "Settings.Weighting=raw")
 }

@@ -39,7 +39,7 @@ func (p Preparation) Prepare(x mat.Matrix) (*Prepared, error) {
 	if err != nil {
 		return nil, err
 	}
-	transform, weighted, err := p.Fit(m)
+	transform, weighted, err := p.fit(m)
 	if err != nil {
 		return nil, err
 	}
@@ -68,7 +68,7 @@ func (t Transform) Prepare(x mat.Matrix, columnLabels []string) (*Prepared, erro
 	} else if shares {
 		p.Weighted = done.Weighted
 	} else {
-		p.Weighted, err = t.Weigh(p.Matrix)
+		p.Weighted, err = t.weigh(p.Matrix)
 	}
 	if err != nil {
 		p.Close()

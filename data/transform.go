@@ -21,9 +21,9 @@ type Transform struct {
 	ColumnDivisors []float64
 }
 
-// Weigh returns m weighted. It does not subtract Mean, which would fill a sparse matrix:
+// weigh returns m weighted. It does not subtract Mean, which would fill a sparse matrix:
 // products with the result do that implicitly.
-func (t Transform) Weigh(m *Matrix) (*Matrix, error) {
+func (t Transform) weigh(m *Matrix) (*Matrix, error) {
 	if !slices.Contains([]Weighting{"", Raw, Binary, Log, TFIDF, PPMI}, t.Weighting) {
 		return nil, fault.Settingf("unknown weighting %q; use raw, binary, log, tfidf or ppmi", t.Weighting)
 	}
@@ -49,7 +49,7 @@ func (t Transform) refuseNegatives(m *Matrix) error {
 			columns, values := b.Row(i)
 			for p, v := range values {
 				if v < 0 {
-					return fault.Errorf(ErrValues, "%s weighting needs counts, but row %d, column %d is %g; use Preparation.Weighting=raw",
+					return fault.Errorf(ErrValues, "%s weighting needs counts, but row %d, column %d is %g; use Settings.Weighting=raw",
 						t.Weighting, first+i+1, columns[p]+1, v)
 				}
 			}

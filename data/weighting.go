@@ -61,7 +61,7 @@ func (p Preparation) Validate() error {
 		return fault.Settingf("smoothing is a power from 0 to 1, and applies only to the ppmi weighting")
 	}
 	if p.Scale && !p.Center {
-		return fault.Settingf("columns of unit variance need Preparation.Center too")
+		return fault.Settingf("columns of unit variance need Settings.Center too")
 	}
 	if !(min(p.RowPower, p.ColumnPower) >= -1 && max(p.RowPower, p.ColumnPower) <= 2) {
 		return fault.Settingf("the row and column powers must be from -1 to 2")
@@ -69,8 +69,8 @@ func (p Preparation) Validate() error {
 	return nil
 }
 
-// Fit learns the transform from m. It also returns m weighted, as Transform.Weigh would.
-func (p Preparation) Fit(m *Matrix) (Transform, *Matrix, error) {
+// fit learns the transform from m. It also returns m weighted, as Transform.weigh would.
+func (p Preparation) fit(m *Matrix) (Transform, *Matrix, error) {
 	t := Transform{Weighting: cmp.Or(p.Weighting, Raw), RowPower: p.RowPower}
 	rows, _, _, err := processes.Shape(m)
 	if err = cmp.Or(p.Validate(), err); err != nil {
@@ -95,7 +95,7 @@ func (p Preparation) Fit(m *Matrix) (Transform, *Matrix, error) {
 	if err != nil {
 		return t, nil, err
 	}
-	weighted, err := t.Weigh(m)
+	weighted, err := t.weigh(m)
 	if err != nil || !p.Center {
 		return t, weighted, err
 	}
@@ -111,7 +111,7 @@ func (p Preparation) Fit(m *Matrix) (Transform, *Matrix, error) {
 		floats.Mul(deviations, t.ColumnDivisors)
 	}
 	t.ColumnDivisors = deviations
-	weighted, err = t.Weigh(m)
+	weighted, err = t.weigh(m)
 	return t, weighted, err
 }
 

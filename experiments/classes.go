@@ -61,13 +61,13 @@ func splitClasses(all []string, heldOut []int) (c classes) {
 	return c
 }
 
-func (c *Comparison) scoreClasses(ctx context.Context, network, exact *model.Autoencoder) (s *ClassScores, err error) {
-	s = &ClassScores{Metric: evaluate.Euclidean}
-	if svdRank(network) > 3 && 2*c.Matrix.NonZeros < c.Matrix.Rows*c.Matrix.Columns {
+func (c *Comparison) scoreClasses(ctx context.Context, network, exact *model.Autoencoder) (s ClassScores, err error) {
+	s = ClassScores{Metric: evaluate.Euclidean}
+	if exact.Rank() > 3 && 2*c.Matrix.NonZeros < c.Matrix.Rows*c.Matrix.Columns {
 		s.Metric = evaluate.Cosine
 	}
 	if s.Autoencoder, s.Codes, err = c.classify(ctx, network, s.Metric); err != nil {
-		return nil, err
+		return s, err
 	}
 	s.SVD, s.SVDCodes, err = c.classify(ctx, exact, s.Metric)
 	return s, err
@@ -77,13 +77,13 @@ func (c *Comparison) scoreClasses(ctx context.Context, network, exact *model.Aut
 func (c *Comparison) classify(ctx context.Context, network *model.Autoencoder, metric evaluate.Metric) (accuracy float64, sample evaluate.Classified, err error) {
 	const drawn = 1500
 	known := evaluate.Classified{Classes: c.classes.trained}
-	if known.Codes, err = network.Encode(ctx, c.x); err != nil {
+	if known.Codes, err = network.Encode(ctx, c.Rows); err != nil {
 		return 0, sample, err
 	}
 	var queries *evaluate.Classified
-	if c.heldOut != nil {
+	if c.HeldOut != nil {
 		queries = &evaluate.Classified{Classes: c.classes.heldOut}
-		if queries.Codes, err = network.Encode(ctx, c.heldOut); err != nil {
+		if queries.Codes, err = network.Encode(ctx, c.HeldOut); err != nil {
 			return 0, sample, err
 		}
 	}

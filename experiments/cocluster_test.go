@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	. "github.com/lowrank-go/lowrank/internal/testkit"
+	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train"
 )
 
@@ -43,7 +44,7 @@ func TestAPlantedCheckerboardIsRecovered(t *testing.T) {
 	for seed := range uint64(6) {
 		x := Random(Seeded(seed), 90, 100, 1)
 		x.Apply(func(i, j int, noise float64) float64 { return math.Abs(means.At(i%3, j%5) + noise) }, x)
-		method := []train.Method{train.Autoencoder, train.SVD}[seed%2]
+		method := []model.Method{train.Autoencoder, train.SVD}[seed%2]
 		checkPlanted(t, x, 3, 5, CoclusterOptions{Settings: train.Settings{Method: method, Seed: seed}}, Level)
 	}
 }
@@ -78,7 +79,7 @@ func TestSmallPiecesCaptureNoCluster(t *testing.T) {
 			}
 			Near(t, "misplaced members", misplaced, 0, 5)
 		}
-		if !c.Converged {
+		if !c.Training.Converged {
 			t.Error("the factors did not converge")
 		}
 	}

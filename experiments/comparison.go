@@ -1,16 +1,16 @@
 package experiments
 
 import (
-	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/experiments/evaluate"
 	"github.com/lowrank-go/lowrank/internal/batch"
-	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
+	"github.com/lowrank-go/lowrank/internal/flow"
 	"github.com/lowrank-go/lowrank/internal/plumbing/wording"
 	"github.com/lowrank-go/lowrank/internal/processes"
 	"github.com/lowrank-go/lowrank/model"
@@ -24,19 +24,20 @@ type Comparison struct {
 	Runs   []Run `json:"runs"`
 	// RankChoice is set if a rank was chosen from the data.
 	RankChoice *model.RankChoice `json:"rank_choice,omitempty"`
-	// Best is the run with the least loss, on any held-out rows, or the quickest of equivalent ones.
-	// It is one that diverged only if all did,
-	// and nil only if there is no run.
-	Best *Best `json:"-"`
+	// Best is the place of the run with the least loss, on any held-out rows, or of the quickest of equivalent ones.
+	// It is -1 if all diverged.
+	Best int `json:"-"`
 
+	// Rows are those that were trained on, and HeldOut any others. Both are weighted as for the Baseline.
+	Rows     *data.Prepared     `json:"-"`
+	HeldOut  *data.Prepared     `json:"-"`
+	Baseline *evaluate.Baseline `json:"-"`
 	// Picture is the height and width of a row, for a report to draw the rows as pictures. The caller sets it.
 	Picture [2]int `json:"-"`
 
-	x, heldOut *data.Prepared             // heldOut has the baseline's transform
-	shown      map[int]*model.Autoencoder // by group
-	baseline   *evaluate.Baseline
-	svdErrors  []float64 // by rank, as far as a sparse code has needed them
-	classes    classes
+	shown     map[int]bool // the places of the runs that keep their networks, as the first of their groups
+	svdErrors []float64    // by rank, as far as a sparse code has needed them
+	classes   classes
 }
 
 // Shape is the size of a matrix.
@@ -46,73 +47,25 @@ type Shape struct {
 	NonZeros int `json:"nonzeros"`
 }
 
-// Best holds what is needed to look at one run's reconstructions.
-type Best struct {
-	Run          int // its place in Comparison.Runs
-	Matrix       *data.Matrix
-	Network, SVD *model.Autoencoder
-	// Prepared is Matrix with its weighted form.
-	Prepared *data.Prepared
-}
-
-// Groups returns the runs, with those that differ only in their seed together.
-func (c *Comparison) Groups() (groups [][]Run) {
-	for i, r := range c.Runs {
-		if i == 0 || r.Group != c.Runs[i-1].Group || r.Seed == c.Runs[i-1].Seed {
-			groups = append(groups, nil)
-		}
-		groups[len(groups)-1] = append(groups[len(groups)-1], r)
-	}
-	return groups
-}
-
-// Networks returns the network of a group's first finished run, and the SVD of its rank.
-// Both are nil if there is none, or the networks were too large to keep.
-func (c *Comparison) Networks(group int) (network, svd *model.Autoencoder) {
-	network = c.shown[group]
-	if network != nil {
-		svd, _ = c.baseline.Network(svdRank(network), 0) // the run was judged at that rank
-	}
-	return network, svd
-}
-
-func svdRank(network *model.Autoencoder) int { return cmp.Or(network.Training.Active, network.Rank()) }
-
-// Samples returns some rows to look at, unweighted: held-out ones, if there are any.
-func (c *Comparison) Samples(count int) (rows *data.Matrix, heldOut bool, err error) {
-	from := *cmp.Or(c.heldOut, c.x).Matrix
-	processes.Give(&from, nil) // one process looks, at its own
-	all, _ := from.Dims()
-	rows, err = from.SelectRows(indices.Range(0, min(count, all)))
-	return rows, c.heldOut != nil, err
-}
-
-// Finished reports whether any run ended without diverging.
-func (c *Comparison) Finished() bool { return c.Best != nil && !c.Runs[c.Best.Run].Diverged() }
-
-// Judge compares a network that is already trained with the SVD of x.
-func Judge(ctx context.Context, x *data.Matrix, network *model.Autoencoder, solver evaluate.Solver) (*Comparison, error) {
-	return JudgeWithClasses(ctx, x, network, solver, nil)
-}
-
-// JudgeWithClasses is Judge, and also scores both sets of codes by a class for each row.
-func JudgeWithClasses(ctx context.Context, x *data.Matrix, network *model.Autoencoder, solver evaluate.Solver, classes []string) (*Comparison, error) {
-	if err := checkClasses(x, classes); err != nil {
+// Judge compares a network that is already trained with the SVD of x. Of the grid, only the Solver and the Classes count.
+func (g *Grid) Judge(ctx context.Context, x *data.Matrix, network *model.Autoencoder) (*Comparison, error) {
+	if err := checkClasses(x, g.Classes); err != nil {
 		return nil, err
 	}
 	prepared, err := network.Prepare(x)
 	if err != nil {
 		return nil, err
 	}
-	c, err := newComparison(ctx, prepared, nil, svdRank(network), network.Training.Bias, solver)
+	run := newRun(network, 0)
+	c, err := newComparison(ctx, prepared, nil, run.SVDRank(), network.Training.Bias, g.Solver)
 	if err != nil {
 		return nil, err
 	}
-	c.classes.trained = classes
-	return c, c.add(ctx, 0, network)
+	c.classes.trained = g.Classes
+	return c, c.judge(ctx, run)
 }
 
-func newComparison(ctx context.Context, x *data.Prepared, heldOut *data.Matrix, rank int, center bool, solver evaluate.Solver) (c *Comparison, err error) {
+func newComparison(ctx context.Context, x *data.Prepared, heldOut *data.Matrix, rank int, center bool, solver string) (c *Comparison, err error) {
 	if center {
 		if x, err = x.Centered(); err != nil {
 			return nil, err
@@ -122,62 +75,33 @@ func newComparison(ctx context.Context, x *data.Prepared, heldOut *data.Matrix, 
 	if err != nil {
 		return nil, err
 	}
-	c = &Comparison{Matrix: Shape{rows, columns, entries}, x: x, shown: map[int]*model.Autoencoder{}}
+	c = &Comparison{Matrix: Shape{rows, columns, entries}, Rows: x, Best: -1, shown: map[int]bool{}}
 	if heldOut != nil {
-		if c.heldOut, err = x.Transform.Prepare(heldOut, nil); err != nil {
+		if c.HeldOut, err = x.Transform.Prepare(heldOut, nil); err != nil {
 			return nil, err
 		}
 	}
-	c.baseline, err = evaluate.NewBaseline(ctx, x, x.Transform, min(rank, rows, columns), solver)
+	c.Baseline, err = evaluate.NewBaseline(ctx, x, x.Transform, min(rank, rows, columns), solver)
 	return c, err
 }
 
 // addDiverged records a run that has no weights to show.
 func (c *Comparison) addDiverged(ctx context.Context, p point, cause *train.DivergedError) error {
-	_, labels := c.x.Labels()
-	rank := p.svdRank()
-	zeros := &model.Autoencoder{
-		Encoder: mat.NewDense(c.Matrix.Columns, rank, nil), Decoder: mat.NewDense(rank, c.Matrix.Columns, nil),
-		SingularValues: make([]float64, rank), Activation: model.Linear,
-		Transform: c.x.Transform, ColumnLabels: labels, Training: cause.Training,
-	}
-	zeros.Training.Loss, zeros.Training.Active = "", 0
-	run := newRun(p.rank, p.group, p.activation(), cause.Training)
-	run.Failure = cause.Error()
-	return c.judge(ctx, run, zeros)
-}
-
-func (c *Comparison) add(ctx context.Context, group int, network *model.Autoencoder) error {
-	const shownWeights = 1 << 22 // in the decoders of all groups
-	if (len(c.shown)+1)*network.Rank()*c.Matrix.Columns <= shownWeights && c.shown[group] == nil {
-		c.shown[group] = network
-	}
-	return c.judge(ctx, newRun(network.Rank(), group, network.Activation, network.Training), network)
-}
-
-func (c *Comparison) judge(ctx context.Context, run Run, network *model.Autoencoder) (err error) {
-	if run.Result, err = c.baseline.Compare(ctx, network); err != nil {
-		return err
-	}
-	exact, err := c.baseline.Network(run.SVDRank(), network.Training.L2)
+	columns, rank := c.Matrix.Columns, p.svdRank()
+	nothing := mat.NewDense(columns, rank, nil)
+	zeros, err := model.New(model.Recipe{}, columns, rank, map[string]*mat.Dense{flow.Encoder: nothing, flow.Decoder: nothing})
 	if err != nil {
 		return err
 	}
-	if c.heldOut != nil {
-		if run.HeldOut, err = c.measureHeldOut(ctx, network, exact); err != nil {
-			return err
-		}
-	}
-	if run.Active > 0 && !run.Diverged() {
-		run.DeadUnits = new(network.DeadUnits())
-		if err := c.findEqualRank(ctx, &run); err != nil {
-			return err
-		}
-	}
-	if c.classes.trained != nil && !run.Diverged() {
-		if run.Classes, err = c.scoreClasses(ctx, network, exact); err != nil {
-			return err
-		}
+	zeros.SingularValues, zeros.Transform, zeros.Training = make([]float64, rank), c.Rows.Transform, cause.Training
+	run := newRun(zeros, p.group)
+	run.Rank, run.Failure = p.rank, cause.Error()
+	return c.judge(ctx, run)
+}
+
+func (c *Comparison) judge(ctx context.Context, run Run) (err error) {
+	if err := c.measure(ctx, &run); err != nil {
+		return err
 	}
 	if c.RankChoice != nil && c.RankChoice.Rank == run.Rank {
 		run.RankChoice = c.RankChoice
@@ -185,41 +109,82 @@ func (c *Comparison) judge(ctx context.Context, run Run, network *model.Autoenco
 	run.Equivalent = run.Result.Equivalent && !run.Diverged()
 	run.Result.Equivalent = run.Equivalent
 	switch {
-	case run.Diverged():
-	case run.Undecided:
-		run.Advice = wording.Sprintf("Try Preparation.Center, or scale down the heaviest rows or columns.")
-	case !run.Equivalent && !run.OtherRows && run.AimsAtSVD():
-		run.Advice = network.Training.Advice() + run.scaleAdvice(network.Training.Preparation)
+	case run.Undecided && !run.Diverged():
+		run.Advice = wording.Sprintf("Try Settings.Center, or scale down the heaviest rows or columns.")
+	case run.Diverged() || run.Equivalent || run.OtherRows || !run.AimsAtSVD():
+		run.Advice = ""
+	default:
+		run.Advice = strings.TrimSpace(run.Advice + run.scaleAdvice())
 	}
 	rival := slices.IndexFunc(c.Runs, func(r Run) bool { return r.Fastest && r.Rank == run.Rank })
 	run.Fastest = run.Equivalent && (rival < 0 || run.Seconds < c.Runs[rival].Seconds)
 	if run.Fastest && rival >= 0 {
 		c.Runs[rival].Fastest = false
 	}
-	if c.Best == nil || !run.Diverged() && (!c.Finished() || run.betterThan(&c.Runs[c.Best.Run])) {
-		c.Best = &Best{len(c.Runs), c.x.Matrix, network, exact, c.x}
-	}
-	c.Runs = append(c.Runs, run)
+	c.add(run)
 	return nil
 }
 
-func (c *Comparison) measureHeldOut(ctx context.Context, network, exact *model.Autoencoder) (*HeldOut, error) {
-	rows := c.heldOut
-	source, err := batch.NewSource(rows)
+// add keeps the run, and of all networks only those that a report may show.
+func (c *Comparison) add(run Run) {
+	const shownWeights = 1 << 22 // in the decoders of all groups
+	place, beaten := len(c.Runs), len(c.Runs)
+	isFirst := !slices.ContainsFunc(c.Runs, func(r Run) bool { return r.Group == run.Group && !r.Diverged() })
+	if isFirst && !run.Diverged() && (len(c.shown)+1)*run.Rank*c.Matrix.Columns <= shownWeights {
+		c.shown[place] = true
+	}
+	if !run.Diverged() && (c.Best < 0 || run.betterThan(&c.Runs[c.Best])) {
+		beaten, c.Best = c.Best, place
+	}
+	c.Runs = append(c.Runs, run)
+	if beaten >= 0 && !c.shown[beaten] {
+		c.Runs[beaten].Model = nil
+	}
+}
+
+func (c *Comparison) measure(ctx context.Context, run *Run) (err error) {
+	network := run.Model
+	if run.Result, err = c.Baseline.Compare(ctx, network); err != nil {
+		return err
+	}
+	exact, err := c.Baseline.Network(run.SVDRank(), network.Training.L2)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	h := &HeldOut{Rows: source.Rows, SquaredNorm: source.Norm}
-	if h.AutoencoderError, err = network.SquaredError(ctx, rows); err != nil {
-		return nil, err
+	if c.HeldOut != nil {
+		if run.HeldOut, err = c.measureHeldOut(ctx, network, exact); err != nil {
+			return err
+		}
 	}
-	if h.Loss, err = c.baseline.CompareLoss(ctx, network, rows); err != nil {
-		return nil, err
+	if run.Diverged() {
+		return nil
 	}
-	if network.Posterior != nil { // in the known cells
+	if network.Form().Code.Active > 0 {
+		run.DeadUnits = new(network.DeadUnits())
+		err = c.findEqualRank(ctx, run)
+	}
+	if err == nil && c.classes.trained != nil {
+		run.Classes, err = c.scoreClasses(ctx, network, exact)
+	}
+	return err
+}
+
+func (c *Comparison) measureHeldOut(ctx context.Context, network, exact *model.Autoencoder) (h HeldOut, err error) {
+	source, err := batch.NewSource(c.HeldOut)
+	if err != nil {
+		return h, err
+	}
+	h = HeldOut{Rows: source.Rows, SquaredNorm: source.Norm}
+	if h.AutoencoderError, err = network.SquaredError(ctx, c.HeldOut); err != nil {
+		return h, err
+	}
+	if h.Loss, err = c.Baseline.CompareLoss(ctx, network, c.HeldOut); err != nil {
+		return h, err
+	}
+	if network.Form().Partial { // in the known cells
 		h.SVDError = h.Loss.SVD * float64(h.Rows)
 		return h, nil
 	}
-	h.SVDError, err = exact.SquaredError(ctx, rows)
+	h.SVDError, err = exact.SquaredError(ctx, source)
 	return h, err
 }

@@ -22,23 +22,25 @@ type Cell struct {
 	Score  float64 `json:"score"`
 }
 
-// DeriveOptions choose among the derived cells. The zero value takes every positive one.
+// DeriveOptions choose among the derived cells. A zero field means its default.
 type DeriveOptions struct {
-	Top      int // 0 for no limit
+	Top      int // default 20; negative for all
 	MinScore float64
 	Row      string // if not empty, only the row with this label
+	// Known has the cells that are not to be listed, by default those of the matrix. It has the same rows,
+	// and may have further entries, such as those that were too low to train on.
+	Known *data.Matrix
 }
 
-// Derive returns the cells that are empty in x and positive in the network's reconstruction, best
-// first. It works in blocks, never holding the dense reconstruction. Nil options mean the zero value.
+// Derive returns the cells that are empty in x and positive in the network's reconstruction, best first. It works in
+// blocks, never holding the dense reconstruction. A nil network is the baseline: the best cells by the popularity of their row and column.
 func Derive(ctx context.Context, x *data.Matrix, network *model.Autoencoder, options *DeriveOptions) ([]Cell, error) {
-	return DeriveUnknown(ctx, x, x, network, options)
-}
-
-// DeriveUnknown is Derive for the cells that are empty in known. That has the rows of x, and may
-// have further entries, such as those that were too low to train on.
-func DeriveUnknown(ctx context.Context, x, known *data.Matrix, network *model.Autoencoder, options *DeriveOptions) ([]Cell, error) {
 	options = cmp.Or(options, &DeriveOptions{})
+	known, top := cmp.Or(options.Known, x), max(0, cmp.Or(options.Top, 20))
+	if network == nil {
+		found, err := ranking.BestByPopularity(ctx, x, top)
+		return labelled(found, x), err
+	}
 	if rowCount(known) != rowCount(x) {
 		return nil, fault.Errorf(data.ErrMismatch, "the known cells have %d rows and the matrix %d", rowCount(known), rowCount(x))
 	}
@@ -68,7 +70,7 @@ func DeriveUnknown(ctx context.Context, x, known *data.Matrix, network *model.Au
 	}
 	least := max(options.MinScore, rounding, math.SmallestNonzeroFloat64)
 	ranker := ranking.New(network, ranking.Options{Exact: true})
-	found, err := ranker.Best(ctx, ranking.Rows{Entries: entries, Seen: seen}, options.Top, least)
+	found, err := ranker.Best(ctx, ranking.Rows{Entries: entries, Seen: seen}, top, least)
 	if err != nil {
 		return nil, err
 	}

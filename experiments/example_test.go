@@ -6,14 +6,10 @@ import (
 	"io"
 	"log"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/lowrank-go/lowrank/data/format"
 	"github.com/lowrank-go/lowrank/data/jieba"
 	"github.com/lowrank-go/lowrank/experiments"
-	"github.com/lowrank-go/lowrank/experiments/evaluate"
 	"github.com/lowrank-go/lowrank/experiments/report"
-	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train"
 )
 
@@ -23,7 +19,9 @@ func ExampleGrid() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	grid := experiments.Grid{Ranks: []int{4, 8}, BatchSizes: []int{256, 1024}}
+	grid := experiments.Grid{Ranks: []int{4, 8}, Axes: []experiments.Axis{
+		experiments.Vary(func(s *train.Settings, size int) { s.BatchSize = size }, 256, 1024),
+	}}
 	comparison, err := grid.Run(ctx, x)
 	if err != nil {
 		log.Fatal(err)
@@ -66,39 +64,14 @@ func ExampleCocluster() {
 	// Output: [0 0 0 1 1 1] [0 0 0 1 1 1]
 }
 
-// Runs that differ only in their seed form a group, which keeps one network to look at.
-func ExampleComparison_Groups() {
-	ctx := context.Background()
-	x, _, err := format.Read("../docs/examples/ratings.csv", nil)
-	check(err)
-	grid := experiments.Grid{Ranks: []int{1, 2}, Seeds: []uint64{1, 2, 3}}
-	comparison, err := grid.Run(ctx, x)
-	if check(err); !comparison.Finished() {
-		log.Fatal("every run diverged")
-	}
-	row, _, err := comparison.Samples(1)
-	check(err)
-	for _, runs := range comparison.Groups() {
-		network, svd := comparison.Networks(runs[0].Group)
-		learned, err := network.Reconstruct(ctx, row)
-		check(err)
-		exact, err := svd.Reconstruct(ctx, row)
-		check(err)
-		fmt.Println(len(runs), "runs, linear", runs[0].Linear(), "diverged", runs[0].Diverged(), "same row", mat.EqualApprox(learned, exact, 1e-4))
-	}
-	// Output:
-	// 3 runs, linear true diverged false same row true
-	// 3 runs, linear true diverged false same row true
-}
-
 // A low rating is no liking to learn from, and yet its item should not be offered.
-func ExampleDeriveUnknown() {
+func ExampleDerive_known() {
 	ctx := context.Background()
 	liked, info, err := format.Read("../docs/examples/ratings.csv", &format.Options{MinCount: 4})
 	check(err)
 	network, err := train.Fit(ctx, liked, 2, nil)
 	check(err)
-	cells, err := experiments.DeriveUnknown(ctx, liked, info.Unfiltered, network, &experiments.DeriveOptions{Row: "6", MinScore: 0.1})
+	cells, err := experiments.Derive(ctx, liked, network, &experiments.DeriveOptions{Known: info.Unfiltered, Row: "6", MinScore: 0.1})
 	check(err)
 	fmt.Println(len(cells), cells[0].Column)
 	// Output: 1 oolong
@@ -110,17 +83,14 @@ func check(err error) {
 	}
 }
 
-func ExampleJudgeWithClasses() {
+func ExampleGrid_Judge() {
 	ctx := context.Background()
 	x, _, err := format.Read("../docs/examples/ratings.csv", nil)
 	check(err)
-	settings := &train.Settings{Architecture: model.Architecture{Active: 1}}
-	settings.SetDropout(0.01)
-	settings.SetPenalty(0.01)
-	check(settings.ValidateFor(x, 12))
-	network, err := train.Fit(ctx, x, 12, settings)
+	network, err := train.Fit(ctx, x, 12, &train.Settings{Active: 1, Dropout: new(0.01)})
 	check(err)
-	comparison, err := experiments.JudgeWithClasses(ctx, x, network, evaluate.Auto, []string{"a", "a", "a", "a", "a", "b"})
+	grid := experiments.Grid{Classes: []string{"a", "a", "a", "a", "a", "b"}}
+	comparison, err := grid.Judge(ctx, x, network)
 	check(err)
 	run := comparison.Runs[0]
 	fmt.Println(run.SVDRank(), *run.Dropout, run.AimsAtSVD(), run.Beats(), run.Overfitted())

@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"github.com/lowrank-go/lowrank/data"
-	"github.com/lowrank-go/lowrank/experiments/evaluate"
 	"github.com/lowrank-go/lowrank/internal/holdout"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/processes"
@@ -17,24 +16,16 @@ import (
 	"github.com/lowrank-go/lowrank/train"
 )
 
-// Grid is a set of training runs: every combination of its lists. An empty list means the value
+// Grid is a set of training runs: every combination of its ranks, axes and seeds. An empty list means the value
 // in Settings, or for Ranks the default. A run is not repeated for a setting that it does not have.
 type Grid struct {
-	Ranks         []int // one may be train.AutoRank
-	Activations   []model.Activation
-	Optimizers    []train.Optimizer
-	BatchSizes    []int
-	LearningRates []float64
-	L2s           []float64 // under the denoising loss, its penalties
-	ExtraUnits    []int
-	InitScales    []float64
-	Layers        [][]int
-	// Axes vary any other settings of the network and its training.
-	Axes []Axis
-	// Seeds repeat each run. The held-out rows are those of the first.
-	Seeds    []uint64
 	Settings train.Settings
-	Solver   evaluate.Solver
+	Ranks    []int // one may be train.AutoRank
+	Axes     []Axis
+	// Seeds repeat each run. The held-out rows are those of the first.
+	Seeds []uint64
+	// Solver is that of the exact SVD, as in evaluate.NewBaseline.
+	Solver string
 	// Holdout is the share of rows kept out of the weighting, the training and the SVD.
 	Holdout float64
 	// Classes, if not nil, has one for each row. They score the codes, and never reach training.
@@ -43,27 +34,15 @@ type Grid struct {
 	OnEpoch func(run, runs int, p train.Progress)
 }
 
-// Axis is the values of one setting, each as the change that gives it.
+// Axis is the values of one setting of the network or its training, each as the change that gives it.
 type Axis []func(*train.Settings)
 
-func axis[V any](values []V, set func(*train.Settings, V)) (changes Axis) {
+// Vary returns the axis on which set gives the settings each of the values.
+func Vary[V any](set func(*train.Settings, V), values ...V) (changes Axis) {
 	for _, value := range values {
 		changes = append(changes, func(s *train.Settings) { set(s, value) })
 	}
 	return changes
-}
-
-func (g *Grid) axes() []Axis {
-	return append([]Axis{
-		axis(g.Layers, func(s *train.Settings, v []int) { s.Architecture.Layers = v }),
-		axis(g.Activations, func(s *train.Settings, v model.Activation) { s.Activation = v }),
-		axis(g.Optimizers, func(s *train.Settings, v train.Optimizer) { s.Optimizer = v }),
-		axis(g.BatchSizes, func(s *train.Settings, v int) { s.BatchSize = v }),
-		axis(g.LearningRates, func(s *train.Settings, v float64) { s.LearningRate = v }),
-		axis(g.InitScales, func(s *train.Settings, v float64) { s.InitScale = v }),
-		axis(g.ExtraUnits, func(s *train.Settings, v int) { s.ExtraUnits = v }),
-		axis(g.L2s, (*train.Settings).SetPenalty),
-	}, g.Axes...)
 }
 
 // point is one run of a grid.
@@ -72,20 +51,14 @@ type point struct {
 	settings    train.Settings
 }
 
-func (p point) svdRank() int { return cmp.Or(p.settings.Architecture.Active, p.rank) }
-
-func (p point) activation() model.Activation {
-	if p.settings.Network != nil {
-		return model.Custom
-	}
-	return cmp.Or(p.settings.Activation, model.Linear)
-}
+func (p point) svdRank() int { return cmp.Or(p.settings.Form().Code.Active, p.rank) }
 
 // combinations lists the settings of the runs, each without those that it has no use for. One that no run uses is an error.
 func (g *Grid) combinations() (kept []train.Settings, err error) {
 	all := []train.Settings{g.Settings}
+	all[0].Inherit()
 	all[0].ExactHistory = true
-	for _, changes := range slices.DeleteFunc(g.axes(), func(a Axis) bool { return len(a) == 0 }) {
+	for _, changes := range slices.DeleteFunc(slices.Clone(g.Axes), func(a Axis) bool { return len(a) == 0 }) {
 		var varied []train.Settings
 		for _, s := range all {
 			for _, change := range changes {
@@ -96,25 +69,27 @@ func (g *Grid) combinations() (kept []train.Settings, err error) {
 		all = varied
 	}
 	// Which settings a run uses depends on its network and its optimiser.
-	kindOf := func(s train.Settings) string { return fmt.Sprint(s.Architecture, s.Activation, s.Optimizer) }
+	kindOf := func(s train.Settings) string {
+		return fmt.Sprint(s.Layers, s.Active, s.Bias, s.Tied, s.Activation, s.Optimizer)
+	}
 	kinds, unusedBy := map[string]bool{}, map[string][]string{}
 	for _, s := range all {
 		kinds[kindOf(s)] = true
 	}
 	for i := range all {
 		kind := kindOf(all[i])
-		for err = all[i].Validate(); err != nil; err = all[i].Validate() {
+		for err = train.Validate(nil, 0, &all[i]); err != nil; err = train.Validate(nil, 0, &all[i]) {
 			unused, droppable := errors.AsType[*fault.Unused](err)
 			if !droppable {
 				return nil, err
 			}
-			if !slices.Contains(unusedBy[unused.Setting], kind) {
-				unusedBy[unused.Setting] = append(unusedBy[unused.Setting], kind)
+			if !slices.Contains(unusedBy[unused.Field], kind) {
+				unusedBy[unused.Field] = append(unusedBy[unused.Field], kind)
 			}
-			if len(unusedBy[unused.Setting]) == len(kinds) {
+			if len(unusedBy[unused.Field]) == len(kinds) {
 				return nil, err
 			}
-			unused.Drop()
+			reflect.ValueOf(&all[i]).Elem().FieldByName(unused.Field).SetZero()
 		}
 		if !slices.ContainsFunc(kept, func(s train.Settings) bool { return sameRun(s, all[i]) }) {
 			kept = append(kept, all[i])
@@ -155,7 +130,7 @@ func (g *Grid) points(ranks []int) (points []point) {
 func (g *Grid) Validate() error {
 	combinations, err := g.combinations()
 	for i := 0; i < len(combinations) && err == nil && slices.Contains(g.Ranks, train.AutoRank); i++ {
-		err = combinations[i].ValidateFor(nil, train.AutoRank)
+		err = train.Validate(nil, train.AutoRank, &combinations[i])
 	}
 	switch {
 	case err != nil:
@@ -175,14 +150,10 @@ func (g *Grid) check(x *data.Matrix) error {
 	}
 	ranks := g.Ranks
 	if len(ranks) == 0 {
-		rows, columns, _, err := processes.Shape(x)
-		if err != nil {
-			return err
-		}
-		ranks = []int{train.DefaultRank(rows, columns)}
+		ranks = []int{0}
 	}
 	for _, p := range slices.CompactFunc(g.points(ranks), func(a, b point) bool { return a.group == b.group }) {
-		if err := p.settings.ValidateFor(x, p.rank); err != nil {
+		if err := train.Validate(x, p.rank, &p.settings); err != nil {
 			return err
 		}
 	}
@@ -193,7 +164,7 @@ func (g *Grid) check(x *data.Matrix) error {
 func (g *Grid) ranks(ctx context.Context, x *data.Matrix) (ranks []int, choice *model.RankChoice, err error) {
 	if len(g.Ranks) == 0 {
 		rows, columns, _, err := processes.Shape(x)
-		return []int{train.DefaultRank(rows, columns)}, nil, err
+		return []int{train.DefaultRank(rows, columns, &g.Settings)}, nil, err
 	}
 	for _, rank := range g.Ranks {
 		if rank == train.AutoRank {
@@ -229,14 +200,14 @@ func (g *Grid) Run(ctx context.Context, x *data.Matrix) (*Comparison, error) {
 		return nil, err
 	}
 	points := g.points(ranks)
-	preparation := g.Settings.Preparation
+	preparation := points[0].settings.Preparation()
 	preparation.Center = preparation.Center || preparation.Scale // which is valid with biases
 	prepared, err := preparation.Prepare(x)
 	if err != nil {
 		return nil, err
 	}
 	widest := slices.MaxFunc(points, func(a, b point) int { return a.svdRank() - b.svdRank() })
-	c, err := newComparison(ctx, prepared, heldOut, widest.svdRank(), points[0].settings.HasBiases(), g.Solver)
+	c, err := newComparison(ctx, prepared, heldOut, widest.svdRank(), points[0].settings.Form().Biases, g.Solver)
 	if err != nil {
 		return nil, err
 	}
@@ -249,7 +220,7 @@ func (g *Grid) Run(ctx context.Context, x *data.Matrix) (*Comparison, error) {
 		if diverged, ok := errors.AsType[*train.DivergedError](err); ok {
 			err = c.addDiverged(ctx, p, diverged)
 		} else if err == nil {
-			err = c.add(ctx, p.group, network)
+			err = c.judge(ctx, newRun(network, p.group))
 		}
 		if err != nil {
 			return c, err

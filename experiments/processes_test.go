@@ -7,9 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/experiments"
-	"github.com/lowrank-go/lowrank/experiments/evaluate"
 	"github.com/lowrank-go/lowrank/experiments/report"
 	"github.com/lowrank-go/lowrank/internal/processes"
 	. "github.com/lowrank-go/lowrank/internal/testkit"
@@ -36,10 +34,10 @@ func TestProcessesGiveTheVerdict(t *testing.T) {
 		for _, sigma := range values[6:] {
 			optimum += sigma * sigma
 		}
-		for solver, cuts := range map[evaluate.Solver][]int{evaluate.Dense: {1, 50}, evaluate.Krylov: {1, 1, 50}} {
-			c := runTogether(t, experiments.Grid{Ranks: []int{6}, Solver: solver, Settings: train.Settings{Preparation: data.Preparation{Center: true}}}, x, cuts...)
+		for solver, cuts := range map[string][]int{"dense": {1, 50}, "krylov": {1, 1, 50}} {
+			c := runTogether(t, experiments.Grid{Ranks: []int{6}, Solver: solver, Settings: train.Settings{Center: true}}, x, cuts...)
 			r := c.Runs[0]
-			if rows, columns := x.Dims(); !r.Equivalent || r.Solver != solver || c.Matrix != (experiments.Shape{Rows: rows, Columns: columns, NonZeros: tall.NonZeros()}) {
+			if rows, columns := x.Dims(); !r.Equivalent || r.SVDSolver != solver || c.Matrix != (experiments.Shape{Rows: rows, Columns: columns, NonZeros: tall.NonZeros()}) {
 				t.Fatalf("by %s, on %+v: %s", r.Solver, c.Matrix, c.Verdict())
 			}
 			Near(t, "the SVD's error", r.SVDError, optimum, 1e-11*optimum)
@@ -50,7 +48,9 @@ func TestProcessesGiveTheVerdict(t *testing.T) {
 
 func TestProcessesHoldOutRowsAndOutliveADivergence(t *testing.T) {
 	x := Counts(Seeded(1), 150, 70, 12)
-	c := runTogether(t, experiments.Grid{Ranks: []int{6}, Holdout: 0.2, Optimizers: []train.Optimizer{train.SGD, train.Newton}, LearningRates: []float64{1e6}}, x, 1, 1, 50)
+	divergent := func(s *train.Settings) { s.Optimizer, s.LearningRate = train.SGD, 1e6 }
+	axes := []experiments.Axis{{divergent, func(*train.Settings) {}}}
+	c := runTogether(t, experiments.Grid{Ranks: []int{6}, Holdout: 0.2, Axes: axes}, x, 1, 1, 50)
 	r := c.Runs[1]
 	if !c.Runs[0].Diverged() || !r.Equivalent || r.HeldOut.Rows != 30 || c.Matrix.Rows != 120 {
 		t.Fatalf("%+v, %+v: %s", c.Matrix, r.HeldOut, c.Verdict())

@@ -7,6 +7,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/data/jieba"
 	. "github.com/lowrank-go/lowrank/internal/testkit"
+	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train"
 )
 
@@ -20,7 +21,7 @@ var published = map[string]float64{
 func TestLongPublishedWordList(t *testing.T) {
 	m, _, err := jieba.Read(nil)
 	OK(t, err)
-	for _, method := range []train.Method{train.SVD, train.Autoencoder} {
+	for _, method := range []model.Method{train.SVD, train.Autoencoder} {
 		t.Run(string(method), func(t *testing.T) {
 			network := Must(train.Fit(t.Context(), m, 981, &train.Settings{Method: method, Seed: 1}))
 			scores := map[string]float64{}
@@ -28,7 +29,7 @@ func TestLongPublishedWordList(t *testing.T) {
 				scores[cell.Row+cell.Column] = cell.Score
 			}
 			for word, want := range published {
-				Near(t, word, scores[word], want, map[train.Method]float64{train.SVD: 1e-5, train.Autoencoder: want / 100}[method])
+				Near(t, word, scores[word], want, map[model.Method]float64{train.SVD: 1e-5, train.Autoencoder: want / 100}[method])
 			}
 		})
 	}

@@ -21,17 +21,17 @@ func (c *Comparison) findEqualRank(ctx context.Context, run *Run) error {
 		rank := slices.IndexFunc(c.svdErrors, func(e float64) bool { return e <= own+1e-12*c.svdErrors[0] })
 		run.SVDErrors = c.svdErrors
 		if rank >= 0 {
-			run.EqualSVDRank, run.SVDErrors = &rank, c.svdErrors[:min(len(c.svdErrors), max(rank, run.Active)+1)]
+			run.EqualSVDRank, run.SVDErrors = &rank, c.svdErrors[:min(len(c.svdErrors), max(rank, run.SVDRank())+1)]
 		}
 		if rank >= 0 || len(c.svdErrors) > largest {
 			return nil
 		}
-		further, err := evaluate.NewBaseline(ctx, c.x, c.x.Transform,
-			min(largest, max(4*run.Active, 2*len(c.svdErrors))), evaluate.Auto)
+		further, err := evaluate.NewBaseline(ctx, c.Rows, c.Rows.Transform,
+			min(largest, max(4*run.SVDRank(), 2*len(c.svdErrors))), "")
 		if err != nil {
 			return err
 		}
-		if c.svdErrors, err = further.ErrorsByRank(ctx, cmp.Or(c.heldOut, c.x)); err != nil {
+		if c.svdErrors, err = further.ErrorsByRank(ctx, cmp.Or(c.HeldOut, c.Rows)); err != nil {
 			return err
 		}
 	}
@@ -44,5 +44,5 @@ func (r *Run) sparseCaveat() string {
 		catches = fmt.Sprintf("The SVD catches up at rank %d.", *r.EqualSVDRank)
 	}
 	return fmt.Sprintf(" %s Both have %d numbers a row, but the sparse code must also name its units, at %.0f bits each.",
-		catches, r.Active, math.Ceil(math.Log2(float64(r.Rank))))
+		catches, r.SVDRank(), math.Ceil(math.Log2(float64(r.Rank))))
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/experiments/evaluate"
 	"github.com/lowrank-go/lowrank/internal/plumbing/wording"
 )
@@ -37,7 +36,7 @@ func (c *Comparison) Verdict() string {
 	var parts []string
 	if linear > 0 {
 		target := "the SVD"
-		if slices.ContainsFunc(c.Runs, func(r Run) bool { return !r.Diverged() && r.Penalized != nil }) {
+		if slices.ContainsFunc(c.Runs, func(r Run) bool { return !r.Diverged() && r.Penalized.L2 > 0 }) {
 			target = "the penalised optimum"
 		}
 		parts = append(parts, fmt.Sprintf("Linear runs equivalent to %s: %d of %d.", target, equivalent, linear))
@@ -47,16 +46,16 @@ func (c *Comparison) Verdict() string {
 	}
 	if others := len(c.Runs) - linear; others > 0 {
 		rows := ""
-		if slices.ContainsFunc(c.Runs, func(r Run) bool { return r.HeldOut != nil }) {
+		if slices.ContainsFunc(c.Runs, func(r Run) bool { return r.HeldOut.Rows > 0 }) {
 			rows = " on the held-out rows"
 		}
 		runs := "Nonlinear runs with less error"
-		if name := c.Runs[0].LossName; name != "" {
+		if name := string(c.Runs[0].Recipe.Loss); name != "" {
 			runs = "Runs with a lower " + name + " loss"
 		}
 		parts = append(parts, fmt.Sprintf("%s than the SVD%s: %d of %d.", runs, rows, better, others))
 	}
-	if slices.ContainsFunc(c.Runs, func(r Run) bool { return r.Active > 0 }) {
+	if slices.ContainsFunc(c.Runs, func(r Run) bool { return r.Form().Code.Active > 0 }) {
 		parts = append(parts,
 			"The SVD has as many numbers a row as there are active units, but a sparse code must also name its units.")
 	}
@@ -77,14 +76,14 @@ func (r *Run) verdict() string {
 	if r.Bias {
 		target = fmt.Sprintf("the centred rank-%d SVD", r.SVDRank())
 	}
-	if r.Penalized != nil {
+	if r.Penalized.L2 > 0 {
 		target = fmt.Sprintf("the rank-%d optimum under this L2 penalty", r.Rank)
 	}
 	excess, defined := r.Excess()
 	switch {
-	case r.Loss != nil && !math.IsNaN(r.Loss.SVD):
+	case scoresSVD(r.Result.Loss):
 		return r.lossVerdict(target)
-	case !r.AimsAtSVD() && r.HeldOut != nil && r.HeldOut.SVDError > 0:
+	case !r.AimsAtSVD() && r.HeldOut.Rows > 0 && r.HeldOut.SVDError > 0:
 		return r.heldOutVerdict(target)
 	case !r.AimsAtSVD() && !defined && r.SVDError != 0:
 		return "Unknown: rounding hides how the network's error compares with that of " + target + "."
@@ -116,7 +115,7 @@ func (r *Run) verdict() string {
 	case defined || !r.SubspaceUnique || r.MaxAngleDegrees <= evaluate.MaxAngleDegrees:
 		fault = "the autoencoder has more error than " + target
 	}
-	return "Not equivalent: " + fault + ". " + r.Advice
+	return strings.TrimSpace("Not equivalent: " + fault + ". " + r.Advice)
 }
 
 // heldOutVerdict leads with the rows that the network has not seen, since it may have learned the others by heart.
@@ -130,12 +129,12 @@ func (r *Run) heldOutVerdict(target string) string {
 }
 
 func (r *Run) lossVerdict(target string) string {
-	rows, losses := "its training rows", r.Loss
-	if r.HeldOut != nil {
+	rows, losses := "its training rows", r.Result.Loss
+	if r.HeldOut.Rows > 0 {
 		rows, losses = "held-out rows", r.HeldOut.Loss
 	}
 	text := fmt.Sprintf("On %s the network's %s loss is %.5g a row, and that of %s %.5g.",
-		rows, r.LossName, losses.Autoencoder, target, losses.SVD)
+		rows, r.Recipe.Loss, losses.Autoencoder, target, losses.SVD)
 	if !math.IsNaN(losses.Means) {
 		text += fmt.Sprintf(" The columns' means have %.5g. "+
 			"To be a probability, the SVD is clipped and has %g of those means mixed in, "+
@@ -145,7 +144,7 @@ func (r *Run) lossVerdict(target string) string {
 }
 
 func (r *Run) caveat() string {
-	if r.Active > 0 {
+	if r.Form().Code.Active > 0 {
 		return r.sparseCaveat() + r.warning()
 	}
 	return r.warning()
@@ -155,17 +154,17 @@ func (r *Run) warning() string {
 	switch u := r.UnderDropout; {
 	case r.Overfitted():
 		return " It has overfitted: give it more rows, or fewer epochs or units."
-	case u != nil:
+	case len(u) == 2 && r.Dropout != nil:
 		return fmt.Sprintf(" It was trained for the error with %g of the input cells hidden, which went from %.4g to %.4g.",
-			*r.Dropout, u.Start, u.End)
-	case r.LossName != "" && (r.Loss == nil || math.IsNaN(r.Loss.SVD)):
+			*r.Dropout, u[0], u[1])
+	case r.Recipe.Loss != "" && !scoresSVD(r.Result.Loss):
 		return " It was trained for another loss than the squared error."
 	}
 	return ""
 }
 
 func (r *Run) kind() string {
-	if r.Active > 0 {
+	if r.Form().Code.Active > 0 {
 		return "sparse"
 	}
 	if len(r.Layers) > 0 {
@@ -175,12 +174,12 @@ func (r *Run) kind() string {
 }
 
 // scaleAdvice tells where gradient descent meets a spectrum that no rate suits.
-func (r *Run) scaleAdvice(p data.Preparation) string {
+func (r *Run) scaleAdvice() string {
 	const hardSpread = 50
 	spread := r.SingularValues[0] / r.SingularValues[len(r.SingularValues)-1]
-	if r.LearningRate == 0 || p.Scale || !(spread > hardSpread) || math.IsInf(spread, 0) {
+	if r.LearningRate == 0 || r.Scale || !(spread > hardSpread) || math.IsInf(spread, 0) {
 		return ""
 	}
 	return wording.Sprintf(" The singular values span a factor of %.0f, which is hard for gradient descent; "+
-		"if the columns differ in their units, use Preparation.Center with Preparation.Scale.", spread)
+		"if the columns differ in their units, use Settings.Center with Settings.Scale.", spread)
 }

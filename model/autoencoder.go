@@ -1,61 +1,111 @@
 package model
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"slices"
+	"math"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/internal/flow"
+	"github.com/lowrank-go/lowrank/internal/kernel"
+	"github.com/lowrank-go/lowrank/internal/measure"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
-	"github.com/lowrank-go/lowrank/model/graph"
 )
 
 // Autoencoder is a fitted network. For rows X, weighted and centred as Transform says, the linear
 // reconstruction is X Encoder Decoder. Hidden units are in order of size, and each decoder row has
 // length one and its largest entry positive; behind a hidden ReLU the signs are as trained.
 type Autoencoder struct {
-	Encoder *mat.Dense // columns x rank
-	Decoder *mat.Dense // rank x columns
+	// Weights is all that the network runs on, named as in its graph. The outer matrices of a built-in one are "encoder" and
+	// "decoder", both with a row for each column. Those further in add ".1", ".2" and so on, and a bias adds ".bias".
+	Weights map[string]*mat.Dense
+	Scaling Scaling
+	// Direct is the sparse term S, columns x columns, of a denoising network with Neighbors: its reconstruction is
+	// X (Encoder Decoder + S). It is nil for any other.
+	Direct       *data.Matrix
+	Transform    data.Transform
+	ColumnLabels []string // nil if the training matrix had none
+	Training     Training
+
+	// These describe the weights, and changing them changes no result.
+
+	// Encoder is columns x rank. It is nil unless the network is just two matrices.
+	Encoder *mat.Dense
+	// Decoder is rank x columns. Of layers or a program's own network, it is the matrix with which the training rows' codes
+	// come nearest to their output.
+	Decoder *mat.Dense
 	// SingularValues are those of the training rows' reconstruction, before any output ReLU, descending.
 	// With Active units they are instead the norm of each unit over those rows.
 	SingularValues []float64
-	Activation     Activation
-	Transform      data.Transform
-	ColumnLabels   []string // nil if the training matrix had none
-	Training       Training
-
-	// Codes and RowLabels describe the training rows. They are nil until Remember is called.
-	Codes     *mat.Dense
-	RowLabels []string
-	// SparseCodes takes the place of Codes in a network with Active units.
-	SparseCodes *data.Matrix
-	// RowTexts has the start of each remembered row that is a document. It may be nil.
-	RowTexts []string
-
-	// Weights has the matrices of a network that is more than an encoder and a decoder: of one that Training.Architecture
-	// and Scaling define, or for the Custom activation Network. Its Encoder is then nil, and its Decoder is the
-	// matrix with which the training rows' codes come nearest to their output.
-	Weights map[string]*mat.Dense
-	Scaling Scaling
-	Network *graph.Network
-	// LossDefinition is that of a program's own loss. It is not saved: LoadWith takes it again.
-	LossDefinition *graph.LossDefinition
 	// TrainedDecoder is the Decoder before gradient descent's units were turned to ordered axes. It is not saved, and may be nil.
 	TrainedDecoder *mat.Dense
-	// Posterior is set for the Observed network alone, whose Encoder is nil too.
-	Posterior *Posterior
-	// Direct is the sparse term S, columns x columns, of a denoising network with Neighbors: its reconstruction is
-	// X (Encoder Decoder + S). It is nil for any other.
-	Direct *data.Matrix
 	// ColumnEntries counts the training rows' positive entries in each column, for recommending to a row that has none;
 	// under the observed loss, their known cells. It may be nil.
 	ColumnEntries []float64
+
+	// Codes has the labelled codes of the rows that Remember was given, or is nil.
+	Codes *data.Matrix
+	// RowTexts has the start of each of those rows that is a document. It may be nil.
+	RowTexts []string
+
+	columns, rank int
+	held          Recipe          // the recipe of the weights as they are held
+	solved        *measure.Solved // under the observed loss
+	undefined     error           // why the network cannot be run, if a part of it is missing
+}
+
+// New returns the recipe's network with those weights, for that many columns and units. It shares their memory.
+// Standardized then gives it singular values.
+func New(r Recipe, columns, rank int, weights map[string]*mat.Dense) (*Autoencoder, error) {
+	a := &Autoencoder{Weights: weights, Training: Training{Recipe: r}, columns: columns, rank: rank, held: r}
+	// Newton's biases are the Transform's mean, and turning units to ordered axes unties them.
+	a.held.Bias, a.held.Tied = weights[flow.Bias(flow.Decoder)] != nil, weights[flow.Decoder] == nil
+	form := a.held.Form()
+	if form.Partial && !form.Stacked {
+		solved, err := measure.NewSolved(flow.FromGonum(weights))
+		if err != nil {
+			return nil, fault.Mark(data.ErrInvalid, err)
+		}
+		a.solved = &solved
+	}
+	outer := func(w *mat.Dense) bool {
+		return w != nil && w.RawMatrix().Rows == columns && w.RawMatrix().Cols == rank
+	}
+	encoder, decoder := weights[flow.Encoder], cmp.Or(weights[flow.Decoder], weights[flow.Encoder])
+	if form.TwoMatrices && !(outer(encoder) && outer(decoder)) {
+		return nil, fault.Errorf(data.ErrInvalid, "the encoder and the decoder must both be %d x %d", columns, rank)
+	}
+	if form.TwoMatrices {
+		a.Encoder = encoder
+	}
+	if outer(decoder) {
+		a.Decoder = kernel.ToGonum(kernel.FromGonum(decoder).Transposed())
+	}
+	return a, nil
 }
 
 // Rank is the number of hidden units.
-func (a *Autoencoder) Rank() int { return len(a.SingularValues) }
+func (a *Autoencoder) Rank() int { return a.rank }
+
+// Form is that of the weights as they are held: newton's linear network with biases is two matrices, on centred rows.
+func (a *Autoencoder) Form() Form { return a.held.Form() }
+
+// Explained returns each component's share of the training matrix's squared norm: with centring or biases, of its variance.
+func (a *Autoencoder) Explained() []float64 {
+	total := a.Training.SquaredNorm
+	if a.solved != nil { // whose singular values are those of all cells, about their offsets
+		total = floats.Dot(a.SingularValues, a.SingularValues) / a.heldShare()
+	}
+	shares := make([]float64, len(a.SingularValues))
+	for i, sigma := range a.SingularValues {
+		shares[i] = sigma * sigma / cmp.Or(total, math.NaN())
+	}
+	return shares
+}
 
 // Align returns x with the network's columns. If both have column labels, columns are matched by
 // label, those that x lacks are zero, and unknown lists those of x that are dropped. Otherwise
@@ -71,11 +121,11 @@ func (a *Autoencoder) Align(x mat.Matrix) (aligned *data.Matrix, unknown []strin
 
 // matchable returns x as a matrix whose columns have labels, or are as many as the network's.
 func (a *Autoencoder) matchable(x mat.Matrix) (*data.Matrix, error) {
-	if err := a.Validate(); err != nil {
+	if err := a.check(); err != nil {
 		return nil, err
 	}
 	convert := data.From
-	if a.Posterior != nil {
+	if a.Form().Partial {
 		convert = data.NewPartial
 	}
 	m, err := convert(x)
@@ -83,9 +133,8 @@ func (a *Autoencoder) matchable(x mat.Matrix) (*data.Matrix, error) {
 		return nil, err
 	}
 	_, columns := m.Dims()
-	_, width := a.Decoder.Dims()
-	if _, labels := m.Labels(); columns != width && (labels == nil || len(a.ColumnLabels) == 0) {
-		return nil, fault.Errorf(data.ErrMismatch, "the model has %d columns and the matrix %d, and they cannot be matched by label", width, columns)
+	if _, labels := m.Labels(); columns != a.columns && (labels == nil || len(a.ColumnLabels) == 0) {
+		return nil, fault.Errorf(data.ErrMismatch, "the model has %d columns and the matrix %d, and they cannot be matched by label", a.columns, columns)
 	}
 	return m, nil
 }
@@ -102,55 +151,40 @@ func (a *Autoencoder) Prepare(x mat.Matrix) (*data.Prepared, error) {
 	return a.Transform.Prepare(x, a.ColumnLabels)
 }
 
-// Validate reports parts that are missing or do not fit together, as in a network made by hand.
-func (a *Autoencoder) Validate() error {
-	if a == nil || a.Encoder == nil && a.Weights == nil && a.Posterior == nil || a.Decoder == nil || a.Rank() == 0 {
-		return errors.New("the encoder or the decoder is missing")
+// check reports a network that cannot be run.
+func (a *Autoencoder) check() error {
+	if a == nil || a.rank < 1 {
+		return fault.Errorf(data.ErrInvalid, "the network is empty; train.Fit makes one, and so do model.Load and model.New")
 	}
-	rank, columns := a.Decoder.Dims()
-	fits := len(a.SingularValues) == rank
-	if a.Encoder != nil {
-		r, c := a.Encoder.Dims()
-		fits = fits && r == columns && c == rank
-	}
-	if !fits || (a.Activation == Observed) != a.Posterior.fits(rank, columns) {
-		return errors.New("the encoder, decoder and singular values differ in shape")
-	}
-	for _, n := range []int{len(a.ColumnLabels), len(a.Transform.Mean), len(a.Transform.ColumnWeights),
-		len(a.Transform.ColumnDivisors), len(a.ColumnEntries)} {
-		if n != 0 && n != columns {
+	return cmp.Or(a.undefined, fault.Mark(data.ErrInvalid, a.checkShapes()))
+}
+
+// checkShapes reports fields that do not fit the weights.
+func (a *Autoencoder) checkShapes() error {
+	t := a.Transform
+	for _, n := range []int{len(a.ColumnLabels), len(t.Mean), len(t.ColumnWeights), len(t.ColumnDivisors), len(a.ColumnEntries)} {
+		if n != 0 && n != a.columns {
 			return errors.New("the column labels, weights or means do not match the encoder")
 		}
 	}
-	if codes := a.remembered(); codes != nil {
-		if r, c := codes.Dims(); r != len(a.RowLabels) || c != rank {
-			return errors.New("the codes do not match the row labels")
-		}
+	if a.SingularValues != nil && len(a.SingularValues) != a.rank {
+		return errors.New("the decoder and the singular values differ in shape")
 	}
-	if active := a.Training.Active; active < 0 || active > rank || active > 0 && (!a.Training.Bias || a.Weights == nil) {
+	if a.Codes != nil && units(a.Codes) != a.rank || a.RowTexts != nil && len(a.RowTexts) != len(a.rowLabels()) {
+		return errors.New("the codes or the texts do not match the row labels")
+	}
+	form := a.Form()
+	_, builtIn := activations[form.Activation]
+	if !builtIn && form.Stacked && form.Activation != ownCode {
+		return fmt.Errorf("unknown activation %q", form.Activation)
+	}
+	if active := a.held.Active; active < 0 || active > a.rank || active > 0 && !a.held.Bias {
 		return errors.New("the active units do not match the weights")
 	}
-	if a.RowTexts != nil && len(a.RowTexts) != len(a.RowLabels) {
-		return errors.New("the texts do not match the row labels")
-	}
-	if !slices.Contains(Activations(), a.Activation) && a.Activation != Observed && (a.Activation != Custom || a.Network == nil) {
-		return fmt.Errorf("unknown activation %q", a.Activation)
-	}
-	if a.Encoder != nil && !(Architecture{}).Plain(a.Activation) {
-		return fmt.Errorf("an encoder and a decoder alone cannot have the activation %q", a.Activation)
-	}
-	return a.validateDirect(columns)
+	return a.checkDirect(form)
 }
 
-func (a *Autoencoder) validateDirect(columns int) error {
-	if a.Direct == nil {
-		return nil
-	}
-	if r, c := a.Direct.Dims(); r != columns || c != columns || a.Direct.MemoryLimit() != 0 {
-		return errors.New("the direct term must be in memory, with a row and a column for each of the model's columns")
-	}
-	if a.Encoder == nil || a.Activation != Linear || a.Transform.Mean != nil || !a.loss().LeaveOneOut {
-		return errors.New("only a denoising network that is not centred can have a direct term")
-	}
-	return nil
+func units(codes mat.Matrix) int {
+	_, columns := codes.Dims()
+	return columns
 }

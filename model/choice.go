@@ -24,8 +24,8 @@ func (c *RankChoice) Reason() string {
 	if !c.Predicts {
 		return wording.Sprintf("No rank up to %d predicts held-out cells better than none, so rank 1 was taken. "+
 			"The matrix may be noise, or a few large entries or columns may dominate it. "+
-			"Look for outliers; counts may need Preparation.Weighting=log, "+
-			"and columns in different units Preparation.Center with Preparation.Scale.", last)
+			"Look for outliers; counts may need Settings.Weighting=log, "+
+			"and columns in different units Settings.Center with Settings.Scale.", last)
 	}
 	text := fmt.Sprintf("Rank %d predicts held-out cells best of ranks 0 to %d", c.Rank, last)
 	if best != c.Rank {

@@ -35,7 +35,8 @@ func ExampleRead() {
 	guest, _, err := format.Parse(strings.NewReader("user,item,rating\nguest,latte,5\nguest,mocha,3\n"), nil)
 	check(err)
 	check(loaded.RememberMore(ctx, guest))
-	fmt.Println(loaded.RowLabels)
+	rows, _ := loaded.Codes.Labels()
+	fmt.Println(rows)
 
 	_, err = model.Read(strings.NewReader("user,item,rating\n"))
 	fmt.Println(errors.Is(err, model.ErrOtherKind))
@@ -85,27 +86,27 @@ func ExampleAutoencoder_Predict() {
 	// Output: [2 3]
 }
 
-// Only a plain network is an Encoder and a Decoder; any other has its matrices in Weights.
-func ExampleArchitecture_Plain() {
+// Every network has its matrices in Weights. One that is just two of them also has an Encoder.
+func ExampleAutoencoder_Form() {
 	x := mat.NewDense(3, 3, []float64{1, 2, 0, 0, 4, 6, 3, 0, 1})
 	for _, activation := range model.Activations() {
 		network, err := train.Fit(context.Background(), x, 1, &train.Settings{Activation: activation, Epochs: 5})
 		check(err)
-		fmt.Println(activation, network.IsLinear(), model.Architecture{}.Plain(activation), network.Weights[graph.EncoderWeights] != nil)
+		fmt.Println(activation, network.Form().Linear, network.Encoder != nil, network.Weights["encoder"] != nil)
 	}
 	// Output:
-	// linear true true false
-	// relu false true false
-	// hidden-relu false true false
-	// sigmoid false false true
+	// hidden-relu false true true
 	// hidden-sigmoid false false true
 	// hidden-tanh false false true
+	// linear true true true
+	// relu false true true
+	// sigmoid false false true
 }
 
 // A network of one's own can be a built-in one with a change: here the codes lie between 0 and 10.
-func ExampleArchitecture_Network() {
+func ExampleRecipe_Graph() {
 	ctx := context.Background()
-	builtIn := model.Architecture{Bias: true}.Network(model.Linear, model.Scaling{})
+	builtIn := (&model.Recipe{Bias: true}).Graph(model.Scaling{})
 	bounded := &graph.Network{
 		Encode: func(g *graph.Graph) *gorgonia.Node { return g.Sigmoid(builtIn.Encode(g), 0, 10) },
 		Decode: builtIn.Decode,
@@ -115,19 +116,19 @@ func ExampleArchitecture_Network() {
 	check(err)
 	codes, err := network.Encode(ctx, x)
 	check(err)
-	fmt.Println(mat.Min(codes) >= 0, mat.Max(codes) <= 10, network.Weights[graph.DecoderWeights+".bias"] != nil)
+	fmt.Println(mat.Min(codes) >= 0, mat.Max(codes) <= 10, network.Weights["decoder"+".bias"] != nil)
 	// Output: true true true
 }
 
-func ExampleTraining_Advice() {
+func ExampleOutcome() {
 	x, _, err := format.Read("../docs/examples/ratings.csv", nil)
 	check(err)
 	network, err := train.Fit(context.Background(), x, 2, &train.Settings{Optimizer: train.Adam, Epochs: 3})
 	check(err)
-	fmt.Println(network.Training.Ending())
-	fmt.Println(network.Training.Advice())
+	fmt.Println(network.Training.Stop)
+	fmt.Println(network.Training.Advice)
 	// Output:
-	// stopped at the limit
+	// epoch limit
 	// It had too few epochs: the error was still falling. Allow more Settings.Epochs, or use Settings.Optimizer=muon, which needs fewer.
 }
 
@@ -160,10 +161,10 @@ func ExampleAutoencoder_StrongestUnits() {
 	ctx := context.Background()
 	x, _, err := format.Read("../docs/examples/ratings.csv", nil)
 	check(err)
-	network, err := train.Fit(ctx, x, 12, &train.Settings{Architecture: model.Architecture{Active: 1}})
+	network, err := train.Fit(ctx, x, 12, &train.Settings{Active: 1})
 	check(err)
 	check(network.Remember(ctx, x))
-	units, err := network.StrongestUnits(network.RowLabels[0])
+	units, err := network.StrongestUnits("1")
 	check(err)
 	codes, err := network.EncodeSparse(ctx, x)
 	check(err)
@@ -175,7 +176,7 @@ func ExampleLoadWith() {
 	folder, err := os.MkdirTemp("", "model")
 	check(err)
 	defer func() { check(os.RemoveAll(folder)) }()
-	own := model.Architecture{Bias: true}.Network(model.HiddenTanh, model.Scaling{}) // or any other graph.Network
+	own := (&model.Recipe{Bias: true, Activation: model.HiddenTanh}).Graph(model.Scaling{}) // or any other graph.Network
 	network, err := train.Fit(context.Background(), mat.NewDense(2, 2, []float64{1, 0, 0, 1}), 1, &train.Settings{Network: own, Epochs: 3})
 	check(err)
 	path := filepath.Join(folder, "own.safetensors")

@@ -1,6 +1,8 @@
 package model_test
 
 import (
+	"bytes"
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -24,22 +26,33 @@ func numbered(prefix string, n int) (labels []string) {
 	return labels
 }
 
+func rowLabels(network *model.Autoencoder) (labels []string) {
+	if network.Codes != nil {
+		labels, _ = network.Codes.Labels()
+	}
+	return labels
+}
+
 func TestASavedModelEncodesItsTrainingRowsAsBefore(t *testing.T) {
 	m := Must(Counts(Seeded(1), 60, 30, 12).WithLabels(numbered("r", 60), numbered("c", 30)))
 	path := filepath.Join(t.TempDir(), "model")
 	for _, weighting := range []data.Weighting{data.Raw, data.Binary, data.Log, data.TFIDF, data.PPMI} {
 		for _, center := range []bool{false, true} {
-			preparation := data.Preparation{Weighting: weighting, Center: center}
-			network := Must(train.Fit(t.Context(), m, 4, &train.Settings{Preparation: preparation}))
+			settings := &train.Settings{Weighting: weighting, Center: center}
+			network := Must(train.Fit(t.Context(), m, 4, settings))
 			OK(t, network.Remember(t.Context(), m))
 			OK(t, network.Save(path))
 			loaded := Must(model.Load(path))
-			if network.Training.Seconds, network.Training.HistorySeconds = 0, nil; !reflect.DeepEqual(loaded, network) {
+			network.Training.Seconds, network.Training.HistorySeconds, network.Training.Advice = 0, nil, ""
+			if got, want := Must(json.Marshal(loaded.Training)), Must(json.Marshal(network.Training)); !bytes.Equal(got, want) {
+				t.Fatalf("loaded %s\nsaved  %s", got, want)
+			}
+			sameLabels := slices.Equal(loaded.ColumnLabels, network.ColumnLabels) && slices.Equal(rowLabels(loaded), rowLabels(network))
+			if !sameLabels || !reflect.DeepEqual(loaded.Weights, network.Weights) || !reflect.DeepEqual(loaded.Transform, network.Transform) {
 				t.Fatalf("loaded %+v\nsaved %+v", loaded, network)
 			}
 
-			_, weighted, err := preparation.Fit(m)
-			OK(t, err)
+			weighted := Must(settings.Preparation().Prepare(m)).Weighted
 			x := mat.DenseCopyOf(weighted)
 			if center {
 				x = Centred(x)
@@ -57,31 +70,31 @@ func TestASavedModelEncodesItsTrainingRowsAsBefore(t *testing.T) {
 func TestModelOfFormatVersion1(t *testing.T) {
 	counts := Must(Stored(Rows([]float64{3, 0, 1}, []float64{2, 0, 0}, []float64{3, 2, 0}), 0).WithLabels([]string{"a", "b", "c"}, []string{"x", "神", "z"}))
 	network := Must(model.Load("testdata/v1.safetensors"))
-	fresh := Must(train.Fit(t.Context(), counts, 2, &train.Settings{Method: train.SVD, Preparation: data.Preparation{Weighting: data.TFIDF, Center: true}}))
+	fresh := Must(train.Fit(t.Context(), counts, 2, &train.Settings{Method: train.SVD, Weighting: data.TFIDF, Center: true}))
 	Same(t, "decoder", network.Decoder, fresh.Decoder, 1e-9)
 	Same(t, "stored codes", network.Codes, Must(fresh.Encode(t.Context(), counts)), 1e-9)
 	Same(t, "new codes", Must(network.Encode(t.Context(), counts)), network.Codes, 1e-12)
 	Same(t, "singular values", Vector(network.SingularValues...), Vector(fresh.SingularValues...), 1e-9)
-	if got := network.Training; got.Optimizer != "newton" || got.Seed != 1 || !got.Preparation.Center || len(got.History) != got.Epochs ||
-		strings.Join(slices.Concat(network.RowLabels, network.ColumnLabels), "") != "abcx神z" {
+	if got := network.Training; got.Optimizer != "newton" || got.Seed != 1 || !got.Center || len(got.History) != got.EpochsRun ||
+		strings.Join(slices.Concat(rowLabels(network), network.ColumnLabels), "") != "abcx神z" {
 		t.Fatalf("%+v", network)
 	}
 }
 
 func TestLabelsTooLongForTheHeaderSurvive(t *testing.T) {
 	network, path := Must(model.Load("testdata/v1.safetensors")), filepath.Join(t.TempDir(), "model")
-	network.RowLabels[1] = strings.Repeat("x", 101<<20)
+	rowLabels(network)[1] = strings.Repeat("x", 101<<20)
 	OK(t, network.Save(path))
-	if !slices.Equal(Must(model.Load(path)).RowLabels, network.RowLabels) {
+	if !slices.Equal(rowLabels(Must(model.Load(path))), rowLabels(network)) || len(rowLabels(network)[1]) == 1 {
 		t.Fatal("the labels changed")
 	}
 }
 
 func TestANetworkMadeByHandIsChecked(t *testing.T) {
 	_, err := (&model.Autoencoder{}).Encode(t.Context(), Vector(1))
-	Fails(t, err, "missing")
-	_, err = (&model.Autoencoder{Encoder: Vector(1), Decoder: Vector(1, 2), SingularValues: []float64{1}}).Reconstruct(t.Context(), Vector(1))
-	Fails(t, err, "differ in shape")
+	Fails(t, err, "the network is empty")
+	_, err = model.New(model.Recipe{}, 2, 1, map[string]*mat.Dense{"encoder": Vector(1), "decoder": Vector(1, 2)})
+	Fails(t, err, "must both be 2 x 1")
 }
 
 func TestColumnsAreMatchedByLabel(t *testing.T) {
@@ -127,7 +140,7 @@ func TestLeverageIsTheSquaredLengthOfARowOfU(t *testing.T) {
 	var u mat.Dense
 	svd.Factorize(Centred(x), mat.SVDThin)
 	svd.UTo(&u)
-	network := Must(train.Fit(t.Context(), x, 2, &train.Settings{Architecture: model.Architecture{Bias: true}}))
+	network := Must(train.Fit(t.Context(), x, 2, &train.Settings{Bias: true}))
 	for i, misfit := range Must(network.Misfits(t.Context(), x)) {
 		Near(t, "leverage", misfit.Leverage, u.At(i, 0)*u.At(i, 0)+u.At(i, 1)*u.At(i, 1), 1e-4)
 	}

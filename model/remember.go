@@ -8,102 +8,100 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/internal/kernel"
+	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
+	"github.com/lowrank-go/lowrank/internal/plumbing/wording"
 )
+
+var errNoCodes error = wording.Error("the model keeps no codes of its rows; Autoencoder.Remember keeps them")
 
 // Remember stores the codes and labels of the rows of x, so that they are saved with the network
 // and can be searched. Rows without labels are numbered from 1. Whoever has the codes can nearly rebuild the rows.
 // They replace all rows remembered before; RememberMore keeps those.
 func (a *Autoencoder) Remember(ctx context.Context, x *data.Matrix) error {
-	labels := label.Of(x)[0]
-	if a.Training.Active > 0 {
-		codes, err := a.EncodeSparse(ctx, x)
-		if err == nil {
-			a.SparseCodes, a.RowLabels, a.RowTexts = codes, labels, nil
+	codes, err := a.labelledCodes(ctx, x)
+	if err == nil {
+		a.Codes, a.RowTexts = codes, nil
+	}
+	return err
+}
+
+func (a *Autoencoder) labelledCodes(ctx context.Context, x *data.Matrix) (codes *data.Matrix, err error) {
+	if a.Form().Code.Active > 0 {
+		codes, err = a.EncodeSparse(ctx, x)
+	} else {
+		var dense *mat.Dense
+		if dense, err = a.Encode(ctx, x); err == nil {
+			codes, err = data.From(dense)
 		}
-		return err
 	}
-	codes, err := a.Encode(ctx, x)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	a.Codes, a.RowLabels, a.RowTexts = codes, labels, nil
-	return nil
+	return codes.WithLabels(label.Of(x)[0], nil)
 }
 
 // RememberMore adds the rows of x to those remembered. A row whose label is already there takes that row's place.
 func (a *Autoencoder) RememberMore(ctx context.Context, x *data.Matrix) error {
-	if labels, _ := x.Labels(); labels == nil {
+	added, _ := x.Labels()
+	if added == nil {
 		return errors.New("the rows have no labels to tell them from those remembered")
 	}
-	more := *a
-	if err := more.Remember(ctx, x); err != nil {
+	more, err := a.labelledCodes(ctx, x)
+	if err != nil {
 		return err
 	}
-	labels, places := slices.Clone(a.RowLabels), make(map[string]int, len(a.RowLabels))
-	for i, label := range labels {
-		places[label] = i
+	labels, places := slices.Clone(a.rowLabels()), map[string]int{}
+	for place, label := range labels {
+		places[label] = place
 	}
-	for _, label := range more.RowLabels {
+	newer := map[int]int{} // the row of more for each place that it takes
+	for i, label := range added {
 		if _, known := places[label]; !known {
 			places[label], labels = len(labels), append(labels, label)
 		}
-	}
-	merge := a.mergeCodes
-	if a.Training.Active > 0 {
-		merge = a.mergeSparseCodes
-	}
-	if err := merge(&more, places, len(labels)); err != nil {
-		return err
-	}
-	a.RowLabels = labels
-	if a.RowTexts != nil {
-		a.RowTexts = append(slices.Clone(a.RowTexts), make([]string, len(labels)-len(a.RowTexts))...)
-		for _, label := range more.RowLabels {
-			a.RowTexts[places[label]] = ""
-		}
-	}
-	return nil
-}
-
-func (a *Autoencoder) mergeCodes(more *Autoencoder, places map[string]int, rows int) error {
-	codes := mat.NewDense(rows, a.Rank(), nil)
-	if a.Codes != nil {
-		codes.Copy(a.Codes)
-	}
-	for i, label := range more.RowLabels {
-		codes.SetRow(places[label], more.Codes.RawRowView(i))
-	}
-	a.Codes = codes
-	return nil
-}
-
-func (a *Autoencoder) mergeSparseCodes(more *Autoencoder, places map[string]int, rows int) (err error) {
-	newer := map[int]int{} // the row of more for each place that it takes
-	for i, label := range more.RowLabels {
 		newer[places[label]] = i
 	}
-	codes := data.NewBuilder(0)
-	for place := range rows {
-		from, row := a, place
+	merged := data.NewBuilder(0)
+	for place := range labels {
+		from, row := a.Codes, place
 		if i, found := newer[place]; found {
 			from, row = more, i
 		}
-		for _, u := range from.unitsOf(row) {
-			codes.Add(place, u.Unit, u.Value)
+		for _, u := range unitsOf(from, row) {
+			merged.Add(place, u.Unit, u.Value)
 		}
 	}
-	a.SparseCodes, err = codes.Build(rows, a.Rank())
+	codes, err := merged.Build(len(labels), a.rank)
+	if err != nil {
+		return err
+	}
+	if a.RowTexts != nil {
+		a.RowTexts = append(slices.Clone(a.RowTexts), make([]string, len(labels)-len(a.RowTexts))...)
+		for place := range newer {
+			a.RowTexts[place] = ""
+		}
+	}
+	a.Codes, err = codes.WithLabels(labels, nil)
 	return err
 }
 
-// remembered returns the codes in either form, or nil.
-func (a *Autoencoder) remembered() mat.Matrix {
-	switch {
-	case a.SparseCodes != nil:
-		return a.SparseCodes
-	case a.Codes != nil:
-		return a.Codes
+// rowLabels are those of the remembered rows, or nil.
+func (a *Autoencoder) rowLabels() []string {
+	if a.Codes == nil {
+		return nil
 	}
-	return nil
+	return label.Of(a.Codes)[0]
+}
+
+// denseCodes copies the remembered codes.
+func (a *Autoencoder) denseCodes() (linalg.Matrix, error) {
+	rows, _ := a.Codes.Dims()
+	dense := kernel.NewDense[float64](rows, a.rank)
+	return dense, a.Codes.EachRow(func(i int, units []int32, values []float64) {
+		for p, unit := range units {
+			dense.Row(i)[unit] = values[p]
+		}
+	})
 }

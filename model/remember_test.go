@@ -15,20 +15,19 @@ import (
 )
 
 func firstColumn() *model.Autoencoder {
-	return &model.Autoencoder{
-		Encoder: mat.NewDense(2, 1, []float64{1, 0}), Decoder: Vector(1, 0), SingularValues: []float64{1},
-		Activation: model.Linear, ColumnLabels: []string{"x", "y"},
-	}
+	network := Must(model.New(model.Recipe{}, 2, 1, map[string]*mat.Dense{"encoder": mat.NewDense(2, 1, []float64{1, 0})}))
+	network.SingularValues, network.ColumnLabels = []float64{1}, []string{"x", "y"}
+	return network
 }
 
 func TestRememberMoreKeepsTheEarlierRows(t *testing.T) {
 	network := firstColumn()
 	for _, rows := range [][]string{{"a", "b"}, {"c", "a"}} {
-		x := Cells(2, 2, func(i, _ int) float64 { return float64(1 + i + 10*len(network.RowLabels)) })
+		x := Cells(2, 2, func(i, _ int) float64 { return float64(1 + i + 10*len(rowLabels(network))) })
 		OK(t, network.RememberMore(t.Context(), Must(Stored(x, 0).WithLabels(rows, nil))))
 	}
-	if Same(t, "codes", network.Codes.T(), Vector(22, 2, 21), 0); !slices.Equal(network.RowLabels, []string{"a", "b", "c"}) {
-		t.Fatal(network.RowLabels)
+	if Same(t, "codes", network.Codes.T(), Vector(22, 2, 21), 0); !slices.Equal(rowLabels(network), []string{"a", "b", "c"}) {
+		t.Fatal(rowLabels(network))
 	}
 }
 

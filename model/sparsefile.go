@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/internal/batch"
 	"github.com/lowrank-go/lowrank/internal/safetensors"
 )
 
@@ -11,24 +12,19 @@ import (
 const countsSuffix, columnsSuffix, valuesSuffix = ".counts", ".columns", ".values"
 
 // putSparse saves m, unless it is nil.
-func putSparse(f *safetensors.File, name string, m *data.Matrix) error {
+func putSparse(f *safetensors.File, name string, m *data.Matrix) {
 	if m == nil {
-		return nil
+		return
 	}
-	rows, _ := m.Dims()
-	counts, index, stored := make([]int32, rows), make([]int32, 0, m.NonZeros()), make([]float64, 0, m.NonZeros())
-	err := m.EachRow(func(i int, columns []int32, values []float64) {
-		for p, value := range values {
-			if value != 0 {
-				counts[i]++
-				index, stored = append(index, columns[p]), append(stored, value)
-			}
-		}
-	})
+	s := batch.Sparse(m)
+	counts := make([]int32, len(s.Start)-1)
+	for i := range counts {
+		counts[i] = int32(s.Start[i+1] - s.Start[i])
+	}
+	first, last := s.Start[0], s.Start[len(counts)]
 	safetensors.PutIndices(f, name+countsSuffix, counts)
-	safetensors.PutIndices(f, name+columnsSuffix, index)
-	safetensors.PutVector(f, name+valuesSuffix, stored)
-	return err
+	safetensors.PutIndices(f, name+columnsSuffix, s.Index[first:last])
+	safetensors.PutVector(f, name+valuesSuffix, s.Values[first:last])
 }
 
 // getSparse returns nil if the file has no such matrix.

@@ -32,13 +32,14 @@ func (a *Autoencoder) Strongest(unit, top int) []Loading {
 // ExcitingRows returns the remembered rows in which a unit, counted from 0, is largest, and above
 // zero. Weight is its value there.
 func (a *Autoencoder) ExcitingRows(unit, top int) (rows []Loading) {
-	if a.remembered() == nil {
+	if a.Codes == nil {
 		return nil
 	}
-	values := mat.Col(nil, unit, a.remembered())
+	values := mat.Col(nil, unit, a.Codes)
+	labels := a.rowLabels()
 	for i, value := range values {
 		if value > 0 {
-			rows = append(rows, Loading{a.RowLabels[i], value})
+			rows = append(rows, Loading{labels[i], value})
 		}
 	}
 	slices.SortStableFunc(rows, func(a, b Loading) int { return cmp.Compare(b.Weight, a.Weight) })
@@ -53,22 +54,24 @@ type UnitValue struct {
 
 // StrongestUnits returns the units of a remembered row that are not zero, the largest in size first.
 func (a *Autoencoder) StrongestUnits(rowLabel string) ([]UnitValue, error) {
-	row := slices.Index(a.RowLabels, rowLabel)
+	row := slices.Index(a.rowLabels(), rowLabel)
 	switch {
-	case a.remembered() == nil:
+	case a.Codes == nil:
 		return nil, errNoCodes
 	case row < 0:
-		return nil, fault.Errorf(data.ErrMismatch, "the model remembers no row %q; its first is %q", rowLabel, a.RowLabels[0])
+		return nil, fault.Errorf(data.ErrMismatch, "the model remembers no row %q; its first is %q", rowLabel, a.rowLabels()[0])
 	}
-	units := a.unitsOf(row)
+	units := unitsOf(a.Codes, row)
 	slices.SortStableFunc(units, func(a, b UnitValue) int { return cmp.Compare(math.Abs(b.Value), math.Abs(a.Value)) })
 	return units, nil
 }
 
-func (a *Autoencoder) unitsOf(row int) (units []UnitValue) {
-	for unit, value := range mat.Row(nil, row, a.remembered()) {
+func unitsOf(codes *data.Matrix, row int) (units []UnitValue) {
+	b, _ := codes.Gather([]int{row}) // it is in memory
+	numbers, values := b.Row(0)
+	for p, value := range values {
 		if value != 0 {
-			units = append(units, UnitValue{unit, value})
+			units = append(units, UnitValue{int(numbers[p]), value})
 		}
 	}
 	return units

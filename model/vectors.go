@@ -7,9 +7,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lowrank-go/lowrank/internal/kernel"
-	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
+	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
-	"github.com/lowrank-go/lowrank/internal/plumbing/wording"
 )
 
 // Vectors gives each word, or other label, a vector.
@@ -35,13 +34,14 @@ func (a *Autoencoder) ColumnVectors(power float64) *Vectors {
 
 // RowVectors returns U Σ^power: a vector for each remembered row.
 func (a *Autoencoder) RowVectors(power float64) (*Vectors, error) {
-	if a.SparseCodes != nil {
+	switch {
+	case a.Codes == nil:
+		return nil, errNoCodes
+	case a.Form().Code.Active > 0:
 		return nil, errors.New("the model's codes are sparse, and give no dense vectors; use those of the rows that it was trained on")
 	}
-	if a.Codes == nil {
-		return nil, errNoCodes
-	}
-	return a.vectors(kernel.FromGonum(a.Codes).Clone(), a.RowLabels, power-1), nil
+	codes, err := a.denseCodes()
+	return a.vectors(codes, a.rowLabels(), power-1), err
 }
 
 func (a *Autoencoder) vectors(rows linalg.Matrix, labels []string, power float64) *Vectors {
@@ -54,5 +54,3 @@ func (a *Autoencoder) vectors(rows linalg.Matrix, labels []string, power float64
 	rows.ScaleColumns(scales)
 	return NewVectors(kernel.ToGonum(rows), labels)
 }
-
-var errNoCodes error = wording.Error("the model keeps no codes of its rows; Autoencoder.Remember keeps them")

@@ -21,7 +21,7 @@ type row = []float64
 func everyWay(t *testing.T, x *mat.Dense, rank int, settings train.Settings, check func(*testing.T, *model.Autoencoder, *evaluate.Result)) {
 	t.Helper()
 	for storage, m := range map[string]mat.Matrix{"dense": x, "sparse": Stored(x, 0), "disk": Stored(x, 1<<30)} {
-		for _, s := range []train.Settings{settings, {Method: train.SVD, Preparation: settings.Preparation}} {
+		for _, s := range []train.Settings{settings, {Method: train.SVD, Weighting: settings.Weighting, Center: settings.Center, Scale: settings.Scale}} {
 			t.Run(fmt.Sprint(storage, s.Method), func(t *testing.T) {
 				network, err := train.Fit(t.Context(), m, rank, &s)
 				OK(t, err)
@@ -77,7 +77,7 @@ func TestOrderAndSign(t *testing.T) {
 func TestCentring(t *testing.T) {
 	x := Rows(row{10, 1}, row{10, -1}, row{10, 1}, row{10, -1})
 	everyWay(t, x, 1, train.Settings{}, errorAndDirection(4, 1, 0))
-	everyWay(t, x, 1, train.Settings{Preparation: data.Preparation{Center: true}}, errorAndDirection(0, 0, 1))
+	everyWay(t, x, 1, train.Settings{Center: true}, errorAndDirection(0, 0, 1))
 }
 
 func TestARankAboveTheMatrixsOwn(t *testing.T) {
@@ -130,7 +130,7 @@ func TestAHugeMatrixWithThreeEntries(t *testing.T) {
 	result := Must(evaluate.Compare(t.Context(), m, network))
 	Same(t, "learned and exact", Vector(append(network.SingularValues, result.SingularValues...)...), Vector(3, 2, 3, 2), 1e-9)
 	Near(t, "error", network.Training.Error, 1, 1e-9)
-	_, err := evaluate.NewBaseline(t.Context(), m, data.Transform{}, 2, evaluate.Dense)
+	_, err := evaluate.NewBaseline(t.Context(), m, data.Transform{}, 2, "dense")
 	Fails(t, err, "would need", "GiB")
 }
 

@@ -11,10 +11,11 @@ import (
 
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/safetensors"
+	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train/internal/stage"
 )
 
-var checkpointFormat = safetensors.Format{Kind: "checkpoint", Version: 3}
+var checkpointFormat = safetensors.Format{Kind: "checkpoint", Version: 4}
 
 // checkpointer times a run's checkpoints.
 type checkpointer struct {
@@ -44,11 +45,9 @@ func (r *run) checkpoint(ctx context.Context, o stage.Optimizer) error {
 		return err
 	}
 	f := r.state(o)
-	f.NeedsVersion(max(r.identity().version(), r.Plan.Loss.Version))
 	safetensors.PutJSON(f, "data", fingerprint)
 	safetensors.PutJSON(f, "settings", r.identity())
 	if r.kept != nil {
-		f.NeedsVersion(3)
 		safetensors.PutBytes(f, "kept", r.kept)
 	}
 	err = t.Save(options.Path, f.Save)
@@ -56,7 +55,7 @@ func (r *run) checkpoint(ctx context.Context, o stage.Optimizer) error {
 		return errors.Join(ended, err)
 	}
 	if err != nil && !r.checkpoints.failing {
-		r.notice(err.Error() + "; training goes on without that checkpoint")
+		r.Notice(err.Error() + "; training goes on without that checkpoint")
 	}
 	r.checkpoints.due, r.checkpoints.failing = time.Now().Add(every), err != nil
 	return ended
@@ -64,7 +63,7 @@ func (r *run) checkpoint(ctx context.Context, o stage.Optimizer) error {
 
 // state has the position and the optimiser's own arrays, not copies of them.
 func (r *run) state(o stage.Optimizer) *safetensors.File {
-	f := safetensors.New(safetensors.Format{Kind: checkpointFormat.Kind, Version: 1})
+	f := safetensors.New(checkpointFormat)
 	safetensors.PutJSON(f, "position", r.At)
 	o.Save(f)
 	return f
@@ -80,17 +79,17 @@ func (r *run) keep(o stage.Optimizer) error {
 }
 
 // keptNetwork starts the optimiser once more, from the state that was kept.
-func (r *run) keptNetwork(ctx context.Context) (stage.Fitted, error) {
+func (r *run) keptNetwork(ctx context.Context) (*model.Autoencoder, error) {
 	saved, err := safetensors.Read(bytes.NewReader(r.kept), checkpointFormat)
 	if err != nil {
-		return stage.Fitted{}, stage.ErrDamaged
+		return nil, stage.ErrDamaged
 	}
 	then := &run{job: r.job, Run: r.Run}
 	then.At = stage.Position{}
 	safetensors.GetJSON(saved, "position", &then.At)
 	o, err := then.optimizer(ctx, saved)
 	if err != nil {
-		return stage.Fitted{}, err
+		return nil, err
 	}
 	o.Close()
 	return o.Fitted(ctx)
@@ -122,23 +121,29 @@ func (r *run) open(path, fingerprint string) (*safetensors.File, error) {
 		return nil, err
 	}
 	var data string
-	var settings identity
 	safetensors.GetJSON(f, "data", &data)
-	safetensors.GetJSON(f, "settings", &settings)
+	difference := r.difference(f)
 	safetensors.GetJSON(f, "position", &r.At)
 	if err := stage.Intact(f, min(r.At.Epoch, r.At.Batch, r.At.BatchSize, r.At.AddedUnits) >= 0); err != nil {
 		return nil, err
 	}
 	r.kept = slices.Clone(safetensors.GetBytes(f, "kept"))
-	if r.Plan.Asked.Epochs == 0 && r.Plan.Method.Takes.Gradients && settings.Epochs == r.Plan.Method.Epochs {
-		r.Plan.Epochs = settings.Epochs // releases before had that default for a small matrix too
-	}
 	const cure = "resume with the same, or start again without resuming"
-	if difference := settings.difference(r.identity()); difference != "" {
+	if difference != "" {
 		return nil, fault.Errorf(ErrOtherRun, "%s was made with other settings (%s); %s", path, difference, cure)
 	}
 	if fingerprint != data {
 		return nil, fault.Errorf(ErrOtherRun, "%s was made from other data; %s", path, cure)
 	}
 	return f, nil
+}
+
+// difference names a setting in which the run differs from the checkpoint's, or is empty.
+func (r *run) difference(f *safetensors.File) string {
+	if f.Version() < 4 {
+		return r.oldDifference(f)
+	}
+	var saved identity
+	safetensors.GetJSON(f, "settings", &saved)
+	return saved.difference(r.identity())
 }

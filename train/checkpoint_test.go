@@ -81,14 +81,14 @@ func TestACheckpointIsRefusedForOtherDataOrSettings(t *testing.T) {
 	_, err = train.Fit(t.Context(), Counts(Seeded(2), 400, 90, 30), 5, &s)
 	Fails(t, err, "other data")
 	_, err = train.Fit(t.Context(), m, 6, &s)
-	Fails(t, err, "other settings", "Rank was 5")
+	Fails(t, err, "other settings", "rank was 5")
 }
 
 // Every later release must resume from these files, each saved within an epoch of such a run.
 func TestCheckpointsOfFormatVersion1(t *testing.T) {
 	x := Rows(row{4, 1, 0, 0}, row{0, 3, 1, 0}, row{0, 0, 2, 1}, row{1, 0, 0, 1}, row{2, 2, 0, 0}, row{0, 1, 0, 1})
 	tail := SingularValues(x)[2:]
-	for _, optimizer := range []train.Optimizer{train.Newton, train.Adam} {
+	for _, optimizer := range []model.Optimizer{train.Newton, train.Adam} {
 		fixture := filepath.Join("testdata", "v1-"+string(optimizer)+".checkpoint")
 		s := train.Settings{Optimizer: optimizer, BatchSize: 2, ExtraUnits: 1, Checkpoint: train.Checkpoint{Path: fixture}}
 		s.Checkpoint = train.Checkpoint{Path: File(t, "checkpoint", string(Must(os.ReadFile(fixture)))), Resume: true}

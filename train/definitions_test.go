@@ -156,7 +156,7 @@ func TestHeldOutStoppingUsesTheRunsOwnLoss(t *testing.T) {
 		}
 		network := Must(train.Fit(t.Context(), x, 10, &s))
 		least := slices.Min(losses)
-		Same(t, network.Training.Loss+" loss", Vector(plainLoss(t, network, heldOut), Must(network.Loss(t.Context(), heldOut))), Vector(least, least), 1e-9)
+		Same(t, string(network.Training.Loss)+" loss", Vector(plainLoss(t, network, heldOut), Must(network.Loss(t.Context(), heldOut))), Vector(least, least), 1e-9)
 	}
 }
 
@@ -186,7 +186,7 @@ func TestTheDenoisingLossOfSparseRowsIsThatOfDenseOnes(t *testing.T) {
 func TestOnlyTheLinearNetworkIsBoundByTheMatrixsRank(t *testing.T) {
 	x := bumps(60, 5, 3)
 	for _, s := range []train.Settings{
-		{Activation: model.HiddenReLU}, {Activation: model.ReLU}, {Activation: model.HiddenTanh}, {Architecture: model.Architecture{Bias: true, Layers: []int{16}}},
+		{Activation: model.HiddenReLU}, {Activation: model.ReLU}, {Activation: model.HiddenTanh}, {Bias: true, Layers: []int{16}},
 	} {
 		s.BatchSize = 20
 		network, result := judge(t, x, 9, &s)
@@ -207,12 +207,12 @@ func TestRefusalsFollowFromWhatAMethodNeedsAndTakes(t *testing.T) {
 		"the svd method needs no epochs":                                            {Method: train.SVD, Epochs: 3},
 		"the svd method cannot train for this loss":                                 {Method: train.SVD, Loss: train.Denoising},
 		"newton cannot train this network":                                          {Optimizer: train.Newton, Activation: model.HiddenTanh},
-		"the denoising loss needs no biases":                                        {Loss: train.Denoising, Architecture: model.Architecture{Bias: true}},
+		"the denoising loss needs no biases":                                        {Loss: train.Denoising, Bias: true},
 		"the observed loss cannot train this network":                               {Loss: train.Observed, Network: noisy},
 		"with this network and loss, needs no extra units":                          {LossFunc: poisson, ExtraUnits: 2},
 		"a gorgonia.Solver needs no optimizer":                                      {Solver: still{}, Optimizer: train.SGD},
-		"cannot take a centred matrix":                                              {LossDefinition: crossEntropy, Preparation: data.Preparation{Center: true}},
+		"cannot take a centred matrix":                                              {LossDefinition: crossEntropy, Center: true},
 	} {
-		Fails(t, s.Validate(), phrase)
+		Fails(t, train.Validate(nil, 0, &s), phrase)
 	}
 }

@@ -8,7 +8,6 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
 	. "github.com/lowrank-go/lowrank/internal/testkit"
 	"github.com/lowrank-go/lowrank/model"
@@ -16,7 +15,7 @@ import (
 )
 
 func withNeighbors(count int) *train.Settings {
-	return &train.Settings{Loss: train.Denoising, Tolerance: 1e-14, Epochs: 4, Denoising: &model.Denoising{Dropout: 0.2, Penalty: 0.5, Neighbors: count}}
+	return &train.Settings{Loss: train.Denoising, Tolerance: 1e-14, Epochs: 4, Dropout: new(0.2), Penalty: new(0.5), Neighbors: count}
 }
 
 // The first matrix has its Gram matrix held whole, and the second has not.
@@ -84,9 +83,6 @@ func TestADirectTermCountsInEveryMeasure(t *testing.T) {
 		output.Mul(x, &weights)
 		Near(t, "the loss", Must(loaded.Loss(t.Context(), Stored(x, 0)))/SquaredDistance(x, &output), 1, 1e-9)
 		Near(t, "a row's loss", Must(loaded.Misfits(t.Context(), x))[1].Loss, SquaredDistance(x.RowView(1), output.RowView(1)), 1e-9)
-		if !strings.Contains(file, `"format_version":"3"`) {
-			t.Error("a release that would drop the direct term opens the file")
-		}
 	}
 }
 
@@ -95,14 +91,14 @@ func TestADirectTermNeverRaisesTheLoss(t *testing.T) {
 	x := Counts(Seeded(5), 30, 8, 4)
 	for _, rank := range []int{1, 7, 8} {
 		s := withNeighbors(0)
-		s.Denoising = &model.Denoising{}
+		s.Dropout, s.Penalty = new(0.0), new(0.0)
 		without := Must(Must(train.Fit(t.Context(), x, rank, s)).Loss(t.Context(), x))
-		s.Denoising.Neighbors = 100
+		s.Neighbors = 100
 		if with := Must(Must(train.Fit(t.Context(), x, rank, s)).Loss(t.Context(), x)); with > without*(1+1e-6) {
 			t.Errorf("rank %d: the loss rose from %g to %g", rank, without, with)
 		}
 	}
 	s := withNeighbors(3)
-	s.Preparation = data.Preparation{Center: true}
-	Fails(t, s.Validate(), "Center")
+	s.Center = true
+	Fails(t, train.Validate(nil, 0, s), "Center")
 }

@@ -14,18 +14,18 @@ import (
 // The further methods of Embed, for which Autoencoder and SVD factorise PPMI by window.
 // With CBOW and SkipGram only a run on one thread repeats exactly.
 const (
-	LSA      Method = "lsa" // the SVD of tf-idf by document
-	GloVe    Method = "glove"
-	CBOW     Method = "cbow"
-	SkipGram Method = "skipgram"
+	LSA      model.Method = "lsa" // the SVD of tf-idf by document
+	GloVe    model.Method = "glove"
+	CBOW     model.Method = "cbow"
+	SkipGram model.Method = "skipgram"
 )
 
 // EmbedSettings tune Embed. A zero field means its default, and a method reads only the fields that concern it.
 type EmbedSettings struct {
-	Method     Method // default Autoencoder
-	Dimensions int    // default 100, or as many as a factorised matrix allows
-	Window     int    // default 5; 15 for GloVe
-	Epochs     int    // default 5; 15 for GloVe; an upper bound for Autoencoder
+	Method     model.Method // default Autoencoder
+	Dimensions int          // default 100, or as many as a factorised matrix allows
+	Window     int          // default 5; 15 for GloVe
+	Epochs     int          // default 5; 15 for GloVe; an upper bound for Autoencoder
 	Seed       uint64
 
 	// For LSA, SVD and Autoencoder.
@@ -78,10 +78,10 @@ func (s EmbedSettings) factorize(ctx context.Context, text *corpus.Corpus) (e *E
 	fit := &Settings{Method: SVD, Tolerance: cmp.Or(s.Tolerance, 1e-6), Seed: s.Seed, OnEpoch: s.OnEpoch, OnNotice: s.OnNotice}
 	var counts *data.Matrix
 	if s.Method == LSA {
-		fit.Preparation.Weighting, s.Power = data.TFIDF, cmp.Or(s.Power, new(1.0))
+		fit.Weighting, s.Power = data.TFIDF, cmp.Or(s.Power, new(1.0))
 		counts, err = text.ByDocument(ctx)
 	} else {
-		fit.Preparation, s.Power = data.Preparation{Weighting: data.PPMI, Smoothing: s.Smoothing}, cmp.Or(s.Power, new(0.5))
+		fit.Weighting, fit.Smoothing, s.Power = data.PPMI, s.Smoothing, cmp.Or(s.Power, new(0.5))
 		counts, err = text.ByWindow(ctx, cmp.Or(s.Window, 5))
 	}
 	if err != nil {

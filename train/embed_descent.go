@@ -10,6 +10,7 @@ import (
 	"github.com/lowrank-go/lowrank/data/corpus"
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
+	"github.com/lowrank-go/lowrank/internal/plumbing/seeds"
 	"github.com/lowrank-go/lowrank/internal/plumbing/wording"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train/internal/wordvec/glove"
@@ -23,7 +24,7 @@ type wordTrainer interface {
 }
 
 func (s EmbedSettings) descend(ctx context.Context, text *corpus.Corpus) (*Embedding, error) {
-	s.Dimensions = cmp.Or(s.Dimensions, 100)
+	s.Dimensions, s.Seed = cmp.Or(s.Dimensions, 100), seeds.Of(s.Seed)
 	need := 24*float64(len(text.Words))*float64(s.Dimensions) + 1024*float64(s.Negative)
 	if err := memory.Check(fmt.Sprintf("%d vectors of %d dimensions", len(text.Words), s.Dimensions), need); err != nil {
 		return nil, err
@@ -34,7 +35,8 @@ func (s EmbedSettings) descend(ctx context.Context, text *corpus.Corpus) (*Embed
 		return nil, err
 	}
 	diverged := func(epochs int) error {
-		return &DivergedError{Training: model.Training{Method: string(s.Method), Epochs: epochs, LearningRate: s.LearningRate}}
+		recipe := model.Recipe{Method: s.Method, LearningRate: s.LearningRate}
+		return &DivergedError{Training: model.Training{Recipe: recipe, Outcome: model.Outcome{EpochsRun: epochs}}}
 	}
 	for epoch := range s.Epochs {
 		loss, err := trainer.Epoch(ctx, epoch)
@@ -46,7 +48,7 @@ func (s EmbedSettings) descend(ctx context.Context, text *corpus.Corpus) (*Embed
 		}
 		e.Losses = append(e.Losses, loss)
 		if s.OnEpoch != nil {
-			s.OnEpoch(Progress{epoch + 1, s.Epochs, loss})
+			s.OnEpoch(Progress{Epoch: epoch + 1, Expected: s.Epochs, Loss: loss})
 		}
 	}
 	if floats.Max(e.Losses) == 0 {

@@ -10,6 +10,7 @@ import (
 	"github.com/lowrank-go/lowrank/data/corpus"
 	"github.com/lowrank-go/lowrank/experiments/words"
 	. "github.com/lowrank-go/lowrank/internal/testkit"
+	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train"
 )
 
@@ -37,7 +38,7 @@ func topicalText(t *testing.T) *corpus.Corpus {
 func TestEveryMethodGroupsWordsByTopicAndRepeats(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	text := topicalText(t)
-	for _, method := range []train.Method{train.LSA, train.SVD, train.Autoencoder, train.GloVe, train.CBOW, train.SkipGram} {
+	for _, method := range []model.Method{train.LSA, train.SVD, train.Autoencoder, train.GloVe, train.CBOW, train.SkipGram} {
 		t.Run(string(method), func(t *testing.T) {
 			s := &train.EmbedSettings{Method: method, Dimensions: 4, Sample: new(0.0)}
 			if method == train.GloVe {
@@ -65,7 +66,7 @@ func TestEveryMethodGroupsWordsByTopicAndRepeats(t *testing.T) {
 func TestWordTrainersReportDivergence(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	text := topicalText(t)
-	for _, method := range []train.Method{train.GloVe, train.CBOW, train.SkipGram} {
+	for _, method := range []model.Method{train.GloVe, train.CBOW, train.SkipGram} {
 		_, err := train.Embed(t.Context(), text, &train.EmbedSettings{Method: method, LearningRate: 1e9})
 		Fails(t, err, "diverged")
 	}

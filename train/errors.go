@@ -28,7 +28,7 @@ type DivergedError struct {
 }
 
 func (e *DivergedError) Error() string {
-	epoch, lastRate := e.Training.Epochs+1, e.Training.LearningRate
+	epoch, lastRate := e.Training.EpochsRun+1, e.Training.LearningRate
 	switch {
 	case lastRate == 0:
 		return fmt.Sprintf("training diverged in epoch %d; give the solver a lower rate", epoch)

@@ -7,6 +7,7 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"gonum.org/v1/gonum/blas/blas32"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gorgonia.org/gorgonia"
@@ -35,7 +36,7 @@ func ExampleFit_solver() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println("within 1% of the SVD's error:", *result.ExcessError < 0.01)
+	fmt.Println("within 1% of the SVD's error:", result.ExcessError < 0.01)
 	// Output: within 1% of the SVD's error: true
 }
 
@@ -104,8 +105,63 @@ func ExampleFit_network() {
 	// 16 4
 }
 
+// A code of one's own stands between built-in layers. This one pays for its size, so the unit that the rows do not need falls silent.
+func ExampleFit_code() {
+	x := mat.NewDense(200, 4, nil)
+	x.Apply(func(i, j int, _ float64) float64 { return math.Sin(float64(i)) * float64(j+1) }, x)
+	thrifty := &graph.Code{Graph: func(g *graph.Graph, layer *gorgonia.Node) *gorgonia.Node {
+		g.AddLoss(g.Scale(0.5, gorgonia.Must(gorgonia.Abs(layer))))
+		return layer
+	}}
+	network, err := train.Fit(context.Background(), x, 2, &train.Settings{Code: thrifty, Tied: true})
+	check(err)
+	codes, err := network.Encode(context.Background(), x)
+	check(err)
+	a, b := mat.Norm(codes.ColView(0), 2), mat.Norm(codes.ColView(1), 2)
+	fmt.Println(min(a, b) < 0.01*max(a, b))
+	// Output: true
+}
+
+// A trained number learns the deviation of the noise, which is 0.1 here, beside two dense layers.
+func ExampleFit_scalar() {
+	rng, x := rand.New(rand.NewPCG(1, 2)), mat.NewDense(500, 20, nil)
+	x.Apply(func(i, _ int, _ float64) float64 { return math.Sin(float64(i)) + 0.1*rng.NormFloat64() }, x)
+	dense := &graph.Network{
+		Encode: func(g *graph.Graph) *gorgonia.Node { return g.Dense("in", nil, g.Rank()) },
+		Decode: func(g *graph.Graph, codes *gorgonia.Node) *gorgonia.Node { return g.Dense("out", codes, g.Columns()) },
+	}
+	gaussian := func(g *graph.Graph, _, output *gorgonia.Node) *gorgonia.Node {
+		logVariance := g.Scalar("log variance")
+		squares := gorgonia.Must(gorgonia.Square(gorgonia.Must(gorgonia.Sub(output, g.Batch()))))
+		scaled := gorgonia.Must(gorgonia.HadamardDiv(squares, gorgonia.Must(gorgonia.Exp(logVariance))))
+		return gorgonia.Must(gorgonia.Add(scaled, logVariance))
+	}
+	network, err := train.Fit(context.Background(), x, 1, &train.Settings{Network: dense, LossFunc: gaussian, LearningRate: 0.05})
+	check(err)
+	fmt.Printf("%.2f\n", math.Exp(network.Weights["log variance"].At(0, 0)/2))
+	// Output: 0.10
+}
+
+// A rule of one's own follows the schedule, and is kept in checkpoints. This one steps by the sign of a running mean.
+func ExampleFit_rule() {
+	sign := &graph.Rule{
+		Name: "sign", Moments: []string{"mean"},
+		Rate: func(int, bool) float64 { return 0.01 },
+		Update: func(s graph.Step, weights, gradient blas32.General, moments []blas32.General) {
+			for i, g := range gradient.Data {
+				moments[0].Data[i] = 0.9*moments[0].Data[i] + g
+				weights.Data[i] -= float32(math.Copysign(s.Rate, float64(moments[0].Data[i])))
+			}
+		},
+	}
+	network, err := train.Fit(context.Background(), mat.NewDiagDense(3, []float64{3, 2, 1}), 2, &train.Settings{Rule: sign})
+	check(err)
+	fmt.Printf("%s %.2f\n", network.Training.Optimizer, network.Training.Error)
+	// Output: sign 1.00
+}
+
 // A monitor looks at each epoch's network, and stops the run at the first that is good enough.
-func ExampleMonitor() {
+func ExampleFit_monitor() {
 	ctx := context.Background()
 	rng, x := rand.New(rand.NewPCG(1, 2)), mat.NewDense(500, 20, nil)
 	x.Apply(func(i, j int, _ float64) float64 { return float64(i%5*(j%4)) + rng.NormFloat64() }, x)
@@ -125,7 +181,7 @@ func ExampleMonitor() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(network.Training.Stop, network.Training.Epochs < 100, squaredError < 0.1*network.Training.SquaredNorm)
+	fmt.Println(network.Training.Stop, network.Training.EpochsRun < 100, squaredError < 0.1*network.Training.SquaredNorm)
 	// Output: stopped by the monitor true true
 }
 

@@ -47,7 +47,7 @@ func ExampleFit_saveAndEncode() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	network, err := train.Fit(ctx, x, 1, &train.Settings{Preparation: data.Preparation{Weighting: data.Binary}})
+	network, err := train.Fit(ctx, x, 1, &train.Settings{Weighting: data.Binary})
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -105,16 +105,16 @@ func ExampleEmbed() {
 }
 
 // Only the squared error has the SVD for its optimum. The others are for the cells that a row lacks, and for counts and bits.
-func ExampleLosses() {
+func Example_losses() {
 	x, _, err := format.Read("../docs/examples/ratings.csv", nil)
 	check(err)
-	for _, loss := range train.Losses() {
+	for _, loss := range []model.Loss{train.Bernoulli, train.Denoising, train.Multinomial, train.Observed, train.Squared} {
 		settings := &train.Settings{Loss: loss}
 		if loss == train.Bernoulli {
-			settings.Preparation.Weighting = data.Binary
+			settings.Weighting = data.Binary
 		}
 		if loss == train.Denoising {
-			settings.Denoising = &model.Denoising{Dropout: 0.5, Penalty: train.DefaultDenoising().Penalty}
+			settings.Dropout = new(0.5)
 		}
 		network, err := train.Fit(context.Background(), x, 2, settings)
 		check(err)
@@ -133,7 +133,7 @@ func ExampleStopOnHeldOut() {
 	noise := mat.NewDense(60, 30, nil)
 	noise.Apply(func(_, _ int, _ float64) float64 { return rng.NormFloat64() }, noise)
 	network, err := train.Fit(ctx, noise.Slice(0, 30, 0, 30), 5, &train.Settings{
-		Architecture: model.Architecture{Layers: []int{64}}, Epochs: 1000, Monitor: train.StopOnHeldOut(noise.Slice(30, 60, 0, 30), 5),
+		Layers: []int{64}, Epochs: 1000, Monitor: train.StopOnHeldOut(noise.Slice(30, 60, 0, 30), 5),
 	})
 	check(err)
 	fmt.Println(network.Training.Stop == model.ByMonitor)
@@ -152,7 +152,7 @@ func ExampleEpoch_Keep() {
 		return errors.Join(err, e.Keep())
 	}})
 	check(err)
-	fmt.Println(network.Training.Epochs, mat.Equal(network.Decoder, second.Decoder))
+	fmt.Println(network.Training.EpochsRun, mat.Equal(network.Decoder, second.Decoder))
 	// Output: 5 true
 }
 
@@ -172,13 +172,13 @@ func ExampleChooseRank() {
 	// Output: Rank 3 predicts held-out cells best
 }
 
-func ExampleSettings_Inherit() {
+func ExampleValidate() {
 	x, _, err := format.Read("../docs/examples/ratings.csv", nil)
 	check(err)
 	first, err := train.Fit(context.Background(), x, 2, &train.Settings{Loss: train.Multinomial, Epochs: 5})
 	check(err)
 	more := &train.Settings{Init: first}
 	more.Inherit()
-	fmt.Println(more.Loss, more.HasBiases(), more.ValidateFor(x, 2))
+	fmt.Println(more.Loss, more.Form().Biases, train.Validate(x, 2, more))
 	// Output: multinomial true <nil>
 }

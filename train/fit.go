@@ -9,9 +9,8 @@ import (
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/batch"
+	"github.com/lowrank-go/lowrank/internal/flow"
 	"github.com/lowrank-go/lowrank/internal/holdout"
-	"github.com/lowrank-go/lowrank/internal/kernel"
-	"github.com/lowrank-go/lowrank/internal/network"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/processes"
 	"github.com/lowrank-go/lowrank/internal/svd"
@@ -20,10 +19,16 @@ import (
 	"github.com/lowrank-go/lowrank/train/internal/stage"
 )
 
-// DefaultRank is the rank for a matrix of that shape when none is asked for.
-func DefaultRank(rows, columns int) int { return min(32, rows, columns) }
+// DefaultRank is the rank for a matrix of that shape when none is asked for: that of any model to start from,
+// or else 32, as far as the matrix allows. The settings may be nil.
+func DefaultRank(rows, columns int, s *Settings) int {
+	if s != nil && s.Init != nil {
+		return s.Init.Rank()
+	}
+	return min(32, rows, columns)
+}
 
-// Fit trains a network with rank hidden units on the rows of x. Nil settings mean the defaults.
+// Fit trains a network with rank hidden units on the rows of x. Nil settings, and a rank of 0, mean the defaults.
 func Fit(ctx context.Context, x mat.Matrix, rank int, settings *Settings) (*model.Autoencoder, error) {
 	j, err := newJob(x, settings)
 	if err != nil {
@@ -36,16 +41,15 @@ func Fit(ctx context.Context, x mat.Matrix, rank int, settings *Settings) (*mode
 		}
 		rank = choice.Rank
 	}
-	factors, p, err := j.fit(ctx, rank)
+	fitted, err := j.fit(ctx, cmp.Or(rank, DefaultRank(j.source.Rows, j.source.Cols, settings)))
 	if err != nil {
 		return nil, err
 	}
-	p.RankChoice = choice
-	fitted := j.model(factors, p)
-	switch {
-	case p.Loss.Partial:
+	fitted.Training.RankChoice = choice
+	switch form := fitted.Form(); {
+	case form.Partial:
 		fitted.ColumnEntries, err = weigh.ColumnSums(j.source.Matrix, func(float64) float64 { return 1 })
-	case p.Loss.LeaveOneOut || fitted.Encoder == nil: // for recommending, where the weights do not tell of popularity
+	case form.LeaveOneOut || !form.TwoMatrices: // for recommending, where the weights do not tell of popularity
 		fitted.ColumnEntries, err = weigh.Popularity(j.source.Matrix)
 	}
 	return fitted, err
@@ -63,24 +67,36 @@ func FitEnergy(ctx context.Context, x mat.Matrix, energy float64, settings *Sett
 	switch {
 	case !(energy > 0 && energy <= 1):
 		return nil, fault.Settingf("the energy must be above 0 and at most 1, not %g", energy)
-	case !s.parts().Method.Needs.SquaredError || s.L2 != 0 || watched:
+	case !draft(s).Trainer.Needs.SquaredError || s.L2 != 0 || watched:
 		return nil, fault.Settingf("choosing the rank by energy needs newton or svd, with no other loss, relu, L2 penalty, holdout, monitor or checkpoint")
 	}
 	largest, goal := min(j.source.Rows, j.source.Cols), (energy-1e-12)*j.source.Norm
-	for rank := DefaultRank(largest, largest); ; rank = min(2*rank, largest) {
-		factors, p, err := j.fit(ctx, rank)
+	for rank := DefaultRank(largest, largest, nil); ; rank = min(2*rank, largest) {
+		fitted, err := j.fit(ctx, rank)
 		if err != nil {
 			return nil, err
 		}
 		kept := 0.0
-		for i, sigma := range factors.SingularValues {
+		for i, sigma := range fitted.SingularValues {
 			kept += sigma * sigma
 			if kept >= goal || i+1 == largest {
-				p.ExtraUnits += rank - (i + 1)
-				return j.model(p.Linear(factors.Truncate(i+1)), p), nil
+				return j.truncated(ctx, fitted, i+1)
 			}
 		}
 	}
+}
+
+// truncated keeps the first axes of a projection. The others count as extra units.
+func (j *job) truncated(ctx context.Context, whole *model.Autoencoder, rank int) (*model.Autoencoder, error) {
+	axes := mat.DenseCopyOf(whole.Encoder.Slice(0, j.source.Cols, 0, rank))
+	a, err := model.New(whole.Training.Recipe, j.source.Cols, rank, map[string]*mat.Dense{flow.Encoder: axes, flow.Decoder: axes})
+	if err != nil {
+		return nil, err
+	}
+	a.SingularValues, a.Transform, a.ColumnLabels, a.Training = whole.SingularValues[:rank], whole.Transform, whole.ColumnLabels, whole.Training
+	a.Training.ExtraUnits += whole.Rank() - rank
+	a.Training.Error, err = a.SquaredError(ctx, j.source)
+	return a, err
 }
 
 // job is a prepared matrix and the settings to fit it with.
@@ -99,69 +115,78 @@ func newJob(x mat.Matrix, settings *Settings) (*job, error) {
 	if settings != nil {
 		j.settings = *settings
 	}
-	var err error
-	if j.settings.Preparation, err = preparationOf(x, j.settings.Preparation); err != nil {
+	if err := adoptPreparation(&j.settings, x); err != nil {
 		return nil, err
 	}
-	if err := j.settings.Validate(); err != nil {
+	j.settings.Inherit()
+	adoptOldSeed(&j.settings)
+	if err := Validate(nil, 0, &j.settings); err != nil {
 		return nil, err
 	}
-	if j.settings.Holdout > 0 {
-		if x, err = j.setApart(x); err != nil {
+	p := draft(&j.settings)
+	j.rows = x
+	if p.Holdout > 0 {
+		if err := j.setApart(p); err != nil {
 			return nil, err
 		}
 	}
-	j.rows = x
-	return j, j.prepare(x, j.settings.parts())
+	return j, j.prepare(p)
 }
 
-// setApart returns the rows to train on, and keeps the others.
-func (j *job) setApart(x mat.Matrix) (kept *data.Matrix, err error) {
-	all, err := data.From(x)
+// setApart takes the held-out rows out of those to train on.
+func (j *job) setApart(p *stage.Plan) error {
+	all, err := data.From(j.rows)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	kept, j.heldOut, _, err = holdout.Rows(all, j.settings.Holdout, j.settings.Seed)
-	return kept, cmp.Or(err, j.settings.checkValues(all))
+	j.rows, j.heldOut, _, err = holdout.Rows(all, p.Holdout, p.Seed)
+	return cmp.Or(err, checkValues(p, all))
 }
 
-// preparationOf is the one asked for or, if none is, any that x has been prepared by.
-func preparationOf(x mat.Matrix, asked data.Preparation) (data.Preparation, error) {
-	p, prepared := x.(*data.Prepared)
-	switch {
-	case !prepared || asked != data.Preparation{}:
-	case p.Preparation != nil:
-		return *p.Preparation, nil
-	case cmp.Or(p.Transform.Weighting, data.Raw) != data.Raw || p.Transform.Mean != nil || weigh.By(p.Transform).HasPowers():
-		return asked, fault.Settingf("the matrix was prepared by the weighting of other rows; say which to fit to these, such as the model's Training.Preparation")
+// adoptPreparation gives settings that ask for no weighting any that x has been prepared by.
+func adoptPreparation(s *Settings, x mat.Matrix) error {
+	prepared, done := x.(*data.Prepared)
+	if !done || s.Preparation() != (data.Preparation{}) {
+		return nil
 	}
-	return asked, nil
+	if p := prepared.Preparation; p != nil {
+		s.Weighting, s.Smoothing, s.RowPower, s.ColumnPower = p.Weighting, p.Smoothing, p.RowPower, p.ColumnPower
+		s.Center, s.Scale = p.Center, p.Scale
+		return nil
+	}
+	t := prepared.Transform
+	changesRows := cmp.Or(t.Weighting, data.Raw) != data.Raw || t.Mean != nil || weigh.By(t).HasPowers()
+	if changesRows && s.Init == nil {
+		return fault.Settingf("the matrix was prepared by the weighting of other rows; say which to fit to these")
+	}
+	return nil
 }
 
-func (j *job) prepare(x mat.Matrix, p stage.Plan) (err error) {
-	if p.Loss.Partial {
+func (j *job) prepare(p *stage.Plan) (err error) {
+	x, preparation := j.rows, p.Preparation()
+	if p.Form.Partial {
 		if x, err = data.NewPartial(x); err != nil {
 			return err
 		}
 	}
-	prepared, err := p.Preparation.Prepare(x)
+	prepared, err := preparation.Prepare(x)
 	if err != nil {
 		return err
 	}
-	if p.Method.Needs.OneProcess && processes.Of(prepared) != nil {
-		return fault.Settingf("Settings.Loss=%s does not run on several processes", p.Loss.Name)
-	}
-	if j.settings.neighbors() > 0 && processes.Of(prepared) != nil {
+	switch spread := processes.Of(prepared) != nil; {
+	case spread && p.Trainer.Needs.OneProcess:
+		return fault.Settingf("Settings.Loss=%s does not run on several processes", p.Loss)
+	case spread && p.Neighbors > 0:
 		return fault.Settingf("a direct term from neighbours cannot be fitted by several processes")
 	}
-	if err := p.Loss.CheckValues(prepared.Weighted); err != nil {
+	if err := batch.CheckValues(prepared.Weighted, p.Form.Loss.Name, p.Form.Loss.Check); err != nil {
 		return err
 	}
-	j.source, j.transform, err = batch.Prepare(prepared, p.Preparation)
+	j.source, j.transform, err = batch.Prepare(prepared, preparation)
 	j.judged = j.source
-	if err == nil && p.Network.Bias {
-		p.Preparation.Center = true
-		j.judged, _, err = batch.Prepare(prepared, p.Preparation)
+	if err == nil && p.Bias && !p.Center {
+		preparation.Center = true
+		j.judged, _, err = batch.Prepare(prepared, preparation)
 	}
 	return err
 }
@@ -174,56 +199,46 @@ func (j *job) report(p Progress) {
 	}
 }
 
-func (j *job) notice(text string) {
-	if j.settings.OnNotice != nil {
-		j.settings.OnNotice(text)
-	}
-}
-
 // pause stops the clock until its result is called.
 func (j *job) pause() (resume func()) {
 	paused := time.Now()
 	return func() { j.started = j.started.Add(time.Since(paused)) }
 }
 
-func (j *job) fit(ctx context.Context, rank int) (stage.Fitted, stage.Plan, error) {
+func (j *job) fit(ctx context.Context, rank int) (*model.Autoencoder, error) {
 	p, err := j.plan(rank)
 	if err != nil {
-		return stage.Fitted{}, p, err
+		return nil, err
 	}
-	if p.Method.Stages != nil {
-		r := &run{job: j, Run: stage.Run{Source: j.source, Plan: p, Notice: j.notice}}
-		fitted, err := r.train(ctx)
-		if err == nil && j.heldOut != nil {
-			err = r.noteHeldOut(ctx, fitted.Network)
-		}
-		return fitted, r.outcome(), err
+	r := &run{job: j, Run: stage.Run{Source: j.source, Plan: *p}}
+	find := r.train
+	if p.Trainer.Stages == nil {
+		find = r.decompose
 	}
-	passes := 0
-	result, err := svd.Decompose(ctx, j.source, rank, svd.Options{Tolerance: p.Tolerance, Seed: p.Seed, OnStep: func() {
-		passes++
-		j.report(Progress{Epoch: passes})
-	}})
+	fitted, err := find(ctx)
 	if err != nil {
-		return stage.Fitted{}, p, err
+		return nil, err
 	}
-	p.Converged, p.Stop = result.Converged, model.Converged
-	if !p.Converged {
-		p.Stop = model.Stalled
+	r.complete(fitted)
+	if j.heldOut != nil {
+		fitted.Training.HeldOut, err = r.scoreHeldOut(ctx, fitted)
 	}
-	return p.Linear(result.Shrink(p.L2)), p, nil
+	return fitted, err
 }
 
-func (j *job) model(f stage.Fitted, p stage.Plan) *model.Autoencoder {
-	a := &model.Autoencoder{
-		Decoder: kernel.ToGonum(f.Basis.Transposed()), SingularValues: f.SingularValues,
-		Transform: j.transform, Training: p.Training, LossDefinition: j.settings.ownLoss(),
+// decompose is the svd method.
+func (r *run) decompose(ctx context.Context) (*model.Autoencoder, error) {
+	passes := 0
+	result, err := svd.Decompose(ctx, r.source, r.Plan.Rank, svd.Options{Tolerance: r.Plan.Tolerance, Seed: r.Plan.Seed, OnStep: func() {
+		passes++
+		r.report(Progress{Epoch: passes})
+	}})
+	if err != nil {
+		return nil, err
 	}
-	network.Show(f.Network, a)
-	if f.Trained.Rows > 0 {
-		a.TrainedDecoder = kernel.ToGonum(f.Trained.Transposed())
+	r.Stop = model.Stalled
+	if result.Converged {
+		r.Stop = model.Converged
 	}
-	_, a.ColumnLabels = j.source.Matrix.Labels()
-	a.Training.Error, a.Training.SquaredNorm, a.Training.Seconds = f.Error.Reported(), j.judged.Norm, j.seconds()
-	return a
+	return r.Linear(result.Shrink(r.Plan.L2))
 }

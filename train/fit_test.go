@@ -33,7 +33,7 @@ func requireEquivalent(t Tester, network *model.Autoencoder, r *evaluate.Result)
 	t.Helper()
 	if !r.Equivalent || !network.Training.Converged {
 		t.Fatalf("after %d epochs (converged %v): error %g against %g, angle %g",
-			network.Training.Epochs, network.Training.Converged, r.AutoencoderError, r.SVDError, r.MaxAngleDegrees)
+			network.Training.EpochsRun, network.Training.Converged, r.AutoencoderError, r.SVDError, r.MaxAngleDegrees)
 	}
 }
 
@@ -43,12 +43,12 @@ func TestNewtonReachesTheSVDOnRandomMatrices(t *testing.T) {
 		x := Random(Rand(t), rows, columns, rapid.SampledFrom([]float64{0.01, 0.1, 1}).Draw(t, "density"))
 		x.Set(0, 0, 1)
 		s := train.Settings{BatchSize: rapid.IntRange(1, rows).Draw(t, "batch"), Seed: rapid.Uint64().Draw(t, "seed")}
-		s.Preparation.Center = rapid.Bool().Draw(t, "center")
+		s.Center = rapid.Bool().Draw(t, "center")
 		rank := rapid.IntRange(1, min(rows, columns)).Draw(t, "rank")
 		network, result := judge(t, Stored(x, 0), rank, &s)
 		requireEquivalent(t, network, result)
 
-		if s.Preparation.Center {
+		if s.Center {
 			x = Centred(x)
 		}
 		var output mat.Dense
@@ -98,9 +98,9 @@ func TestNewtonOnJieba(t *testing.T) {
 	}{{8, 0, data.Raw}, {32, 0, data.Raw}, {100, 0, data.Raw}, {8, 0, data.Log}, {32, 0, data.Log}, {100, 0, data.Log},
 		{32, 16, data.Raw}, {32, 256, data.Raw}, {32, 4000, data.Raw}} {
 		t.Run(fmt.Sprint(c), func(t *testing.T) {
-			network, r := judge(t, m, c.rank, &train.Settings{BatchSize: c.batch, Preparation: data.Preparation{Weighting: c.weighting}})
+			network, r := judge(t, m, c.rank, &train.Settings{BatchSize: c.batch, Weighting: c.weighting})
 			requireEquivalent(t, network, r)
-			Near(t, "excess", *r.ExcessError, 0, 1e-8)
+			Near(t, "excess", r.ExcessError, 0, 1e-8)
 			Same(t, "singular values", Vector(r.LearnedSingularValues...), Vector(r.SingularValues...), 1e-6)
 			if c.rank == 32 && c.weighting == data.Raw {
 				Near(t, "SVD's share of error", r.SVDError/r.SquaredNorm, 0.3743907, 5e-8)
@@ -113,14 +113,14 @@ func TestTheToleranceIsKept(t *testing.T) {
 	for seed := range uint64(4) {
 		m := Counts(Seeded(seed), 3000, 2000, 30)
 		for _, weighting := range []data.Weighting{data.Raw, data.TFIDF} {
-			s := train.Settings{Seed: seed, Preparation: data.Preparation{Weighting: weighting, Center: seed%2 == 1}}
+			s := train.Settings{Seed: seed, Weighting: weighting, Center: seed%2 == 1}
 			epochs := 0
 			for _, s.Tolerance = range []float64{1e-3, 1e-6, 1e-13} {
 				network, r := judge(t, m, 20, &s)
-				if Near(t, "excess", *r.ExcessError, 0, s.Tolerance); network.Training.Epochs <= epochs {
+				if Near(t, "excess", r.ExcessError, 0, s.Tolerance); network.Training.EpochsRun <= epochs {
 					t.Fatalf("a tolerance of %g took no more epochs than a looser one", s.Tolerance)
 				}
-				epochs = network.Training.Epochs
+				epochs = network.Training.EpochsRun
 			}
 		}
 	}
@@ -138,7 +138,7 @@ func TestThreadCountChangesNoBit(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	m := Counts(Seeded(1), 3000, 1500, 40)
 	for _, s := range []train.Settings{
-		{Preparation: data.Preparation{Center: true}}, {Method: train.SVD}, {Optimizer: train.Adam, Epochs: 2}, {Activation: model.ReLU, Epochs: 2},
+		{Center: true}, {Method: train.SVD}, {Optimizer: train.Adam, Epochs: 2}, {Activation: model.ReLU, Epochs: 2},
 	} {
 		var networks []*model.Autoencoder
 		for _, threads := range []int{1, 3} {
@@ -151,14 +151,14 @@ func TestThreadCountChangesNoBit(t *testing.T) {
 
 func TestDescentNearsTheSVDAndIsJudgedAsTrained(t *testing.T) {
 	x := WithSpectrum(Seeded(1), 400, 30, floats.LogSpan(make([]float64, 12), 10, 1))
-	for _, optimizer := range []train.Optimizer{train.Adam, train.SGD} {
+	for _, optimizer := range []model.Optimizer{train.Adam, train.SGD} {
 		network, r := judge(t, x, 4, &train.Settings{Optimizer: optimizer, BatchSize: 40, Epochs: 300})
-		Near(t, string(optimizer)+" excess", *r.ExcessError, 0, 1e-3)
+		Near(t, string(optimizer)+" excess", r.ExcessError, 0, 1e-3)
 		if mat.EqualApprox(network.Encoder, network.Decoder.T(), 1e-6) {
 			t.Fatal("the trained encoder was replaced by the decoder's projection")
 		}
 	}
-	if _, r := judge(t, x, 4, &train.Settings{Optimizer: train.SGD, Epochs: 1}); r.Equivalent || *r.ExcessError < 0.1 {
+	if _, r := judge(t, x, 4, &train.Settings{Optimizer: train.SGD, Epochs: 1}); r.Equivalent || r.ExcessError < 0.1 {
 		t.Fatalf("one epoch of sgd: %+v", r)
 	}
 }
@@ -168,11 +168,11 @@ func TestReLU(t *testing.T) {
 	for _, activation := range []model.Activation{model.ReLU, model.HiddenReLU} {
 		network, r := judge(t, m, 8, &train.Settings{Activation: activation, BatchSize: 32})
 		Near(t, "error", r.AutoencoderError, SquaredDistance(m, Must(network.Reconstruct(t.Context(), m))), 1e-7)
-		if r.Equivalent || (activation == model.ReLU) != (*r.ExcessError < 0) || *r.ExcessError > 0.05 {
-			t.Fatalf("%s: equivalent %v with excess %g", activation, r.Equivalent, *r.ExcessError)
+		if r.Equivalent || (activation == model.ReLU) != (r.ExcessError < 0) || r.ExcessError > 0.05 {
+			t.Fatalf("%s: equivalent %v with excess %g", activation, r.Equivalent, r.ExcessError)
 		}
-		if activation == model.ReLU && !(r.AutoencoderError < 0.95**r.ClippedSVDError && *r.ClippedSVDError < r.SVDError) {
-			t.Fatalf("errors %g, %g, %g", r.AutoencoderError, *r.ClippedSVDError, r.SVDError)
+		if activation == model.ReLU && !(r.AutoencoderError < 0.95*r.ClippedSVDError && r.ClippedSVDError < r.SVDError) {
+			t.Fatalf("errors %g, %g, %g", r.AutoencoderError, r.ClippedSVDError, r.SVDError)
 		}
 	}
 }
@@ -190,7 +190,7 @@ func TestL2(t *testing.T) {
 
 	for _, optimizer := range train.Optimizers() {
 		tied := Must(train.Fit(t.Context(), mat.NewDiagDense(3, []float64{4, 3, 1}), 2, &train.Settings{
-			L2: l2, Optimizer: optimizer, Epochs: 1000, Architecture: model.Architecture{Tied: true},
+			L2: l2, Optimizer: optimizer, Epochs: 1000, Tied: true,
 		}))
 		Same(t, "tied values by "+string(optimizer), Vector(tied.SingularValues...), Vector(3, 3-4.0/3), 1e-3)
 	}
@@ -199,7 +199,7 @@ func TestL2(t *testing.T) {
 func TestEnergyChoosesTheLeastRank(t *testing.T) {
 	x := WithSpectrum(Seeded(1), 120, 80, slices.Concat([]float64{math.Sqrt(50)}, slices.Repeat([]float64{1}, 50)))
 	for energy, want := range map[float64]int{0.5: 1, 0.505: 2, 0.9: 41, 1: 51} {
-		for _, method := range []train.Method{train.Autoencoder, train.SVD} {
+		for _, method := range []model.Method{train.Autoencoder, train.SVD} {
 			network := Must(train.FitEnergy(t.Context(), x, energy, &train.Settings{Method: method}))
 			Near(t, "rank", float64(network.Rank()), float64(want), 0)
 			Near(t, "error", network.Training.Error, float64(51-want), 1e-7)
@@ -211,7 +211,7 @@ func TestStreamingGivesTheSameError(t *testing.T) {
 	m := Counts(Seeded(1), 3000, 400, 30)
 	streamed := Stored(m, 80<<20)
 	defer streamed.Close()
-	s := &train.Settings{Preparation: data.Preparation{Weighting: data.PPMI, Center: true}}
+	s := &train.Settings{Weighting: data.PPMI, Center: true}
 	network, result := judge(t, streamed, 10, s)
 	requireEquivalent(t, network, result)
 	Near(t, "error", network.Training.Error/Must(train.Fit(t.Context(), m, 10, s)).Training.Error, 1, 1e-9)

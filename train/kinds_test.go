@@ -87,11 +87,11 @@ func checkEverySolver(t *testing.T, w truth, m *data.Matrix) {
 	network := Must(train.Fit(t.Context(), m, kindRank, &train.Settings{BatchSize: 50}))
 	w.checkClaims(t, "newton", network, 1e-10)
 	w.checkValues(t, "newton", network.SingularValues, 1e-6)
-	for _, solver := range []evaluate.Solver{evaluate.Dense, evaluate.Krylov} {
+	for _, solver := range []string{"dense", "krylov"} {
 		baseline := Must(evaluate.NewBaseline(t.Context(), m, data.Transform{}, kindRank, solver))
 		result := Must(baseline.Compare(t.Context(), network))
-		w.checkValues(t, string(solver), result.SingularValues, 1e-10)
-		w.checkClaims(t, string(solver), Must(baseline.Network(kindRank, 0)), 1e-11)
+		w.checkValues(t, solver, result.SingularValues, 1e-10)
+		w.checkClaims(t, solver, Must(baseline.Network(kindRank, 0)), 1e-11)
 		requireEquivalent(t, network, result)
 	}
 	for name, s := range map[string]train.Settings{

@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	. "github.com/lowrank-go/lowrank/internal/testkit"
-	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train"
 )
 
@@ -22,7 +21,7 @@ func liveBytes() float64 {
 func TestGraphsAreFreed(t *testing.T) {
 	const calls, allowed = 300, 1 << 20
 	x, before := wine(t), 0.0
-	s := &train.Settings{Architecture: model.Architecture{Layers: []int{16}, Bias: true}, Holdout: 0.2, Epochs: calls + 10, Tolerance: 1e-300}
+	s := &train.Settings{Layers: []int{16}, Bias: true, Holdout: 0.2, Epochs: calls + 10, Tolerance: 1e-300}
 	s.OnEpoch = func(p train.Progress) {
 		switch p.Epoch {
 		case 10:
@@ -32,7 +31,7 @@ func TestGraphsAreFreed(t *testing.T) {
 		}
 	}
 	network := Must(train.Fit(t.Context(), x, 3, s))
-	Near(t, "epochs", float64(network.Training.Epochs), calls+10, 0)
+	Near(t, "epochs", float64(network.Training.EpochsRun), calls+10, 0)
 
 	row, before := Must(x.SelectRows([]int{0})), liveBytes()
 	for range calls {

@@ -24,15 +24,15 @@ func TestMuonReachesTheSVDInMiniBatches(t *testing.T) {
 		s train.Settings
 	}{
 		"counts": {Counts(Seeded(1), 900, 200, 20), train.Settings{}}, "spread": {spread, train.Settings{}},
-		"centred": {Counts(Seeded(2), 900, 200, 20), train.Settings{Preparation: data.Preparation{Weighting: data.TFIDF, Center: true}}},
-		"tied":    {spread, train.Settings{Architecture: model.Architecture{Tied: true}}},
+		"centred": {Counts(Seeded(2), 900, 200, 20), train.Settings{Weighting: data.TFIDF, Center: true}},
+		"tied":    {spread, train.Settings{Tied: true}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			c.s.Optimizer, c.s.BatchSize = train.Muon, 150
 			network, result := judge(t, c.x, 6, &c.s)
 			requireEquivalent(t, network, result)
-			if !c.s.Architecture.Tied && mat.Equal(network.Encoder, network.Decoder.T()) {
+			if !c.s.Tied && mat.Equal(network.Encoder, network.Decoder.T()) {
 				t.Error("the trained encoder was replaced")
 			}
 		})
@@ -40,21 +40,21 @@ func TestMuonReachesTheSVDInMiniBatches(t *testing.T) {
 }
 
 func TestVarianceReductionTakesEveryRulePastTheBatchesNoise(t *testing.T) {
-	gentle, constant := WithSpectrum(Seeded(1), 400, 12, floats.Span(make([]float64, 12), 10, 4)), model.Descent{Schedule: model.Constant}
+	gentle := WithSpectrum(Seeded(1), 400, 12, floats.Span(make([]float64, 12), 10, 4))
 	for _, c := range []struct {
 		x mat.Matrix
 		s train.Settings
 	}{
-		{gentle, train.Settings{Optimizer: train.Adam, LearningRate: 0.01, Descent: constant}},
-		{gentle, train.Settings{Optimizer: train.SGD, Descent: constant}},
+		{gentle, train.Settings{Optimizer: train.Adam, LearningRate: 0.01, Schedule: "constant"}},
+		{gentle, train.Settings{Optimizer: train.SGD, Schedule: "constant"}},
 		{Counts(Seeded(1), 400, 100, 10), train.Settings{Optimizer: train.Muon}}, // whose steps shrink only with the rate
 	} {
 		c.s.BatchSize, c.s.Epochs = 20, 80
 		var excess [2]float64
 		for i, reduced := range []bool{false, true} {
-			c.s.Descent.VarianceReduction = &reduced
+			c.s.VarianceReduction = &reduced
 			_, r := judge(t, c.x, 3, &c.s)
-			excess[i] = *r.ExcessError
+			excess[i] = r.ExcessError
 		}
 		if excess[1] > excess[0]/5 {
 			t.Errorf("%s: an excess of %g without it, and %g with it", c.s.Optimizer, excess[0], excess[1])
@@ -63,10 +63,10 @@ func TestVarianceReductionTakesEveryRulePastTheBatchesNoise(t *testing.T) {
 }
 func TestMuonAndSnapshotsResumeAndSpread(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
-	x, reduced := Counts(Seeded(1), 300, 80, 20), model.Descent{VarianceReduction: new(true), Schedule: model.Constant}
+	x := Counts(Seeded(1), 300, 80, 20)
 	for name, s := range map[string]train.Settings{
-		"muon": {Optimizer: train.Muon}, "adam": {Optimizer: train.Adam, Descent: reduced},
-		"deep muon": {Optimizer: train.Muon, Descent: reduced, Architecture: model.Architecture{Bias: true, Layers: []int{100, 6}}},
+		"muon": {Optimizer: train.Muon}, "adam": {Optimizer: train.Adam, VarianceReduction: new(true), Schedule: "constant"},
+		"deep muon": {Optimizer: train.Muon, VarianceReduction: new(true), Schedule: "constant", Bias: true, Layers: []int{100, 6}},
 	} {
 		s.BatchSize, s.Epochs = 100, 20
 		runtime.GOMAXPROCS(1)
@@ -81,16 +81,15 @@ func TestMuonAndSnapshotsResumeAndSpread(t *testing.T) {
 
 func TestAdviceNamesTheObstacle(t *testing.T) {
 	x := WithSpectrum(Seeded(1), 400, 12, floats.Span(make([]float64, 12), 10, 4))
-	constant := model.Descent{Schedule: model.Constant}
 	for phrase, s := range map[string]train.Settings{
 		"too few epochs":    {Optimizer: train.Adam, Epochs: 5},
-		"batches' noise":    {Optimizer: train.Adam, BatchSize: 20, Epochs: 60, Descent: constant},
-		"constant rate":     {Optimizer: train.Muon, Epochs: 200, Descent: constant},
+		"batches' noise":    {Optimizer: train.Adam, BatchSize: 20, Epochs: 60, Schedule: "constant"},
+		"constant rate":     {Optimizer: train.Muon, Epochs: 200, Schedule: "constant"},
 		"rate is too high":  {Optimizer: train.Muon, Epochs: 30, LearningRate: 0.5},
 		"below the default": {Optimizer: train.SGD, Epochs: 30, LearningRate: 1e-5},
 	} {
 		s.ExactHistory = true
-		if advice := Must(train.Fit(t.Context(), x, 3, &s)).Training.Advice(); !strings.Contains(advice, phrase) {
+		if advice := Must(train.Fit(t.Context(), x, 3, &s)).Training.Advice; !strings.Contains(advice, phrase) {
 			t.Errorf("want %q, got %q", phrase, advice)
 		}
 	}
@@ -100,7 +99,7 @@ func TestAdviceNamesTheObstacle(t *testing.T) {
 func TestModesAreLearnedOneAfterAnother(t *testing.T) {
 	values := []float64{8, 4, 2}
 	history := Must(train.Fit(t.Context(), WithSpectrum(Seeded(1), 100, 20, values), 3, &train.Settings{
-		Optimizer: train.SGD, InitScale: 1e-3, Momentum: new(0.0), LearningRate: 0.2, Epochs: 1500, ExactHistory: true, Descent: model.Descent{Schedule: model.Constant},
+		Optimizer: train.SGD, InitScale: 1e-3, Momentum: new(0.0), LearningRate: 0.2, Epochs: 1500, ExactHistory: true, Schedule: "constant",
 	})).Training.ValueHistory
 	before := 0
 	for k, value := range values {
@@ -117,28 +116,28 @@ func TestDeepLayersStartAsTheLinearSolutionAndNeverEndAboveIt(t *testing.T) {
 	x := offCentre()
 	x.Apply(func(_, j int, v float64) float64 { return (v + 9) * math.Pow(10, float64(j%3)) }, x)
 	for name, s := range map[string]train.Settings{
-		"biases":   {Architecture: model.Architecture{Bias: true, Layers: []int{9, 6, 7}}},
-		"none":     {Architecture: model.Architecture{Layers: []int{6}}},
-		"tied":     {Architecture: model.Architecture{Bias: true, Tied: true, Layers: []int{9, 7}}},
-		"relu":     {Architecture: model.Architecture{Bias: true, Layers: []int{8}}, Activation: model.ReLU},
-		"from one": {Architecture: model.Architecture{Bias: true, Layers: []int{8}}, Init: Must(train.Fit(t.Context(), x, 2, nil))},
+		"biases":   {Bias: true, Layers: []int{9, 6, 7}},
+		"none":     {Layers: []int{6}},
+		"tied":     {Bias: true, Tied: true, Layers: []int{9, 7}},
+		"relu":     {Bias: true, Layers: []int{8}, Activation: model.ReLU},
+		"from one": {Bias: true, Layers: []int{8}, Init: Must(train.Fit(t.Context(), x, 2, nil))},
 	} {
 		s.Epochs = 2
 		for _, s.LearningRate = range []float64{1e-12, 0.05} {
 			_, r := judge(t, x, 3, &s)
-			if *r.ExcessError > 1e-5 || s.LearningRate < 1e-9 && *r.ExcessError < -1e-5 {
-				t.Errorf("%s, at a rate of %g: an excess of %g", name, s.LearningRate, *r.ExcessError)
+			if r.ExcessError > 1e-5 || s.LearningRate < 1e-9 && r.ExcessError < -1e-5 {
+				t.Errorf("%s, at a rate of %g: an excess of %g", name, s.LearningRate, r.ExcessError)
 			}
 		}
 	}
-	if _, r := judge(t, x, 3, &train.Settings{Architecture: model.Architecture{Layers: []int{6}}, Optimizer: train.Adam, Epochs: 1}); *r.ExcessError < 1 {
-		t.Errorf("adam does not start at random: an excess of %g", *r.ExcessError)
+	if _, r := judge(t, x, 3, &train.Settings{Layers: []int{6}, Optimizer: train.Adam, Epochs: 1}); r.ExcessError < 1 {
+		t.Errorf("adam does not start at random: an excess of %g", r.ExcessError)
 	}
 }
 
 func TestASmallTableGetsEnoughSteps(t *testing.T) {
-	network, r := judge(t, bumps(150, 12, 3), 2, &train.Settings{Architecture: model.Architecture{Bias: true, Layers: []int{16}}})
-	if network.Training.Epochs < 500 || *r.ExcessError > -0.3 {
-		t.Errorf("%d epochs leave an excess of %g", network.Training.Epochs, *r.ExcessError)
+	network, r := judge(t, bumps(150, 12, 3), 2, &train.Settings{Bias: true, Layers: []int{16}})
+	if network.Training.EpochsRun < 500 || r.ExcessError > -0.3 {
+		t.Errorf("%d epochs leave an excess of %g", network.Training.EpochsRun, r.ExcessError)
 	}
 }

@@ -16,7 +16,6 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"gorgonia.org/gorgonia"
 
-	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/data/format"
 	"github.com/lowrank-go/lowrank/experiments/evaluate"
 	. "github.com/lowrank-go/lowrank/internal/testkit"
@@ -45,17 +44,17 @@ func offCentre() *mat.Dense {
 func TestLinearNetworksReachTheRightSVD(t *testing.T) {
 	x := offCentre()
 	for name, s := range map[string]train.Settings{
-		"biases":         {Architecture: model.Architecture{Bias: true}},
-		"tied":           {Architecture: model.Architecture{Tied: true}},
-		"biases by adam": {Architecture: model.Architecture{Bias: true}, Optimizer: train.Adam},
-		"tied by adam":   {Architecture: model.Architecture{Tied: true}, Optimizer: train.Adam},
-		"both, raw":      {Architecture: model.Architecture{Tied: true, Bias: true}, Optimizer: train.Adam, RawWeights: true},
+		"biases":         {Bias: true},
+		"tied":           {Tied: true},
+		"biases by adam": {Bias: true, Optimizer: train.Adam},
+		"tied by adam":   {Tied: true, Optimizer: train.Adam},
+		"both, raw":      {Tied: true, Bias: true, Optimizer: train.Adam, RawWeights: true},
 		"small start":    {Optimizer: train.SGD, InitScale: 0.1, Momentum: new(0.8)},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			target := x
-			if s.Architecture.Bias {
+			if s.Bias {
 				target = Centred(x)
 			}
 			if s.BatchSize = 50; s.Optimizer != "" {
@@ -94,7 +93,7 @@ func TestNonlinearNetworksTrainWithNoRateAtAnyScale(t *testing.T) {
 			t.Run(fmt.Sprint(name, height), func(t *testing.T) {
 				t.Parallel()
 				x := bumps(800, 40, height)
-				network := Must(train.Fit(t.Context(), x, 2, &train.Settings{Activation: c.activation, BatchSize: 50, Architecture: model.Architecture{Bias: true, Layers: c.layers}}))
+				network := Must(train.Fit(t.Context(), x, 2, &train.Settings{Activation: c.activation, BatchSize: 50, Bias: true, Layers: c.layers}))
 				rest, got := SingularValues(Centred(x))[2:], SquaredDistance(Must(network.Reconstruct(t.Context(), x)), x)
 				if Near(t, "recorded error", network.Training.Error, got, 1e-9*got); got > c.most*floats.Dot(rest, rest) {
 					t.Errorf("it leaves %.3g of PCA's error", got/floats.Dot(rest, rest))
@@ -105,15 +104,15 @@ func TestNonlinearNetworksTrainWithNoRateAtAnyScale(t *testing.T) {
 }
 
 func deepSettings() train.Settings {
-	return train.Settings{Activation: model.Sigmoid, Architecture: model.Architecture{Bias: true, Layers: []int{5, 3}}, BatchSize: 16, Epochs: 8}
+	return train.Settings{Activation: model.Sigmoid, Bias: true, Layers: []int{5, 3}, BatchSize: 16, Epochs: 8}
 }
 
 func TestANetworkIsSavedAndResumed(t *testing.T) {
 	x := Stored(bumps(64, 12, 9), 0)
 	for _, s := range []train.Settings{
 		deepSettings(),
-		{Activation: model.HiddenTanh, Architecture: model.Architecture{Tied: true, Layers: []int{4}}, Optimizer: train.SGD, BatchSize: 16, Epochs: 8},
-		{Architecture: model.Architecture{Tied: true, Bias: true}, Optimizer: train.Adam, BatchSize: 16, Epochs: 8},
+		{Activation: model.HiddenTanh, Tied: true, Layers: []int{4}, Optimizer: train.SGD, BatchSize: 16, Epochs: 8},
+		{Tied: true, Bias: true, Optimizer: train.Adam, BatchSize: 16, Epochs: 8},
 	} {
 		whole := Must(train.Fit(t.Context(), x, 2, &s))
 		loaded := Must(model.Read(strings.NewReader(saved(t, whole))))
@@ -125,7 +124,7 @@ func TestANetworkIsSavedAndResumed(t *testing.T) {
 		}
 		s.Checkpoint.Resume = true
 		if saved(t, Must(train.Fit(t.Context(), x, 2, &s))) != saved(t, whole) {
-			t.Errorf("%+v: the resumed model differs", s.Architecture)
+			t.Errorf("%+v: the resumed model differs", s)
 		}
 	}
 }
@@ -171,7 +170,7 @@ func TestScalingGivesTheCorrelationsComponents(t *testing.T) {
 	stat.CorrelationMatrix(&correlations, x, nil)
 	shares := slices.Clone(SingularValues(&correlations))
 	floats.Scale(1.0/5, shares)
-	network := Must(train.Fit(t.Context(), x, 3, &train.Settings{Preparation: data.Preparation{Center: true, Scale: true}}))
+	network := Must(train.Fit(t.Context(), x, 3, &train.Settings{Center: true, Scale: true}))
 	Same(t, "shares of the variance", Vector(network.Explained()...), Vector(shares[:3]...), 1e-8)
 }
 
@@ -181,7 +180,7 @@ func brightCurve() *mat.Dense {
 }
 
 func TestDeepLayersWithBiasesLearnAsWellFarFromTheOrigin(t *testing.T) {
-	s := &train.Settings{Architecture: model.Architecture{Bias: true, Layers: []int{32}}, BatchSize: 50, Epochs: 40}
+	s := &train.Settings{Bias: true, Layers: []int{32}, BatchSize: 50, Epochs: 40}
 	network, result := judge(t, brightCurve(), 2, s)
 	if result.AutoencoderError > result.SVDError/2 {
 		t.Errorf("the error is %g, and PCA's %g", result.AutoencoderError, result.SVDError)
@@ -198,7 +197,7 @@ func TestANetworkThatLearnsNothingSaysSo(t *testing.T) {
 			return g.MulTransposed(codes, g.Weights("out", g.Columns(), g.Rank()))
 		},
 	}
-	for network, want := range map[*graph.Network]int{dead: 1, model.Architecture{}.Network(model.Linear, model.Scaling{}): 0} {
+	for network, want := range map[*graph.Network]int{dead: 1, new(model.Recipe).Graph(model.Scaling{}): 0} {
 		var notices []string
 		Must(train.Fit(t.Context(), brightCurve(), 2, &train.Settings{Network: network, Epochs: 10, OnNotice: func(text string) { notices = append(notices, text) }}))
 		if len(notices) != want || want > 0 && !strings.Contains(notices[0], "next to nothing") {

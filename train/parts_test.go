@@ -93,8 +93,8 @@ func TestGorgoniasSolversNearTheSVD(t *testing.T) {
 		gorgonia.NewRMSPropSolver(rate(0.003)),
 	} {
 		_, result := judge(t, x, 2, &train.Settings{Solver: solver, BatchSize: 32, Epochs: 300})
-		if *result.ExcessError > 0.02 {
-			t.Errorf("%T ends at an excess of %g", solver, *result.ExcessError)
+		if result.ExcessError > 0.02 {
+			t.Errorf("%T ends at an excess of %g", solver, result.ExcessError)
 		}
 	}
 	_, err := train.Fit(t.Context(), x, 2, &train.Settings{Solver: gorgonia.NewVanillaSolver(rate(100)), LossFunc: stockSquares})
@@ -148,7 +148,7 @@ func TestAMonitorGetsTheNetworkThatItStopsAtOrKeeps(t *testing.T) {
 			got, want := Must(train.Fit(t.Context(), x, 5, &s)), seen[cmp.Or(keep, 4)]
 			Same(t, "decoder", got.Decoder, want.Decoder, 0)
 			Near(t, "error", Must(got.SquaredError(t.Context(), x)), want.Training.Error, 1e-9*want.Training.Error)
-			if got.Training.Stop != model.ByMonitor || got.Training.Converged || got.Training.Epochs != 4 || mat.Equal(seen[1].Decoder, seen[4].Decoder) {
+			if got.Training.Stop != model.ByMonitor || got.Training.Converged || got.Training.EpochsRun != 4 || mat.Equal(seen[1].Decoder, seen[4].Decoder) {
 				t.Errorf("the run ended as %+v", got.Training)
 			}
 		}
@@ -167,7 +167,7 @@ func TestHeldOutStoppingKeepsTheBestEpoch(t *testing.T) {
 		return stop(e)
 	}}))
 	Near(t, "held-out error", Must(network.SquaredError(t.Context(), heldOut)), slices.Min(errs), 0)
-	Near(t, "epochs", float64(network.Training.Epochs), float64(slices.Index(errs, slices.Min(errs))+1+3), 0)
+	Near(t, "epochs", float64(network.Training.EpochsRun), float64(slices.Index(errs, slices.Min(errs))+1+3), 0)
 }
 
 func TestAWeightedPenaltyShrinksTheOutput(t *testing.T) {

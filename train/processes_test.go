@@ -46,11 +46,11 @@ func TestProcessesReachTheSVDOnEveryKind(t *testing.T) {
 		t.Run(kind.Name, func(t *testing.T) {
 			x := kind.Make(Seeded(3), 70, 50)
 			rows, _ := x.Dims()
-			for _, method := range []train.Method{train.Autoencoder, train.SVD} {
+			for _, method := range []model.Method{train.Autoencoder, train.SVD} {
 				alone := Must(train.Fit(t.Context(), Stored(x, 0), rank, &train.Settings{Method: method}))
 				network := fitTogether(t, x, 0, []int{1, 1, rows / 4}, rank, train.Settings{Method: method})
 				if !network.Training.Converged {
-					t.Fatalf("%s: %s", method, network.Training.Ending())
+					t.Fatalf("%s: %s", method, network.Training.Stop)
 				}
 				values := SingularValues(x)
 				for i, sigma := range network.SingularValues {
@@ -77,15 +77,15 @@ func TestProcessesTrainAsOneDoes(t *testing.T) {
 		within float64
 	}{
 		"newton":    {train.Settings{}, 1e-9},
-		"tfidf":     {train.Settings{Preparation: data.Preparation{Weighting: data.TFIDF, Center: true, Scale: true}}, 1e-9},
-		"ppmi":      {train.Settings{Preparation: data.Preparation{Weighting: data.PPMI, RowPower: 0.5, ColumnPower: 0.25}, L2: 1e-4}, 1e-6},
+		"tfidf":     {train.Settings{Weighting: data.TFIDF, Center: true, Scale: true}, 1e-9},
+		"ppmi":      {train.Settings{Weighting: data.PPMI, RowPower: 0.5, ColumnPower: 0.25, L2: 1e-4}, 1e-6},
 		"warm":      {train.Settings{Init: Must(train.Fit(t.Context(), counts.Slice(0, 800, 0, 300), 20, nil))}, 1e-9},
 		"gram":      {train.Settings{Method: train.SVD, Tolerance: 1e-9}, 1e-9},
 		"denoising": {train.Settings{Loss: train.Denoising}, 1e-4},
 		"adam":      {with(func(s *train.Settings) { s.L2 = 30 }), 1e-5},
-		"sgd":       {with(func(s *train.Settings) { s.Optimizer, s.Architecture.Tied = train.SGD, true }), 1e-5},
+		"sgd":       {with(func(s *train.Settings) { s.Optimizer, s.Tied = train.SGD, true }), 1e-5},
 		"deep": {with(func(s *train.Settings) {
-			s.Activation, s.Architecture, s.ExactHistory = model.Sigmoid, model.Architecture{Bias: true, Layers: []int{24}}, true
+			s.Activation, s.Bias, s.Layers, s.ExactHistory = model.Sigmoid, true, []int{24}, true
 		}), 1e-3},
 		"relu":    {with(func(s *train.Settings) { s.Activation = model.ReLU }), 1e-2},
 		"batches": {with(func(s *train.Settings) { s.BatchSize, s.Epochs = 64, 30 }), 2e-2},
@@ -102,7 +102,7 @@ func TestProcessesTrainAsOneDoes(t *testing.T) {
 					Near(t, "history", got.Training.History[3]/want.Training.History[3], 1, c.within)
 				}
 				if !slices.Equal(got.ColumnEntries, want.ColumnEntries) || got.Training.Converged != want.Training.Converged {
-					t.Fatalf("the columns' entries differ, or it %s", got.Training.Ending())
+					t.Fatalf("the columns' entries differ, or it %s", got.Training.Stop)
 				}
 			}
 		})
@@ -176,13 +176,13 @@ func TestAFaultEndsEveryProcess(t *testing.T) {
 	s := train.Settings{Checkpoint: train.Checkpoint{Path: filepath.Join(t.TempDir(), "checkpoint"), Every: time.Nanosecond}}
 	fitTogether(t, x, 0, []int{100}, 50, s)
 	s.Checkpoint.Resume = true
-	requires(x, 0, nil, s, "Processes was 2 and is now 1")
+	requires(x, 0, nil, s, "processes was 2 and is now 1")
 	requires(x, 0, []int{101}, s, "other data")
 	OK(t, os.Remove(s.Checkpoint.Path+".2"))
 	requires(x, 0, []int{100}, s, "process 2 of 2", "checkpoint.2", "the file that it wrote")
 
 	x.Set(399, 4, -1)
-	requires(x, 0, []int{100}, train.Settings{Preparation: data.Preparation{Weighting: data.Log}}, "process 2 of 2", "needs counts")
+	requires(x, 0, []int{100}, train.Settings{Weighting: data.Log}, "process 2 of 2", "needs counts")
 }
 
 // The files were saved by two processes with 15 and 25 of the rows.

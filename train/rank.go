@@ -13,8 +13,8 @@ import (
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/batch"
 	"github.com/lowrank-go/lowrank/internal/holdout"
-	"github.com/lowrank-go/lowrank/internal/network"
-	"github.com/lowrank-go/lowrank/internal/network/measure"
+	"github.com/lowrank-go/lowrank/internal/kernel"
+	"github.com/lowrank-go/lowrank/internal/measure"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/processes"
 	"github.com/lowrank-go/lowrank/model"
@@ -27,10 +27,11 @@ const AutoRank = math.MinInt32
 // five-fold cross-validation over the rows. One fit for each fold scores all ranks up to its own, and that is doubled while
 // the error still falls. Of the settings, only the preparation, any biases, the method and the seed count.
 func ChooseRank(ctx context.Context, x mat.Matrix, settings *Settings) (*model.RankChoice, error) {
-	s := cmp.Or(settings, &Settings{})
-	if err := s.ValidateFor(nil, AutoRank); err != nil {
+	s := new(*cmp.Or(settings, &Settings{}))
+	if err := cmp.Or(adoptPreparation(s, x), Validate(nil, AutoRank, s)); err != nil {
 		return nil, err
 	}
+	s.Inherit()
 	c, err := newCrossValidation(x, s)
 	if err != nil {
 		return nil, err
@@ -78,15 +79,12 @@ type crossValidation struct {
 	errors   [holdout.Folds][]float64 // by rank
 }
 
-func newCrossValidation(x mat.Matrix, s *Settings) (*crossValidation, error) {
-	preparation, err := preparationOf(x, s.Preparation)
-	if err != nil {
-		return nil, err
-	}
-	preparation.Center = preparation.Center || s.HasBiases()
-	// Axes that are rough only in the noise predict as well as exact ones.
-	c := &crossValidation{settings: Settings{Preparation: preparation, Method: s.Method,
-		Seed: s.Seed, Tolerance: 3e-4, OnEpoch: s.OnEpoch}}
+func newCrossValidation(x mat.Matrix, s *Settings) (c *crossValidation, err error) {
+	c = &crossValidation{settings: Settings{
+		Weighting: s.Weighting, Smoothing: s.Smoothing, RowPower: s.RowPower, ColumnPower: s.ColumnPower,
+		Center: s.Center || s.Form().Biases, Scale: s.Scale, Method: s.Method, Seed: s.Seed, OnEpoch: s.OnEpoch,
+		Tolerance: 3e-4, // axes that are rough only in the noise predict as well as exact ones
+	}}
 	if c.x, err = data.From(x); err != nil {
 		return nil, err
 	}
@@ -130,16 +128,22 @@ func (c *crossValidation) score(ctx context.Context, fold, rank int) ([]float64,
 	if err != nil {
 		return nil, err
 	}
-	return network.On(ctx, network.Of(fitted), fitted.Transform, nil, heldOut, func(n *network.Network, ctx context.Context, s *batch.Source) ([]float64, error) {
-		// An axis that the training rows do not have is arbitrary.
-		axes := n.Matrices().Basis.Clone()
-		for k, sigma := range fitted.SingularValues {
-			if sigma == 0 {
-				axes.ColRange(k, k+1).Zero()
-			}
+	prepared, err := fitted.Prepare(heldOut)
+	if err != nil {
+		return nil, err
+	}
+	defer prepared.Close()
+	rows, err := batch.NewSource(prepared)
+	if err != nil {
+		return nil, err
+	}
+	axes := kernel.FromGonum(fitted.Decoder).Transposed()
+	for k, sigma := range fitted.SingularValues {
+		if sigma == 0 { // an axis that the training rows do not have is arbitrary
+			axes.ColRange(k, k+1).Zero()
 		}
-		return measure.PredictionErrors(ctx, s, axes)
-	})
+	}
+	return measure.PredictionErrors(ctx, rows, axes)
 }
 
 // choose takes the least rank whose error is above the best one's by no more than the standard error of that difference.

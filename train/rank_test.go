@@ -25,9 +25,8 @@ func planted(seed uint64, rows, columns, rank int) *mat.Dense {
 }
 
 func TestThePlantedRankIsChosen(t *testing.T) {
-	centered := data.Preparation{Center: true}
 	for _, rank := range []int{0, 1, 7, 9, 40} {
-		for _, s := range []train.Settings{{Preparation: centered}, {Preparation: centered, Method: train.SVD}, {Architecture: model.Architecture{Bias: true}}} {
+		for _, s := range []train.Settings{{Center: true}, {Center: true, Method: train.SVD}, {Bias: true}} {
 			network := Must(train.Fit(t.Context(), planted(uint64(rank), 400, 150, rank), train.AutoRank, &s))
 			choice := network.Training.RankChoice
 			if network.Rank() != max(1, rank) || choice.Predicts != (rank > 0) || strings.Contains(choice.Reason(), "No rank") == choice.Predicts {
@@ -40,7 +39,7 @@ func TestThePlantedRankIsChosen(t *testing.T) {
 func TestTheRankIsChosenAlikeFromDiskAndAmongProcesses(t *testing.T) {
 	x := mat.DenseCopyOf(Counts(Seeded(1), 600, 120, 60))
 	for _, weighting := range []data.Weighting{data.Binary, data.Log, data.TFIDF, data.PPMI} {
-		s := train.Settings{Preparation: data.Preparation{Weighting: weighting, Center: true}}
+		s := train.Settings{Weighting: weighting, Center: true}
 		want := Must(train.ChooseRank(t.Context(), Stored(x, 0), &s))
 		streamed := Stored(x, 100<<20)
 		Same(t, "streamed errors", Vector(Must(train.ChooseRank(t.Context(), streamed, &s)).Errors[:6]...), Vector(want.Errors[:6]...), 1e-2)
@@ -57,7 +56,7 @@ func TestChoosingTheRankMakesNoSparseMatrixDense(t *testing.T) {
 			b.Add(i*199, (i%2*30+j)*997, 1+rng.Float64()/9)
 		}
 	}
-	Near(t, "rank", float64(Must(train.ChooseRank(t.Context(), Must(b.Build(side, side)), &train.Settings{Preparation: data.Preparation{Center: true}})).Rank), 2, 0)
+	Near(t, "rank", float64(Must(train.ChooseRank(t.Context(), Must(b.Build(side, side)), &train.Settings{Center: true})).Rank), 2, 0)
 }
 
 func TestOnlyTheLinearNetworkHasItsRankChosen(t *testing.T) {

@@ -49,14 +49,14 @@ func noisyNetwork(deviation float64) *graph.Network {
 
 var resumedNetworks = map[string]train.Settings{
 	"linear":      {},
-	"biases":      {Architecture: model.Architecture{Bias: true}},
-	"tied":        {Architecture: model.Architecture{Tied: true}},
+	"biases":      {Bias: true},
+	"tied":        {Tied: true},
 	"relu":        {Activation: model.ReLU},
 	"tanh":        {Activation: model.HiddenTanh},
-	"deep":        {Architecture: model.Architecture{Layers: []int{8}}},
-	"deep, bias":  {Architecture: model.Architecture{Layers: []int{8}, Bias: true}, Activation: model.Sigmoid},
-	"narrow":      {Architecture: model.Architecture{Layers: []int{4}}},
-	"sparse":      {Architecture: model.Architecture{Active: 2}},
+	"deep":        {Layers: []int{8}},
+	"deep, bias":  {Layers: []int{8}, Bias: true, Activation: model.Sigmoid},
+	"narrow":      {Layers: []int{4}},
+	"sparse":      {Active: 2},
 	"multinomial": {Loss: train.Multinomial},
 	"denoising":   {Loss: train.Denoising},
 	"observed":    {Loss: train.Observed},
@@ -71,14 +71,14 @@ func drawSettings(t *rapid.T, s train.Settings, start *model.Autoencoder) train.
 	changes := map[string]func(*train.Settings){
 		"a high rate": func(s *train.Settings) { s.LearningRate = 0.05 },
 		"warm start":  func(s *train.Settings) { s.Init = start },
-		"dropout":     func(s *train.Settings) { s.Descent.Dropout = new(0.2) },
-		"snapshots":   func(s *train.Settings) { s.Descent.VarianceReduction = new(true) },
+		"dropout":     func(s *train.Settings) { s.Dropout = new(0.2) },
+		"snapshots":   func(s *train.Settings) { s.VarianceReduction = new(true) },
 		"penalty":     func(s *train.Settings) { s.L2 = 0.5 },
 		"holdout":     func(s *train.Settings) { s.Holdout = 0.2 },
 	}
 	try := func(change func(*train.Settings)) {
 		changed := s
-		if change(&changed); changed.Validate() == nil {
+		if change(&changed); train.Validate(nil, 0, &changed) == nil {
 			s = changed
 		}
 	}
@@ -139,19 +139,19 @@ func TestEveryRunResumesToTheSameBytes(t *testing.T) {
 
 func TestAResumedRunStillFallsBackToItsLinearStart(t *testing.T) {
 	x := wine(t)
-	s := train.Settings{Architecture: model.Architecture{Layers: []int{16}}, LearningRate: 0.05, Epochs: 100}
+	s := train.Settings{Layers: []int{16}, LearningRate: 0.05, Epochs: 100}
 	tail := mat.NewVecDense(10, SingularValues(mat.DenseCopyOf(x))[3:])
 	Near(t, "error", withBreaks(t, x, 3, &s).Training.Error, mat.Dot(tail, tail), 0.01)
 }
 
 func TestDropoutIsJudgedByItsOwnLoss(t *testing.T) {
-	s := &train.Settings{Architecture: model.Architecture{Layers: []int{16}}, Descent: model.Descent{Dropout: new(0.2)}, Epochs: 200}
+	s := &train.Settings{Layers: []int{16}, Dropout: new(0.2), Epochs: 200}
 	x := wine(t)
 	u := Must(train.Fit(t.Context(), x, 3, s)).Training.UnderDropout
 	// The linear start passes on what dropout does to a cell: a variance of 0.2/0.8 of its square.
-	Near(t, "the start's loss", u.Start/Must(train.Fit(t.Context(), x, 3, nil)).Training.SquaredNorm, 0.25, 0.1)
-	if u.End > u.Start/2 {
-		t.Errorf("the loss went from %g to %g", u.Start, u.End)
+	Near(t, "the start's loss", u[0]/Must(train.Fit(t.Context(), x, 3, nil)).Training.SquaredNorm, 0.25, 0.1)
+	if u[1] > u[0]/2 {
+		t.Errorf("the loss went from %g to %g", u[0], u[1])
 	}
 }
 
@@ -185,8 +185,8 @@ func TestTheAdviceAfterDivergingWorks(t *testing.T) {
 func TestALinearNetworkConvergesWhateverIsHeldOut(t *testing.T) {
 	x := Counts(Seeded(3), 400, 300, 4)
 	network := Must(train.Fit(t.Context(), x, 8, &train.Settings{Holdout: 0.2}))
-	if h := network.Training.HeldOut; !network.Training.Converged || h.Epoch != network.Training.Epochs || !(h.Loss > 0) {
-		t.Errorf("it ended as %s after %d epochs, and kept %+v", network.Training.Stop, network.Training.Epochs, h)
+	if h := network.Training.HeldOut; !network.Training.Converged || h.Epoch != network.Training.EpochsRun || !(h.Loss > 0) {
+		t.Errorf("it ended as %s after %d epochs, and kept %+v", network.Training.Stop, network.Training.EpochsRun, h)
 	}
 }
 
@@ -194,7 +194,7 @@ func TestGradientDescentConvergesOnAnExactFit(t *testing.T) {
 	for values, exact := range map[[3]float64]bool{{5, 2, 0}: true, {5, 2, 1e-6}: false} {
 		x := WithSpectrum(Seeded(1), 30, 5, values[:])
 		if got := Must(train.Fit(t.Context(), x, 2, &train.Settings{Optimizer: train.Muon})).Training; got.Converged != exact {
-			t.Error(fmt.Sprint(values, ": ", got.Stop, ". ", got.Advice()))
+			t.Error(fmt.Sprint(values, ": ", got.Stop, ". ", got.Advice))
 		}
 	}
 }

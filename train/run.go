@@ -7,9 +7,11 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/lowrank-go/lowrank/internal/flow"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/safetensors"
 	"github.com/lowrank-go/lowrank/model"
+	"github.com/lowrank-go/lowrank/train/internal/descent"
 	"github.com/lowrank-go/lowrank/train/internal/newton"
 	"github.com/lowrank-go/lowrank/train/internal/stage"
 )
@@ -21,50 +23,63 @@ type run struct {
 	historySeconds []float64
 	valueHistory   [][]float64
 	checkpoints    checkpointer
+	exactFit       bool   // whether gradient descent has left only rounding
 	kept           []byte // the optimiser's state at the epoch that a monitor has kept
 }
 
-func (r *run) outcome() stage.Plan {
-	p := r.Plan
-	p.Training.Epochs, p.Stop, p.Converged = r.At.Epoch, r.Stop, r.Stop == model.Converged
-	p.LearningRate = cmp.Or(r.LastRate, p.LearningRate)
-	p.ExtraUnits, p.Crowded = p.ExtraUnits+r.At.AddedUnits, r.Crowded && !p.Converged
-	p.History, p.HistorySeconds = r.At.History, r.historySeconds
-	p.ValueHistory = r.valueHistory
-	return p
+// record is the run so far.
+func (r *run) record() model.Training {
+	t := model.Training{Recipe: r.Plan.Record(), SquaredNorm: r.judged.Norm}
+	t.LearningRate = cmp.Or(r.LastRate, t.LearningRate)
+	t.ExtraUnits += r.At.AddedUnits
+	t.Outcome = model.Outcome{
+		WarmStart: r.Plan.Init != nil, LinearStart: r.Plan.LinearStart && len(t.Layers) > 0 && r.Plan.Init == nil,
+		EpochsRun: r.At.Epoch, Stop: r.Stop, Converged: r.Stop == model.Converged, UnderDropout: r.UnderDropout,
+		History: append([]float64{}, r.At.History...), HistorySeconds: slices.Clone(r.historySeconds), ValueHistory: r.valueHistory,
+		Seconds: r.seconds(), Advice: r.advice(),
+	}
+	return t
+}
+
+// complete gives a network of this run the way to prepare rows, and its record.
+func (r *run) complete(a *model.Autoencoder) {
+	squaredError := a.Training.Error
+	a.Transform, a.Training = r.transform, r.record()
+	a.Training.Error = squaredError
+	_, a.ColumnLabels = r.source.Matrix.Labels()
 }
 
 // train goes through the stages that the plan needs, from the start or from a checkpoint.
-func (r *run) train(ctx context.Context) (f stage.Fitted, err error) {
-	if r.Start, err = r.warmStart(); err != nil {
-		return f, err
-	}
-	r.At.Stage = r.firstStage(r.Plan.Method)
-	if r.Plan.LinearStart && !r.startsTrained() {
-		r.At.Stage = r.firstStage(newton.Method)
+func (r *run) train(ctx context.Context) (fitted *model.Autoencoder, err error) {
+	r.At.Stage = r.firstStage(r.Plan.Trainer)
+	if r.Plan.LinearStart && !r.initIsTrained() {
+		r.At.Stage = r.firstStage(newton.Trainer)
 	}
 	saved, err := r.resume()
+	if err == nil {
+		r.Start, err = r.warmStart()
+	}
 	for ; err == nil; saved = nil {
-		f, err = r.finish(ctx, saved)
+		fitted, err = r.finish(ctx, saved)
 		switch {
 		case errors.Is(err, stage.ErrNeedsDouble):
 			err = nil
 			r.begin(newton.Double)
 		case err == nil && r.WarmingUp():
-			r.Start, r.StartsLinear = f.Network.Weights, true
+			r.Start, r.StartsLinear = flow.FromGonum(fitted.Weights), true
 			if r.source.Mean == nil {
 				r.StartMean = r.judged.Mean
 			}
-			r.begin(r.firstStage(r.Plan.Method))
+			r.begin(r.firstStage(r.Plan.Trainer))
 		case err == nil:
-			r.review(ctx, f)
-			return f, nil
+			r.review(ctx, fitted)
+			return fitted, nil
 		}
 	}
-	return f, r.explain(err)
+	return nil, r.explain(err)
 }
 
-func (r *run) firstStage(m stage.Method) string {
+func (r *run) firstStage(m stage.Trainer) string {
 	if m.First != nil {
 		return m.First(&r.Run)
 	}
@@ -80,11 +95,10 @@ func (r *run) begin(name string) {
 func (r *run) explain(err error) error {
 	switch {
 	case errors.Is(err, stage.ErrDiverged):
-		t := r.outcome().Training
-		t.Seconds, t.Stop, t.Converged = r.seconds(), model.Diverged, false
-		diverged := &DivergedError{Training: t, firstRate: r.Plan.LearningRate}
-		if r.Plan.Method.Rate != nil {
-			diverged.usualRate = usualRate(r.Plan, r.Source.Cols)
+		r.Stop = model.Diverged
+		diverged := &DivergedError{Training: r.record(), firstRate: r.Plan.LearningRate}
+		if r.Plan.Trainer.Rule != nil {
+			diverged.usualRate = descent.DefaultRate(&r.Plan, r.Source.Cols)
 		}
 		return diverged
 	case errors.Is(err, stage.ErrDamaged):
@@ -94,10 +108,10 @@ func (r *run) explain(err error) error {
 }
 
 func (r *run) optimizer(ctx context.Context, saved *safetensors.File) (stage.Optimizer, error) {
-	open := r.Plan.Method.Stages[r.At.Stage]
+	open := r.Plan.Trainer.Stages[r.At.Stage]
 	r.Source = r.source
 	if r.WarmingUp() {
-		open, r.Source = newton.Method.Stages[r.At.Stage], r.judged
+		open, r.Source = newton.Trainer.Stages[r.At.Stage], r.judged
 	}
 	if open == nil {
 		return nil, stage.ErrDamaged
@@ -106,15 +120,15 @@ func (r *run) optimizer(ctx context.Context, saved *safetensors.File) (stage.Opt
 }
 
 // finish runs the present stage to its end.
-func (r *run) finish(ctx context.Context, saved *safetensors.File) (stage.Fitted, error) {
+func (r *run) finish(ctx context.Context, saved *safetensors.File) (*model.Autoencoder, error) {
 	o, err := r.optimizer(ctx, saved)
 	if err != nil {
-		return stage.Fitted{}, err
+		return nil, err
 	}
 	err = r.epochs(ctx, o)
 	o.Close()
 	if err != nil {
-		return stage.Fitted{}, err
+		return nil, err
 	}
 	// The short last passes are not cancelled, so that a break always finds a state to save.
 	ctx = context.WithoutCancel(ctx)
@@ -123,21 +137,21 @@ func (r *run) finish(ctx context.Context, saved *safetensors.File) (stage.Fitted
 			r.Stop = model.ByMonitor
 		}
 		if r.At.KeptEpoch != r.At.Epoch {
-			r.Plan.UnderDropout = nil
+			r.UnderDropout = nil
 		}
 		return r.keptNetwork(ctx)
 	}
 	f, err := o.Fitted(ctx)
-	if err != nil || !r.Plan.Loss.Quadratic {
+	if err != nil || !r.minimisesError() {
 		return f, err
 	}
 	if len(r.At.History) > 0 {
-		r.At.History[len(r.At.History)-1] = f.Error.Reported()
+		r.At.History[len(r.At.History)-1] = f.Training.Error
 	}
 	if r.recordsValues() && len(r.valueHistory) < len(r.At.History) {
 		r.valueHistory = append(r.valueHistory, f.SingularValues)
 	}
-	if r.Stop == model.Stalled && f.Error.Reported() == 0 {
+	if r.Stop == model.Stalled && f.Training.Error == 0 {
 		r.Stop = model.Converged
 	}
 	return f, nil
@@ -170,9 +184,12 @@ func (r *run) epochs(ctx context.Context, o stage.Optimizer) error {
 			continue
 		}
 		progress := Progress{Epoch: r.At.Epoch, Expected: min(limit, r.At.Epoch+s.EpochsLeft)}
-		if r.Stop, err = r.watch(&Epoch{Progress: progress, ctx: whole, run: r, optimizer: o, status: s}); err != nil {
+		if r.Stop, err = r.watch(whole, &watched{Progress: progress, run: r, optimizer: o, status: s}); err != nil {
 			return err
 		}
 	}
 	return nil
 }
+
+// minimisesError reports whether the run's loss is just the squared error.
+func (r *run) minimisesError() bool { return r.Plan.Form.Quadratic && !r.AddsTerms }

@@ -43,7 +43,7 @@ func partsFound(parts *mat.Dense, network *model.Autoencoder) (found float64) {
 
 func TestASparseCodeFindsPlantedPartsAloneStreamedAndTogether(t *testing.T) {
 	x, parts := sumsOfParts(4000, 40)
-	s := train.Settings{Architecture: model.Architecture{Active: 2}, BatchSize: 64, Epochs: 20}
+	s := train.Settings{Active: 2, BatchSize: 64, Epochs: 20}
 	streamed := Stored(x, 100<<20)
 	defer streamed.Close()
 	for _, network := range []*model.Autoencoder{Must(train.Fit(t.Context(), x, 44, &s)), Must(train.Fit(t.Context(), streamed, 44, &s)), fitTogether(t, x, 0, []int{0, 1, 1500}, 44, s)} {
@@ -54,11 +54,11 @@ func TestASparseCodeFindsPlantedPartsAloneStreamedAndTogether(t *testing.T) {
 
 func TestASparseCodeResumesOnAnyThreads(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
-	x, s := Counts(Seeded(1), 300, 40, 3), train.Settings{Architecture: model.Architecture{Active: 3}, BatchSize: 100, Epochs: 12}
+	x, s := Counts(Seeded(1), 300, 40, 3), train.Settings{Active: 3, BatchSize: 100, Epochs: 12}
 	whole := saved(t, Must(train.Fit(t.Context(), x, 400, &s)))
 	runtime.GOMAXPROCS(3)
-	if saved(t, withBreaks(t, x, 400, &s)) != whole || !strings.Contains(whole, `"format_version":"3"`) {
-		t.Error("the resumed model differs, or is not of version 3")
+	if saved(t, withBreaks(t, x, 400, &s)) != whole {
+		t.Error("the resumed model differs")
 	}
 }
 
@@ -69,7 +69,7 @@ func TestSparseCodesAreEncodedRememberedAndCounted(t *testing.T) {
 		labels = append(labels, strconv.Itoa(i))
 	}
 	m := Must(Stored(x, 0).WithLabels(labels, nil))
-	network := Must(train.Fit(t.Context(), m, 100, &train.Settings{Architecture: model.Architecture{Active: 2}, Epochs: 20}))
+	network := Must(train.Fit(t.Context(), m, 100, &train.Settings{Active: 2, Epochs: 20}))
 	codes, dead := Must(network.Encode(t.Context(), x)), 0.0
 	for unit := range 100 {
 		column := mat.Col(nil, unit, codes)
@@ -85,7 +85,7 @@ func TestSparseCodesAreEncodedRememberedAndCounted(t *testing.T) {
 	OK(t, network.Remember(t.Context(), Must(m.SelectRows([]int{0, 1, 2}))))
 	OK(t, network.RememberMore(t.Context(), m))
 	loaded := Must(model.Read(strings.NewReader(saved(t, network))))
-	Same(t, "remembered codes", loaded.SparseCodes, codes, 1e-9)
+	Same(t, "remembered codes", loaded.Codes, codes, 1e-9)
 	unit := Must(loaded.StrongestUnits("7"))[0].Unit
 	if unit != floats.MaxIdx(codes.RawRowView(7)) || loaded.ExcitingRows(unit, 1)[0].Label != labels[floats.MaxIdx(mat.Col(nil, unit, codes))] {
 		t.Errorf("row 7 has the unit %d, which has %v", unit, loaded.ExcitingRows(unit, 3))
@@ -94,7 +94,7 @@ func TestSparseCodesAreEncodedRememberedAndCounted(t *testing.T) {
 
 func TestASparseCodeIsJudgedByTheSVDOfItsActiveUnits(t *testing.T) {
 	x, _ := sumsOfParts(1000, 30)
-	grid := experiments.Grid{Ranks: []int{40}, Settings: train.Settings{Architecture: model.Architecture{Active: 2}, Epochs: 10, BatchSize: 50}}
+	grid := experiments.Grid{Ranks: []int{40}, Settings: train.Settings{Active: 2, Epochs: 10, BatchSize: 50}}
 	r, values := Must(grid.Run(t.Context(), Stored(x, 0))).Runs[0], SingularValues(Centred(x))
 	left := func(rank int) float64 { return floats.Dot(values[rank:], values[rank:]) }
 	Near(t, "the SVD's error", r.SVDError/left(2), 1, 1e-9)
@@ -106,14 +106,14 @@ func TestASparseCodeIsJudgedByTheSVDOfItsActiveUnits(t *testing.T) {
 func TestWhatASparseCodeRefuses(t *testing.T) {
 	x, _ := sumsOfParts(30, 10)
 	for phrase, s := range map[string]train.Settings{
-		"9 of 8 units":    {Architecture: model.Architecture{Active: 9}},
-		"three layers":    {Architecture: model.Architecture{Active: 2, Layers: []int{9}}},
-		"only the linear": {Architecture: model.Architecture{Active: 2}, Optimizer: train.Newton},
+		"9 of 8 units":    {Active: 9},
+		"three layers":    {Active: 2, Layers: []int{9}},
+		"only the linear": {Active: 2, Optimizer: train.Newton},
 	} {
 		_, err := train.Fit(t.Context(), x, 8, &s)
 		Fails(t, err, phrase)
 	}
-	_, err := train.Fit(t.Context(), Stored(x, 100<<20), 1<<20, &train.Settings{Architecture: model.Architecture{Active: 2}})
+	_, err := train.Fit(t.Context(), Stored(x, 100<<20), 1<<20, &train.Settings{Active: 2})
 	if _, refused := errors.AsType[*data.MemoryError](err); !refused {
 		t.Errorf("a width past the memory gives %v", err)
 	}

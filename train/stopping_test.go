@@ -2,6 +2,7 @@ package train_test
 
 import (
 	"math"
+	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -23,8 +24,8 @@ func TestDescentConvergesOnlyWithinTheTolerance(t *testing.T) {
 		model.EpochLimit: {Optimizer: train.SGD, Epochs: 3, Tolerance: 1e-3},
 	} {
 		network, r := judge(t, x, 4, &s)
-		if got := network.Training; got.Stop != want || got.Converged != (want == model.Converged) || got.Converged != (*r.ExcessError <= got.Tolerance) {
-			t.Errorf("want %s, got %s at an excess of %g", want, got.Stop, *r.ExcessError)
+		if got := network.Training; got.Stop != want || got.Converged != (want == model.Converged) || got.Converged != (r.ExcessError <= got.Tolerance) {
+			t.Errorf("want %s, got %s at an excess of %g", want, got.Stop, r.ExcessError)
 		}
 	}
 }
@@ -36,11 +37,11 @@ func plateau() *mat.Dense {
 
 func TestNewtonWidensAmongNearlyEqualValues(t *testing.T) {
 	network, result := judge(t, plateau(), 8, nil)
-	if requireEquivalent(t, network, result); network.Training.Epochs > 12 || network.Training.ExtraUnits != 24 {
-		t.Fatalf("%d epochs with %d extra units", network.Training.Epochs, network.Training.ExtraUnits)
+	if requireEquivalent(t, network, result); network.Training.EpochsRun > 12 || network.Training.ExtraUnits != 24 {
+		t.Fatalf("%d epochs with %d extra units", network.Training.EpochsRun, network.Training.ExtraUnits)
 	}
 	fixed := Must(train.Fit(t.Context(), plateau(), 8, &train.Settings{ExtraUnits: 8, Epochs: 30})).Training
-	if fixed.ExtraUnits != 8 || fixed.Converged || !fixed.Crowded {
+	if fixed.ExtraUnits != 8 || fixed.Converged || !strings.Contains(fixed.Advice, "ExtraUnits") {
 		t.Fatalf("%+v", fixed)
 	}
 }
@@ -51,12 +52,12 @@ func TestAReLUNetworkEndsBelowItsStart(t *testing.T) {
 	x := Cells(1200, 300, func(i, j int) float64 {
 		return distuv.Poisson{Lambda: sizes.At(i, 0) * 5 / float64(j+1), Src: rng}.Rand()
 	})
-	if _, r := judge(t, x, 16, &train.Settings{Activation: model.ReLU, Epochs: 40}); r.AutoencoderError > 0.9995**r.ClippedSVDError {
-		t.Errorf("the error went from %g to %g", *r.ClippedSVDError, r.AutoencoderError)
+	if _, r := judge(t, x, 16, &train.Settings{Activation: model.ReLU, Epochs: 40}); r.AutoencoderError > 0.9995*r.ClippedSVDError {
+		t.Errorf("the error went from %g to %g", r.ClippedSVDError, r.AutoencoderError)
 	}
 	notices := 0
 	_, r := judge(t, x, 16, &train.Settings{Activation: model.ReLU, Epochs: 3, LearningRate: 0.02, OnNotice: func(string) { notices++ }})
-	Near(t, "error at too high a rate, over the start's", r.AutoencoderError / *r.ClippedSVDError, 1, 1e-4)
+	Near(t, "error at too high a rate, over the start's", r.AutoencoderError/r.ClippedSVDError, 1, 1e-4)
 	Near(t, "notices", float64(notices), 1, 0)
 }
 
@@ -64,14 +65,14 @@ func TestVeryManyStepsAnEpochStillConverge(t *testing.T) {
 	x := bumps(6000, 300, 255)
 	network := Must(train.Fit(t.Context(), x, 6, &train.Settings{BatchSize: 12, Epochs: 25}))
 	if result := Must(evaluate.Compare(t.Context(), x, network)); !network.Training.Converged || !result.Equivalent {
-		t.Fatalf("%s after %d epochs, at an angle of %g°", network.Training.Stop, network.Training.Epochs, result.MaxAngleDegrees)
+		t.Fatalf("%s after %d epochs, at an angle of %g°", network.Training.Stop, network.Training.EpochsRun, result.MaxAngleDegrees)
 	}
 }
 
 func TestColumnsOfWidelyDifferentScalesEndEarly(t *testing.T) {
 	rng := Seeded(1)
 	x := Cells(300, 40, func(_, j int) float64 { return rng.NormFloat64() * math.Pow(10, 16*float64(j)/39-8) })
-	if epochs := Must(train.Fit(t.Context(), x, 39, nil)).Training.Epochs; epochs > 100 {
+	if epochs := Must(train.Fit(t.Context(), x, 39, nil)).Training.EpochsRun; epochs > 100 {
 		t.Errorf("%d epochs", epochs)
 	}
 }

@@ -3,7 +3,6 @@ package train_test
 import (
 	"cmp"
 	"os"
-	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
@@ -23,35 +22,35 @@ var savedNetwork = &graph.Network{
 	},
 }
 
-// version3Runs have in testdata their model, its output, and a checkpoint from their third epoch.
-var version3Runs = map[string]struct {
+// savedRuns have in testdata their model, its output, and a checkpoint from their third epoch.
+var savedRuns = map[string]struct {
 	rank     int
 	settings train.Settings
 }{
-	"sparse": {8, train.Settings{Architecture: model.Architecture{Active: 2}, Epochs: 6, BatchSize: 5}},
-	"own":    {2, train.Settings{Network: savedNetwork, Epochs: 6, BatchSize: 5}},
-	"muon":   {6, train.Settings{Optimizer: train.Muon, Architecture: model.Architecture{Layers: []int{3}}, Epochs: 6, BatchSize: 5}},
-	"direct": {2, train.Settings{Loss: train.Denoising, Denoising: &model.Denoising{Dropout: 0.5, Penalty: 1, Neighbors: 2}, Epochs: 6, Tolerance: 1e-12}},
-	"bounds": {2, train.Settings{Loss: train.Observed, Epochs: 6}},
+	"v3-sparse": {8, train.Settings{Active: 2, Epochs: 6, BatchSize: 5}},
+	"v3-own":    {2, train.Settings{Network: savedNetwork, Epochs: 6, BatchSize: 5}},
+	"v3-muon":   {6, train.Settings{Optimizer: train.Muon, Layers: []int{3}, Epochs: 6, BatchSize: 5}},
+	"v3-direct": {2, train.Settings{Loss: train.Denoising, Dropout: new(0.5), Penalty: new(1.0), Neighbors: 2, Epochs: 6, Tolerance: 1e-12}},
+	"v3-bounds": {2, train.Settings{Loss: train.Observed, Epochs: 6}},
+	"v4-deep":   {2, train.Settings{Layers: []int{4}, Bias: true, Center: true, Scale: true, Epochs: 6, BatchSize: 5}},
 }
 
-func version3Rows() *mat.Dense {
+func savedRows() *mat.Dense {
 	return Cells(12, 5, func(i, j int) float64 { return float64((i*(j+2) + j*j) % 7 * (1 + j*j)) })
 }
 
-func TestEachPartOfFormatVersion3(t *testing.T) {
-	x := version3Rows()
-	for name, run := range version3Runs {
-		path, s := "testdata/v3-"+name, run.settings
+func TestEachPartOfFormatVersions3And4(t *testing.T) {
+	x := savedRows()
+	for name, run := range savedRuns {
+		path, s := "testdata/"+name, run.settings
 		want, _, err := format.Read(path+".npy", nil)
 		OK(t, err)
 		old := Must(model.LoadWith(path+".safetensors", model.Definitions{Network: s.Network}))
 		Same(t, name+": the saved model's output", Must(old.Reconstruct(t.Context(), x)), want, 1e-10)
-		if !strings.Contains(saved(t, old), `"format_version":"3"`) {
-			t.Errorf("%s: the model is not of version 3", name)
-		}
-		if name == "sparse" {
-			Same(t, "the remembered codes", old.SparseCodes, Must(old.Encode(t.Context(), x)), 1e-10)
+		migrated := Must(model.LoadWith(File(t, "model", saved(t, old)), model.Definitions{Network: s.Network}))
+		Same(t, name+": the output once it is saved anew", Must(migrated.Reconstruct(t.Context(), x)), want, 1e-10)
+		if name == "v3-sparse" {
+			Same(t, "the remembered codes", old.Codes, Must(old.Encode(t.Context(), x)), 1e-10)
 		}
 
 		first := 0

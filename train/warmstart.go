@@ -9,29 +9,27 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/internal/flow"
 	"github.com/lowrank-go/lowrank/internal/kernel"
-	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
-	"github.com/lowrank-go/lowrank/internal/network"
-	"github.com/lowrank-go/lowrank/internal/network/flow"
-	"github.com/lowrank-go/lowrank/internal/network/measure"
+	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/measure"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
 	"github.com/lowrank-go/lowrank/model"
-	"github.com/lowrank-go/lowrank/model/graph"
 	"github.com/lowrank-go/lowrank/train/internal/descent"
 	"github.com/lowrank-go/lowrank/train/internal/stage"
 )
 
-// startsTrained reports whether Init already is such a network, and needs no linear start.
-func (r *run) startsTrained() bool {
-	if r.settings.Init == nil {
+// initIsTrained reports whether Init already is such a network, and needs no linear start.
+func (r *run) initIsTrained() bool {
+	init := r.Plan.Init
+	switch {
+	case init == nil:
 		return false
+	case len(r.Plan.Layers) > 0:
+		return len(init.Training.Layers) > 0
 	}
-	old := network.Of(r.settings.Init)
-	if len(r.Plan.Layers) > 0 {
-		return len(old.Layers) > 0
-	}
-	return old.Activation == r.Plan.Network.Activation && old.TwoMatrices() && old.Rank == r.Plan.Rank
+	return init.Form().Activation == r.Plan.Activation && init.Form().TwoMatrices && init.Rank() == r.Plan.Rank
 }
 
 // warmStart returns the weights of Init on the matrix's columns. New columns start small and
@@ -41,29 +39,32 @@ func (r *run) warmStart() (flow.Weights[float64], error) {
 	if init == nil {
 		return nil, nil
 	}
-	if err := init.Validate(); err != nil {
-		return nil, fault.Settingf("the model to start from: %w", err)
+	if init.Rank() == 0 || init.Decoder == nil {
+		return nil, fault.Settingf("the model to start from has no decoder")
 	}
 	places, err := r.placesIn(init)
 	if err != nil {
 		return nil, err
 	}
-	old, p := network.Of(init), r.Plan
-	if old.Loss.Partial != p.Loss.Partial {
+	old, p, weights := init.Form(), &r.Plan, flow.FromGonum(init.Weights)
+	if old.Partial != p.Form.Partial {
 		return nil, fault.Settingf("a run and the model to start from must both have the observed loss, or neither")
 	}
-	weights, named := old.Weights, p.Network.Own != nil || p.Network.Unit != 0 && (!p.LinearStart || r.startsTrained())
-	alike := old.Activation == p.Network.Activation || old.Linear()
-	if old.TwoMatrices() && !alike || !old.TwoMatrices() && !named {
+	trainsLayers := p.Scaling.Unit != 0 && (!p.LinearStart || r.initIsTrained())
+	byName := p.Network != nil || trainsLayers
+	alike := old.Activation == p.Activation || old.Linear
+	// Another network's encoder means nothing here, but its decoder's span does.
+	if spanOnly := old.TwoMatrices && !alike || !old.TwoMatrices && !byName; spanOnly {
 		basis := kernel.FromGonum(init.Decoder).Transposed()
-		if !p.Loss.Partial { // another network's encoder means nothing here, but its decoder's span does
+		if !p.Form.Partial {
 			basis = measure.Orthonormal(basis.ColRange(0, min(basis.Rows, basis.Cols)))
 		}
-		weights = flow.Weights[float64]{graph.EncoderWeights: basis, graph.DecoderWeights: basis}
+		weights = flow.Weights[float64]{flow.Encoder: basis, flow.Decoder: basis}
 	}
-	if named {
-		weights, err = r.ownStart(weights, old.Columns, places)
-		if err == nil && old.Unit != 0 && p.Network.Unit != 0 {
+	if byName {
+		_, columns := init.Decoder.Dims()
+		weights, err = r.ownStart(weights, columns, places)
+		if err == nil && init.Scaling.Unit != 0 && p.Scaling.Unit != 0 {
 			r.recenter(weights, places)
 		}
 		return weights, err
@@ -84,13 +85,13 @@ func (r *run) recenter(weights flow.Weights[float64], places []int) {
 			shift.Data[j] -= before[place]
 		}
 	}
-	floats.Scale(1/r.Plan.Network.Unit, shift.Data)
-	in, out := network.BiasName(graph.EncoderWeights), network.BiasName(graph.DecoderWeights)
+	floats.Scale(1/r.Plan.Scaling.Unit, shift.Data)
+	in, out := flow.Bias(flow.Encoder), flow.Bias(flow.Decoder)
 	if weights[in].Rows == 0 || weights[out].Rows == 0 {
 		return
 	}
 	weights[in], weights[out] = weights[in].Clone(), weights[out].Clone()
-	kernel.Gemm(weights[in], 1, shift, weights[graph.EncoderWeights], kernel.Accumulate)
+	kernel.Gemm(weights[in], 1, shift, weights[flow.Encoder], kernel.Accumulate)
 	floats.Sub(weights[out].Data, shift.Data)
 }
 
@@ -109,14 +110,14 @@ func (r *run) placesIn(init *model.Autoencoder) ([]int, error) {
 	case known > r.Source.Cols:
 		return nil, fault.Errorf(data.ErrMismatch, "the model to start from has %d columns and the matrix only %d, and they cannot be matched by label", known, r.Source.Cols)
 	case known < r.Source.Cols:
-		r.notice(fmt.Sprintf("with no labels to match by, the first %d of the %d columns are taken for those of the model to start from", known, r.Source.Cols))
+		r.Notice(fmt.Sprintf("with no labels to match by, the first %d of the %d columns are taken for those of the model to start from", known, r.Source.Cols))
 	}
 	return places, nil
 }
 
 func (r *run) noteLostColumns(had, has []string) {
 	if lost := indices.Lacking(has, had); lost != nil {
-		r.notice(fmt.Sprintf("%d of the %d columns of the model to start from, such as %q, are not in the matrix, "+
+		r.Notice(fmt.Sprintf("%d of the %d columns of the model to start from, such as %q, are not in the matrix, "+
 			"and the new model loses them; to keep them, give the old rows too, as one more input", len(lost), len(had), lost[0]))
 	}
 }

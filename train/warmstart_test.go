@@ -67,8 +67,8 @@ func TestAWarmStartLeavesAStationaryPoint(t *testing.T) {
 		init := Must(train.Fit(t.Context(), old, 4, &train.Settings{Method: train.SVD}))
 		for _, extra := range []int{0, train.NoExtraUnits} {
 			network, result := judge(t, x, 4, &train.Settings{Init: init, Tolerance: 1e-6, ExtraUnits: extra})
-			if network.Training.Converged && *result.ExcessError > 1e-5 || !network.Training.Converged && extra == 0 {
-				t.Errorf("seed %d, extra %d: %s after %d epochs at an excess of %g", seed, extra, network.Training.Stop, network.Training.Epochs, *result.ExcessError)
+			if network.Training.Converged && result.ExcessError > 1e-5 || !network.Training.Converged && extra == 0 {
+				t.Errorf("seed %d, extra %d: %s after %d epochs at an excess of %g", seed, extra, network.Training.Stop, network.Training.EpochsRun, result.ExcessError)
 			}
 		}
 	}
@@ -140,10 +140,10 @@ func TestAWarmStartFindsMoreNewDirectionsThanItHasExtraUnits(t *testing.T) {
 
 func TestAWarmStartOnAFewNewRowsSavesEpochs(t *testing.T) {
 	all := Counts(Seeded(1), 3000, 1500, 40)
-	s := train.Settings{Tolerance: 1e-6, Preparation: data.Preparation{Weighting: data.TFIDF}}
+	s := train.Settings{Tolerance: 1e-6, Weighting: data.TFIDF}
 	cold := Must(train.Fit(t.Context(), all, 20, &s)).Training
 	s.Init = Must(train.Fit(t.Context(), Must(all.SelectRows(indices.Range(0, 2940))), 20, &s))
-	if warm := Must(train.Fit(t.Context(), all, 20, &s)).Training; !warm.Converged || warm.Epochs >= cold.Epochs {
-		t.Errorf("%s after %d epochs, where a cold start takes %d", warm.Stop, warm.Epochs, cold.Epochs)
+	if warm := Must(train.Fit(t.Context(), all, 20, &s)).Training; !warm.Converged || warm.EpochsRun >= cold.EpochsRun {
+		t.Errorf("%s after %d epochs, where a cold start takes %d", warm.Stop, warm.EpochsRun, cold.EpochsRun)
 	}
 }

@@ -47,10 +47,14 @@ func ownJobs(scale float64) []job {
 	topical := func(rows, columns, draws int, weighting data.Weighting) func() (*data.Matrix, error) {
 		return func() (*data.Matrix, error) {
 			m, err := topicCounts(scaled(rows), scaled(columns), draws)
-			if err == nil {
-				_, m, err = data.Preparation{Weighting: weighting}.Fit(m)
+			if err != nil {
+				return nil, err
 			}
-			return m, err
+			prepared, err := data.Preparation{Weighting: weighting}.Prepare(m)
+			if err != nil {
+				return nil, err
+			}
+			return prepared.Weighted, nil
 		}
 	}
 	words := func() (*data.Matrix, error) {

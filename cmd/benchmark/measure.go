@@ -7,7 +7,6 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train"
@@ -35,10 +34,10 @@ func (j job) measure(ctx context.Context, o options) (row, error) {
 	}
 	r.rows, r.columns = m.Dims()
 	r.entries = m.NonZeros()
-	fit := func(method train.Method, tolerance float64) (model.Training, error) {
+	fit := func(method model.Method, tolerance float64) (model.Training, error) {
 		runtime.GC()
 		network, err := train.Fit(ctx, m, j.rank,
-			&train.Settings{Method: method, Tolerance: tolerance, Seed: 1, Preparation: data.Preparation{Center: j.center}})
+			&train.Settings{Method: method, Tolerance: tolerance, Seed: 1, Center: j.center})
 		if err != nil {
 			return model.Training{}, err
 		}
@@ -48,14 +47,14 @@ func (j job) measure(ctx context.Context, o options) (row, error) {
 	if err != nil {
 		return r, err
 	}
-	timed := func(method train.Method, seconds *[]float64) error {
+	timed := func(method model.Method, seconds *[]float64) error {
 		t, err := fit(method, tolerance)
 		if err != nil {
 			return err
 		}
 		*seconds = append(*seconds, t.Seconds)
 		if method == train.Autoencoder {
-			r.epochs = t.Epochs
+			r.epochs = t.EpochsRun
 		}
 		return withinTolerance(string(method), t.Error, exact.Error)
 	}

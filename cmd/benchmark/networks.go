@@ -18,7 +18,7 @@ import (
 	"github.com/lowrank-go/lowrank/data/format"
 	"github.com/lowrank-go/lowrank/internal/holdout"
 	"github.com/lowrank-go/lowrank/internal/kernel"
-	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
+	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train"
@@ -75,7 +75,7 @@ func mixtures(count int) (*data.Matrix, error) {
 
 func (j networkJob) settings() *train.Settings {
 	s := &train.Settings{Optimizer: train.Adam, Epochs: j.Epochs, Seed: 1,
-		Architecture: model.Architecture{Bias: true, Layers: j.Layers, Active: j.Active}}
+		Bias: true, Layers: j.Layers, Active: j.Active}
 	switch {
 	case j.Layers != nil:
 		s.Activation = model.Sigmoid

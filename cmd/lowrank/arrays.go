@@ -8,6 +8,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/data/format"
+	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
 	"github.com/lowrank-go/lowrank/model"
 )
@@ -56,4 +57,12 @@ func (a *app) writeArray(ctx context.Context, path string, array mat.Matrix, row
 		return saved, text, err
 	}
 	return saved, text, a.write(ctx, path, m, format.Info{})
+}
+
+// remembered labels the rows that a model has the codes of, or is nil.
+func remembered(network *model.Autoencoder) []string {
+	if network.Codes == nil {
+		return nil
+	}
+	return label.Of(network.Codes)[0]
 }

@@ -28,6 +28,11 @@ type coclusterCommand struct {
 	report        string
 }
 
+type coclusterResult struct {
+	*experiments.Coclusters
+	Converged bool `json:"converged"`
+}
+
 func (a *app) cocluster() *cobra.Command {
 	c := &coclusterCommand{app: a}
 	command := a.command(&cobra.Command{
@@ -73,7 +78,8 @@ func (c *coclusterCommand) run(ctx context.Context, arguments []string) error {
 	c.warnOf(clusters.Training)
 	rows, columns, matching := report.CoclusterTables(clusters)
 	summary := label.Printable(report.CoclusterSummary(clusters))
-	err = show(c.app, clusters, table(rows), table(columns), table(matching), summary)
+	result := coclusterResult{clusters, clusters.Training.Converged}
+	err = show(c.app, result, table(rows), table(columns), table(matching), summary)
 	if err != nil || c.report == "" {
 		return err
 	}

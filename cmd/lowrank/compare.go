@@ -6,14 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strconv"
 
 	"github.com/spf13/cobra"
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/data/format"
 	"github.com/lowrank-go/lowrank/experiments"
-	"github.com/lowrank-go/lowrank/experiments/evaluate"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train"
 )
@@ -51,7 +49,7 @@ Flags that take lists run every combination. INPUT defaults to jieba-small, a bu
 	c.choosesRank = true
 	c.training.register(flags, listsOfAll)
 	flags.Var(fraction(&c.grid.Holdout), "holdout", "share of rows to keep out of training and report the error of")
-	flags.Var(oneOf(&c.grid.Solver, evaluate.Auto, evaluate.Dense, evaluate.Krylov), "svd",
+	flags.Var(oneOf(&c.grid.Solver, "auto", "dense", "krylov"), "svd",
 		"solver of the exact SVD: auto, dense or krylov (default auto)")
 	flags.StringVar(&c.classes, "classes", "",
 		"each row's class, from a `file or column`: measures how well the codes sort the rows. Training never sees it")
@@ -60,8 +58,7 @@ Flags that take lists run every combination. INPUT defaults to jieba-small, a bu
 	flags.StringArrayVar(&c.charts, "chart", nil,
 		"write one chart as `[NAME=]FILE`, .svg or .png; may be repeated. See lowrank help charts")
 	flags.StringVar(&c.image, "image", "", "draw the rows as pictures of this `size`, height by width, such as 28x28")
-	seed := value[uint64]{&a.seed, "uint", func(text string) (uint64, error) { return strconv.ParseUint(text, 0, 64) }}
-	flags.Var(listOf(seed, &c.grid.Seeds), "seed", "seeds of all random choices; each repeats the runs (default 1)")
+	flags.Var(listOf(seedFlag(&a.seed), &c.grid.Seeds), "seed", "seeds of all random choices; each repeats the runs (default 1)")
 	flags.StringVar(&c.csv, "csv", "", "write the runs to this CSV `file`")
 	flags.Var(number(&c.maxExcess, "such as 1e-6", func(x float64) bool { return x >= -1 }), "max-excess",
 		"exit with status 1 if a run's error is above the SVD's by more than this share")
@@ -116,7 +113,7 @@ func (c *compareCommand) run(ctx context.Context, arguments []string) error {
 	c.warnOfChoice(comparison.RankChoice)
 	for i, r := range comparison.Runs {
 		if r.Diverged() { // it is printed without measures
-			comparison.Runs[i].Result, comparison.Runs[i].HeldOut = nil, nil
+			comparison.Runs[i].Result, comparison.Runs[i].HeldOut = nil, experiments.HeldOut{}
 		}
 	}
 	return cmp.Or(show(c.app, comparison, c.text(comparison, name, spread)...),
@@ -177,8 +174,8 @@ func (c *compareCommand) compare(ctx context.Context, m *data.Matrix, name strin
 	if m, _, err = c.align(network, m, name); err != nil {
 		return nil, err
 	}
-	c.Preparation = network.Training.Preparation
-	comparison, err := experiments.JudgeWithClasses(ctx, m, network, c.grid.Solver, c.grid.Classes)
+	c.Settings = network.Training.Recipe
+	comparison, err := c.grid.Judge(ctx, m, network)
 	return comparison, about(name, err)
 }
 
@@ -186,7 +183,7 @@ func (c *compareCommand) checkResults(comparison *experiments.Comparison) error 
 	limited := c.flags.Changed("max-excess")
 	for _, r := range comparison.Runs {
 		if r.Diverged() {
-			if limited || !comparison.Finished() {
+			if limited || comparison.Best < 0 {
 				return errors.New(r.Failure)
 			}
 			continue

@@ -21,7 +21,7 @@ import (
 
 // chartFile is one --chart.
 type chartFile struct {
-	name report.Chart // empty for the default
+	name string // empty for the default
 	path string
 }
 
@@ -55,9 +55,9 @@ func parseCharts(flags []string) (charts []chartFile, err error) {
 func (c *compareCommand) checkCharts(charts []chartFile) error {
 	for _, chart := range charts {
 		switch {
-		case chart.name == report.Choice && !slices.Contains(c.ranks, train.AutoRank):
+		case chart.name == "choice" && !slices.Contains(c.ranks, train.AutoRank):
 			return usagef("the chart choice needs --rank auto")
-		case chart.name == report.Codes && c.classes == "":
+		case chart.name == "codes" && c.classes == "":
 			return usagef("the chart codes needs --classes")
 		}
 	}
@@ -79,19 +79,19 @@ func (c *compareCommand) picture(m *data.Matrix, info format.Info, charts []char
 		size = [2]int(sides)
 	}
 	for i, chart := range charts {
-		stem := report.Chart(strings.TrimSuffix(filepath.Base(chart.path), filepath.Ext(chart.path)))
+		stem := strings.TrimSuffix(filepath.Base(chart.path), filepath.Ext(chart.path))
 		switch drawn := size[0] > 0; {
-		case !drawn && (chart.name == report.Pictures || chart.name == report.Components):
+		case !drawn && (chart.name == "pictures" || chart.name == "components"):
 			return size, usagef("the chart %s needs --image", chart.name)
 		case c.classes != "":
-			charts[i].name = cmp.Or(chart.name, report.Codes)
+			charts[i].name = cmp.Or(chart.name, "codes")
 		case drawn && chart.extension() == ".png":
-			charts[i].name = cmp.Or(chart.name, report.Pictures)
+			charts[i].name = cmp.Or(chart.name, "pictures")
 		case chart.name == "" && slices.Contains(report.Charts()[1:], stem):
 			c.notice("%s gets the chart epochs; --chart NAME=FILE names another, and pictures need --image", chart.path)
 			fallthrough
 		default:
-			charts[i].name = cmp.Or(chart.name, report.ByEpoch)
+			charts[i].name = cmp.Or(chart.name, "epochs")
 		}
 	}
 	return size, nil
@@ -105,7 +105,7 @@ func (c *compareCommand) writeFiles(ctx context.Context, comparison *experiments
 		}
 	}
 	write(c.csv, func(w io.Writer) error { return report.WriteCSV(w, comparison) })
-	if !comparison.Finished() { // nothing to draw
+	if comparison.Best < 0 { // nothing to draw
 		return errors.Join(failures...)
 	}
 	write(c.report, func(w io.Writer) error { return report.Comparison(ctx, w, comparison, provenance(textfile.Name(name))) })

@@ -18,18 +18,18 @@ import (
 func (c *compareCommand) text(comparison *experiments.Comparison, name string, spread facts) []string {
 	var head facts
 	head.add("matrix", "%s, %s, %s", textfile.Name(name),
-		shape(comparison.Matrix.Rows, comparison.Matrix.Columns, comparison.Matrix.NonZeros), c.Preparation.Describe())
+		shape(comparison.Matrix.Rows, comparison.Matrix.Columns, comparison.Matrix.NonZeros), c.Preparation().Describe())
 	head = append(head, spread...)
-	if !comparison.Finished() {
+	if comparison.Best < 0 {
 		return []string{head.String(), table(report.Table(comparison)), comparison.Verdict()}
 	}
-	r := comparison.Runs[comparison.Best.Run]
-	if r.HeldOut != nil {
+	r := comparison.Runs[comparison.Best]
+	if r.HeldOut.Rows > 0 {
 		head.add("held out", "%d more rows, with squared norm %.8g against %.8g",
 			r.HeldOut.Rows, r.HeldOut.SquaredNorm, r.SquaredNorm)
 	}
-	solver := map[evaluate.Solver]string{evaluate.Dense: "dense (gonum)", evaluate.Krylov: "krylov (block Lanczos)"}[r.Solver]
-	if r.Bias && !c.Preparation.Center {
+	solver := map[string]string{"dense": "dense (gonum)", "krylov": "krylov (block Lanczos)"}[r.SVDSolver]
+	if r.Bias && !c.Center {
 		solver += " of the centred matrix, as the network has biases"
 	}
 	head.add("exact SVD", "%s, %.2f s, residual %.0e", solver, r.SVDSeconds, r.SVDOwnResidual)
@@ -40,15 +40,15 @@ func (c *compareCommand) text(comparison *experiments.Comparison, name string, s
 		limits := fmt.Sprintf("Excess is error / optimal error - 1. "+
 			"Equivalent means an excess of at most %g and an angle of at most %g°.",
 			evaluate.MaxExcess, evaluate.MaxAngleDegrees)
-		if r.Loss != nil && !math.IsNaN(r.Loss.SVD) {
-			limits = fmt.Sprintf("The %s loss is the mean for a row, on any held-out rows.", r.LossName)
+		if l := r.Result.Loss; l != (evaluate.Losses{}) && !math.IsNaN(l.SVD) {
+			limits = fmt.Sprintf("The %s loss is the mean for a row, on any held-out rows.", r.Recipe.Loss)
 		}
-		if len(comparison.Groups()) < len(comparison.Runs) {
+		if len(c.grid.Seeds) > 1 {
 			limits += "\nA figure is the mean over the seeds, with its least and greatest."
 		}
 		return []string{head.String(), table(report.Table(comparison)), limits + "\n" + comparison.Verdict() + "\n" + c.bestRun(r)}
 	}
-	head.add("network", "rank %d, %s", r.Rank, networkName(r.Activation, r.Architecture))
+	head.add("network", "rank %d, %s", r.Rank, networkName(r.Recipe))
 	if r.DeadUnits != nil {
 		head.add("dead units", "%d", *r.DeadUnits)
 	}
@@ -58,8 +58,7 @@ func (c *compareCommand) text(comparison *experiments.Comparison, name string, s
 			took = fmt.Sprintf(", %.2f s", r.Seconds)
 		}
 		head.add("training", "%s, batches of %d, %d extra units, %d epochs%s, %s",
-			r.Optimizer, r.BatchSize, r.ExtraUnits, r.Epochs, took,
-			comparison.Best.Network.Training.Ending())
+			r.Optimizer, r.BatchSize, r.ExtraUnits, r.EpochsRun, took, ending(r.Stop))
 	}
 	return []string{head.String(), table(sideBySide(r)), distances(r).String(), comparison.Verdict()}
 }
@@ -93,10 +92,10 @@ func (c *compareCommand) bestRun(r experiments.Run) string {
 		return "Best run, by time alone, since equivalent runs have the same error: " + strings.Join(flags, " ")
 	}
 	by := "error"
-	if r.LossName != "" {
+	if r.Recipe.Loss != "" {
 		by = "loss"
 	}
-	if r.HeldOut != nil {
+	if r.HeldOut.Rows > 0 {
 		by = "held-out " + by
 	}
 	if r.Equivalent {
@@ -116,26 +115,26 @@ func sideBySide(r experiments.Run) [][]string {
 	}
 	add("error", r.AutoencoderError, r.SVDError)
 	add("error / squared norm", r.AutoencoderError/r.SquaredNorm, r.SVDError/r.SquaredNorm)
-	if r.ClippedSVDError != nil {
+	if r.ClippedSVDError != 0 {
 		rows[0] = append(rows[0], "clipped SVD")
-		rows[1] = append(rows[1], label.Figure(*r.ClippedSVDError, 8))
-		rows[2] = append(rows[2], label.Figure(*r.ClippedSVDError/r.SquaredNorm, 8))
+		rows[1] = append(rows[1], label.Figure(r.ClippedSVDError, 8))
+		rows[2] = append(rows[2], label.Figure(r.ClippedSVDError/r.SquaredNorm, 8))
 	}
-	if h := r.HeldOut; h != nil && h.SquaredNorm > 0 {
+	if h := r.HeldOut; h.SquaredNorm > 0 {
 		add("held-out error", h.AutoencoderError, h.SVDError)
 		add("held-out error / squared norm", h.AutoencoderError/h.SquaredNorm, h.SVDError/h.SquaredNorm)
 	}
-	if l := r.Loss; l != nil {
-		add(r.LossName+" loss a row", l.Autoencoder, l.SVD)
+	if l := r.Result.Loss; l != (evaluate.Losses{}) {
+		add(string(r.Recipe.Loss)+" loss a row", l.Autoencoder, l.SVD)
 	}
-	if h := r.HeldOut; h != nil && h.Loss != nil {
-		add("held-out "+r.LossName+" loss a row", h.Loss.Autoencoder, h.Loss.SVD)
+	if h := r.HeldOut; h.Loss != (evaluate.Losses{}) {
+		add("held-out "+string(r.Recipe.Loss)+" loss a row", h.Loss.Autoencoder, h.Loss.SVD)
 	}
-	if s := r.Classes; s != nil {
+	if s := r.Classes; s.Metric != "" {
 		rows = append(rows, []string{"class accuracy (10 nearest, " + string(s.Metric) + ")",
 			fmt.Sprintf("%.4f", s.Autoencoder), fmt.Sprintf("%.4f", s.SVD)})
 	}
-	if r.Active > 0 || r.Loss != nil && !math.IsNaN(r.Loss.Means) { // it has no singular values, or only those of its logits
+	if r.Active > 0 || r.Result.Loss != (evaluate.Losses{}) && !math.IsNaN(r.Result.Loss.Means) { // it has no singular values, or only those of its logits
 		return rows
 	}
 	last := len(r.SingularValues) - 1
@@ -149,7 +148,7 @@ func distances(r experiments.Run) (f facts) {
 	if !r.AimsAtSVD() {
 		return nil
 	}
-	if p := r.Penalized; p != nil {
+	if p := r.Penalized; p.L2 > 0 {
 		f.add("error + L2 penalty", "%.8g, against %.8g at the closed-form optimum", p.Objective, p.OptimalObjective)
 	}
 	if excess, defined := r.Excess(); defined {

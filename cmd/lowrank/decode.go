@@ -65,7 +65,7 @@ func (c *decodeCommand) run(ctx context.Context, arguments []string) error {
 	if err != nil {
 		return about(arguments[1], err)
 	}
-	if network.Transform.RowPower != 0 || partial(network.Training.Loss) {
+	if network.Transform.RowPower != 0 || network.Form().Partial {
 		c.notice("a code lacks its row's own bias or divisor, so these rows differ by that from those of encode --reconstruct")
 	}
 	saved, text, err := c.writeArray(ctx, c.output, rows, rowLabels, network.ColumnLabels)

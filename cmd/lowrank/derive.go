@@ -92,7 +92,7 @@ func (c *deriveCommand) run(ctx context.Context, arguments []string) (err error)
 			return err
 		}
 	}
-	c.Partial = c.partial() || network != nil && partial(network.Training.Loss)
+	c.Partial = c.partial() || network != nil && network.Form().Partial
 	m, info, err := c.readWords(ctx, name)
 	if err != nil {
 		return err
@@ -149,7 +149,7 @@ func (c *deriveCommand) readWords(ctx context.Context, name string) (*data.Matri
 // settleForWords gives a dictionary its defaults.
 func (c *deriveCommand) settleForWords(m *data.Matrix) {
 	rows, columns := m.Dims()
-	rank, p := wordRank, &c.Preparation
+	rank, p := wordRank, &c.Settings
 	if c.Loss == train.Denoising && c.Init == nil {
 		rank = denoisingWordRank
 		for flag, power := range map[string]*float64{"row-power": &p.RowPower, "column-power": &p.ColumnPower} {
@@ -173,40 +173,18 @@ func (c *deriveCommand) fitRanks(ctx context.Context, m *data.Matrix, info forma
 		return c.fit(ctx, &c.training, m)
 	}
 	if len(c.ranks) == 0 {
-		c.ranks = []int{cmp.Or(c.rank, train.DefaultRank(m.Dims()))}
+		c.ranks = []int{c.rank}
 	}
 	best, all, err := experiments.BestByRecall(ctx, m, c.ranks, c.holdout, c.Settings)
 	if err != nil {
 		return nil, err
 	}
 	c.warnIfShort(best)
-	result.Holdout = &all[slices.Index(c.ranks, best.Rank())].Holdout
-	if len(all) > 1 {
-		result.Ranks = all
+	result.Holdout = &all[max(0, slices.Index(c.ranks, best.Rank()))]
+	for i := 0; i < len(all) && len(all) > 1; i++ {
+		result.Ranks = append(result.Ranks, rankRecall{c.ranks[i], all[i]})
 	}
 	return best, nil
-}
-
-// realWords sets the share of real words beside that of the plain SVD, if the network has another loss.
-// The SVD has the rank that it would have in a run of its own.
-func (c *deriveCommand) realWords(ctx context.Context, m *data.Matrix, network *model.Autoencoder, isReal func(experiments.Cell) bool) (w *realWords, err error) {
-	w = &realWords{}
-	if w.RealWords, err = experiments.MeasureRealWords(ctx, m, network, isReal); err != nil || network.Training.Loss == "" {
-		return w, err
-	}
-	rows, columns := m.Dims()
-	w.SVDRank = min(wordRank, rows, columns)
-	if c.flags.Changed("rank") {
-		w.SVDRank = network.Rank()
-	}
-	svd, err := train.Fit(ctx, m, w.SVDRank, &train.Settings{Method: train.SVD, Tolerance: 1e-9,
-		Preparation: data.Preparation{Weighting: network.Transform.Weighting}})
-	if err != nil {
-		return nil, err
-	}
-	plain, err := experiments.MeasureRealWords(ctx, m, svd, isReal)
-	w.SVDTop100, w.SVDTop1000 = &plain.Top100, &plain.Top1000
-	return w, err
 }
 
 func (c *deriveCommand) list(ctx context.Context, m *data.Matrix, info format.Info, network *model.Autoencoder, result *deriveResult) error {
@@ -240,15 +218,16 @@ func (c *deriveCommand) list(ctx context.Context, m *data.Matrix, info format.In
 
 // cells lists the best of the whole matrix, or of each --row in turn.
 func (c *deriveCommand) cells(ctx context.Context, m, known *data.Matrix, network *model.Autoencoder) (all []experiments.Cell, err error) {
+	c.options.Known, c.options.Top = known, cmp.Or(c.options.Top, -1)
 	if len(c.rows) == 0 {
-		return experiments.DeriveUnknown(ctx, m, known, network, &c.options)
+		return experiments.Derive(ctx, m, network, &c.options)
 	}
 	for i, row := range c.rows {
 		if slices.Contains(c.rows[:i], row) {
 			continue
 		}
 		c.options.Row = row
-		cells, err := experiments.DeriveUnknown(ctx, m, known, network, &c.options)
+		cells, err := experiments.Derive(ctx, m, network, &c.options)
 		if err != nil {
 			return nil, err
 		}

@@ -6,18 +6,18 @@ import (
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/experiments"
-	"github.com/lowrank-go/lowrank/train"
+	"github.com/lowrank-go/lowrank/model"
 )
 
 type deriveResult struct {
-	Method    string                   `json:"method"`
-	Weight    data.Weighting           `json:"weight"`
-	Rank      int                      `json:"rank"`
-	Cells     []derivedCell            `json:"cells"`
-	Holdout   *experiments.Recall      `json:"holdout,omitempty"`
-	RealWords *realWords               `json:"real_words,omitempty"`
-	Loss      train.Loss               `json:"loss"`
-	Ranks     []experiments.RankRecall `json:"ranks,omitempty"`
+	Method    model.Method        `json:"method"`
+	Weight    data.Weighting      `json:"weight"`
+	Rank      int                 `json:"rank"`
+	Cells     []derivedCell       `json:"cells"`
+	Holdout   *experiments.Recall `json:"holdout,omitempty"`
+	RealWords *realWords          `json:"real_words,omitempty"`
+	Loss      model.Loss          `json:"loss"`
+	Ranks     []rankRecall        `json:"ranks,omitempty"`
 }
 
 type derivedCell struct {
@@ -26,11 +26,9 @@ type derivedCell struct {
 	Real *bool  `json:"real,omitempty"`
 }
 
-type realWords struct {
-	experiments.RealWords
-	SVDRank    int      `json:"svd_rank,omitempty"`
-	SVDTop100  *float64 `json:"svd_top_100,omitempty"`
-	SVDTop1000 *float64 `json:"svd_top_1000,omitempty"`
+type rankRecall struct {
+	Rank    int                `json:"rank"`
+	Holdout experiments.Recall `json:"holdout"`
 }
 
 func (r deriveResult) eachCell(write func(row, column string, score float64) error) error {
@@ -79,7 +77,7 @@ func (r deriveResult) cellTable() string {
 }
 
 func (r deriveResult) measures() string {
-	rows := [][]string{{"", r.Method, "popularity"}}
+	rows := [][]string{{"", string(r.Method), "popularity"}}
 	if w := r.RealWords; w != nil {
 		percent := func(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }
 		rows = append(rows, []string{"real in the top 100", percent(w.Top100), percent(w.PopularityTop100)},

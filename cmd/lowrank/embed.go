@@ -14,7 +14,7 @@ import (
 )
 
 // methodFlags lists, for each method, the flags that it reads of those that some other ignores.
-var methodFlags = map[train.Method][]string{
+var methodFlags = map[model.Method][]string{
 	train.LSA:         {"power", "tol"},
 	train.SVD:         {"power", "tol", "window", "smoothing"},
 	train.Autoencoder: {"power", "tol", "window", "smoothing", "epochs"},
@@ -32,7 +32,7 @@ type embedCommand struct {
 }
 
 type embedResult struct {
-	Method train.Method `json:"method"`
+	Method model.Method `json:"method"`
 	corpusFacts
 	Pairs      int       `json:"pairs,omitempty"`
 	Dimensions int       `json:"dimensions"`

@@ -40,7 +40,7 @@ func (c *embedCommand) addDocuments(ctx context.Context, paths []string) error {
 		return err
 	}
 	defer text.Close()
-	before := len(network.RowLabels)
+	before := len(remembered(network))
 	unknown, err := words.AddDocuments(ctx, network, text)
 	if err != nil {
 		return about(c.addTo, err)
@@ -48,7 +48,7 @@ func (c *embedCommand) addDocuments(ctx context.Context, paths []string) error {
 	if err := network.Save(c.output); err != nil {
 		return err
 	}
-	result := addedResult{read, before + read.Documents - len(network.RowLabels), len(unknown), len(network.RowLabels), c.output}
+	result := addedResult{read, before + read.Documents - len(remembered(network)), len(unknown), len(remembered(network)), c.output}
 	if result.Replaced > 0 {
 		c.notice("%d documents were there already, by their id or word for word, and took those places", result.Replaced)
 	}

@@ -67,7 +67,7 @@ func (c *encodeCommand) run(ctx context.Context, arguments []string) error {
 	if err != nil {
 		return err
 	}
-	c.Partial = partial(network.Training.Loss)
+	c.Partial = network.Form().Partial
 	m, _, err := c.read(ctx, c.input, arguments[1])
 	if err != nil {
 		return err
@@ -86,7 +86,7 @@ func (c *encodeCommand) run(ctx context.Context, arguments []string) error {
 	case c.reconstruct:
 		array, err = network.Reconstruct(ctx, m)
 		columnLabels = network.ColumnLabels
-	case network.Training.Active > 0:
+	case network.Form().Code.Active > 0:
 		array, err = network.EncodeSparse(ctx, m)
 	default:
 		array, err = network.Encode(ctx, m)
@@ -143,7 +143,7 @@ func (c *encodeCommand) writeErrors(ctx context.Context, network *model.Autoenco
 	if err != nil {
 		return err
 	}
-	if _, columns := m.Dims(); network.IsLinear() && network.Training.Loss == "" && network.Rank() >= columns {
+	if _, columns := m.Dims(); reachesSVD(network) && network.Rank() >= columns {
 		c.notice("the model has a unit for every column, so it rebuilds any row and these errors say nothing; " +
 			"train it with a lower --rank, or --rank auto")
 	}

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/lowrank-go/lowrank/data"
 	. "github.com/lowrank-go/lowrank/internal/testkit"
 	"github.com/lowrank-go/lowrank/train"
 )
@@ -13,7 +12,7 @@ func TestLikeOutliersThatShareAComponentHaveHighLeverage(t *testing.T) {
 	for _, want := range [][]string{nil, {"1"}, {"1", "2", "3", "4", "5"}} {
 		rng := Seeded(1)
 		x := Cells(600, 15, func(i, _ int) float64 { return rng.NormFloat64() - 999*Indicator(i < len(want)) })
-		network := Must(train.Fit(t.Context(), x, 4, &train.Settings{Preparation: data.Preparation{Center: true}}))
+		network := Must(train.Fit(t.Context(), x, 4, &train.Settings{Center: true}))
 		got := highLeverage(Must(network.Misfits(t.Context(), x)), 4, nil)
 		slices.Sort(got)
 		if !slices.Equal(got, want) {

@@ -51,7 +51,7 @@ func (c *exportCommand) run(ctx context.Context, arguments []string) error {
 	switch {
 	case c.part == "encoder" && network.Encoder == nil:
 		return fmt.Errorf("%s has an encoder that is more than one matrix; `lowrank encode` computes the codes", arguments[0])
-	case c.part == "decoder" && !network.HasDecoderMatrix():
+	case c.part == "decoder" && !hasDecoderMatrix(network.Form()):
 		return fmt.Errorf("%s has a decoder that is more than one matrix; `lowrank decode` computes the rows", arguments[0])
 	case c.part == "decoder" && model.IsVectorPath(c.output):
 		array = network.Decoder.T()
@@ -59,16 +59,19 @@ func (c *exportCommand) run(ctx context.Context, arguments []string) error {
 		array, rowLabels, columnLabels = network.Decoder, columnLabels, rowLabels
 	case c.part == "singular-values":
 		array, rowLabels, columnLabels = mat.NewDense(network.Rank(), 1, network.SingularValues), nil, nil
-	case c.part == "codes" && network.SparseCodes != nil:
-		array, rowLabels, columnLabels = network.SparseCodes, network.RowLabels, unitLabels(network, network.RowLabels)
 	case c.part == "codes" && network.Codes == nil:
 		return fmt.Errorf("%s keeps no codes of its rows; `lowrank train --remember` keeps them, and `lowrank encode` computes them", arguments[0])
 	case c.part == "codes":
-		array, rowLabels, columnLabels = network.Codes, network.RowLabels, unitLabels(network, network.RowLabels)
+		array, rowLabels, columnLabels = network.Codes, remembered(network), unitLabels(network, remembered(network))
 	}
 	saved, text, err := c.writeArray(ctx, c.output, array, rowLabels, columnLabels)
 	if err != nil {
 		return err
 	}
 	return show(c.app, saved, text.String())
+}
+
+// hasDecoderMatrix reports whether a model's Decoder holds its own weights, and not only the matrix that comes nearest to its layers.
+func hasDecoderMatrix(form model.Form) bool {
+	return form.TwoMatrices || form.LowRank || form.Code.Active > 0 || form.Partial
 }

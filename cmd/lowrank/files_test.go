@@ -90,7 +90,7 @@ func TestNoOutputOfAnyCommandCostsAFile(t *testing.T) {
 	mayUpdate := map[string]bool{"train init output": true, "recommend init save": true, "predict init save": true, "embed add-to output": true}
 	for _, name := range slices.Sorted(maps.Keys(roles)) {
 		role := roles[name]
-		reads, writes := append([]string{"1", "2"}[:role.operands], strings.Fields(role.reads)...), strings.Fields(role.writes)
+		reads, writes := slices.Concat([]string{"1", "2"}[:role.operands], strings.Fields(role.reads)), strings.Fields(role.writes)
 		for _, write := range writes {
 			extension := ".csv"
 			if write == "report" {

@@ -12,17 +12,12 @@ import (
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
-	"github.com/lowrank-go/lowrank/internal/processes"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train"
 )
 
 func (a *app) fit(ctx context.Context, t *training, m *data.Matrix) (*model.Autoencoder, error) {
-	rows, columns, _, err := processes.Shape(m)
-	if err != nil {
-		return nil, err
-	}
-	network, err := train.Fit(ctx, m, cmp.Or(t.rank, train.DefaultRank(rows, columns)), &t.Settings)
+	network, err := train.Fit(ctx, m, t.rank, &t.Settings)
 	if err == nil {
 		a.warnOfChoice(network.Training.RankChoice)
 	}
@@ -39,15 +34,27 @@ func (a *app) warnOfChoice(choice *model.RankChoice) {
 
 // warnIfShort tells of a fit that did not converge. A network with a ReLU is not expected to.
 func (a *app) warnIfShort(network *model.Autoencoder) {
-	if network != nil && network.IsLinear() && network.Training.Loss == "" {
+	if network != nil && reachesSVD(network) {
 		a.warnOf(network.Training)
 	}
+}
+
+func reachesSVD(network *model.Autoencoder) bool {
+	return network.Form().Linear && network.Form().Quadratic
+}
+
+// ending says in a few words how a run ended.
+func ending(stop model.Stop) string {
+	if stop == model.EpochLimit {
+		return "stopped at the limit"
+	}
+	return string(stop)
 }
 
 func (a *app) warnOf(t model.Training) {
 	if !t.Converged {
 		a.notice("the factors did not converge: %s %s, short of the tolerance. %s",
-			cmp.Or(t.Optimizer, "the SVD"), t.Ending(), t.Advice())
+			cmp.Or(t.Optimizer, "the SVD"), ending(t.Stop), t.Advice)
 	}
 }
 
@@ -55,30 +62,30 @@ func (a *app) warnOf(t model.Training) {
 func describe(f *facts, network *model.Autoencoder) {
 	t := network.Training
 	f.add("method", "%s, rank %d, %s, %s", t.Method, network.Rank(),
-		networkName(network.Activation, t.Architecture), t.Preparation.Describe())
+		networkName(t.Recipe), t.Preparation().Describe())
 	if t.RankChoice != nil {
 		f.add("rank", "%s", t.RankChoice.Reason())
 	}
 	if t.Optimizer != "" {
 		f.add("training", "%s, batches of %d, %d extra units, %d epochs, %s", t.Optimizer,
-			t.BatchSize, t.ExtraUnits, t.Epochs, t.Ending())
+			t.BatchSize, t.ExtraUnits, t.EpochsRun, ending(t.Stop))
 	}
-	if d := t.Denoising; d != nil {
-		f.add("loss", "denoising, dropout %g, penalty %g", d.Dropout, d.Penalty)
+	if t.Penalty != nil && t.Dropout != nil {
+		f.add("loss", "denoising, dropout %g, penalty %g", *t.Dropout, *t.Penalty)
 	} else if t.Loss != "" {
 		f.add("loss", "%s", t.Loss)
 	}
-	if network.Direct != nil && t.Denoising != nil {
+	if network.Direct != nil {
 		f.add("direct term", "%s weights, from at most %d neighbours a column",
-			grouped(network.Direct.NonZeros()), t.Denoising.Neighbors)
+			grouped(network.Direct.NonZeros()), t.Neighbors)
 	}
-	if t.Dropout != nil && *t.Dropout > 0 {
+	if t.Dropout != nil && *t.Dropout > 0 && t.Penalty == nil {
 		f.add("dropout", "%g of the input cells were hidden in training, and none in the error below", *t.Dropout)
 	}
-	if u := t.UnderDropout; u != nil {
-		f.add("training's loss", "the error with those cells hidden: %.4g, from %.4g at the start", u.End, u.Start)
+	if u := t.UnderDropout; len(u) == 2 {
+		f.add("training's loss", "the error with those cells hidden: %.4g, from %.4g at the start", u[1], u[0])
 	}
-	if h := t.HeldOut; h != nil {
+	if h := t.HeldOut; h.Rows > 0 {
 		f.add("held out", "%d rows; epoch %d was kept, with a loss of %.6g a row on them", h.Rows, h.Epoch, h.Loss)
 	}
 	if t.L2 > 0 {
@@ -94,13 +101,13 @@ func describe(f *facts, network *model.Autoencoder) {
 		return
 	}
 	f.add("singular values", "%s", abridged(network.SingularValues))
-	if shares := network.Explained(); t.Loss == "" && network.IsLinear() || network.Posterior != nil {
+	if shares := network.Explained(); reachesSVD(network) || network.Form().Partial {
 		f.add("explained", "%s; together %.7g", abridged(shares), floats.Sum(shares))
 	}
 }
 
-func networkName(activation model.Activation, a model.Architecture) string {
-	parts := []string{string(activation)}
+func networkName(a model.Recipe) string {
+	parts := []string{string(a.Activation)}
 	if len(a.Layers) > 0 {
 		parts = append([]string{"layers " + label.Sizes(a.Layers)},
 			slices.DeleteFunc(parts, func(name string) bool { return name == string(model.Linear) })...)

@@ -52,7 +52,7 @@ func page(name string) string {
 
 func TestEveryChartIsExplained(t *testing.T) {
 	for _, chart := range report.Charts() {
-		if !strings.Contains(page("charts"), "\n  "+string(chart)+" ") {
+		if !strings.Contains(page("charts"), "\n  "+chart+" ") {
 			t.Errorf("the chart %s is not", chart)
 		}
 	}

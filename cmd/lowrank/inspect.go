@@ -12,6 +12,7 @@ import (
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/data/format"
 	"github.com/lowrank-go/lowrank/internal/processes"
+	"github.com/lowrank-go/lowrank/internal/weigh"
 )
 
 const cornerRows, cornerColumns = 6, 6
@@ -26,7 +27,7 @@ type inspectCommand struct {
 
 type matrixFacts struct {
 	Format format.Format `json:"format"`
-	data.Summary
+	weigh.Summary
 	RowLabels    []string    `json:"first_row_labels"`
 	ColumnLabels []string    `json:"first_column_labels"`
 	Corner       [][]float64 `json:"corner"`
@@ -94,10 +95,12 @@ func (c *inspectCommand) matrix(ctx context.Context, paths []string) error {
 		return err
 	}
 	defer m.Close()
-	if _, m, err = c.preparation.Fit(m); err != nil {
+	prepared, err := c.preparation.Prepare(m)
+	if err != nil {
 		return about(path, err)
 	}
-	s, err := m.Summarize()
+	m = prepared.Weighted
+	s, err := weigh.Summarize(m)
 	if err != nil {
 		return about(path, err)
 	}

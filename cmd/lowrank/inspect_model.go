@@ -2,7 +2,10 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -32,7 +35,8 @@ type unitFacts struct {
 
 func (c *inspectCommand) model(path string) error {
 	network, err := model.Load(path)
-	if err != nil {
+	undefined := errors.Is(err, model.ErrNeedsDefinition)
+	if err != nil && !undefined {
 		return err
 	}
 	rank, columns := network.Decoder.Dims()
@@ -43,11 +47,16 @@ func (c *inspectCommand) model(path string) error {
 	} else {
 		text.add("columns", "%d, not labelled, so numbered from 1", columns)
 	}
-	text.add("rows remembered", "%d", len(network.RowLabels))
+	text.add("rows remembered", "%d", len(remembered(network)))
 	describe(&text, network)
+	if undefined {
+		text.add("weights", "%s", weightShapes(network))
+		text.add("defined in Go", "a part of it is a program's own, so no command can encode, decode, compare or train on with it; "+
+			"that program opens it with model.LoadWith")
+	}
 	text.add("seed", "%d", network.Training.Seed)
 	result := modelFacts{
-		Format: "model", Columns: columns, Rank: rank, Activation: network.Activation, RememberedRows: len(network.RowLabels),
+		Format: "model", Columns: columns, Rank: rank, Activation: network.Training.Activation, RememberedRows: len(remembered(network)),
 		SingularValues: network.SingularValues, Training: network.Training, Explained: network.Explained(),
 	}
 	rows := [][]string{{"component", "strongest labels (- marks the opposite side)"}}
@@ -56,8 +65,8 @@ func (c *inspectCommand) model(path string) error {
 		rows = append(rows, []string{strconv.Itoa(unit + 1), signedLabels(result.Strongest[unit])})
 	}
 	switch {
-	case c.flags.Changed("row") || network.Training.Active > 0:
-		if network.RowLabels == nil && !c.flags.Changed("row") {
+	case c.flags.Changed("row") || network.Form().Code.Active > 0:
+		if remembered(network) == nil && !c.flags.Changed("row") {
 			c.notice("the model keeps no rows to name its units by; `lowrank train --remember` keeps them")
 		}
 		if result.Units, err = c.units(network); err != nil {
@@ -68,6 +77,15 @@ func (c *inspectCommand) model(path string) error {
 		return show(c.app, result, text.String())
 	}
 	return show(c.app, result, text.String(), table(rows))
+}
+
+func weightShapes(network *model.Autoencoder) string {
+	var shapes []string
+	for _, name := range slices.Sorted(maps.Keys(network.Weights)) {
+		rows, columns := network.Weights[name].Dims()
+		shapes = append(shapes, fmt.Sprintf("%s %d x %d", name, rows, columns))
+	}
+	return strings.Join(shapes, ", ")
 }
 
 // units are those of --row, or else the first.
@@ -89,7 +107,7 @@ func (c *inspectCommand) units(network *model.Autoencoder) (units []unitFacts, e
 
 // unitTable leaves out columns that have only numbers, if the rows can say what a unit is.
 func (c *inspectCommand) unitTable(network *model.Autoencoder, units []unitFacts) string {
-	shown := []bool{true, c.flags.Changed("row"), network.RowLabels != nil, network.ColumnLabels != nil || network.RowLabels == nil}
+	shown := []bool{true, c.flags.Changed("row"), remembered(network) != nil, network.ColumnLabels != nil || remembered(network) == nil}
 	var rows [][]string
 	add := func(cells ...string) {
 		var row []string

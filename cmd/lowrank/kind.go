@@ -5,10 +5,8 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
 	"github.com/lowrank-go/lowrank/internal/safetensors"
@@ -49,7 +47,7 @@ func kindOf(path string, usual kind) kind {
 		}
 		return err
 	})
-	switch extension := filepath.Ext(strings.TrimSuffix(strings.ToLower(path), ".gz")); {
+	switch extension := textfile.Extension(path); {
 	case safetensors.Detect(head), extension == ".safetensors":
 		return modelFile
 	case matrixStart.Match(head), slices.Contains([]string{".csv", ".tsv"}, extension):

@@ -22,8 +22,10 @@ func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"lowrank": ma
 
 func TestScripts(t *testing.T) {
 	cases := Must(filepath.Abs("../../data/format/testdata/cases"))
+	models := Must(filepath.Abs("../../train/testdata"))
 	setup := func(env *testscript.Env) error {
 		env.Setenv("CASES", cases)
+		env.Setenv("MODELS", models)
 		return nil
 	}
 	testscript.Run(t, testscript.Params{Dir: "testdata", Setup: setup, RequireExplicitExec: true, Condition: condition, Cmds: map[string]func(*testscript.TestScript, bool, []string){

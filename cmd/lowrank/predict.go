@@ -15,6 +15,7 @@ import (
 	"github.com/lowrank-go/lowrank/data/format"
 	"github.com/lowrank-go/lowrank/experiments"
 	"github.com/lowrank-go/lowrank/experiments/predict"
+	"github.com/lowrank-go/lowrank/internal/holdout"
 	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
@@ -131,7 +132,7 @@ func (c *predictCommand) run(ctx context.Context, arguments []string) error {
 	rows, columns := m.Dims()
 	result := predictResult{
 		Matrix: experiments.Shape{Rows: rows, Columns: columns, NonZeros: m.NonZeros()},
-		Rank:   network.Rank(), Epochs: network.Training.Epochs, Seconds: network.Training.Seconds, Output: c.output,
+		Rank:   network.Rank(), Epochs: network.Training.EpochsRun, Seconds: network.Training.Seconds, Output: c.output,
 	}
 	if cells != nil {
 		if err := c.predictCells(ctx, network, visible, cells, &result); err != nil {
@@ -157,7 +158,7 @@ func (c *predictCommand) cells(m *data.Matrix, info format.Info) (visible *data.
 		if err != nil {
 			return nil, nil, err
 		}
-		visible, hidden, err := experiments.HideEntries(numbered, c.holdout, c.seed)
+		visible, hidden, err := holdout.Entries(numbered, c.holdout, c.seed)
 		if err == nil {
 			cells, err = predict.Known(hidden)
 		}
@@ -222,7 +223,7 @@ func (c *predictCommand) network(ctx context.Context, m *data.Matrix, name strin
 		return network, about(name, err)
 	}
 	network, err := model.Load(c.model)
-	if err == nil && !partial(network.Training.Loss) {
+	if err == nil && !network.Form().Partial {
 		return nil, fmt.Errorf("%s takes absent cells for zero; `lowrank predict --save` makes a model that predicts them", c.model)
 	}
 	if err == nil {

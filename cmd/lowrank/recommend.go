@@ -138,7 +138,7 @@ func (c *recommendCommand) checkTraining() error {
 	case c.Init == nil, c.Init.Training.Loss == "" && c.Init.Encoder != nil && tunesDenoising:
 		c.Loss = cmp.Or(c.Loss, train.Denoising)
 	default:
-		c.Loss = cmp.Or(c.Loss, train.Loss(c.Init.Training.Loss), train.Squared)
+		c.Loss = cmp.Or(c.Loss, c.Init.Training.Loss, train.Squared)
 	}
 	if err := c.check(&c.training); err != nil {
 		if c.Loss == train.Denoising && !c.flags.Changed("loss") && slices.ContainsFunc(networkFlags, c.flags.Changed) {

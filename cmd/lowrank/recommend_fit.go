@@ -9,14 +9,16 @@ import (
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/experiments/recommend"
+	"github.com/lowrank-go/lowrank/internal/plumbing/seeds"
+	"github.com/lowrank-go/lowrank/internal/weigh"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train"
 )
 
 // recommendSettings are what recommend chooses, as a model records them.
 type recommendSettings struct {
-	Method      string         `json:"method"`
-	Loss        train.Loss     `json:"loss"`
+	Method      model.Method   `json:"method"`
+	Loss        model.Loss     `json:"loss"`
 	Rank        int            `json:"rank"`
 	Weight      data.Weighting `json:"weight"`
 	RowPower    float64        `json:"row_power"`
@@ -27,17 +29,20 @@ type recommendSettings struct {
 }
 
 func settingsOf(network *model.Autoencoder) recommendSettings {
-	t, p := network.Training, network.Training.Preparation
-	d := cmp.Or(t.Denoising, &model.Denoising{Penalty: t.L2})
-	return recommendSettings{
-		Method: t.Method, Loss: cmp.Or(train.Loss(t.Loss), train.Squared), Rank: network.Rank(), Weight: p.Weighting,
-		RowPower: p.RowPower, ColumnPower: p.ColumnPower, Dropout: d.Dropout, L2: d.Penalty, Neighbors: d.Neighbors,
+	t := network.Training
+	s := recommendSettings{
+		Method: t.Method, Loss: cmp.Or(t.Loss, train.Squared), Rank: network.Rank(), Weight: t.Weighting,
+		RowPower: t.RowPower, ColumnPower: t.ColumnPower, L2: t.L2, Neighbors: t.Neighbors,
 	}
+	if t.Dropout != nil && t.Penalty != nil {
+		s.Dropout, s.L2 = *t.Dropout, *t.Penalty
+	}
+	return s
 }
 
 func (s recommendSettings) flags() string {
 	flags := "--loss " + string(s.Loss)
-	if s.Method == string(train.SVD) {
+	if s.Method == train.SVD {
 		flags = "--method svd"
 	}
 	flags += fmt.Sprintf(" --rank %d --weight %s --row-power %g --column-power %g", s.Rank, s.Weight, s.RowPower, s.ColumnPower)
@@ -69,31 +74,22 @@ func (c *recommendCommand) otherFlags() (flags []string) {
 		}
 	}
 	if c.flags.Changed("seed") && c.saved == nil {
-		flags = append(flags, fmt.Sprint("--seed ", c.seed))
+		flags = append(flags, fmt.Sprint("--seed ", seeds.Of(c.seed)))
 	}
 	return flags
 }
 
 // given returns the settings that flags, or a model to start from, have fixed.
 func (c *recommendCommand) given() recommend.Settings {
-	s := recommend.Settings{Rank: c.rank, Weighting: c.Preparation.Weighting, Training: c.Settings}
-	fixed := func(flag string, value float64) *float64 {
-		if c.flags.Changed(flag) || c.Init != nil {
-			return &value
-		}
-		return nil
-	}
-	s.RowPower, s.ColumnPower = fixed("row-power", c.Preparation.RowPower), fixed("column-power", c.Preparation.ColumnPower)
-	if d := c.Denoising; d != nil {
-		s.Dropout, s.Penalty = fixed("dropout", d.Dropout), fixed("l2", d.Penalty)
-	}
-	switch {
-	case c.flags.Changed("neighbors"):
+	s := recommend.Settings{Rank: c.rank, Settings: c.Settings}
+	if c.flags.Changed("neighbors") {
 		s.Neighbors = c.neighbors
-	case c.Init != nil && c.Denoising != nil:
-		s.Neighbors = c.Denoising.Neighbors
-	case slices.ContainsFunc(searchedFlags, func(flag string) bool { return !c.flags.Changed(flag) }):
-		s.Neighbors = recommend.AutoNeighbors
+	}
+	allGiven := !slices.ContainsFunc(searchedFlags, func(flag string) bool { return !c.flags.Changed(flag) })
+	for flag, name := range map[string]string{"row-power": "RowPower", "column-power": "ColumnPower", "neighbors": "Neighbors"} {
+		if c.flags.Changed(flag) || allGiven {
+			s.Zero = append(s.Zero, name)
+		}
 	}
 	return s
 }
@@ -121,11 +117,11 @@ func (c *recommendCommand) network(ctx context.Context, all recommend.Requests, 
 
 func describeTrial(s recommend.Settings) string {
 	text := fmt.Sprintf("rank %d, %s", s.Rank, s.Weighting)
-	if s.Training.Method == train.SVD {
+	if s.Method == train.SVD {
 		text = "SVD of " + text
 	}
-	if s.RowPower != nil && s.ColumnPower != nil {
-		text += fmt.Sprintf(", powers %g and %g", *s.RowPower, *s.ColumnPower)
+	if s.RowPower != 0 || s.ColumnPower != 0 {
+		text += fmt.Sprintf(", powers %g and %g", s.RowPower, s.ColumnPower)
 	}
 	if s.Dropout != nil && s.Penalty != nil {
 		text += fmt.Sprintf(", dropout %g, l2 %g, %d neighbours", *s.Dropout, *s.Penalty, s.Neighbors)
@@ -138,7 +134,7 @@ func (c *recommendCommand) warnOfDislikes(network *model.Autoencoder, m *data.Ma
 	if network.Transform.Weighting != data.Binary {
 		return
 	}
-	if summary, err := m.Summarize(); err == nil && summary.Min < 0 {
+	if summary, err := weigh.Summarize(m); err == nil && summary.Min < 0 {
 		c.notice("binary weighting takes the negative entries for likes; --weight raw keeps them as dislikes")
 	}
 }

@@ -29,7 +29,7 @@ INPUT is a matrix with a sample in each row: a file, a folder of files whose row
 	globalFlags.add(root.PersistentFlags(), func(flags *pflag.FlagSet) {
 		flags.BoolVar(&a.json, "json", false, "print the result as one JSON object")
 		flags.BoolVarP(&a.quiet, "quiet", "q", false, "print no progress and no notices")
-		flags.Uint64Var(&a.seed, "seed", 1, "seed of all random choices")
+		flags.Var(seedFlag(&a.seed), "seed", "seed of all random choices (default 1)")
 		flags.Var(atLeast(1, &a.threads), "threads", "number of threads (default all cores)")
 	})
 	setUpHelp(root)

@@ -55,13 +55,13 @@ func (t *training) checkHistoryKept(m *data.Matrix, path string) error {
 
 // contents names a saved model, and says what it gives away to those who get the file.
 func contents(path string, network *model.Autoencoder) string {
-	rows := grouped(len(network.RowLabels))
+	rows := grouped(len(remembered(network)))
 	switch {
 	case network.RowTexts != nil:
 		return fmt.Sprintf("%s, which holds the label, the code and the first words of each of %s documents", path, rows)
-	case network.RowLabels != nil && slices.Equal(network.RowLabels, network.ColumnLabels):
+	case remembered(network) != nil && slices.Equal(remembered(network), network.ColumnLabels):
 		return fmt.Sprintf("%s, which holds the label and the code of each of %s words", path, rows)
-	case network.RowLabels != nil:
+	case remembered(network) != nil:
 		return fmt.Sprintf("%s, which holds the label and the code of each of %s rows", path, rows)
 	case network.ColumnEntries != nil:
 		return path + ", which holds the columns' labels and numbers of entries, and no row"

@@ -113,7 +113,7 @@ func (c *similarCommand) search(ctx context.Context, path string, plus []string)
 	}
 	c.texts = map[string]string{}
 	for i, text := range network.RowTexts {
-		c.texts[network.RowLabels[i]] = text
+		c.texts[remembered(network)[i]] = text
 	}
 	documents, unknown, err := words.Search(ctx, network, tokens, c.top)
 	if err == nil && len(unknown) > 0 {

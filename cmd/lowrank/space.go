@@ -91,7 +91,11 @@ func (a *app) loadSpace(ctx context.Context, r representation, path string, want
 		return nil, err
 	}
 	rows, columns := m.Labels()
-	if _, m, err = r.preparation.Fit(m); err == nil && !a.useRows(r, rows, columns, wanted, true) {
+	prepared, err := r.preparation.Prepare(m)
+	if err != nil {
+		return nil, about(path, err)
+	}
+	if m = prepared.Weighted; !a.useRows(r, rows, columns, wanted, true) {
 		m, err = data.From(m.T())
 	}
 	if err != nil {
@@ -102,19 +106,15 @@ func (a *app) loadSpace(ctx context.Context, r representation, path string, want
 }
 
 func (a *app) modelSpace(r representation, network *model.Autoencoder, wanted []string) (*words.Space, error) {
-	rows, columns := network.RowLabels, network.ColumnLabels
+	rows, columns := remembered(network), network.ColumnLabels
 	if rows == nil && r.side == "" && !slices.ContainsFunc(wanted, words.OneHot(label.All(columns, network.Decoder.RawMatrix().Cols)).Has) {
 		a.notice("no column of the model has such a label, and it keeps no rows; `lowrank train --remember` keeps them")
 	}
 	switch {
 	case !a.useRows(r, rows, columns, wanted, slices.Equal(rows, columns)), r.side == "" && rows == nil:
 		return words.FromVectors(network.ColumnVectors(1)), nil
-	case network.SparseCodes != nil:
-		codes, err := network.SparseCodes.WithLabels(rows, nil)
-		if err != nil {
-			return nil, err
-		}
-		return words.FromMatrix(codes)
+	case rows != nil && network.Form().Code.Active > 0:
+		return words.FromMatrix(network.Codes)
 	}
 	v, err := network.RowVectors(1)
 	if err != nil {

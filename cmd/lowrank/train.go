@@ -27,7 +27,7 @@ type trainCommand struct {
 
 type trainResult struct {
 	Rank           int               `json:"rank"`
-	Method         string            `json:"method"`
+	Method         model.Method      `json:"method"`
 	Epochs         int               `json:"epochs"`
 	Converged      bool              `json:"converged"`
 	Seconds        float64           `json:"seconds"`
@@ -37,7 +37,7 @@ type trainResult struct {
 	Stop           model.Stop        `json:"stop"`
 	Explained      []float64         `json:"explained"`
 	RankChoice     *model.RankChoice `json:"rank_choice,omitempty"`
-	HeldOut        *model.HeldOut    `json:"holdout,omitempty"`
+	HeldOut        model.HeldOut     `json:"holdout,omitzero"`
 	Active         int               `json:"active,omitempty"`
 	DeadUnits      *int              `json:"dead_units,omitempty"`
 }
@@ -128,7 +128,7 @@ func (c *trainCommand) run(ctx context.Context, arguments []string) error {
 		text.add("saved", "%s", saved)
 	}
 	result := trainResult{
-		Rank: network.Rank(), Method: t.Method, Epochs: t.Epochs, Converged: t.Converged, Stop: t.Stop,
+		Rank: network.Rank(), Method: t.Method, Epochs: t.EpochsRun, Converged: t.Converged, Stop: t.Stop,
 		Seconds: t.Seconds, Error: t.Error, SquaredNorm: t.SquaredNorm,
 		SingularValues: network.SingularValues, Explained: network.Explained(),
 		RankChoice: t.RankChoice, HeldOut: t.HeldOut, Active: t.Active,
@@ -140,14 +140,14 @@ func (c *trainCommand) run(ctx context.Context, arguments []string) error {
 }
 
 func (c *trainCommand) checkFlags() error {
-	switch {
+	switch form := c.Form(); {
 	case c.Checkpoint.Every < 0:
 		return usagef("--checkpoint-every must not be negative")
 	case c.remember && c.output == "":
 		return usagef("--remember does not apply without --output")
 	case c.remember && (c.MemoryLimit > 0 || c.processes != nil):
 		return usagef("--remember needs all rows in the memory of one process; `lowrank encode` writes their codes")
-	case c.energy > 0 && (c.UsesLearningRate() || cmp.Or(c.Loss, train.Squared) != train.Squared):
+	case c.energy > 0 && !(form.Linear && form.Quadratic && cmp.Or(c.Optimizer, train.Newton) == train.Newton):
 		return usagef("--energy needs the linear network, by newton or svd")
 	case c.energy > 0:
 		return c.refuse("with --energy, which tries several ranks", "rank", "l2", "holdout", "resume", "checkpoint-every")

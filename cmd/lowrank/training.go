@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -9,9 +10,9 @@ import (
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/experiments"
-	"github.com/lowrank-go/lowrank/internal/loss"
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 	"github.com/lowrank-go/lowrank/model"
+	"github.com/lowrank-go/lowrank/model/graph"
 	"github.com/lowrank-go/lowrank/train"
 )
 
@@ -139,29 +140,29 @@ func (t *training) register(flags *pflag.FlagSet, l lists) {
 	}
 
 	under = weightingFlags
-	add("weight", single, func(s S) V { return weighting(&s.Preparation.Weighting) }, weightUsage)
-	add("smoothing", single, func(s S) V { return positive(&s.Preparation.Smoothing) }, smoothingUsage)
-	add("row-power", single, func(s S) V { return power(&s.Preparation.RowPower) },
+	add("weight", single, func(s S) V { return weighting(&s.Weighting) }, weightUsage)
+	add("smoothing", single, func(s S) V { return positive(&s.Smoothing) }, smoothingUsage)
+	add("row-power", single, func(s S) V { return power(&s.RowPower) },
 		"divide each entry by its row's number of entries to this power")
-	add("column-power", single, func(s S) V { return power(&s.Preparation.ColumnPower) },
+	add("column-power", single, func(s S) V { return power(&s.ColumnPower) },
 		"divide each entry by its column's number of entries to this power")
-	add("center", single, func(s S) V { return boolean(&s.Preparation.Center) },
+	add("center", single, func(s S) V { return boolean(&s.Center) },
 		"subtract each column's mean, which gives PCA")
-	add("scale", single, func(s S) V { return boolean(&s.Preparation.Scale) },
+	add("scale", single, func(s S) V { return boolean(&s.Scale) },
 		"with --center or --bias, give each column a variance of one; for columns in different units")
 
 	under = shapeFlags
-	add("loss", single, func(s S) V { return oneOf(&s.Loss, train.Losses()...) },
-		"what is minimised: "+label.Alternatives(train.Losses())+" (default squared); multinomial suits counts")
-	add("layers", grid, func(s S) V { return sizes{&s.Architecture.Layers} },
+	add("loss", single, func(s S) V { return oneOf(&s.Loss, losses()...) },
+		"what is minimised: "+label.Alternatives(losses())+" (default squared); multinomial suits counts")
+	add("layers", grid, func(s S) V { return sizes{&s.Layers} },
 		"ReLU layers on each side of the hidden units, such as 256 or 512x128; 0 for none")
 	add("activation", grid, func(s S) V { return oneOf(&s.Activation, model.Activations()...) },
 		"linear; relu or sigmoid on the output; hidden-relu, hidden-sigmoid or hidden-tanh on the hidden units (default linear)")
-	add("active", grid, func(s S) V { return atLeast(1, &s.Architecture.Active) },
+	add("active", grid, func(s S) V { return atLeast(1, &s.Active) },
 		"a sparse code: each row uses only this many of the units, and --rank may exceed the columns")
-	add("bias", single, func(s S) V { return boolean(&s.Architecture.Bias) },
+	add("bias", single, func(s S) V { return boolean(&s.Bias) },
 		"biases in every layer; the network is then held against PCA")
-	add("tied", single, func(s S) V { return boolean(&s.Architecture.Tied) },
+	add("tied", single, func(s S) V { return boolean(&s.Tied) },
 		"make the decoder the encoder transposed")
 
 	under = optimizerFlags
@@ -176,9 +177,9 @@ func (t *training) register(flags *pflag.FlagSet, l lists) {
 		"estimated excess error to stop at (default 1e-10; 1e-6 for muon)")
 	add("learning-rate", grid, func(s S) V { return positive(&s.LearningRate) },
 		"of gradient descent (default to suit the matrix)")
-	add("schedule", grid, func(s S) V { return oneOf(&s.Descent.Schedule, model.Cosine, model.Constant) },
+	add("schedule", grid, func(s S) V { return oneOf(&s.Schedule, "cosine", "constant") },
 		"of the learning rate: cosine or constant (default cosine)")
-	add("variance-reduction", grid, func(s S) V { return then(boolean, func(on bool) { s.Descent.VarianceReduction = &on }) },
+	add("variance-reduction", grid, func(s S) V { return then(boolean, func(on bool) { s.VarianceReduction = &on }) },
 		"correct each batch's gradient by a snapshot of the weights (default on for muon on the linear network)")
 	add("momentum", single, func(s S) V { return then(share, func(x float64) { s.Momentum = &x }) },
 		"of sgd and muon (default 0.9)")
@@ -192,12 +193,13 @@ func (t *training) register(flags *pflag.FlagSet, l lists) {
 		"start from the model in this `file`, and by default keep its rank, weighting, loss and network")
 	optimizerFlags.take(flags, "init")
 
-	// These depend on the loss, which a command or a model to start from may still supply, so they wait for settle.
-	under, parsed = shapeFlags, &train.Settings{}
-	add("dropout", grid, func(s S) V { return then(share, s.SetDropout) },
+	under = shapeFlags
+	add("dropout", grid, func(s S) V { return then(share, func(x float64) { s.Dropout = &x }) },
 		"share of input cells hidden in training (default 0.75 for the denoising loss; "+
 			"on wide rows 0.05 with --active, and 0.5 for sparse multinomial counts; otherwise none)")
-	add("l2", grid, func(s S) V { return then(notNegative, s.SetPenalty) },
+	// This depends on the loss, which a command or a model to start from may still supply, so it waits for settle.
+	parsed = &train.Settings{}
+	add("l2", grid, func(s S) V { return then(notNegative, func(x float64) { setPenalty(s, x) }) },
 		"penalty on the squared weights (default none; 20 for the denoising loss, in mean squared norms of a column)")
 }
 
@@ -213,10 +215,23 @@ func (t *training) registerRank(flags *pflag.FlagSet, l lists) {
 	flags.VarP(rank, "rank", "k", usage+" (default 32, or as many as the matrix allows)")
 }
 
-// partial reports whether the loss with that name takes absent cells for unknown.
-func partial(name string) bool { return loss.BuiltIn[name] != nil && loss.BuiltIn[name].Partial }
+func losses() (names []model.Loss) {
+	for _, name := range slices.Sorted(maps.Keys(graph.Losses())) {
+		names = append(names, model.Loss(name))
+	}
+	return names
+}
 
-func (t *training) partial() bool { return partial(string(t.Loss)) }
+// setPenalty sets L2 or, under the denoising loss, the penalty of that.
+func setPenalty(s *train.Settings, penalty float64) {
+	if s.Form().LeaveOneOut {
+		s.Penalty = &penalty
+	} else {
+		s.L2 = penalty
+	}
+}
+
+func (t *training) partial() bool { return t.Form().Partial }
 
 // loadInit reads the model to start from, once.
 func (t *training) loadInit() (err error) {
@@ -262,8 +277,5 @@ func (a *app) check(t *training) error {
 	if err := a.settle(t); err != nil {
 		return err
 	}
-	if t.rank == train.AutoRank {
-		return usage(t.ValidateFor(nil, t.rank))
-	}
-	return usage(t.Validate())
+	return usage(train.Validate(nil, min(0, t.rank), &t.Settings)) // a number is checked against the matrix
 }

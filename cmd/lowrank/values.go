@@ -12,6 +12,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
+	"github.com/lowrank-go/lowrank/internal/plumbing/seeds"
 	"github.com/lowrank-go/lowrank/train"
 )
 
@@ -130,6 +131,14 @@ func orAuto(rank value[int]) value[int] {
 func count(target *int) value[int] { return atLeast(0, target) }
 
 func boolean(target *bool) value[bool] { return value[bool]{target, "bool", strconv.ParseBool} }
+
+// seedFlag holds a seed as settings do.
+func seedFlag(target *uint64) value[uint64] {
+	return value[uint64]{target, "uint", func(text string) (uint64, error) {
+		seed, err := strconv.ParseUint(text, 0, 64)
+		return seeds.Setting(seed), err
+	}}
+}
 
 // then is a value of that kind that is handed to set.
 func then[V comparable](kind func(*V) value[V], set func(V)) value[V] {

@@ -2,10 +2,10 @@ package corpus
 
 import (
 	"bytes"
-	"path/filepath"
 	"slices"
-	"strings"
 	"unicode/utf8"
+
+	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
 )
 
 // looks is what the starts of the files show about their form.
@@ -38,7 +38,7 @@ func (l *looks) lookAt(name string, head []byte) {
 		l.colored = name
 	}
 	columns := func(counts []int) bool { return len(counts) > 2 && slices.Min(counts) > 0 }
-	extension := filepath.Ext(strings.TrimSuffix(strings.ToLower(name), ".gz"))
+	extension := textfile.Extension(name)
 	if l.structured == "" && (isJSON(head) || columns(tabs) || columns(commas) || extension == ".csv" || extension == ".tsv") {
 		l.structured = name
 	}

@@ -61,11 +61,11 @@ func TestTokens(t *testing.T) {
 		Words:      "don't|stop|3.14|café|full|神兽|t恤|" + dragons,
 		Whitespace: "Don’t|stop—3.14,|(Cafe\u0301)|ＦＵＬＬ|神兽，T恤|" + dragons,
 	} {
-		if got := strings.Join(tokens.Split("Don’t stop—3.14, (Cafe\u0301) ＦＵＬＬ\u3000神兽，T恤 "+dragons), "|"); got != want {
+		if got := strings.Join(split(tokens, "Don’t stop—3.14, (Cafe\u0301) ＦＵＬＬ\u3000神兽，T恤 "+dragons), "|"); got != want {
 			t.Errorf("%s: %s", tokens, got)
 		}
 	}
-	if got := strings.Join(Chars.Split("神兽，A b"), "|"); got != "神|兽|a|b" {
+	if got := strings.Join(split(Chars, "神兽，A b"), "|"); got != "神|兽|a|b" {
 		t.Errorf("chars: %s", got)
 	}
 	if notes := read(t, "今天天气很好，我们一起去公园散步。").Notes; len(notes) != 1 || !strings.Contains(notes[0], "Options.Tokens=chars") {
@@ -126,7 +126,7 @@ func FuzzTokens(f *testing.F) {
 	f.Add("Don’t stop—3.14, 神兽，T恤")
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, tokens := range []Tokens{Words, Whitespace, Chars} {
-			if slices.Contains(tokens.Split(text), "") {
+			if slices.Contains(split(tokens, text), "") {
 				t.Fatalf("%s gives an empty token", tokens)
 			}
 		}
@@ -169,3 +169,5 @@ func FuzzChinese(f *testing.F) {
 		}
 	})
 }
+
+func split(tokens Tokens, text string) []string { return Must((&Options{Tokens: tokens}).Split(text)) }

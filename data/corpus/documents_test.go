@@ -105,7 +105,7 @@ func TestAFolderAsPeopleHaveIt(t *testing.T) {
 }
 
 func TestOneWordInSeveralSpellings(t *testing.T) {
-	if got := Words.Split("ΟΔΟΣ οδος\u200e, \u202bΟδος\u202c ΣΑΣ."); !slices.Equal(got, []string{"οδος", "οδος", "οδος", "σας"}) {
+	if got := split(Words, "ΟΔΟΣ οδος\u200e, \u202bΟδος\u202c ΣΑΣ."); !slices.Equal(got, []string{"οδος", "οδος", "οδος", "σας"}) {
 		t.Errorf("%q", got)
 	}
 }
@@ -113,7 +113,7 @@ func TestOneWordInSeveralSpellings(t *testing.T) {
 // The first answers are those of Python's jieba 0.42.1.
 func TestJieba(t *testing.T) {
 	const text = "黛玉听了，便问紫鹃：我们在杭研大厦用iPhone看云计算。"
-	if got := strings.Join(Jieba.Split(text), " "); got != "黛玉 听 了 便 问 紫鹃 我们 在 杭研 大厦 用 iphone 看云 计算" {
+	if got := strings.Join(split(Jieba, text), " "); got != "黛玉 听 了 便 问 紫鹃 我们 在 杭研 大厦 用 iphone 看云 计算" {
 		t.Error(got)
 	}
 	tokens := Must((&Options{Tokens: Jieba, Dictionary: []string{"云计算", "杭研大厦 10 n"}, StopWords: []string{"用", "IPHONE"}}).Split(text))

@@ -28,15 +28,6 @@ const (
 	JiebaKnown Tokens = "jieba-known"
 )
 
-// Split returns the tokens of a text.
-func (t Tokens) Split(text string) []string {
-	if !slices.Contains(allTokens, t) {
-		t = Words
-	}
-	tokens, _ := (&Options{Tokens: t}).Split(text) // only a user's dictionary can fail
-	return tokens
-}
-
 var allTokens = []Tokens{"", Words, Whitespace, Chars, Jieba, JiebaKnown}
 
 // Split returns the tokens that a corpus would have of the text, by Tokens, Dictionary and StopWords.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/data"
 	. "github.com/lowrank-go/lowrank/internal/testkit"
+	"github.com/lowrank-go/lowrank/internal/weigh"
 )
 
 const cases = "testdata/cases/"
@@ -43,7 +44,7 @@ func TestFilesThatMislead(t *testing.T) {
 	} {
 		m, info, err := Read(cases+c.file, &c.options)
 		OK(t, err)
-		s, notes := Must(m.Summarize()), strings.Join(info.Notes, "\n")
+		s, notes := Must(weigh.Summarize(m)), strings.Join(info.Notes, "\n")
 		if got := fmt.Sprintf("%s %dx%d %.10g", info.Format, s.Rows, s.Columns, s.Sum); got != c.want || !strings.Contains(notes, c.note) || c.note == "" && notes != "" {
 			t.Errorf("%s: %s, with the notes %q", c.file, got, notes)
 		}

@@ -17,6 +17,7 @@ import (
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 	. "github.com/lowrank-go/lowrank/internal/testkit"
+	"github.com/lowrank-go/lowrank/internal/weigh"
 )
 
 func TestFilesThatSayWhatTheyAre(t *testing.T) {
@@ -40,7 +41,7 @@ func TestFilesThatSayWhatTheyAre(t *testing.T) {
 		for _, c.options.MemoryLimit = range []int64{0, 100 << 20} {
 			m, info, err := ReadShards(t.Context(), []string{cases + c.file}, &c.options)
 			OK(t, err)
-			s := Must(m.Summarize())
+			s := Must(weigh.Summarize(m))
 			if got := fmt.Sprintf("%s %dx%d %.6g %s", info.Format, s.Rows, s.Columns, s.Sum, label.Of(m)[0][0]); got != c.want {
 				t.Errorf("%s: %s", c.file, got)
 			}

@@ -3,11 +3,14 @@ package format
 import (
 	"bytes"
 	"compress/gzip"
+
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/klauspost/compress/zstd"
 
 	"golang.org/x/text/encoding/simplifiedchinese"
 	"golang.org/x/text/encoding/unicode"
@@ -102,7 +105,8 @@ func resaved(text string) map[string]string {
 	Must(w.Write([]byte(text)))
 	Must(0, w.Close())
 	return map[string]string{
-		"clean": text, "gzip": zipped.String(), "BOM": "\ufeff" + text, "no last newline": strings.TrimSuffix(text, "\n"),
+		"clean": text, "gzip": zipped.String(), "zstd": string(Must(zstd.NewWriter(nil)).EncodeAll([]byte(text), nil)),
+		"BOM": "\ufeff" + text, "no last newline": strings.TrimSuffix(text, "\n"),
 		"CRLF": strings.ReplaceAll(text, "\n", "\r\n"), "CR": strings.ReplaceAll(text, "\n", "\r"),
 		"semicolons": semicolons, "Excel's hint": "sep=;\n" + semicolons, "pipes": strings.ReplaceAll(text, ",", "|"),
 		"UTF-16 tabs":  Must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(text, ",", "\t"))),

@@ -1,26 +1,11 @@
 package evaluate
 
 import (
-	"fmt"
 	"math"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/lowrank-go/lowrank/internal/kernel"
-	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
-	"github.com/lowrank-go/lowrank/internal/network/measure"
+	"github.com/lowrank-go/lowrank/internal/linalg"
 )
-
-// Angles returns the principal angles between the column spaces of a and b, in radians, ascending.
-// Both are n x k with independent columns. Tiny angles keep their relative accuracy.
-func Angles(a, b mat.Matrix) ([]float64, error) {
-	n, k := a.Dims()
-	if rows, columns := b.Dims(); rows != n || columns != k || k > n || k == 0 {
-		return nil, fmt.Errorf("angles need two n x k matrices with k from 1 to n, not %d x %d and %d x %d", n, k, rows, columns)
-	}
-	basis := func(m mat.Matrix) linalg.Matrix { return measure.Orthonormal(kernel.FromGonum(mat.DenseCopyOf(m))) }
-	return angles(basis(a), basis(b)), nil
-}
 
 // angles takes each angle from both its sine and its cosine, since either alone is blind at one end.
 // The columns are orthonormal, and b is overwritten.

@@ -10,23 +10,13 @@ import (
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/batch"
-	"github.com/lowrank-go/lowrank/internal/kernel"
-	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
-	"github.com/lowrank-go/lowrank/internal/network/measure"
+	"github.com/lowrank-go/lowrank/internal/flow"
+	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/measure"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/processes"
 	"github.com/lowrank-go/lowrank/internal/svd"
 	"github.com/lowrank-go/lowrank/model"
-)
-
-// Solver names a way to compute the exact SVD.
-type Solver string
-
-// The solvers. A result that fails its check is computed again by another.
-const (
-	Auto   Solver = svd.Auto   // Dense where that takes about ten seconds or less, else Krylov
-	Dense  Solver = svd.Dense  // gonum's SVD of the dense matrix
-	Krylov Solver = svd.Krylov // block Lanczos on the matrix as stored, to residuals of 1e-10 of each singular value
 )
 
 // Baseline is the exact SVD of one matrix, which can judge many networks.
@@ -39,8 +29,9 @@ type Baseline struct {
 }
 
 // NewBaseline decomposes x, weighted and centred by the transform, for networks of up to that rank.
-// The empty Solver is Auto.
-func NewBaseline(ctx context.Context, x mat.Matrix, transform data.Transform, rank int, solver Solver) (*Baseline, error) {
+// The solver is "dense", gonum's SVD of the dense matrix; "krylov", block Lanczos on the matrix as stored; or by default "auto",
+// which is dense where that takes about ten seconds or less. A result that fails its check is computed again by the other.
+func NewBaseline(ctx context.Context, x mat.Matrix, transform data.Transform, rank int, solver string) (*Baseline, error) {
 	p, err := transform.Prepare(x, nil)
 	if err != nil {
 		return nil, err
@@ -53,7 +44,7 @@ func NewBaseline(ctx context.Context, x mat.Matrix, transform data.Transform, ra
 		return nil, err
 	}
 	started := time.Now()
-	if b.exact, err = svd.Decompose(ctx, b.source, rank, svd.Options{Solver: string(solver), Spare: true}); err != nil {
+	if b.exact, err = svd.Decompose(ctx, b.source, rank, svd.Options{Solver: solver, Spare: true}); err != nil {
 		return nil, err
 	}
 	b.seconds = time.Since(started).Seconds()
@@ -75,16 +66,25 @@ func (b *Baseline) Network(rank int, l2 float64) (*model.Autoencoder, error) {
 		return nil, err
 	}
 	f = f.Shrink(l2)
-	_, labels := b.source.Matrix.Labels()
-	return &model.Autoencoder{
-		Encoder: kernel.ToGonum(f.Encoder), Decoder: kernel.ToGonum(f.Basis.Transposed()), SingularValues: f.SingularValues,
-		Activation: model.Linear, Transform: b.prepared.Transform, ColumnLabels: labels,
-		Training: model.Training{
-			Method:      "svd",
-			Preparation: data.Preparation{Weighting: b.prepared.Transform.Weighting, Center: b.prepared.Transform.Mean != nil},
-			L2:          l2, Converged: true, Stop: model.Converged, Error: f.Error.Reported(), SquaredNorm: b.source.Norm, Seconds: b.seconds,
-		},
-	}, nil
+	t := b.prepared.Transform
+	a, err := linear(f.Weights, model.Recipe{Method: "svd", Weighting: t.Weighting, Center: t.Mean != nil, L2: l2})
+	if err != nil {
+		return nil, err
+	}
+	a.SingularValues, a.Transform = f.SingularValues, t
+	_, a.ColumnLabels = b.source.Matrix.Labels()
+	a.Training.Outcome = model.Outcome{Converged: true, Stop: model.Converged, Seconds: b.seconds}
+	a.Training.Error, a.Training.SquaredNorm = f.Error.Reported(), b.source.Norm
+	return a, nil
+}
+
+// linear returns the recipe's network with those two matrices.
+func linear(w measure.Weights, r model.Recipe) (*model.Autoencoder, error) {
+	weights := flow.ToGonum(flow.Weights[float64]{flow.Encoder: w.Encoder, flow.Decoder: w.Basis})
+	if &w.Encoder.Data[0] == &w.Basis.Data[0] {
+		weights[flow.Decoder] = weights[flow.Encoder]
+	}
+	return model.New(r, w.Basis.Rows, w.Basis.Cols, weights)
 }
 
 // separation says whether singular value number rank stands clear of the next and, if it does, by

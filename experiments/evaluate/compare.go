@@ -12,11 +12,10 @@ import (
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/batch"
+	"github.com/lowrank-go/lowrank/internal/flow"
 	"github.com/lowrank-go/lowrank/internal/kernel"
-	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
-	"github.com/lowrank-go/lowrank/internal/loss"
-	"github.com/lowrank-go/lowrank/internal/network"
-	"github.com/lowrank-go/lowrank/internal/network/measure"
+	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/measure"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/processes"
 	"github.com/lowrank-go/lowrank/internal/svd"
@@ -54,26 +53,36 @@ func Compare(ctx context.Context, x mat.Matrix, network *model.Autoencoder) (*Re
 		return nil, err
 	}
 	baseline, err := NewBaseline(ctx, judged, judged.Transform,
-		min(cmp.Or(network.Training.Active, network.Rank()), rows, columns), Auto)
+		min(rivalRank(network), rows, columns), "")
 	if err != nil {
 		return nil, err
 	}
 	return baseline.Compare(ctx, network)
 }
 
+// rivalRank is how many units of a code can be other than zero.
+func rivalRank(network *model.Autoencoder) int {
+	return cmp.Or(network.Form().Code.Active, network.Rank())
+}
+
+func boundedError(ctx context.Context, network *model.Autoencoder, s *batch.Source) (a measure.Amount, err error) {
+	a.Value, a.ErrorBound, err = network.BoundedError(ctx, s)
+	return a, err
+}
+
 // Compare judges a network that has the baseline's columns and transform.
 func (b *Baseline) Compare(ctx context.Context, fitted *model.Autoencoder) (*Result, error) {
-	if err := fitted.Validate(); err != nil {
-		return nil, err
+	if fitted == nil || fitted.Decoder == nil {
+		return nil, fault.Errorf(data.ErrInvalid, "the network has no decoder")
 	}
-	n := network.Of(fitted)
-	if n.Columns != b.source.Cols {
-		return nil, fault.Errorf(data.ErrMismatch, "the network has %d columns and the matrix %d", n.Columns, b.source.Cols)
+	form, basis := fitted.Form(), kernel.FromGonum(fitted.Decoder).Transposed()
+	if basis.Rows != b.source.Cols {
+		return nil, fault.Errorf(data.ErrMismatch, "the network has %d columns and the matrix %d", basis.Rows, b.source.Cols)
 	}
 	if fitted.Training.Bias && b.source.Mean == nil {
 		return nil, fault.Errorf(data.ErrMismatch, "a network with biases needs a centred baseline")
 	}
-	exact, err := b.truncated(n.Numbers())
+	exact, err := b.truncated(rivalRank(fitted))
 	if err != nil {
 		return nil, err
 	}
@@ -81,41 +90,34 @@ func (b *Baseline) Compare(ctx context.Context, fitted *model.Autoencoder) (*Res
 	if err != nil {
 		return nil, err
 	}
-	learnedError, err := n.SquaredError(ctx, source)
+	learned, err := boundedError(ctx, fitted, source)
 	if err != nil {
 		return nil, err
 	}
-	if n.LowRank() && n.Loss.Plain() && n.Direct == nil && clearlyBelow(learnedError, exact.Error) {
-		return nil, fmt.Errorf("a network of rank %d has the error %.10g, below the SVD's %.10g: %w", n.Rank, learnedError.Value, exact.Error.Value, ErrImpossible)
+	hasFloor := form.LowRank && !form.Linked && fitted.Direct == nil
+	if hasFloor && clearlyBelow(learned, exact.Error) {
+		return nil, fmt.Errorf("a network of rank %d has the error %.10g, below the SVD's %.10g: %w",
+			fitted.Rank(), learned.Value, exact.Error.Value, ErrImpossible)
 	}
-	if n.Loss.Partial { // both are scored on the known cells alone
-		if exact.Error, err = network.FromMatrices(exact.Weights, n.Loss).SquaredError(ctx, source); err != nil {
+	if form.Partial { // both are scored on the known cells alone
+		if exact.Error, err = errorUnder(ctx, model.Recipe{Loss: fitted.Training.Loss}, exact, source); err != nil {
 			return nil, err
 		}
 	}
 	r := b.newResult(exact)
-	r.AutoencoderError, r.LearnedSingularValues = learnedError.Reported(), fitted.SingularValues
-	basis, trainedNorm := kernel.FromGonum(fitted.Decoder).Transposed(), fitted.Training.SquaredNorm
-	if r.OtherRows = trainedNorm > 0 && math.Abs(trainedNorm/r.SquaredNorm-1) > 1e-12; r.OtherRows {
-		if r.LearnedSingularValues, err = n.Values(ctx, source, basis); err != nil {
-			return nil, err
-		}
-	}
-	if r.ClippedSVDError, err = b.clippedError(ctx, n, exact); err != nil {
-		return nil, err
-	}
-	if r.Loss, err = b.CompareLoss(ctx, fitted, b.prepared); err != nil {
+	r.AutoencoderError = learned.Reported()
+	if err := b.addMeasures(ctx, r, fitted, exact, source); err != nil {
 		return nil, err
 	}
 
 	var byError, byAngle finding
-	r.ExcessError, byError = b.judgeError(learnedError, exact.Error)
-	axes, linear := exact.Basis.Cols, fitted.IsLinear()
-	if l2 := fitted.Training.L2; l2 > 0 && linear && n.Loss.Quadratic {
-		r.Penalized, axes, byError = b.penalize(exact,
-			measure.Weights{Encoder: n.InUnits(n.Matrices().Encoder), Basis: basis}, learnedError, l2)
+	r.ExcessError, byError = b.judgeError(learned, exact.Error)
+	axes, linear := exact.Basis.Cols, form.Linear && !form.Linked
+	if l2 := fitted.Training.L2; l2 > 0 && linear && form.Quadratic {
+		weights := measure.InUnits(fitted.Weights[flow.Encoder], fitted.Decoder, fitted.Scaling.Unit)
+		r.Penalized, axes, byError = b.penalize(exact, weights, learned, l2)
 	}
-	if axes > 0 && exact.Basis.Cols == n.Rank { // a sparse code, or one wider than the matrix, has no subspace to compare
+	if axes > 0 && exact.Basis.Cols == fitted.Rank() { // a sparse code, or one wider than the matrix, has no subspace to compare
 		r.measureSubspace(exact.Basis.ColRange(0, axes), basis.ColRange(0, axes))
 		var bound float64
 		r.SubspaceUnique, bound = b.separation(axes)
@@ -126,6 +128,37 @@ func (b *Baseline) Compare(ctx context.Context, fitted *model.Autoencoder) (*Res
 	worst := max(byError, byAngle)
 	r.Equivalent, r.Undecided = linear && worst == within, linear && worst == hidden
 	return r, nil
+}
+
+// addMeasures gives a result the network's singular values on the baseline's rows, and the scores that only some networks have.
+func (b *Baseline) addMeasures(ctx context.Context, r *Result, fitted *model.Autoencoder, exact measure.Factors, source *batch.Source) (err error) {
+	described, trainedNorm := fitted, fitted.Training.SquaredNorm
+	r.OtherRows = trainedNorm > 0 && math.Abs(trainedNorm/r.SquaredNorm-1) > 1e-12
+	if r.OtherRows {
+		if described, err = fitted.Standardized(ctx, source, fitted.Rank()); err != nil {
+			return err
+		}
+	}
+	r.LearnedSingularValues = described.SingularValues
+	form := fitted.Form()
+	if clips := !form.FreeOutput && !form.Spanning; clips && b.source.Mean == nil {
+		clipped, err := errorUnder(ctx, model.Recipe{Activation: form.Activation}, exact, b.source)
+		if err != nil {
+			return err
+		}
+		r.ClippedSVDError = clipped.Reported()
+	}
+	r.Loss, err = b.CompareLoss(ctx, fitted, b.prepared)
+	return err
+}
+
+// errorUnder is that of the SVD's weights in another network.
+func errorUnder(ctx context.Context, r model.Recipe, exact measure.Factors, s *batch.Source) (measure.Amount, error) {
+	network, err := linear(exact.Weights, r)
+	if err != nil {
+		return measure.Amount{}, err
+	}
+	return boundedError(ctx, network, s)
 }
 
 // sourceFor weights rows as the baseline's are, but does not centre them if the network's biases stand for that.
@@ -143,21 +176,10 @@ func (b *Baseline) sourceFor(fitted *model.Autoencoder, rows mat.Matrix) (*batch
 	return batch.NewSource(p)
 }
 
-// clippedError is that of the SVD behind the network's output ReLU, if it has one.
-func (b *Baseline) clippedError(ctx context.Context, n *network.Network, exact measure.Factors) (*float64, error) {
-	if n.FreeOutput() || n.Spanning() || b.source.Mean != nil {
-		return nil, nil
-	}
-	clipped := network.FromMatrices(exact.Weights, loss.Squared)
-	clipped.Activation = n.Activation
-	amount, err := clipped.SquaredError(ctx, b.source)
-	return new(amount.Reported()), err
-}
-
 func (b *Baseline) newResult(exact measure.Factors) *Result {
 	r := &Result{
 		SVDError: exact.Error.Reported(), SquaredNorm: b.source.Norm, SingularValues: exact.SingularValues,
-		Solver: Solver(b.exact.Solver), SVDSeconds: b.seconds, AnglesDegrees: []float64{}, SubspaceUnique: true,
+		SVDSolver: b.exact.Solver, SVDSeconds: b.seconds, AnglesDegrees: []float64{}, SubspaceUnique: true,
 	}
 	for i, sigma := range exact.SingularValues {
 		r.Explained = append(r.Explained, sigma*sigma/b.source.Norm)
@@ -177,13 +199,13 @@ func (r *Result) measureSubspace(exact, learned linalg.Matrix) {
 	r.MaxAngleDegrees, r.AxisDistance = floats.Max(r.AnglesDegrees), axisDistance(exact, learned)
 }
 
-// penalize also returns how many axes survive in the optimum. p is nil where rounding hides the excess.
-func (b *Baseline) penalize(exact measure.Factors, learned measure.Weights, learnedError measure.Amount, l2 float64) (p *Penalized, axes int, f finding) {
+// penalize also returns how many axes survive in the optimum. p is zero where rounding hides the excess.
+func (b *Baseline) penalize(exact measure.Factors, learned measure.Weights, learnedError measure.Amount, l2 float64) (p Penalized, axes int, f finding) {
 	shares, optimalError := measure.Shrinkage(exact.SingularValues, l2), exact.Shrink(l2).Error
 	objective, optimum := learnedError.Plus(learned.Penalty(l2)), optimalError.Plus(2*l2*floats.Sum(shares))
 	excess, f := b.judgeError(objective, optimum)
-	if excess != nil {
-		p = &Penalized{l2, objective.Value, optimum.Value, optimalError.Reported(), *excess}
+	if !math.IsNaN(excess) {
+		p = Penalized{l2, objective.Value, optimum.Value, optimalError.Reported(), excess}
 	}
 	return p, floats.Count(func(share float64) bool { return share > 0 }, shares), f
 }

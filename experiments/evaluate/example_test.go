@@ -12,18 +12,9 @@ import (
 	"github.com/lowrank-go/lowrank/train"
 )
 
-func ExampleAngles() {
-	radians, err := evaluate.Angles(mat.NewVecDense(2, []float64{1, 0}), mat.NewVecDense(2, []float64{1, 1e-9}))
-	if err != nil {
-		log.Fatal(err)
-	}
-	fmt.Printf("%.1e\n", radians)
-	// Output: [1.0e-09]
-}
-
 func ExampleBaseline_ErrorsByRank() {
 	x := mat.NewDiagDense(3, []float64{3, 2, 1})
-	baseline, err := evaluate.NewBaseline(context.Background(), x, data.Transform{}, 2, evaluate.Auto)
+	baseline, err := evaluate.NewBaseline(context.Background(), x, data.Transform{}, 2, "auto")
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -49,7 +40,7 @@ func ExampleBaseline_CompareLoss() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	baseline, err := evaluate.NewBaseline(ctx, centered, centered.Transform, 1, evaluate.Auto)
+	baseline, err := evaluate.NewBaseline(ctx, centered, centered.Transform, 1, "auto")
 	if err != nil {
 		log.Fatal(err)
 	}

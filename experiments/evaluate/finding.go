@@ -3,7 +3,7 @@ package evaluate
 import (
 	"math"
 
-	"github.com/lowrank-go/lowrank/internal/network/measure"
+	"github.com/lowrank-go/lowrank/internal/measure"
 )
 
 // finding is how a measure stands to its limit, from best to worst.
@@ -25,19 +25,19 @@ func against(limit, value, bound float64) finding {
 	return hidden
 }
 
-// judgeError returns the excess, or nil where the optimum is zero or rounding hides the excess.
-func (b *Baseline) judgeError(learned, optimum measure.Amount) (*float64, finding) {
+// judgeError returns the excess, or NaN where the optimum is zero or rounding hides the excess.
+func (b *Baseline) judgeError(learned, optimum measure.Amount) (float64, finding) {
 	if optimum.Value == 0 && optimum.Known() {
 		// The network may leave what seven digits of each cell allow, if that is negligible in the lightest too.
 		allowed := min(1e-14*b.source.RawNorm, math.Pow(b.source.Grain(), 2))
-		return nil, against(allowed, learned.Value, learned.ErrorBound)
+		return math.NaN(), against(allowed, learned.Value, learned.ErrorBound)
 	}
 	over, bound := learned.Value-optimum.Value, learned.ErrorBound+optimum.ErrorBound
 	f := against(MaxExcess*optimum.Value, over, bound)
 	if !optimum.Known() || f == hidden {
-		return nil, max(f, hidden)
+		return math.NaN(), max(f, hidden)
 	}
-	return new(over / optimum.Value), f
+	return over / optimum.Value, f
 }
 
 // clearlyBelow leaves a wide margin for the SVD's own residuals and for a bound that was too low.

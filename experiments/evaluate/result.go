@@ -1,18 +1,20 @@
 package evaluate
 
+import "math"
+
 // Result compares one network with the SVD of the same rank.
 type Result struct {
 	AutoencoderError float64 `json:"autoencoder_error"`
 	SVDError         float64 `json:"svd_error"`
-	// ExcessError is AutoencoderError/SVDError - 1, or nil where SVDError is zero or rounding hides the excess.
-	ExcessError *float64 `json:"excess_error"`
+	// ExcessError is AutoencoderError/SVDError - 1, or NaN where SVDError is zero or rounding hides the excess.
+	ExcessError float64 `json:"excess_error"`
 	// ClippedSVDError is the error of max(0, the SVD's reconstruction), for a network with an output ReLU.
-	ClippedSVDError *float64 `json:"clipped_svd_error,omitempty"`
-	SquaredNorm     float64  `json:"squared_norm"`
+	ClippedSVDError float64 `json:"clipped_svd_error,omitzero"`
+	SquaredNorm     float64 `json:"squared_norm"`
 	// Loss is set for a network of another loss than the squared error. The errors above are then those of its predictions.
-	Loss *Losses `json:"training_loss,omitempty"`
+	Loss Losses `json:"training_loss,omitzero"`
 	// Penalized is set for a linear network trained with an L2 penalty.
-	Penalized *Penalized `json:"penalized,omitempty"`
+	Penalized Penalized `json:"penalized,omitzero"`
 
 	// AnglesDegrees are the principal angles between the decoder's rows and the top right singular
 	// vectors, ascending. Axes that a penalty removes are left out.
@@ -33,7 +35,7 @@ type Result struct {
 	// Explained is each component's share of the squared norm, in the SVD.
 	Explained []float64 `json:"explained"`
 
-	Solver     Solver  `json:"svd_solver"`
+	SVDSolver  string  `json:"svd_solver"`
 	SVDSeconds float64 `json:"svd_seconds"`
 	// SVDResidual is the SVD's largest residual relative to the top singular value, and
 	// SVDOwnResidual the largest relative to its own.
@@ -59,11 +61,8 @@ type Penalized struct {
 
 // Excess is the figure that equivalence is judged by: Penalized.Excess, or else ExcessError.
 func (r *Result) Excess() (excess float64, defined bool) {
-	switch {
-	case r.Penalized != nil:
+	if r.Penalized.L2 > 0 {
 		return r.Penalized.Excess, true
-	case r.ExcessError != nil:
-		return *r.ExcessError, true
 	}
-	return 0, false
+	return r.ExcessError, !math.IsNaN(r.ExcessError)
 }

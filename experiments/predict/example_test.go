@@ -10,8 +10,8 @@ import (
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/data/format"
-	"github.com/lowrank-go/lowrank/experiments"
 	"github.com/lowrank-go/lowrank/experiments/predict"
+	"github.com/lowrank-go/lowrank/internal/holdout"
 	"github.com/lowrank-go/lowrank/train"
 )
 
@@ -37,7 +37,7 @@ func ExampleScore() {
 	table.Apply(func(i, j int, _ float64) float64 { return 3 + math.Sin(float64(i))*math.Cos(float64(j)) }, table)
 	x, err := data.NewPartial(table)
 	check(err)
-	visible, hidden, err := experiments.HideEntries(x, 0.2, 1)
+	visible, hidden, err := holdout.Entries(x, 0.2, 1)
 	check(err)
 	network, err := train.Fit(ctx, visible, 2, &train.Settings{Loss: train.Observed})
 	check(err)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/data/format"
+	"github.com/lowrank-go/lowrank/internal/measure"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 	"github.com/lowrank-go/lowrank/model"
@@ -37,7 +38,7 @@ type Scores struct {
 
 // Score judges the predictions of those cells that have a value, and that x lacks. The baselines get the network's rank and bounds.
 func Score(ctx context.Context, network *model.Autoencoder, x *data.Matrix, cells []format.Cell, predictions []float64) (s Scores, err error) {
-	if network.Posterior == nil || len(cells) != len(predictions) {
+	if !network.Form().Partial || len(cells) != len(predictions) {
 		return s, fault.Settingf("scoring needs a model of the observed loss, and its prediction for each cell")
 	}
 	if x, err = data.NewPartial(x); err != nil {
@@ -57,9 +58,10 @@ func Score(ctx context.Context, network *model.Autoencoder, x *data.Matrix, cell
 	case s.Cells == 0:
 		return s, fault.Errorf(data.ErrValues, "no cell has a value to score against")
 	}
+	bounds := network.Weights[measure.Bounds]
 	errorsOf := func(predict func(p, i, j int) float64) (e Errors) {
 		for _, p := range scored {
-			miss := min(network.Posterior.High, max(network.Posterior.Low, predict(p, places[p][0], places[p][1]))) - cells[p].Value
+			miss := min(bounds.At(0, 1), max(bounds.At(0, 0), predict(p, places[p][0], places[p][1]))) - cells[p].Value
 			e.RMSE, e.MAE = e.RMSE+miss*miss, e.MAE+math.Abs(miss)
 		}
 		return Errors{math.Sqrt(e.RMSE / float64(s.Cells)), e.MAE / float64(s.Cells)}

@@ -11,43 +11,30 @@ import (
 	"github.com/lowrank-go/lowrank/train"
 )
 
-// Choice is the result of Choose.
-type Choice struct {
-	Settings
-	// Validation is the chosen network's score there, which the choosing flatters a little. It is zero
-	// if nothing was left to choose, or the matrix is too small to spare any entries.
-	Validation Score
-	Trials     int
-}
-
-// ValidationSplit hides a fifth of the entries. Of a tall matrix, only some thousand rows' are returned to score on.
-func ValidationSplit(x *data.Matrix, seed uint64) (visible, hidden *data.Matrix, err error) {
-	return holdout.Fold(x, 0, seed)
-}
-
-// Choose completes the settings by the geometric mean of recall and NDCG at that length, on the ValidationSplit of x
+// Choose completes the settings by the geometric mean of recall and NDCG at that length, on a hidden fifth of the entries of x
 // and, if that is small, on further such splits. From middling settings at a low rank it moves one at a time, for as long as
 // that clearly gains, and then looks over the ranks. onTrial, if not nil, is told of each trial.
-func Choose(ctx context.Context, x *data.Matrix, given Settings, at int, onTrial func(Settings, Score)) (Choice, error) {
+func Choose(ctx context.Context, x *data.Matrix, given Settings, at int, onTrial func(Settings, Score)) (Settings, error) {
 	choice, _, err := choose(ctx, x, given, at, onTrial)
 	return choice, err
 }
 
-// choose also returns the choice's network for the ValidationSplit, if a trial has left it.
-func choose(ctx context.Context, x *data.Matrix, given Settings, at int, onTrial func(Settings, Score)) (Choice, *model.Autoencoder, error) {
-	if err := new(given.forTraining()).Validate(); err != nil {
-		return Choice{}, nil, err
+// choose also returns the choice's network for the first split, if a trial has left it.
+func choose(ctx context.Context, x *data.Matrix, given Settings, at int, onTrial func(Settings, Score)) (Settings, *model.Autoencoder, error) {
+	given = given.completed()
+	if err := train.Validate(nil, given.Rank, &given.Settings); err != nil {
+		return Settings{}, nil, err
 	}
 	space, err := newSpace(x, given)
 	if err != nil {
-		return Choice{}, nil, err
+		return Settings{}, nil, err
 	}
 	v := &validation{at: at}
 	if space.leavesChoice() {
-		err = v.split(x, given.Training.Seed)
+		err = v.split(x, given.Seed)
 	}
 	if err != nil || v.exams == nil {
-		return Choice{Settings: space.settings(space.start)}, nil, err
+		return space.settings(space.start), nil, err
 	}
 	var kept trial // the one at the highest rank, which would take longest to repeat
 	s := newSearch(space, func(p position) (Score, error) {
@@ -63,12 +50,12 @@ func choose(ctx context.Context, x *data.Matrix, given Settings, at int, onTrial
 	})
 	chosen, err := s.run()
 	if err != nil {
-		return Choice{}, nil, err
+		return Settings{}, nil, err
 	}
 	if chosen != kept.position {
 		kept.network = nil
 	}
-	return Choice{space.settings(chosen), s.scores[chosen], len(s.scores)}, kept.network, nil
+	return space.settings(chosen), kept.network, nil
 }
 
 type trial struct {
@@ -142,9 +129,9 @@ func (v *validation) measure(ctx context.Context, settings Settings) (_ Score, f
 // forTrial returns the settings of a fit that is only scored.
 func (s Settings) forTrial() Settings {
 	// A model to start from may have seen the hidden entries.
-	s.Training.Checkpoint, s.Training.Monitor, s.Training.Init = train.Checkpoint{}, nil, nil
+	s.Checkpoint, s.Monitor, s.Init = train.Checkpoint{}, nil, nil
 	if s.denoises() { // the lists settle in half the epochs that the loss does
-		s.Training.Tolerance = cmp.Or(s.Training.Tolerance, 1e-2)
+		s.Tolerance = cmp.Or(s.Tolerance, 1e-2)
 	}
 	return s
 }

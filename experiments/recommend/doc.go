@@ -2,11 +2,9 @@
 //
 // A [Workflow] does the whole job of training: it chooses the [Settings] on a part of the matrix, scores them, and
 // fits them to all of it. [Choose] and [Settings.Fit] are its steps. [New] prepares any model for requests:
-// [Recommender.Top] answers one, [Recommender.Each] lists for a whole matrix, and [Recommender.Measure] scores
-// the lists on a test set.
+// [Recommender.Top] answers one, and [Recommender.Each] lists for a whole matrix.
 //
-//	job := recommend.Workflow{Given: recommend.Settings{Neighbors: recommend.AutoNeighbors}}
-//	outcome, err := job.Run(ctx, recommend.Requests{Matrix: likes})
+//	outcome, err := recommend.Workflow{}.Run(ctx, recommend.Requests{Matrix: likes})
 //	...
 //	r, err := recommend.New(outcome.Network, nil)
 //	...

@@ -10,6 +10,7 @@ import (
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/data/format"
 	"github.com/lowrank-go/lowrank/experiments/recommend"
+	"github.com/lowrank-go/lowrank/train"
 )
 
 // A service trains or loads a network once, and then answers each request from the user's items alone.
@@ -31,38 +32,28 @@ func ExampleRecommender_Top() {
 }
 
 // Settings that are not given are chosen on a part of the matrix. The lists are then scored on other entries.
-func ExampleChoose() {
+func ExampleWorkflow_holdout() {
 	ctx := context.Background()
 	tastes := mat.NewDense(200, 60, nil) // each user likes a third of the items
 	tastes.Apply(func(user, item int, _ float64) float64 { return float64(max(0, 1-(user+item)%3)) }, tastes)
 	x, err := data.From(tastes)
 	check(err)
-	visible, test, err := recommend.ValidationSplit(x, 7)
+	job := recommend.Workflow{Given: recommend.Settings{Rank: 3}, Holdout: 0.2, At: []int{10}}
+	outcome, err := job.Run(ctx, recommend.Requests{Matrix: x})
 	check(err)
-
-	choice, err := recommend.Choose(ctx, visible, recommend.Settings{Rank: 3}, 10, nil)
-	check(err)
-	network, err := choice.Fit(ctx, visible)
-	check(err)
-	learned, err := recommend.New(network, nil)
-	check(err)
-	popular, err := recommend.Popular(visible, nil)
-	check(err)
-	for _, r := range []*recommend.Recommender{learned, popular} {
-		scores, err := r.Measure(ctx, recommend.Requests{Matrix: visible}, test, []int{10})
-		check(err)
+	for _, scores := range [][]recommend.Score{outcome.Scores.Autoencoder, outcome.Scores.Popularity} {
 		fmt.Printf("recall@%d %.1f\n", scores[0].At, scores[0].Recall)
 	}
 	// Output:
 	// recall@10 1.0
-	// recall@10 0.1
+	// recall@10 0.2
 }
 
 func ExampleRecommender_Each() {
 	ctx := context.Background()
 	x, _, err := format.Read("../../docs/examples/ratings.csv", nil)
 	check(err)
-	network, err := recommend.Settings{Rank: 2, Weighting: data.Raw}.Fit(ctx, x)
+	network, err := recommend.Settings{Rank: 2, Settings: train.Settings{Weighting: data.Raw}}.Fit(ctx, x)
 	check(err)
 	r, err := recommend.New(network, &recommend.Options{Exclude: []string{"oolong"}})
 	check(err)

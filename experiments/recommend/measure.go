@@ -21,19 +21,9 @@ type Score struct {
 	NDCG float64 `json:"ndcg"`
 }
 
-// Measure scores the lists of each length in at. The test's rows and columns are matched by label, and
-// those that share a label in their order. A row that is not among the given ones gets the popular columns,
-// and an entry in an unknown column is never found. Entries that no list should hold are left out:
-// those that are negative and, without Options.KeepSeen, those that the row has seen.
-func (r *Recommender) Measure(ctx context.Context, rows Requests, test *data.Matrix, at []int) ([]Score, error) {
-	e, err := newExam(rows, test, r.keepSeen)
-	if err != nil {
-		return nil, err
-	}
-	return r.sit(ctx, e, e.questions, at)
-}
-
-// exam is a test whose rows are matched to the given ones.
+// exam is a test whose rows and columns are matched to the given ones by label, and those that share a label in their order.
+// A row that is not among the given ones gets the popular columns, and an entry in an unknown column is never found. Entries
+// that no list should hold are left out: those that are negative and, without Options.KeepSeen, those that the row has seen.
 type exam struct {
 	rows      Requests
 	columns   []string // the test's

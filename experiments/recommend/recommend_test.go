@@ -2,7 +2,9 @@ package recommend
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"math"
 	"os"
 	"slices"
@@ -17,6 +19,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/experiments"
+	"github.com/lowrank-go/lowrank/internal/holdout"
 	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 	. "github.com/lowrank-go/lowrank/internal/testkit"
@@ -30,10 +33,10 @@ func TestListsAgreeWithTheDenseReconstruction(t *testing.T) {
 		ctx, columns, n := context.Background(), rapid.SampledFrom([]int{12, 210}).Draw(t, "columns"), rapid.SampledFrom([]int{1, 5, 1000}).Draw(t, "top")
 		x := Counts(Rand(t), 8, columns, 6)
 		s := rapid.SampledFrom([]train.Settings{
-			{Epochs: 3}, {Epochs: 3, Preparation: data.Preparation{Weighting: data.TFIDF, Center: true, RowPower: 0.5, ColumnPower: 0.3}},
-			{Loss: train.Denoising, Preparation: data.Preparation{Weighting: data.Log, RowPower: 0.5, ColumnPower: 0.25}},
-			{Loss: train.Denoising, Preparation: data.Preparation{Weighting: data.Log, RowPower: 0.5, ColumnPower: 0.25}, Denoising: &model.Denoising{Penalty: 1, Neighbors: 3}},
-			{Epochs: 1, Loss: train.Multinomial}, {Epochs: 1, Optimizer: train.Adam, Architecture: model.Architecture{Layers: []int{4}, Bias: true}},
+			{Epochs: 3}, {Epochs: 3, Weighting: data.TFIDF, Center: true, RowPower: 0.5, ColumnPower: 0.3},
+			{Loss: train.Denoising, Weighting: data.Log, RowPower: 0.5, ColumnPower: 0.25},
+			{Loss: train.Denoising, Weighting: data.Log, RowPower: 0.5, ColumnPower: 0.25, Penalty: new(1.0), Neighbors: 3},
+			{Epochs: 1, Loss: train.Multinomial}, {Epochs: 1, Optimizer: train.Adam, Layers: []int{4}, Bias: true},
 		}).Draw(t, "settings")
 		network, options := Must(train.Fit(ctx, x, 3, &s)), &Options{KeepSeen: rapid.Bool().Draw(t, "keep"), Exclude: []string{"2", "none"}}
 		if rapid.Bool().Draw(t, "only") {
@@ -69,11 +72,29 @@ func named(x *mat.Dense, rows, columns string) *data.Matrix {
 	return Must(Stored(x, 0).WithLabels(strings.Split(rows, ""), strings.Split(columns, "")))
 }
 
+func measure(t *testing.T, r *Recommender, rows Requests, test *data.Matrix, at []int) []Score {
+	e := Must(newExam(rows, test, false))
+	return Must(r.sit(t.Context(), e, e.questions, at))
+}
+
+// chosenScore returns Choose's settings, the score of their trial, and the best merit of any.
+func chosenScore(t *testing.T, x *data.Matrix, given Settings, at int) (chosen Settings, score Score, best float64) {
+	name := func(s Settings) string { return fmt.Sprint(s.Rank, string(Must(json.Marshal(s.Settings)))) }
+	scores := map[string]Score{}
+	chosen = Must(Choose(t.Context(), x, given, at, func(s Settings, score Score) {
+		if given.RowPower != 0 {
+			Near(t, "the given power", s.RowPower, given.RowPower, 0)
+		}
+		scores[name(s)], best = score, max(best, score.merit())
+	}))
+	return chosen, scores[name(chosen)], best
+}
+
 func TestRecallAndNDCGByHand(t *testing.T) {
 	x := named(Rows([]float64{1, 0, 0, 0}, []float64{1, 1, 0, 0}, []float64{1, 1, 1, 0}), "pqr", "abcd")
 	// p is offered b and c, and wants c, d and the unknown z. The unknown s is offered a and b, and wants a.
 	test := named(Rows([]float64{0, 0, 0, 1}, []float64{1, 1, 1, 0}, []float64{0, 0, 0, 0}), "spq", "zdca")
-	scores := Must(Must(Popular(x, nil)).Measure(t.Context(), Requests{Matrix: x}, test, []int{1, 2}))
+	scores := measure(t, Must(popularIn(x, nil)), Requests{Matrix: x}, test, []int{1, 2})
 	second := 1 / math.Log2(3)
 	Same(t, "scores", Vector(scores[0].Recall, scores[0].NDCG, scores[1].Recall, scores[1].NDCG), Vector(0.5, 0.5, (1+1.0/3)/2, (1+second/(1+second))/2), 1e-12)
 }
@@ -94,29 +115,27 @@ func tastes(seed uint64, rows, columns int) *data.Matrix {
 }
 
 func TestChoosingKeepsWhatIsGivenAndBeatsPopularity(t *testing.T) {
-	x, test, err := ValidationSplit(tastes(1, 400, 200), 7)
+	x, test, err := holdout.Entries(tastes(1, 400, 200), 0.2, 7)
 	OK(t, err)
-	best := 0.0
-	choice := Must(Choose(t.Context(), x, Settings{RowPower: new(0.1), Weighting: data.Binary}, 10, func(s Settings, score Score) {
-		Near(t, "the given power", *s.RowPower, 0.1, 0)
-		best = max(best, score.merit())
-	}))
-	Near(t, "the chosen trial", choice.Validation.merit(), best, 2*toll*best)
-	own := Must(Must(New(Must(choice.Fit(t.Context(), x)), nil)).Measure(t.Context(), Requests{Matrix: x}, test, []int{10}))[0]
-	popular := Must(Must(Popular(x, nil)).Measure(t.Context(), Requests{Matrix: x}, test, []int{10}))[0]
+	given := Settings{Settings: train.Settings{RowPower: 0.1, Weighting: data.Binary}, Zero: []string{"Neighbors"}}
+	choice, score, best := chosenScore(t, x, given, 10)
+	Near(t, "the chosen trial", score.merit(), best, 2*toll*best)
+	own := measure(t, Must(New(Must(choice.Fit(t.Context(), x)), nil)), Requests{Matrix: x}, test, []int{10})[0]
+	popular := measure(t, Must(popularIn(x, nil)), Requests{Matrix: x}, test, []int{10})[0]
 	if own.NDCG < 1.5*popular.NDCG || choice.Rank < 8 || choice.Rank > 16 {
 		t.Errorf("rank %d has an NDCG of %g, and popularity %g", choice.Rank, own.NDCG, popular.NDCG)
 	}
 }
 
 // The items come in fifty sets of three, which two units cannot tell apart.
-func TestChoosingTakesNeighborsOnlyWhenAsked(t *testing.T) {
+func TestChoosingTakesNeighborsUnlessTheyAreToStayZero(t *testing.T) {
 	x := Stored(Cells(900, 150, func(i, j int) float64 { return Indicator(j/3 == i%50 || j/3 == i/18) }), 0)
-	given := Settings{Rank: 2, Weighting: data.Binary, RowPower: new(0.0), ColumnPower: new(0.0), Dropout: new(0.5)}
-	without := Must(Choose(t.Context(), x, given, 3, nil))
-	given.Neighbors = AutoNeighbors
-	with := Must(Choose(t.Context(), x, given, 3, nil))
-	if without.Neighbors != 0 || with.Neighbors <= 0 || with.Validation.Recall < 0.8 || without.Validation.Recall > 0.2 {
+	given := Settings{Rank: 2, Settings: train.Settings{Weighting: data.Binary, Dropout: new(0.5)}}
+	given.Zero = []string{"RowPower", "ColumnPower", "Neighbors"}
+	without, low, _ := chosenScore(t, x, given, 3)
+	given.Zero = given.Zero[:2]
+	with, high, _ := chosenScore(t, x, given, 3)
+	if without.Neighbors != 0 || with.Neighbors <= 0 || high.Recall < 0.8 || low.Recall > 0.2 {
 		t.Errorf("got %+v, and without neighbours %+v", with, without)
 	}
 }
@@ -132,7 +151,7 @@ func TestChoosingReturnsTheErrorOfItsFirstTrial(t *testing.T) {
 func TestConcurrentRequestsGetTheirOwnAnswers(t *testing.T) {
 	x := tastes(1, 200, 400)
 	r := Must(New(Must(Settings{}.Fit(t.Context(), x)), nil))
-	if got := r.Top([]string{"unknown"}, 3); !slices.Equal(got, Must(Popular(x, nil)).Top(nil, 3)) || got[0].Score != slices.Max(Must(weigh.ColumnEntries(x)))/float64(x.NonZeros()) {
+	if got := r.Top([]string{"unknown"}, 3); !slices.Equal(got, Must(popularIn(x, nil)).Top(nil, 3)) || got[0].Score != slices.Max(Must(weigh.ColumnEntries(x)))/float64(x.NonZeros()) {
 		t.Errorf("a row with no known entry got %v", got)
 	}
 	var group sync.WaitGroup
@@ -156,7 +175,7 @@ func TestConcurrentRequestsGetTheirOwnAnswers(t *testing.T) {
 func BenchmarkTop(b *testing.B) {
 	network, err := model.Load(os.Getenv("LOWRANK_MODEL"))
 	if err != nil {
-		network = Must(Settings{Rank: 256, Neighbors: 200, Training: train.Settings{Epochs: 1}}.Fit(b.Context(), tastes(1, 30000, 40984)))
+		network = Must(Settings{Rank: 256, Settings: train.Settings{Neighbors: 200, Epochs: 1}}.Fit(b.Context(), tastes(1, 30000, 40984)))
 	}
 	r, rng := Must(New(network, nil)), Seeded(1)
 	users := make([][]string, 100)
@@ -178,7 +197,7 @@ func BenchmarkTop(b *testing.B) {
 func TestTheSVDsRankIsNeverSoHighThatItCopiesTheRows(t *testing.T) {
 	rng := Seeded(3)
 	x := Stored(Cells(200, 40, func(_, j int) float64 { return Indicator(rng.Float64() < 0.8/float64(1+j/2)) }), 0)
-	given := Settings{RowPower: new(0.0), ColumnPower: new(0.0), Training: train.Settings{Method: train.SVD}}
+	given := Settings{Zero: []string{"RowPower", "ColumnPower"}, Settings: train.Settings{Method: train.SVD}}
 	highest := 0
 	choice := Must(Choose(t.Context(), x, given, 5, func(s Settings, _ Score) { highest = max(highest, s.Rank) }))
 	if choice.Rank != 1 || highest > 20 { // the rows share nothing but popularity
@@ -187,7 +206,7 @@ func TestTheSVDsRankIsNeverSoHighThatItCopiesTheRows(t *testing.T) {
 }
 
 func TestTheScoresOfKnownAndNewRowsPoolToThoseOfAll(t *testing.T) {
-	x, test, err := ValidationSplit(tastes(1, 100, 40), 7)
+	x, test, err := holdout.Entries(tastes(1, 100, 40), 0.2, 7)
 	OK(t, err)
 	rows, at := Requests{Matrix: Must(x.SelectRows(indices.Range(0, 70)))}, []int{3, 10}
 	network := Must(Settings{Rank: 4}.Fit(t.Context(), rows.Matrix))
@@ -195,7 +214,7 @@ func TestTheScoresOfKnownAndNewRowsPoolToThoseOfAll(t *testing.T) {
 	if scores.New == nil || scores.Rows != scores.Known.Rows+scores.New.Rows {
 		t.Fatalf("%+v", scores)
 	}
-	for k, want := range Must(Must(New(network, nil)).Measure(t.Context(), rows, test, at)) {
+	for k, want := range measure(t, Must(New(network, nil)), rows, test, at) {
 		Near(t, "recall", scores.Autoencoder[k].Recall, want.Recall, 1e-12)
 		Near(t, "NDCG", scores.Autoencoder[k].NDCG, want.NDCG, 1e-12)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/experiments/internal/ranking"
+	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 	"github.com/lowrank-go/lowrank/internal/plumbing/shortlist"
@@ -38,15 +39,14 @@ type Recommender struct {
 	ranker   *ranking.Ranker
 	labels   []string
 	columns  map[string]int32
-	keepSeen bool
 	requests sync.Pool
 }
 
 // New prepares a network of any kind for recommending. Nil options mean the zero value. One that is just an encoder and
 // a decoder matrix, with any direct term, is searched without scoring every column, and so answers far sooner than the others.
 func New(network *model.Autoencoder, options *Options) (*Recommender, error) {
-	if err := network.Validate(); err != nil {
-		return nil, err
+	if network == nil || network.Decoder == nil {
+		return nil, fault.Errorf(data.ErrInvalid, "the network has no decoder")
 	}
 	return newRecommender(network, network.ColumnLabels, popularityIn(network), options), nil
 }
@@ -78,8 +78,8 @@ func popularityIn(fitted *model.Autoencoder) []float64 {
 	return held
 }
 
-// Popular is the baseline that offers every row the columns with the most positive entries in x.
-func Popular(x *data.Matrix, options *Options) (*Recommender, error) {
+// popularIn is the baseline that offers every row the columns with the most positive entries in x.
+func popularIn(x *data.Matrix, options *Options) (*Recommender, error) {
 	popularity, err := weigh.Popularity(x)
 	if err != nil {
 		return nil, err
@@ -90,7 +90,7 @@ func Popular(x *data.Matrix, options *Options) (*Recommender, error) {
 
 func newRecommender(network *model.Autoencoder, labels []string, popularity []float64, options *Options) *Recommender {
 	options, labels = cmp.Or(options, &Options{}), label.All(labels, len(popularity))
-	r := &Recommender{network: network, labels: labels, columns: make(map[string]int32, len(labels)), keepSeen: options.KeepSeen}
+	r := &Recommender{network: network, labels: labels, columns: make(map[string]int32, len(labels))}
 	r.requests.New = func() any { return &request{} }
 	only, excluded := indices.Find(options.Only, labels), indices.Find(options.Exclude, labels)
 	offered, shares := make([]bool, len(labels)), make([]float64, len(labels))

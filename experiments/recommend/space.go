@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/lowrank-go/lowrank/data"
-	"github.com/lowrank-go/lowrank/internal/loss"
 )
 
 // The settings that a search may turn. What matters most comes first, so that the rest is chosen near it.
@@ -41,13 +40,13 @@ func offer[V comparable](s *space, dimension int, values []V, first V, set func(
 
 func newSpace(x *data.Matrix, given Settings) (*space, error) {
 	s := &space{given: given}
-	if given.RowPower == nil && given.takesPowers() {
+	if given.open("RowPower", given.RowPower) && given.takesPowers() {
 		powers := []float64{0, 0.25, 0.5, 0.75, 1}
-		offer(s, byRowPower, powers, 0.25, func(s *Settings, power float64) { s.RowPower = &power })
+		offer(s, byRowPower, powers, 0.25, func(s *Settings, power float64) { s.RowPower = power })
 	}
-	if given.ColumnPower == nil && given.takesPowers() {
+	if given.open("ColumnPower", given.ColumnPower) && given.takesPowers() {
 		powers := []float64{-0.125, 0, 0.125, 0.25, 0.375, 0.5, 0.625}
-		offer(s, byColumnPower, powers, 0.125, func(s *Settings, power float64) { s.ColumnPower = &power })
+		offer(s, byColumnPower, powers, 0.125, func(s *Settings, power float64) { s.ColumnPower = power })
 	}
 	if given.Penalty == nil && given.denoises() {
 		penalties := []float64{0.1, 0.3, 1, 2.5, 5, 10, 20, 40, 100, 300}
@@ -55,14 +54,10 @@ func newSpace(x *data.Matrix, given Settings) (*space, error) {
 	}
 	if given.Dropout == nil && given.denoises() {
 		shares := []float64{0, 0.3, 0.5, 0.75, 0.9, 0.97}
-		offer(s, byDropout, shares, usualDropout, func(s *Settings, share float64) { s.Dropout = &share })
+		offer(s, byDropout, shares, 0.75, func(s *Settings, share float64) { s.Dropout = &share })
 	}
-	if given.Neighbors == AutoNeighbors {
-		counts, first := []int{0}, 0
-		if given.takesNeighbors() {
-			counts, first = []int{0, 200, 500}, 200
-		}
-		offer(s, byNeighbors, counts, first, func(s *Settings, count int) { s.Neighbors = count })
+	if given.open("Neighbors", float64(given.Neighbors)) && given.denoises() && !given.Center {
+		offer(s, byNeighbors, []int{0, 200, 500}, 200, func(s *Settings, count int) { s.Neighbors = count })
 	}
 	if given.Rank == 0 {
 		s.offerRanks(x.Dims())
@@ -74,7 +69,7 @@ func newSpace(x *data.Matrix, given Settings) (*space, error) {
 }
 
 func (s *space) offerRanks(rows, columns int) {
-	largest, least := min(rows, columns), max(1, s.given.Training.Architecture.Active)
+	largest, least := min(rows, columns), max(1, s.given.Active)
 	if s.given.copiesAtFullRank() {
 		largest = max(1, largest/2)
 	}
@@ -96,10 +91,10 @@ func (s *space) offerWeightings(x *data.Matrix) error {
 		}
 	})
 	weightings := []data.Weighting{data.Binary, data.Log, data.Raw}
-	switch l := loss.BuiltIn[string(s.given.Training.Loss)]; {
+	switch check := s.given.Form().Loss.Check; {
 	case low < 0: // the others would take a dislike for a like, or refuse it
 		weightings = []data.Weighting{data.Raw}
-	case low == high, l != nil && l.Check != nil && l.Check(high) != nil:
+	case low == high, check != nil && check(high) != nil:
 		weightings = weightings[:1]
 	}
 	offer(s, byWeighting, weightings, weightings[0], func(s *Settings, w data.Weighting) { s.Weighting = w })

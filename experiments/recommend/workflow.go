@@ -72,7 +72,7 @@ type setup struct {
 const onTest, onHoldout, onValidation = "test", "holdout", "validation"
 
 func (w Workflow) setup(all Requests) (s setup, err error) {
-	test, seed := w.Test, w.Given.Training.Seed
+	test, seed := w.Test, w.Given.Seed
 	s.on = onTest
 	switch {
 	case w.Holdout > 0:
@@ -93,11 +93,11 @@ func (w Workflow) setup(all Requests) (s setup, err error) {
 }
 
 // choose also returns the network for the exam, if the search has left it.
-func (w Workflow) choose(ctx context.Context, s setup, given Settings) (Choice, *model.Autoencoder, error) {
-	onEpoch := given.Training.OnEpoch
-	given.Training.OnEpoch = nil
+func (w Workflow) choose(ctx context.Context, s setup, given Settings) (Settings, *model.Autoencoder, error) {
+	onEpoch := given.OnEpoch
+	given.OnEpoch = nil
 	choice, network, err := choose(ctx, s.chosenOn, given, w.lengths()[len(w.lengths())-1], w.OnTrial)
-	choice.Training.OnEpoch = onEpoch
+	choice.OnEpoch = onEpoch
 	if s.on != onValidation {
 		network = nil
 	}
@@ -121,13 +121,19 @@ func (w Workflow) Run(ctx context.Context, all Requests) (o Outcome, err error) 
 	if err != nil {
 		return o, err
 	}
-	choice, network, err := w.choose(ctx, s, w.Given)
+	counting := w
+	counting.OnTrial = func(tried Settings, score Score) {
+		o.Trials++
+		if w.OnTrial != nil {
+			w.OnTrial(tried, score)
+		}
+	}
+	choice, network, err := counting.choose(ctx, s, w.Given)
 	if err != nil {
 		return o, err
 	}
-	o.Trials = choice.Trials
 	if s.exam != nil && (s.on != onValidation || o.Trials > 0 || w.At != nil) {
-		if network, err = s.fit(ctx, choice.Settings, network); err != nil {
+		if network, err = s.fit(ctx, choice, network); err != nil {
 			return o, err
 		}
 		if s.on == onTest {
@@ -166,7 +172,7 @@ func (w Workflow) score(ctx context.Context, s setup, network *model.Autoencoder
 	if err != nil {
 		return nil, err
 	}
-	popular, err := measure(Popular(e.rows.Matrix, w.Options))
+	popular, err := measure(popularIn(e.rows.Matrix, w.Options))
 	if err != nil {
 		return nil, err
 	}
@@ -205,11 +211,11 @@ func (s *Standings) pooled(other *Standings) Standings {
 func (w Workflow) plainSVD(ctx context.Context, s setup, weighting data.Weighting) (*model.Autoencoder, error) {
 	rows, columns := s.chosenOn.Dims()
 	choice, left, err := w.choose(ctx, s, Settings{
-		Rank: min(w.Given.Rank, rows, columns), Weighting: weighting, RowPower: new(0.0), ColumnPower: new(0.0),
-		Training: train.Settings{Method: train.SVD, Seed: w.Given.Training.Seed, Tolerance: 1e-4},
+		Rank: min(w.Given.Rank, rows, columns), Zero: []string{"RowPower", "ColumnPower"},
+		Settings: train.Settings{Method: train.SVD, Weighting: weighting, Seed: w.Given.Seed, Tolerance: 1e-4},
 	})
 	if err != nil {
 		return nil, err
 	}
-	return s.fit(ctx, choice.Settings, left)
+	return s.fit(ctx, choice, left)
 }

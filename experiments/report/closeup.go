@@ -16,6 +16,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 	"github.com/lowrank-go/lowrank/internal/processes"
+	"github.com/lowrank-go/lowrank/model"
 )
 
 const (
@@ -50,26 +51,38 @@ func heaviestCorner(weighted *data.Matrix) (rows, columns []int, err error) {
 	return rows, indices.Strongest(columnMass, cornerSize), err
 }
 
+// closeUp is what is needed to look at one run's reconstructions.
+type closeUp struct {
+	rows         *data.Prepared
+	network, svd *model.Autoencoder
+}
+
+func bestOf(c *experiments.Comparison) closeUp {
+	best := c.Runs[c.Best]
+	svd, _ := c.Baseline.Network(best.SVDRank(), best.Model.Training.L2) // the run was judged against it
+	return closeUp{c.Rows, best.Model, svd}
+}
+
 // cornerMaps has the original, the network's reconstruction, the SVD's, and the difference of those two.
-func cornerMaps(ctx context.Context, best *experiments.Best) ([]heatMap, error) {
-	weighted := best.Prepared.Weighted
+func cornerMaps(ctx context.Context, best closeUp) ([]heatMap, error) {
+	weighted := best.rows.Weighted
 	rows, columns, err := heaviestCorner(weighted)
 	if err != nil {
 		return nil, err
 	}
-	chosen, err := best.Matrix.SelectRows(rows)
+	chosen, err := best.rows.SelectRows(rows)
 	if err != nil {
 		return nil, err
 	}
-	byNetwork, err := best.Network.Reconstruct(ctx, chosen)
+	byNetwork, err := best.network.Reconstruct(ctx, chosen)
 	if err != nil {
 		return nil, err
 	}
-	bySVD, err := best.SVD.Reconstruct(ctx, chosen)
+	bySVD, err := best.svd.Reconstruct(ctx, chosen)
 	if err != nil {
 		return nil, err
 	}
-	if weighted, err = unpowered(best.Network.Transform, chosen); err != nil {
+	if weighted, err = unpowered(best.network.Transform, chosen); err != nil {
 		return nil, err
 	}
 	corner := func(at func(i, column int) float64) *mat.Dense {
@@ -80,7 +93,7 @@ func cornerMaps(ctx context.Context, best *experiments.Best) ([]heatMap, error) 
 	original, network, exact := corner(weighted.At), corner(byNetwork.At), corner(bySVD.At)
 	difference := corner(func(i, j int) float64 { return byNetwork.At(i, j) - bySVD.At(i, j) })
 
-	rowLabels, columnLabels := best.Matrix.Labels()
+	rowLabels, columnLabels := best.rows.Labels()
 	draw := func(cells *mat.Dense, scale ...*mat.Dense) heatMap {
 		h := heatMap{cells: cells, rows: labelTicks(names(rowLabels, rows)), columns: labelTicks(names(columnLabels, columns))}
 		h.low, h.high = valueRange(scale...)
@@ -91,7 +104,7 @@ func cornerMaps(ctx context.Context, best *experiments.Best) ([]heatMap, error) 
 	}, nil
 }
 
-func cornerSection(ctx context.Context, best *experiments.Best) (section, error) {
+func cornerSection(ctx context.Context, best closeUp) (section, error) {
 	maps, err := cornerMaps(ctx, best)
 	if err != nil {
 		return section{}, err
@@ -102,25 +115,25 @@ func cornerSection(ctx context.Context, best *experiments.Best) (section, error)
 			"The first three maps share one scale; shades follow the square root."},
 		Figures: []figure{
 			maps[0].figure("Original", "After weighting."),
-			maps[1].figure("Autoencoder", fmt.Sprintf("At rank %d.", best.Network.Rank())),
+			maps[1].figure("Autoencoder", fmt.Sprintf("At rank %d.", best.network.Rank())),
 			maps[2].figure("SVD", "At the same rank."),
 			maps[3].figure("Autoencoder minus SVD", "On a scale of its own."),
 		},
 	}, nil
 }
 
-func componentSection(ctx context.Context, best *experiments.Best) (section, error) {
-	network := best.Network
-	rowLabels, _ := best.Matrix.Labels()
+func componentSection(ctx context.Context, best closeUp) (section, error) {
+	network := best.network
+	rowLabels, _ := best.rows.Labels()
 	s := section{
 		Heading: "Components", Class: "prose", Table: [][]string{{"component", "singular value", "share", "strongest labels"}},
 		Text: []string{"The columns with the largest weights in each row of the decoder. A minus marks a negative weight."},
 	}
 	var codes *mat.Dense
 	shares := network.Explained()
-	if rowLabels != nil && best.Matrix.MemoryLimit() == 0 && processes.Of(best.Matrix) == nil {
+	if rowLabels != nil && best.rows.MemoryLimit() == 0 && processes.Of(best.rows.Matrix) == nil {
 		var err error
-		if codes, err = network.Encode(ctx, best.Prepared); err != nil {
+		if codes, err = network.Encode(ctx, best.rows); err != nil {
 			return s, err
 		}
 		s.Text[0] = "The rows with the largest codes, and the columns with the largest decoder weights. A minus marks a negative one."

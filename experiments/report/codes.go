@@ -24,7 +24,7 @@ var classColors = append(slices.Clone(colors), ink, color.RGBA{0x88, 0x22, 0x55,
 func codesFigures(groups []group) (figures []figure) {
 	rank := 0
 	for _, g := range groups {
-		if len(g.finished) == 0 || g.finished[0].Classes == nil || len(figures) >= mostFigures {
+		if len(g.finished) == 0 || g.finished[0].Classes.Metric == "" || len(figures) >= mostFigures {
 			continue
 		}
 		r := g.finished[0]

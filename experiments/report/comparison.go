@@ -17,11 +17,11 @@ var errNoRun = errors.New("no run finished, so there is nothing to draw")
 // Comparison writes the page of a comparison: the verdict and the runs, then charts of all runs,
 // then pictures if the rows are such, or else a close look at the run with the least error.
 func Comparison(ctx context.Context, w io.Writer, c *experiments.Comparison, source Source) error {
-	if !c.Finished() {
+	if c.Best < 0 {
 		return errNoRun
 	}
 	groups := groupsOf(c)
-	closeUp, err := closeUpSections(ctx, c, groups)
+	lastSections, err := closeUpSections(ctx, c, groups)
 	if err != nil {
 		return err
 	}
@@ -45,15 +45,15 @@ func Comparison(ctx context.Context, w io.Writer, c *experiments.Comparison, sou
 				"Newton turns them to the singular vectors.",
 		}})
 	}
-	return page{"Autoencoder and SVD of " + source.Name, c.Verdict(), append(sections, closeUp...), source}.write(w)
+	return page{"Autoencoder and SVD of " + source.Name, c.Verdict(), append(sections, lastSections...), source}.write(w)
 }
 
 func summarySections(c *experiments.Comparison, groups []group) []section {
-	best, preparation := c.Runs[c.Best.Run], c.Best.Network.Training.Preparation
+	best, preparation := c.Runs[c.Best], c.Runs[c.Best].Preparation()
 	preparation.Center = preparation.Center || best.Bias
 	text := []string{
 		fmt.Sprintf("%d × %d with %d entries, %s. The SVD is by the %s solver, with a residual of %.0e.",
-			c.Matrix.Rows, c.Matrix.Columns, c.Matrix.NonZeros, preparation.Describe(), best.Solver, best.SVDOwnResidual),
+			c.Matrix.Rows, c.Matrix.Columns, c.Matrix.NonZeros, preparation.Describe(), best.SVDSolver, best.SVDOwnResidual),
 		fmt.Sprintf("An error is the sum of squared differences over all cells, and the excess is error / optimal error − 1. "+
 			"A linear network is equivalent at an excess of at most %g and an angle of at most %g°. "+
 			"Extra units are trained beside the rank and dropped before judging.", evaluate.MaxExcess, evaluate.MaxAngleDegrees),
@@ -76,24 +76,16 @@ func closeUpSections(ctx context.Context, c *experiments.Comparison, groups []gr
 		pictures, err := pictureSection(ctx, c, groups)
 		return []section{pictures}, err
 	}
-	shown := *c.Best
-	if shown.Prepared == nil { // a Best made by hand
-		prepared, err := shown.Network.Prepare(shown.Matrix)
-		if err != nil {
-			return nil, err
-		}
-		defer prepared.Close()
-		shown.Prepared = prepared
-	}
-	if processes.Of(shown.Matrix) != nil { // the rows are spread over processes, and one draws
-		components, err := componentSection(ctx, &shown)
+	shown := bestOf(c)
+	if processes.Of(c.Rows) != nil { // the rows are spread over processes, and one draws
+		components, err := componentSection(ctx, shown)
 		return []section{components}, err
 	}
-	corner, err := cornerSection(ctx, &shown)
+	corner, err := cornerSection(ctx, shown)
 	if err != nil {
 		return nil, err
 	}
-	place := shown.Run
+	place := c.Best
 	for _, g := range groups {
 		place -= len(g.runs)
 		if place < 0 {
@@ -101,6 +93,6 @@ func closeUpSections(ctx context.Context, c *experiments.Comparison, groups []gr
 			break
 		}
 	}
-	components, err := componentSection(ctx, &shown)
+	components, err := componentSection(ctx, shown)
 	return []section{corner, components}, err
 }

@@ -28,7 +28,7 @@ func WriteCSV(w io.Writer, c *experiments.Comparison) error {
 	}
 	for i, run := range c.Runs {
 		if run.Diverged() {
-			run.Result, run.HeldOut = nil, nil
+			run.Result, run.HeldOut = nil, experiments.HeldOut{}
 		}
 		object, err := nanjson.Marshal(run)
 		if err != nil {

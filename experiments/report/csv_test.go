@@ -12,22 +12,27 @@ import (
 	"github.com/lowrank-go/lowrank/train"
 )
 
+var linearAndReLU = experiments.Vary(func(s *train.Settings, a model.Activation) { s.Activation = a }, model.Linear, model.ReLU)
+
 // A misspelt key would leave its column empty.
 func TestEveryCSVColumnHasAValueInSomeRun(t *testing.T) {
 	grid := experiments.Grid{
-		Ranks: []int{2}, Optimizers: []train.Optimizer{train.SGD}, LearningRates: []float64{0.01, 1e9},
-		Activations: []model.Activation{model.Linear, model.ReLU}, Holdout: 0.2, Layers: [][]int{nil, {4}}, InitScales: []float64{0.5},
-		Settings: train.Settings{Epochs: 3, L2: 0.1},
+		Ranks: []int{2}, Holdout: 0.2, Settings: train.Settings{Optimizer: train.SGD, InitScale: 0.5, Epochs: 3, L2: 0.1},
+		Axes: []experiments.Axis{
+			experiments.Vary(func(s *train.Settings, rate float64) { s.LearningRate = rate }, 0.01, 1e9),
+			experiments.Vary(func(s *train.Settings, layers []int) { s.Layers = layers }, nil, []int{4}),
+			linearAndReLU,
+		},
 	}
 	m := Counts(Seeded(1), 50, 20, 5)
 	c := Must(grid.Run(t.Context(), m))
-	grid.Settings.Architecture = model.Architecture{Bias: true, Tied: true}
+	grid.Settings.Bias, grid.Settings.Tied = true, true
 	c.Runs = append(c.Runs, Must(grid.Run(t.Context(), m)).Runs...)
 	c.Runs = append(c.Runs, Must((&experiments.Grid{Ranks: []int{2}, Holdout: 0.2, Settings: train.Settings{Loss: train.Denoising}}).Run(t.Context(), m)).Runs...)
-	c.Runs = append(c.Runs, Must((&experiments.Grid{Ranks: []int{2}, Holdout: 0.2, Layers: [][]int{{4}}, Settings: train.Settings{Epochs: 3}}).Run(t.Context(), m)).Runs...)
+	c.Runs = append(c.Runs, Must((&experiments.Grid{Ranks: []int{2}, Holdout: 0.2, Settings: train.Settings{Layers: []int{4}, Epochs: 3}}).Run(t.Context(), m)).Runs...)
 	grid = experiments.Grid{Ranks: []int{2}, Holdout: 0.2, Classes: slices.Repeat([]string{"a", "b"}, 25), Settings: train.Settings{Loss: train.Multinomial, Epochs: 3}}
 	c.Runs = append(c.Runs, Must(grid.Run(t.Context(), m)).Runs...)
-	grid.Settings = train.Settings{Architecture: model.Architecture{Active: 1}, Epochs: 3}
+	grid.Settings = train.Settings{Active: 1, Epochs: 3}
 	c.Runs = append(c.Runs, Must(grid.Run(t.Context(), m)).Runs...)
 	var text strings.Builder
 	OK(t, WriteCSV(&text, c))

@@ -9,6 +9,7 @@ import (
 	"github.com/lowrank-go/lowrank/data/format"
 	"github.com/lowrank-go/lowrank/experiments"
 	"github.com/lowrank-go/lowrank/experiments/report"
+	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train"
 )
 
@@ -16,7 +17,9 @@ func ExampleWriteChart() {
 	ctx := context.Background()
 	x, _, err := format.Read("../../docs/examples/ratings.csv", nil)
 	check(err)
-	grid := experiments.Grid{Ranks: []int{train.AutoRank}, Optimizers: train.Optimizers()}
+	grid := experiments.Grid{Ranks: []int{train.AutoRank}, Axes: []experiments.Axis{
+		experiments.Vary(func(s *train.Settings, o model.Optimizer) { s.Optimizer = o }, train.Optimizers()...),
+	}}
 	grid.Classes = []string{"coffee", "coffee", "coffee", "tea", "tea", "tea"}
 	comparison, err := grid.Run(ctx, x)
 	check(err)
@@ -25,7 +28,6 @@ func ExampleWriteChart() {
 	for _, chart := range report.Charts() {
 		check(report.WriteChart(ctx, io.Discard, comparison, chart, ".svg"))
 	}
-	check(report.Convergence(io.Discard, comparison))
 	check(report.WriteCSV(io.Discard, comparison))
 	for _, row := range report.Table(comparison) {
 		fmt.Println(row[:2])

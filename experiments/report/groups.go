@@ -13,6 +13,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/experiments"
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
+	"github.com/lowrank-go/lowrank/model"
 )
 
 // group is the runs that differ only in their seed. It has one name and one line style on a whole page.
@@ -24,9 +25,15 @@ type group struct {
 }
 
 func groupsOf(c *experiments.Comparison) (groups []group) {
-	for i, runs := range c.Groups() {
-		finished := slices.DeleteFunc(slices.Clone(runs), func(r experiments.Run) bool { return r.Diverged() })
-		groups = append(groups, group{runs: runs, finished: finished, style: lineStyle(i)})
+	for i, r := range c.Runs {
+		if i == 0 || r.Group != c.Runs[i-1].Group || r.Seed == c.Runs[i-1].Seed {
+			groups = append(groups, group{style: lineStyle(len(groups))})
+		}
+		g := &groups[len(groups)-1]
+		g.runs = append(g.runs, r)
+		if !r.Diverged() {
+			g.finished = append(g.finished, r)
+		}
 	}
 	for i := range groups {
 		groups[i].name = groupName(groups, groups[i].runs[0])
@@ -39,10 +46,19 @@ func groupsOf(c *experiments.Comparison) (groups []group) {
 	return groups
 }
 
+// networks returns that of the group's first finished run, and the SVD of its rank. Both are nil if it was not kept.
+func (g group) networks(c *experiments.Comparison) (network, svd *model.Autoencoder) {
+	if len(g.finished) == 0 || g.finished[0].Model == nil {
+		return nil, nil
+	}
+	svd, _ = c.Baseline.Network(g.finished[0].SVDRank(), 0) // the run was judged at that rank
+	return g.finished[0].Model, svd
+}
+
 // groupName gives the optimiser, and every other setting in which the groups differ. One that is the
 // same wherever the optimiser and the network are, as a default batch size is, is left out.
 func groupName(groups []group, run experiments.Run) string {
-	parts, rivals := []string{run.Optimizer}, slices.Clone(groups)
+	parts, rivals := []string{string(run.Optimizer)}, slices.Clone(groups)
 	for k, setting := range []func(experiments.Run) string{
 		func(r experiments.Run) string { return fmt.Sprint("rank ", r.Rank) },
 		func(r experiments.Run) string {
@@ -55,12 +71,12 @@ func groupName(groups []group, run experiments.Run) string {
 			return "layers " + label.Sizes(r.Layers)
 		},
 		func(r experiments.Run) string { return string(r.Activation) },
-		func(r experiments.Run) string { return r.Optimizer },
+		func(r experiments.Run) string { return string(r.Optimizer) },
 		func(r experiments.Run) string { return when(r.LinearStart, func() string { return "linear start" }) },
 		func(r experiments.Run) string {
 			return when(reducesVariance(r), func() string { return "variance reduced" })
 		},
-		func(r experiments.Run) string { return string(r.Schedule) },
+		func(r experiments.Run) string { return r.Schedule },
 		func(r experiments.Run) string { return fmt.Sprintf("dropout %g", dropout(r)) },
 		func(r experiments.Run) string { return fmt.Sprintf("L2 %g", r.L2) },
 		func(r experiments.Run) string { return fmt.Sprint("batch ", r.BatchSize) },

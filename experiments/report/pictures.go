@@ -13,6 +13,7 @@ import (
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/experiments"
 	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
+	"github.com/lowrank-go/lowrank/internal/processes"
 	"github.com/lowrank-go/lowrank/model"
 )
 
@@ -61,13 +62,13 @@ func gallery(strips []strip, size [2]int, low, high float64) drawing {
 func strips(c *experiments.Comparison, groups []group, view func(*model.Autoencoder) (*mat.Dense, error)) (all []strip, err error) {
 	add := func(name string, network *model.Autoencoder) {
 		if err == nil && len(all) < mostStrips {
-			all = append(all, strip{name: name, sparse: network.Training.Active > 0})
+			all = append(all, strip{name: name, sparse: network.Form().Code.Active > 0})
 			all[len(all)-1].rows, err = view(network)
 		}
 	}
 	rank := 0
 	for _, g := range groups {
-		network, svd := c.Networks(g.runs[0].Group)
+		network, svd := g.networks(c)
 		if network == nil {
 			continue
 		}
@@ -83,15 +84,22 @@ func strips(c *experiments.Comparison, groups []group, view func(*model.Autoenco
 // unpowered returns rows in the units of a reconstruction: weighted, but with no power or scale.
 func unpowered(t data.Transform, rows *data.Matrix) (*data.Matrix, error) {
 	t.RowPower, t.ColumnDivisors = 0, nil
-	return t.Weigh(rows)
+	prepared, err := t.Prepare(rows, nil)
+	if err != nil {
+		return nil, err
+	}
+	return prepared.Weighted, nil
 }
 
 func reconstructionGallery(ctx context.Context, c *experiments.Comparison, groups []group) (drawing, error) {
-	samples, heldOut, err := c.Samples(pictureCount)
+	from, heldOut := *cmp.Or(c.HeldOut, c.Rows).Matrix, c.HeldOut != nil
+	processes.Give(&from, nil) // one process looks, at its own
+	all, _ := from.Dims()
+	samples, err := from.SelectRows(indices.Range(0, min(pictureCount, all)))
 	if err != nil {
 		return drawing{}, err
 	}
-	weighted, err := unpowered(c.Best.SVD.Transform, samples)
+	weighted, err := unpowered(c.Rows.Transform, samples)
 	if err != nil {
 		return drawing{}, err
 	}

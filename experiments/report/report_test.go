@@ -48,7 +48,7 @@ func TestLabelsStayText(t *testing.T) {
 	source := Source{Name: "<script>", Command: "lowrank compare '<script>'", Versions: "lowrank 1"}
 
 	// Rank 3 leaves no error, which a log axis must survive.
-	grid := experiments.Grid{Ranks: []int{1, 3}, Activations: []model.Activation{model.Linear, model.ReLU}, Settings: train.Settings{Epochs: 5}}
+	grid := experiments.Grid{Ranks: []int{1, 3}, Axes: []experiments.Axis{linearAndReLU}, Settings: train.Settings{Epochs: 5}}
 	c := Must(grid.Run(t.Context(), m))
 	var page strings.Builder
 	OK(t, Comparison(t.Context(), &page, c, source))
@@ -60,11 +60,12 @@ func TestLabelsStayText(t *testing.T) {
 }
 
 func TestEveryChartCanBeSavedAlone(t *testing.T) {
-	grid := experiments.Grid{Ranks: []int{train.AutoRank, 2}, Optimizers: []train.Optimizer{train.Newton, train.Adam}, Seeds: []uint64{1, 2}, Settings: train.Settings{Epochs: 3}}
+	grid := experiments.Grid{Ranks: []int{train.AutoRank, 2}, Seeds: []uint64{1, 2}, Settings: train.Settings{Epochs: 3}}
+	grid.Axes = append(grid.Axes, experiments.Vary(func(s *train.Settings, o model.Optimizer) { s.Optimizer = o }, train.Newton, train.Adam))
 	grid.Classes = slices.Repeat([]string{"a", "<b>"}, 20)
 	c := Must(grid.Run(t.Context(), Counts(Seeded(1), 40, 12, 5)))
 	c.Picture = [2]int{3, 4}
-	seen := map[string]Chart{}
+	seen := map[string]string{}
 	for _, name := range Charts() {
 		var vector, raster bytes.Buffer
 		OK(t, WriteChart(t.Context(), &vector, c, name, ".svg"))

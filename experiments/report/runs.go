@@ -28,9 +28,9 @@ func trainingCharts(groups []group) (byEpoch, bySecond chart) {
 	if linear {
 		byEpoch.yName, byEpoch.logY, byEpoch.limit = "excess error", true, evaluate.MaxExcess
 	}
-	ownLoss := len(groups) > 0 && groups[0].runs[0].LossName != ""
+	ownLoss := len(groups) > 0 && groups[0].runs[0].Recipe.Loss != ""
 	if ownLoss {
-		byEpoch.yName, byEpoch.limit = groups[0].runs[0].LossName+" loss", 0
+		byEpoch.yName, byEpoch.limit = string(groups[0].runs[0].Recipe.Loss)+" loss", 0
 	}
 	bySecond = byEpoch
 	bySecond.xName, bySecond.wholeX, bySecond.logX = "seconds", false, len(groups) > 1
@@ -39,7 +39,7 @@ func trainingCharts(groups []group) (byEpoch, bySecond chart) {
 		if ownLoss {
 			return points
 		}
-		if r.Penalized != nil && linear {
+		if r.Penalized.L2 > 0 && linear {
 			optimum, unit = r.Penalized.OptimalError, r.Penalized.OptimalError
 		}
 		for i, e := range r.History {
@@ -107,7 +107,7 @@ func rankChart(groups []group) chart {
 			return plotter.XYs{{X: float64(r.SVDRank()), Y: r.AutoencoderError / r.SquaredNorm}}
 		})
 		held := g.series(func(r experiments.Run) plotter.XYs {
-			return plotter.XYs{{X: float64(r.SVDRank()), Y: heldOut(r).AutoencoderError / heldOut(r).SquaredNorm}}
+			return plotter.XYs{{X: float64(r.SVDRank()), Y: r.HeldOut.AutoencoderError / r.HeldOut.SquaredNorm}}
 		})
 		trained.marks, trained.larger = draw.RingGlyph{}, i%4
 		held.name, held.marks, held.larger = "", draw.SquareGlyph{}, i%4
@@ -115,7 +115,7 @@ func rankChart(groups []group) chart {
 	}
 	rival := series{name: "SVD, held out", line: draw.LineStyle{Color: ink}, marks: draw.CrossGlyph{}, larger: 1}
 	for _, g := range groups {
-		if len(g.finished) > 0 && g.finished[0].HeldOut != nil {
+		if len(g.finished) > 0 && g.finished[0].HeldOut.Rows > 0 {
 			r := g.finished[0]
 			rival.points = append(rival.points, plotter.XY{X: float64(r.SVDRank()), Y: r.HeldOut.SVDError / r.HeldOut.SquaredNorm})
 		}
@@ -138,7 +138,7 @@ func (c *chart) addSparseCurves(groups []group) {
 			further.points = append(further.points, plotter.XY{X: float64(rank), Y: r.SVDErrors[rank] / r.SVDErrors[0]})
 		}
 		curves[r.Rank] = append(curves[r.Rank],
-			plotter.XY{X: float64(r.Active), Y: cmp.Or(heldOut(r).AutoencoderError, r.AutoencoderError) / r.SVDErrors[0]})
+			plotter.XY{X: float64(r.Active), Y: cmp.Or(r.HeldOut.AutoencoderError, r.AutoencoderError) / r.SVDErrors[0]})
 		c.xName = "numbers a row: the rank, or the active units"
 	}
 	c.series = append(c.series, further)
@@ -162,7 +162,7 @@ func rankChartAlone(groups []group) chart {
 		trained.name = ""
 		if !slices.Contains(names, name) && len(g.finished) > 0 {
 			names, trained.name = append(names, name), name
-			held.name = when(run.HeldOut != nil, func() string { return name + ", held out" })
+			held.name = when(run.HeldOut.Rows > 0, func() string { return name + ", held out" })
 		}
 		for _, s := range []*series{trained, held} {
 			s.line, s.larger = draw.LineStyle{Color: colors[max(0, slices.Index(names, name))%len(colors)]}, 1
@@ -214,7 +214,7 @@ func anglesChart(groups []group) chart {
 // axesFigures show, for each linear group's first run, the cosines between its units as trained and the singular vectors.
 func axesFigures(c *experiments.Comparison, groups []group) (figures []figure) {
 	for _, g := range groups {
-		network, svd := c.Networks(g.runs[0].Group)
+		network, svd := g.networks(c)
 		if network == nil || !g.runs[0].AimsAtSVD() || len(figures) == mostFigures {
 			continue
 		}

@@ -28,8 +28,9 @@ func checkPoints(t *testing.T, s series, name string, coordinates ...float64) {
 // Every figure of the run differs from every other, so a chart that takes a wrong one is found out.
 func TestChartsPlotTheRunsOwnFigures(t *testing.T) {
 	run := experiments.Run{
-		Rank: 2, Optimizer: "adam", Activation: model.Linear, History: []float64{60, 30}, HistorySeconds: []float64{0.5, 0.75},
-		HeldOut: &experiments.HeldOut{SquaredNorm: 50, AutoencoderError: 20, SVDError: 17},
+		Rank: 2, Recipe: model.Recipe{Optimizer: "adam", Activation: model.Linear},
+		Outcome: model.Outcome{History: []float64{60, 30}, HistorySeconds: []float64{0.5, 0.75}},
+		HeldOut: experiments.HeldOut{Rows: 5, SquaredNorm: 50, AutoencoderError: 20, SVDError: 17},
 		Result: &evaluate.Result{
 			AutoencoderError: 30, SVDError: 20, SquaredNorm: 100, SingularValues: []float64{8, 4}, LearnedSingularValues: []float64{7.5, 3},
 			Explained: []float64{0.64, 0.16}, AnglesDegrees: []float64{0, 12},
@@ -60,8 +61,9 @@ func TestChartsPlotTheRunsOwnFigures(t *testing.T) {
 
 func TestTheCornersMapsShowEachReconstruction(t *testing.T) {
 	x := Stored(Rows([]float64{9, 0}, []float64{0, 4}), 0)
-	second := &model.Autoencoder{Encoder: Rows([]float64{0}, []float64{1}), Decoder: Vector(0, 1), SingularValues: []float64{4}, Activation: model.Linear}
-	maps := Must(cornerMaps(t.Context(), Must(experiments.Judge(t.Context(), x, second, "")).Best))
+	second := Must(model.New(model.Recipe{}, 2, 1, map[string]*mat.Dense{"encoder": Rows([]float64{0}, []float64{1})}))
+	second.SingularValues = []float64{4}
+	maps := Must(cornerMaps(t.Context(), bestOf(Must(new(experiments.Grid).Judge(t.Context(), x, second)))))
 	for i, want := range [][]float64{{9, 0, 0, 4}, {0, 0, 0, 4}, {9, 0, 0, 0}, {-9, 0, 0, 4}} {
 		Same(t, fmt.Sprint("map ", i+1), maps[i].cells, mat.NewDense(2, 2, want), 1e-12)
 	}

@@ -63,23 +63,15 @@ func excessText(excess float64) string {
 	return fmt.Sprintf("%.1e", excess)
 }
 
-func pointed[N int | float64](value *N) (float64, bool) {
-	return float64(*cmp.Or(value, new(N))), value != nil
+func pointed(value *int) (float64, bool) {
+	return float64(*cmp.Or(value, new(0))), value != nil
 }
 
 func dropout(r experiments.Run) float64 { return *cmp.Or(r.Dropout, new(0.0)) }
 
-func heldOut(r experiments.Run) *experiments.HeldOut {
-	return cmp.Or(r.HeldOut, &experiments.HeldOut{})
-}
+func hasLoss(r experiments.Run) bool { return r.Result.Loss != evaluate.Losses{} }
 
-func judgedLosses(r experiments.Run) *evaluate.Losses {
-	return cmp.Or(heldOut(r).Loss, r.Loss, &evaluate.Losses{})
-}
-
-func classScores(r experiments.Run) *experiments.ClassScores {
-	return cmp.Or(r.Classes, &experiments.ClassScores{})
-}
+func judgedLosses(r experiments.Run) evaluate.Losses { return cmp.Or(r.HeldOut.Loss, r.Result.Loss) }
 
 var (
 	settingColumns = []tableColumn{
@@ -87,13 +79,13 @@ var (
 		setting("active", func(r experiments.Run) int { return r.Active }),
 		setting("layers", func(r experiments.Run) string { return label.Sizes(r.Layers) }),
 		setting("activation", func(r experiments.Run) model.Activation { return r.Activation }),
-		setting("optimizer", func(r experiments.Run) string { return r.Optimizer }),
+		setting("optimizer", func(r experiments.Run) model.Optimizer { return r.Optimizer }),
 		setting("batch", func(r experiments.Run) int { return r.BatchSize }),
 		setting("rate", func(r experiments.Run) string {
 			return when(r.LearningRate > 0, func() string { return fmt.Sprintf("%.3g", r.LearningRate) })
 		}),
 		setting("schedule", func(r experiments.Run) string {
-			return when(r.Schedule != model.Cosine, func() string { return string(r.Schedule) })
+			return when(r.Schedule != "cosine", func() string { return r.Schedule })
 		}),
 		setting("variance reduction",
 			func(r experiments.Run) string { return when(reducesVariance(r), func() string { return "on" }) }),
@@ -109,15 +101,15 @@ var (
 			func(r experiments.Run) (float64, bool) { return float64(r.ExtraUnits), r.ExtraUnits > 0 }),
 	}
 	costColumns = []tableColumn{
-		measured("epochs", printed("%.0f"), func(r experiments.Run) (float64, bool) { return float64(r.Epochs), r.BatchSize > 0 }),
+		measured("epochs", printed("%.0f"), func(r experiments.Run) (float64, bool) { return float64(r.EpochsRun), r.BatchSize > 0 }),
 		measured("seconds", printed("%.3f"), func(r experiments.Run) (float64, bool) { return r.Seconds, r.Seconds > 0 }),
 	}
 	errorColumns = []tableColumn{
 		measured("error", errorText, func(r experiments.Run) (float64, bool) { return r.AutoencoderError, true }),
 		measured("SVD error", errorText, func(r experiments.Run) (float64, bool) { return r.SVDError, true }),
-		measured("clipped SVD error", errorText, func(r experiments.Run) (float64, bool) { return pointed(r.ClippedSVDError) }),
+		measured("clipped SVD error", errorText, func(r experiments.Run) (float64, bool) { return r.ClippedSVDError, r.ClippedSVDError != 0 }),
 		measured("L2 optimum error", errorText, func(r experiments.Run) (float64, bool) {
-			return cmp.Or(r.Penalized, &evaluate.Penalized{}).OptimalError, r.Penalized != nil
+			return r.Penalized.OptimalError, r.Penalized.L2 > 0
 		}),
 	}
 	distanceColumns = []tableColumn{
@@ -131,30 +123,30 @@ var (
 	}
 	heldOutColumns = []tableColumn{
 		measured("held-out error", errorText,
-			func(r experiments.Run) (float64, bool) { return heldOut(r).AutoencoderError, r.HeldOut != nil }),
+			func(r experiments.Run) (float64, bool) { return r.HeldOut.AutoencoderError, r.HeldOut.Rows > 0 }),
 		measured("held-out SVD error", errorText,
-			func(r experiments.Run) (float64, bool) { return heldOut(r).SVDError, r.HeldOut != nil }),
+			func(r experiments.Run) (float64, bool) { return r.HeldOut.SVDError, r.HeldOut.Rows > 0 }),
 	}
 	// lossColumns are on the held-out rows, if there are any.
 	lossColumns = []tableColumn{
 		measured("loss a row", printed("%.6g"),
-			func(r experiments.Run) (float64, bool) { return judgedLosses(r).Autoencoder, r.Loss != nil }),
+			func(r experiments.Run) (float64, bool) { return judgedLosses(r).Autoencoder, hasLoss(r) }),
 		measured("SVD's loss", printed("%.6g"), func(r experiments.Run) (float64, bool) {
-			return judgedLosses(r).SVD, r.Loss != nil && !math.IsNaN(r.Loss.SVD)
+			return judgedLosses(r).SVD, hasLoss(r) && !math.IsNaN(r.Result.Loss.SVD)
 		}),
 		measured("means' loss", printed("%.6g"), func(r experiments.Run) (float64, bool) {
-			return judgedLosses(r).Means, r.Loss != nil && !math.IsNaN(r.Loss.Means)
+			return judgedLosses(r).Means, hasLoss(r) && !math.IsNaN(r.Result.Loss.Means)
 		}),
 	}
 	classColumns = []tableColumn{
 		measured("class accuracy", printed("%.4f"),
-			func(r experiments.Run) (float64, bool) { return classScores(r).Autoencoder, r.Classes != nil }),
+			func(r experiments.Run) (float64, bool) { return r.Classes.Autoencoder, r.Classes.Metric != "" }),
 		measured("SVD's accuracy", printed("%.4f"),
-			func(r experiments.Run) (float64, bool) { return classScores(r).SVD, r.Classes != nil }),
+			func(r experiments.Run) (float64, bool) { return r.Classes.SVD, r.Classes.Metric != "" }),
 	}
 	nameColumn         = tableColumn{"run", func(g group) string { return g.name }}
 	heldOutRatioColumn = measured("held-out error / SVD's", printed("%.4f"), func(r experiments.Run) (float64, bool) {
-		return heldOut(r).AutoencoderError / heldOut(r).SVDError, heldOut(r).SVDError > 0
+		return r.HeldOut.AutoencoderError / r.HeldOut.SVDError, r.HeldOut.SVDError > 0
 	})
 )
 
@@ -166,7 +158,7 @@ func Table(c *experiments.Comparison) [][]string {
 	var measures []tableColumn
 	switch {
 	case slices.ContainsFunc(c.Runs,
-		func(r experiments.Run) bool { return !r.Diverged() && r.Loss != nil && !math.IsNaN(r.Loss.SVD) }):
+		func(r experiments.Run) bool { return !r.Diverged() && hasLoss(r) && !math.IsNaN(r.Result.Loss.SVD) }):
 		measures = lossColumns
 	case len(groups) < len(c.Runs): // the ranges take the room of the errors, which the excess implies
 		measures = slices.Concat(distanceColumns, []tableColumn{heldOutRatioColumn})

@@ -42,10 +42,8 @@ func ExampleAddDocuments() {
 func ExampleSpace_ScoreAnalogies() {
 	vectors, err := model.ReadVectors(strings.NewReader("man 1 0 0\nwoman 1 1 0\nking 1 0 2\nqueen 1 1 2\napple -1 0 0\n"))
 	check(err)
-	analogies, err := words.ParseAnalogies(strings.NewReader("man woman king queen\n"))
-	check(err)
-	pairs, err := words.ParsePairs(strings.NewReader("king,queen,9\nman,king,5\nman,apple,1\n"))
-	check(err)
+	analogies := []words.Analogy{{"man", "woman", "king", "queen"}}
+	pairs := []words.Pair{{"king", "queen", 9}, {"man", "king", 5}, {"man", "apple", 1}}
 	space := words.FromVectors(vectors)
 	fmt.Printf("%.2f %.2f\n", *space.ScoreAnalogies(analogies, 0).Value, *space.ScoreSimilarity(pairs).Value)
 	// Output: 1.00 1.00

@@ -7,16 +7,25 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/data/corpus"
 	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
+	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 	"github.com/lowrank-go/lowrank/internal/plumbing/wording"
 	"github.com/lowrank-go/lowrank/model"
 )
 
 var errNoIndex error = wording.Error("this needs a model of documents by words; train.Embed with LSA makes one, " +
 	"and Autoencoder.Remember keeps the rows of any other")
+
+func isIndex(network *model.Autoencoder) bool {
+	return network != nil && network.Codes != nil && network.ColumnLabels != nil
+}
+
+// indexed labels the documents.
+func indexed(network *model.Autoencoder) []string { return label.Of(network.Codes)[0] }
 
 // Cutting returns the options with which a network's text was cut, for queries and further documents to share.
 func Cutting(network *model.Autoencoder) corpus.Options {
@@ -29,8 +38,7 @@ func Cutting(network *model.Autoencoder) corpus.Options {
 // as they are, and the words that they lack are returned. A document takes the place of one with the same id.
 // If it has no id and its label is taken, a number is added to that, unless the two documents are the same.
 func AddDocuments(ctx context.Context, network *model.Autoencoder, text *corpus.Corpus) (unknown []string, err error) {
-	if network.Validate() != nil || network.Codes == nil || network.ColumnLabels == nil ||
-		slices.Equal(network.RowLabels, network.ColumnLabels) {
+	if !isIndex(network) || slices.Equal(indexed(network), network.ColumnLabels) {
 		return nil, errNoIndex
 	}
 	counts, err := text.ByDocument(ctx)
@@ -49,10 +57,10 @@ func AddDocuments(ctx context.Context, network *model.Autoencoder, text *corpus.
 		return unknown, err
 	}
 	if network.RowTexts == nil {
-		network.RowTexts = make([]string, len(network.RowLabels))
+		network.RowTexts = make([]string, len(indexed(network)))
 	}
 	labels, _ := counts.Labels()
-	for i, place := range indices.Find(network.RowLabels, labels) {
+	for i, place := range indices.Find(indexed(network), labels) {
 		network.RowTexts[place] = text.Starts[i]
 	}
 	return unknown, nil
@@ -64,8 +72,8 @@ func withFreeLabels(ctx context.Context, network *model.Autoencoder, counts *dat
 	if err != nil {
 		return nil, err
 	}
-	places := make(map[string]int, len(network.RowLabels))
-	for place, label := range network.RowLabels {
+	places := make(map[string]int, len(indexed(network)))
+	for place, label := range indexed(network) {
 		places[label] = place
 	}
 	const added = -1 // the place of a label that this call has given out
@@ -75,7 +83,7 @@ func withFreeLabels(ctx context.Context, network *model.Autoencoder, counts *dat
 			return !taken
 		}
 		sameStart := starts == nil || network.RowTexts == nil || network.RowTexts[place] == starts[i]
-		return sameStart && floats.EqualApprox(network.Codes.RawRowView(place), codes.RawRowView(i), 1e-12)
+		return sameStart && floats.EqualApprox(mat.Row(nil, place, network.Codes), codes.RawRowView(i), 1e-12)
 	}
 	given, words := counts.Labels()
 	labels := slices.Clone(given)
@@ -91,7 +99,7 @@ func withFreeLabels(ctx context.Context, network *model.Autoencoder, counts *dat
 // Search folds a query into a network whose columns are words, and returns the top remembered rows
 // nearest to it, with the tokens that the network does not know.
 func Search(ctx context.Context, network *model.Autoencoder, tokens []string, top int) (documents []Neighbor, unknown []string, err error) {
-	if network.Validate() != nil || network.Codes == nil || network.ColumnLabels == nil {
+	if !isIndex(network) {
 		return nil, nil, errNoIndex
 	}
 	counts := make([]float64, len(network.ColumnLabels))
@@ -113,12 +121,12 @@ func Search(ctx context.Context, network *model.Autoencoder, tokens []string, to
 	if err != nil {
 		return nil, nil, err
 	}
-	cosines, length := make([]float64, len(network.RowLabels)), floats.Norm(code.RawRowView(0), 2)
-	for i := range cosines {
-		row := network.Codes.RawRowView(i)
-		if lengths := length * floats.Norm(row, 2); lengths > 0 {
-			cosines[i] = floats.Dot(row, code.RawRowView(0)) / lengths
+	cosines, length := make([]float64, len(indexed(network))), floats.Norm(code.RawRowView(0), 2)
+	err = network.Codes.EachRow(func(i int, units []int32, values []float64) {
+		lengths := length * floats.Norm(values, 2)
+		for p := 0; p < len(units) && lengths > 0; p++ {
+			cosines[i] += values[p] * code.At(0, int(units[p])) / lengths
 		}
-	}
-	return best(network.RowLabels, cosines, nil, top), unknown, nil
+	})
+	return best(indexed(network), cosines, nil, top), unknown, err
 }

@@ -31,12 +31,6 @@ func ReadPairs(path string) ([]Pair, error) { return readSet(path, parsePair) }
 // names, which start with a colon.
 func ReadAnalogies(path string) ([]Analogy, error) { return readSet(path, parseAnalogy) }
 
-// ParsePairs is ReadPairs for a stream.
-func ParsePairs(r io.Reader) ([]Pair, error) { return parseSet(r, parsePair) }
-
-// ParseAnalogies is ReadAnalogies for a stream.
-func ParseAnalogies(r io.Reader) ([]Analogy, error) { return parseSet(r, parseAnalogy) }
-
 // parsePair allows an index before the two words.
 func parsePair(fields []string) (Pair, error) {
 	if len(fields) > 3 && strings.Trim(fields[0], "0123456789") == "" {

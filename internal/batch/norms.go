@@ -13,6 +13,15 @@ import (
 	"github.com/lowrank-go/lowrank/internal/processes"
 )
 
+// Unmeasured serves the rows of a prepared matrix without its norms, which codes do not need.
+func Unmeasured(p *data.Prepared) (s *Source, err error) {
+	s = &Source{Matrix: p.Weighted, Processes: processes.Of(p.Weighted), Mean: p.Transform.Mean}
+	s.Own, s.Cols = p.Weighted.Dims()
+	s.Budget = s.budget()
+	s.Rows, _, s.Entries, err = processes.Shape(p.Weighted)
+	return s, err
+}
+
 // NewSource measures a prepared matrix.
 func NewSource(p *data.Prepared) (*Source, error) {
 	weighted, mean := p.Weighted, p.Transform.Mean

@@ -21,7 +21,9 @@ type packer[T kernel.Float] struct {
 
 func newPacker[T kernel.Float](s *Source, scale float64) *packer[T] {
 	p := &packer[T]{source: s, scale: scale}
-	if s.Mean != nil {
+	if mean, same := any(s.Mean).([]T); same && scale == 1 {
+		p.mean = mean
+	} else if s.Mean != nil {
 		p.mean = make([]T, s.Cols)
 		p.scaleInto(p.mean, s.Mean)
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
+	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
 	"github.com/lowrank-go/lowrank/internal/processes"
 )
@@ -60,7 +61,7 @@ func (s *Source) CheckSignal() error {
 	case s.RawNorm < 1e-280:
 		return fault.Errorf(data.ErrValues, "the entries are too small to square in float64; scale the matrix up")
 	case s.Norm <= 1e-28*s.RawNorm:
-		return fault.Errorf(data.ErrValues, "all rows are equal, so the centred matrix is all zeros; leave out Preparation.Center")
+		return fault.Errorf(data.ErrValues, "all rows are equal, so the centred matrix is all zeros; leave out Settings.Center")
 	}
 	return nil
 }
@@ -111,4 +112,42 @@ func CloseCopy(m *data.Matrix, own mat.Matrix) {
 	if mat.Matrix(m) != own {
 		m.Close()
 	}
+}
+
+// A Source is a mat.Matrix so that it can be handed to a model, which then takes its rows as they are.
+
+// Dims returns this process's shape.
+func (s *Source) Dims() (rows, columns int) { return s.Own, s.Cols }
+
+// At returns a cell that is weighted, and not centred.
+func (s *Source) At(i, j int) float64 { return s.Matrix.At(i, j) }
+
+// T returns the transpose.
+func (s *Source) T() mat.Matrix { return mat.Transpose{Matrix: s} }
+
+// CheckValues names the first cell of a weighted matrix that the check of the loss with that name refuses. A nil check takes all.
+func CheckValues(m *data.Matrix, loss string, check func(value float64) error) (err error) {
+	if check == nil {
+		return nil
+	}
+	rowLabels, columnLabels := m.Labels()
+	failed := m.EachRow(func(i int, columns []int32, values []float64) {
+		for p := 0; p < len(values) && err == nil; p++ {
+			if cause := check(values[p]); cause != nil {
+				err = fault.Errorf(data.ErrValues, "row %s, column %s is %g, which the %s loss cannot take: %w",
+					label.At(rowLabels, i), label.At(columnLabels, int(columns[p])), values[p], loss, cause)
+			}
+		}
+	})
+	return processes.Of(m).Agree(cmp.Or(failed, err))
+}
+
+// Sparse returns a matrix that is in memory in the kernels' form. They may share their memory.
+func Sparse(m *data.Matrix) kernel.Sparse[float64] {
+	rows, _ := m.Dims()
+	b, _ := m.Gather(indices.Range(0, rows)) // only a disk can fail
+	if b.Start == nil {
+		b = withoutZeros(b, indices.Range(0, rows))
+	}
+	return kernel.Sparse[float64]{Start: b.Start, Index: b.Index, Values: b.Values}
 }

@@ -1,4 +1,5 @@
 // Package holdout sets rows or entries of a matrix apart from training. A seed gives the same split in every release.
+// Seeds are as settings have them, where zero means the default.
 package holdout
 
 import (
@@ -8,6 +9,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
+	"github.com/lowrank-go/lowrank/internal/plumbing/seeds"
 	"github.com/lowrank-go/lowrank/internal/processes"
 )
 
@@ -22,7 +24,7 @@ func Rows(x *data.Matrix, share float64, seed uint64) (kept, heldOut *data.Matri
 	if n := among(rows); n == 0 || n == rows {
 		return nil, nil, nil, fault.Settingf("a holdout of %g takes %d of %d rows; both sides need at least one", share, n, rows)
 	}
-	n, order := among(before+own)-among(before), rand.New(rand.NewPCG(seed, uint64(before))).Perm(own)
+	n, order := among(before+own)-among(before), rand.New(rand.NewPCG(seeds.Of(seed), uint64(before))).Perm(own)
 	slices.Sort(order[:n])
 	slices.Sort(order[n:])
 	if heldOut, err = x.SelectRows(order[:n]); err != nil {
@@ -43,7 +45,7 @@ func Entries(x *data.Matrix, share float64, seed uint64) (visible, hidden *data.
 	}
 	keep := func(side bool) (*data.Matrix, error) {
 		return x.Map(func(i int, _ []int32, values []float64) {
-			rng := rand.New(rand.NewPCG(seed, uint64(i)*0x9e3779b97f4a7c15)) // the same draws each time a row is seen
+			rng := rand.New(rand.NewPCG(seeds.Of(seed), uint64(i)*0x9e3779b97f4a7c15)) // the same draws each time a row is seen
 			for p, v := range values {
 				if (v != 0 || x.Partial()) && (rng.Float64() < share) != side {
 					values[p] = blank
@@ -67,7 +69,7 @@ func Fold(x *data.Matrix, fold int, seed uint64) (visible, hidden *data.Matrix, 
 	const mostRows = 15000
 	rows, _ := x.Dims()
 	draw := func(i, j int) uint64 {
-		return rand.NewPCG(seed^uint64(i)*0x9e3779b97f4a7c15, uint64(j)*0xbf58476d1ce4e5b9).Uint64()
+		return rand.NewPCG(seeds.Of(seed)^uint64(i)*0x9e3779b97f4a7c15, uint64(j)*0xbf58476d1ce4e5b9).Uint64()
 	}
 	hides := func(i, j int) bool { return draw(i, j)%Folds == uint64(fold) }
 	if visible, err = x.Filter(func(i, j int, _ float64) bool { return !hides(i, j) }); err != nil {
@@ -85,7 +87,7 @@ func RowFold(x *data.Matrix, fold int, seed uint64) (kept, heldOut *data.Matrix,
 		return nil, nil, err
 	}
 	var sides [2][]int
-	for row, place := range rand.New(rand.NewPCG(seed, uint64(before))).Perm(own) {
+	for row, place := range rand.New(rand.NewPCG(seeds.Of(seed), uint64(before))).Perm(own) {
 		side := min(1, (before+place+Folds-fold)%Folds)
 		sides[side] = append(sides[side], row)
 	}

@@ -47,11 +47,8 @@ func New(format Format) *File {
 	}}
 }
 
-// NeedsVersion marks a file that holds what earlier versions of its format lack.
-func (f *File) NeedsVersion(version int) {
-	f.format.Version = max(f.format.Version, version)
-	f.metadata["format_version"] = strconv.Itoa(f.format.Version)
-}
+// Version is that of the file's format.
+func (f *File) Version() int { return f.format.Version }
 
 // Detect reports whether a file that starts with head may be safetensors: a length, then JSON.
 func Detect(head []byte) bool {
@@ -104,6 +101,7 @@ func decode(path string, contents []byte, format Format) (*File, error) {
 		return nil, fault.Errorf(ErrNewer, "%s has %s format version %d, which is newer than this lowrank reads (%d); upgrade lowrank",
 			path, format.Kind, version, format.Version)
 	}
+	f.format.Version = version
 	return f, nil
 }
 

@@ -4,8 +4,8 @@ import (
 	"context"
 	"math"
 
-	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
-	"github.com/lowrank-go/lowrank/internal/network/measure"
+	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/measure"
 )
 
 // complete turns vectors that span the leading right singular vectors into a Result. It overwrites them.

@@ -8,8 +8,8 @@ import (
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/batch"
 	"github.com/lowrank-go/lowrank/internal/kernel"
-	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
-	"github.com/lowrank-go/lowrank/internal/network/measure"
+	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/measure"
 	. "github.com/lowrank-go/lowrank/internal/testkit"
 )
 

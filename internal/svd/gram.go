@@ -6,7 +6,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/internal/batch"
 	"github.com/lowrank-go/lowrank/internal/kernel"
-	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
+	"github.com/lowrank-go/lowrank/internal/linalg"
 )
 
 // gramIsQuick reports whether the whole of M'M costs less than a Krylov basis would: at a high rank, or for tall dense data.

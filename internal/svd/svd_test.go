@@ -14,7 +14,7 @@ import (
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/batch"
 	"github.com/lowrank-go/lowrank/internal/kernel"
-	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
+	"github.com/lowrank-go/lowrank/internal/linalg"
 	. "github.com/lowrank-go/lowrank/internal/testkit"
 )
 
@@ -157,6 +157,21 @@ func TestTheGateRefusesWrongResults(t *testing.T) {
 		result := Must(firstSound(t.Context(), source, 3, Options{}, []solver{spoiled(c.change), krylov(false)}))
 		Same(t, "the next solver's values", Vector(result.SingularValues...), Vector(c.top, 5, 4), 1e-7)
 	}
+}
+
+// Under a loose tolerance each residual passes alone. Together they show that the error is not within it.
+func TestTheGateRefusesAnErrorThatCouldStillFall(t *testing.T) {
+	source, _, err := batch.Prepare(Stored(WithSpectrum(Seeded(1), 30, 6, []float64{6, 5, 4, 3, 2, 1}), 0), data.Preparation{})
+	OK(t, err)
+	tilted := spoiled(func(v linalg.Matrix) linalg.Matrix {
+		kernel.AddScaled(v.ColRange(2, 3), 0.05, v.ColRange(4, 5), v.ColRange(2, 3))
+		return v
+	})
+	// The tilt costs 0.05² (4² - 2²), which is 0.002 of the least error, 14.
+	_, err = firstSound(t.Context(), source, 3, Options{Tolerance: 1e-4}, []solver{tilted})
+	Fails(t, err, "could still fall")
+	result := Must(firstSound(t.Context(), source, 3, Options{Tolerance: 1e-2}, []solver{tilted}))
+	Near(t, "error", result.Error.Value, 14.03, 1e-3)
 }
 
 func TestAValueThatRoundingHidesIsRefused(t *testing.T) {

@@ -1,6 +1,11 @@
 package weigh
 
-import "github.com/lowrank-go/lowrank/internal/processes"
+import (
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/lowrank-go/lowrank/internal/processes"
+)
 
 // Matrix is a *data.Matrix.
 type Matrix interface {
@@ -32,4 +37,11 @@ func ColumnSums(m Matrix, f func(float64) float64) ([]float64, error) {
 // Popularity counts each column's positive entries, in all processes. A negative one is a dislike.
 func Popularity(m Matrix) ([]float64, error) {
 	return ColumnSums(m, func(v float64) float64 { return present(max(v, 0)) })
+}
+
+// Smooth gives the columns' means of that many rows one more row, of their own mean, so that no column seems impossible.
+func Smooth(means []float64, rows int) []float64 {
+	floats.AddConst(stat.Mean(means, nil)/float64(rows), means)
+	floats.Scale(float64(rows)/float64(rows+1), means)
+	return means
 }

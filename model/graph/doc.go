@@ -1,8 +1,8 @@
-// Package graph is where networks and losses are defined, as gorgonia graphs. The built-in ones are
-// written with it, and so are a program's own: in stock gorgonia ops, beside the methods of [Graph].
+// Package graph has the parts of a run. The built-in ones have these types, and so do a program's own, which are
+// written in stock gorgonia ops, beside the methods of [Graph].
 //
-// A [Network] is an encoder and a decoder, and a [LossDefinition] what training minimises; train.Settings takes
-// both. [Graph.Weights] gives a matrix that is trained, and [Graph.Project] multiplies the batch by one while it
+// A [Network] is an encoder and a decoder, a [Code] what stands between built-in layers, a [LossDefinition] what training
+// minimises, and a [Rule] how it steps; train.Settings takes all four. [Graph.Weights] gives a matrix that is trained, and [Graph.Project] multiplies the batch by one while it
 // stays sparse.
 //
 //	network := &graph.Network{

@@ -8,15 +8,8 @@ import (
 	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
+	"github.com/lowrank-go/lowrank/internal/flow"
 	"github.com/lowrank-go/lowrank/internal/kernel"
-	"github.com/lowrank-go/lowrank/internal/network/flow"
-)
-
-// The names of the built-in networks' outer weights. Both have a row for each column: the decoder is held transposed.
-// Those further in add ".1", ".2" and so on, and a layer's bias adds ".bias".
-const (
-	EncoderWeights = "encoder"
-	DecoderWeights = "decoder"
 )
 
 // Network defines an autoencoder.
@@ -25,34 +18,6 @@ type Network struct {
 	Encode func(g *Graph) *gorgonia.Node
 	// Decode returns the output for those codes, Rows x Columns. It may not read the batch.
 	Decode func(g *Graph, codes *gorgonia.Node) *gorgonia.Node
-}
-
-// LossFunc defines what training minimises for one batch. The cells of the result, which may have
-// any shape, are added up.
-type LossFunc func(g *Graph, codes, output *gorgonia.Node) *gorgonia.Node
-
-// LossDefinition is a loss with all that lowrank needs to train for it, predict by it and judge by it. Only Graph is required.
-type LossDefinition struct {
-	// Name is what a model and a checkpoint record; by default "custom".
-	Name string
-	// Graph is what training minimises.
-	Graph LossFunc
-	// Input turns the stored values of a row, in place, into those that the encoder is fed. Zeros must stay zeros.
-	Input func(row []float64)
-	// Link turns the network's output into its prediction of the row, as logits into probabilities.
-	Link func(g *Graph, output *gorgonia.Node) *gorgonia.Node
-	// Bias turns the columns' means, in place, into the output's starting bias. It gives a built-in network biases.
-	Bias func(means []float64)
-	// Measure replaces each cell of a prediction by its loss for that row. With it, the SVD can be scored by the same loss.
-	Measure func(row, prediction []float64)
-	// Check returns an error for a cell's value that the loss cannot take.
-	Check func(value float64) error
-}
-
-// SquaredError is the default loss: the sum of squared differences between the batch and the output.
-// If the output comes straight from MulTransposed, no dense batch is ever made.
-func SquaredError(g *Graph, _, output *gorgonia.Node) *gorgonia.Node {
-	return g.builder().SquaredError(output)
 }
 
 // Graph is the graph of one batch of weighted and centred rows, while it is being built.
@@ -126,6 +91,23 @@ func (g *Graph) Weights(name string, rows, columns int) *gorgonia.Node {
 func (g *Graph) AddBias(name string, a *gorgonia.Node) *gorgonia.Node {
 	return g.builder().AddRow(a, g.builder().Weight(flow.Spec{Name: name, Rows: 1, Cols: a.Shape()[1], Bias: true}))
 }
+
+// Scalar returns a trained number in the graph's precision. It starts at zero, and no L2 penalty applies to it.
+func (g *Graph) Scalar(name string) *gorgonia.Node {
+	return g.builder().Scalar(g.builder().Weight(flow.Spec{Name: name, Rows: 1, Cols: 1, Bias: true}))
+}
+
+// Dense returns a layer of that many units: a times the weights of that name, plus the bias "name.bias".
+// A nil a stands for the batch, as in Project.
+func (g *Graph) Dense(name string, a *gorgonia.Node, units int) *gorgonia.Node {
+	if a == nil {
+		return g.AddBias(flow.Bias(name), g.Project(g.Weights(name, g.Columns(), units)))
+	}
+	return g.AddBias(flow.Bias(name), g.Mul(a, g.Weights(name, a.Shape()[1], units)))
+}
+
+// AddLoss adds the cells of a term to the batch's loss, as a layer does for a prior on its codes.
+func (g *Graph) AddLoss(term *gorgonia.Node) { g.builder().AddLoss(term) }
 
 // Project returns the batch times w, which has Columns rows. A sparse batch stays sparse.
 func (g *Graph) Project(w *gorgonia.Node) *gorgonia.Node { return g.builder().Project(w) }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -41,24 +42,6 @@ type Splitter struct {
 	lines *bufio.Scanner
 	ahead []string // lines that were looked at, and are still to be read
 	width int      // of the last record
-}
-
-// Tally counts lines, and keeps the number of the first.
-type Tally struct{ Lines, First int }
-
-// Add counts more lines, which start at that one.
-func (t *Tally) Add(line, lines int) {
-	if t.Lines == 0 {
-		t.First = line
-	}
-	t.Lines += lines
-}
-
-func (t Tally) String() string {
-	if t.Lines == 1 {
-		return fmt.Sprintf("line %d", t.First)
-	}
-	return fmt.Sprintf("%d lines (the first is line %d)", t.Lines, t.First)
 }
 
 // Each visits the records that are not empty, with trimmed cells that hold until visit returns.
@@ -99,7 +82,7 @@ func (s *Splitter) Each(text io.Reader, visit func(Record) error) error {
 
 func (s *Splitter) tidy(cells []string) {
 	for i, cell := range cells {
-		if cell != "" && (cell[0]-'!' > '~'-'!' || cell[len(cell)-1]-'!' > '~'-'!') {
+		if isTidy := cell == "" || visibleASCII(cell[0]) && visibleASCII(cell[len(cell)-1]); !isTidy {
 			cells[i] = strings.Trim(strings.TrimSpace(cell), "\x1a\ufeff")
 		}
 		for _, blank := range s.Blank {
@@ -109,6 +92,8 @@ func (s *Splitter) tidy(cells []string) {
 		}
 	}
 }
+
+func visibleASCII(c byte) bool { return c > ' ' && c <= '~' }
 
 // peek reports whether there is a line i, counted from the next to be read.
 func (s *Splitter) peek(i int) bool {
@@ -120,48 +105,65 @@ func (s *Splitter) peek(i int) bool {
 
 // record cuts the next record, and says how many lines it has.
 func (s *Splitter) record(cells []string, number int) (_ []string, lines int) {
-	const mostBytes = 16 << 20 // of a record with several lines
 	cells, open := s.cut(cells, s.ahead[0])
-	if s.Quoting == "" && len(cells) > 1 && len(cells) < s.width &&
-		strings.Count(s.ahead[0], s.Delimiter) == s.width-1 && s.Delimiter != Blanks {
-		s.Strays.Add(number, 1) // two marks on one line have swallowed a delimiter
+	if s.marksSwallowDelimiter(len(cells)) {
+		s.Strays.Add(number, 1)
 		return strings.Split(s.ahead[0], s.Delimiter), 1
 	}
 	if !open || s.OneLine {
 		return cells, 1
 	}
+	joined, lines := s.join(cells)
+	if lines == 0 {
+		s.Strays.Add(number, 1)
+		return cells, 1
+	}
+	s.Joined.Add(number+1, lines-1)
+	return joined, lines
+}
+
+// marksSwallowDelimiter reports whether the next line has too few cells, and just enough if its quote marks are text.
+func (s *Splitter) marksSwallowDelimiter(cells int) bool {
+	mayGuess := s.Quoting == "" && s.Delimiter != Blanks
+	tooFew := cells > 1 && cells < s.width
+	return mayGuess && tooFew && strings.Count(s.ahead[0], s.Delimiter) == s.width-1
+}
+
+// join cuts the record whose first line has those cells, the last of them open. It has no lines if nothing closes that cell.
+func (s *Splitter) join(first []string) (cells []string, lines int) {
+	const mostBytes = 16 << 20
 	for last, size := 1, 0; size < mostBytes && s.peek(last); last++ {
 		line := s.ahead[last]
 		size += len(line) + 1
-		if !strings.Contains(strings.ReplaceAll(line, `""`, ""), `"`) {
+		if hasSingleMark := strings.Contains(strings.ReplaceAll(line, `""`, ""), `"`); !hasSingleMark {
 			continue
 		}
-		end, strays := s.closing(line)
-		if end < 0 || strays > 0 {
+		if end, strays := s.closing(line); end < 0 || strays > 0 {
 			break
 		}
-		_, open = s.cut(nil, `"`+line)
-		if open { // one cell ends here, and another begins
+		if _, opensAnother := s.cut(nil, `"`+line); opensAnother {
 			continue
 		}
 		joined, _ := s.cut(nil, strings.Join(s.ahead[:last+1], "\n"))
-		if closer, _ := s.cut(nil, line); s.Quoting == "" && s.twoRows(cells, closer, len(joined)) {
+		closer, _ := s.cut(nil, line)
+		if s.Quoting == "" && s.twoRows(first, closer, len(joined)) {
 			break
 		}
-		s.Joined.Add(number+1, last)
 		return joined, last + 1
 	}
-	s.Strays.Add(number, 1)
-	return cells, 1
+	return nil, 0
 }
 
 // twoRows reports whether the lines at the ends of a quoted cell are each a whole row by themselves.
 func (s *Splitter) twoRows(first, last []string, joined int) bool {
-	numeric := func(cells []string) bool {
-		return Record{Cells: cells}.Count(func(cell string) bool { return cell != "" && strings.Trim(cell, "0123456789.,+-eE ") == "" }) > 0
-	}
-	return len(first) > 1 && len(first) == len(last) && (len(first) == s.width || len(first) >= joined) &&
-		numeric(first) == numeric(last)
+	equallyWide := len(first) > 1 && len(first) == len(last)
+	asWideAsARow := len(first) == s.width || len(first) >= joined
+	bothOrNeitherHaveNumbers := slices.ContainsFunc(first, looksNumeric) == slices.ContainsFunc(last, looksNumeric)
+	return equallyWide && asWideAsARow && bothOrNeitherHaveNumbers
+}
+
+func looksNumeric(cell string) bool {
+	return cell != "" && strings.Trim(cell, "0123456789.,+-eE ") == ""
 }
 
 func (s *Splitter) index(text string) int {
@@ -214,18 +216,26 @@ func (s *Splitter) closing(text string) (end, strays int) {
 			return -1, strays
 		}
 		end += next
-		switch after := text[end+1:]; {
-		case strings.HasPrefix(after, `"`) && (strays%2 == 0 || !s.atEnd(after[1:])):
+		after, withinStrays := text[end+1:], strays%2 == 1
+		doubled := strings.HasPrefix(after, `"`) && !(withinStrays && s.atEnd(after[1:]))
+		switch {
+		case doubled:
 			end++
 		case !s.atEnd(after):
 			strays++
-		case strays > 0 && s.index(text[:end]) >= 0 &&
-			(strays%2 == 1 || !opensWithin(text) || strings.Contains(text[:end], s.Delimiter+`"`)):
+		case strays > 0 && s.hidesCell(text, end, withinStrays):
 			return -1, strays
 		default:
 			return end, strays
 		}
 	}
+}
+
+// hidesCell reports whether the stray marks before the end of a cell suggest that it is really several.
+func (s *Splitter) hidesCell(text string, end int, unpaired bool) bool {
+	hasDelimiter := s.index(text[:end]) >= 0
+	markAfterDelimiter := strings.Contains(text[:end], s.Delimiter+`"`)
+	return hasDelimiter && (unpaired || markAfterDelimiter || !opensWithin(text))
 }
 
 // opensWithin reports whether the first quote mark of a text looks like the start of a quotation.

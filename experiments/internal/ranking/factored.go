@@ -1,6 +1,7 @@
 package ranking
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -8,9 +9,10 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/lowrank-go/lowrank/internal/batch"
+	"github.com/lowrank-go/lowrank/internal/flow"
 	"github.com/lowrank-go/lowrank/internal/kernel"
-	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
-	"github.com/lowrank-go/lowrank/internal/network"
+	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
 	"github.com/lowrank-go/lowrank/internal/weigh"
 	"github.com/lowrank-go/lowrank/model"
@@ -47,18 +49,21 @@ type workspace[T kernel.Float] struct {
 	least   []T
 }
 
-func newFactored[T kernel.Float](fitted *model.Autoencoder, n *network.Network, offered []int32) *factored[T] {
-	t := fitted.Transform
-	vectors := columnVectors(n.Matrices().Basis, t.Mean, t.ColumnDivisors)
+func newFactored[T kernel.Float](fitted *model.Autoencoder, offered []int32) *factored[T] {
+	t, form, rank := fitted.Transform, fitted.Form(), fitted.Rank()
+	vectors := columnVectors(kernel.FromGonum(cmp.Or(fitted.Weights[flow.Decoder], fitted.Encoder)), t.Mean, t.ColumnDivisors)
 	f := &factored[T]{
 		weighting: weigh.By(t), encoder: kernel.FromGonum(fitted.Encoder), emptyCode: make([]float64, vectors.Cols),
-		rectified: !n.FreeCodes(), leaveOneOut: n.Loss.LeaveOneOut, direct: n.Direct, divisors: t.ColumnDivisors,
-		items: kernel.NewDense[T](len(offered), vectors.Cols), places: slices.Repeat([]int32{-1}, n.Columns),
+		rectified: form.Code.Graph != nil, leaveOneOut: form.LeaveOneOut, divisors: t.ColumnDivisors,
+		items: kernel.NewDense[T](len(offered), vectors.Cols), places: slices.Repeat([]int32{-1}, vectors.Rows),
+	}
+	if fitted.Direct != nil {
+		f.direct = new(batch.Sparse(fitted.Direct))
 	}
 	f.workspaces.New = func() any { return &workspace[T]{} }
 	for j, mean := range t.Mean {
-		kernel.Axpy(f.emptyCode[:n.Rank], -mean, f.encoder.Row(j), f.emptyCode)
-		f.emptyCode[n.Rank] = 1
+		kernel.Axpy(f.emptyCode[:rank], -mean, f.encoder.Row(j), f.emptyCode)
+		f.emptyCode[rank] = 1
 	}
 	lengths := make([]float64, len(offered))
 	for p, j := range offered {

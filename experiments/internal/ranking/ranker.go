@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/lowrank-go/lowrank/internal/network"
 	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
 	"github.com/lowrank-go/lowrank/internal/plumbing/shortlist"
 	"github.com/lowrank-go/lowrank/internal/weigh"
@@ -58,13 +57,13 @@ func New(fitted *model.Autoencoder, o Options) *Ranker {
 	if fitted == nil {
 		return r
 	}
-	switch n := network.Of(fitted); {
-	case !n.TwoMatrices() || !n.Loss.Plain():
-		r.scorer = reconstructing{fitted, r.offered, n.Loss.Partial}
+	switch form := fitted.Form(); {
+	case !form.TwoMatrices || form.Linked || fitted.Training.Code != nil:
+		r.scorer = reconstructing{fitted, r.offered, form.Partial}
 	case o.Exact:
-		r.scorer = newFactored[float64](fitted, n, r.offered)
+		r.scorer = newFactored[float64](fitted, r.offered)
 	default:
-		r.scorer = newFactored[float32](fitted, n, r.offered)
+		r.scorer = newFactored[float32](fitted, r.offered)
 	}
 	return r
 }

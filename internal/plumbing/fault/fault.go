@@ -37,9 +37,8 @@ func Settingf(format string, arguments ...any) error {
 
 // Unused is a setting that the run would ignore. A grid drops it from those of its runs that have no use for it.
 type Unused struct {
-	Setting string
-	Err     error
-	Drop    func() // clears it, in the settings that were checked
+	Field string // of the settings
+	Err   error
 }
 
 func (u *Unused) Error() string { return u.Err.Error() }

@@ -21,7 +21,6 @@ var foreign = []struct{ magic, advice string }{
 	{"\x89PNG\r\n", onePicture}, {"\xff\xd8\xff", onePicture},
 	{"GIF87a", otherPicture}, {"GIF89a", otherPicture}, {"II*\x00", otherPicture}, {"MM\x00*", otherPicture},
 	{"%PDF-", "a PDF; save its text or its table as a text file"},
-	{"\x28\xb5\x2f\xfd", "compressed with zstd; unpack it, or use gzip"},
 	{"\xfd7zXZ\x00", "compressed with xz; unpack it, or use gzip"},
 }
 

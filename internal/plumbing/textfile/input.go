@@ -8,8 +8,12 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
 
 	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
 )
@@ -27,7 +31,7 @@ type Input struct {
 	compressed bool
 }
 
-// Decompress undoes gzip or bzip2, and passes anything else through.
+// Decompress undoes gzip, bzip2 or zstd, and passes anything else through.
 func Decompress(r io.Reader) (*Input, error) {
 	file := &guard{r: r, growth: memory.Watch()}
 	buffered := bufio.NewReader(file)
@@ -42,6 +46,10 @@ func Decompress(r io.Reader) (*Input, error) {
 		}
 	case bytes.HasPrefix(head, []byte("BZh")) && bytes.HasSuffix(head, []byte("1AY&SY")):
 		source.r = bzip2.NewReader(buffered)
+	case bytes.HasPrefix(head, []byte("\x28\xb5\x2f\xfd")):
+		if source.r, err = zstd.NewReader(buffered, zstd.WithDecoderConcurrency(1)); err != nil { // which starts no goroutine
+			return nil, damaged(err)
+		}
 	default:
 		return &Input{Reader: bufio.NewReaderSize(buffered, bufferBytes)}, nil
 	}
@@ -131,4 +139,13 @@ func AnyPlace(file, contents io.Reader, magic string) (io.ReaderAt, int64, error
 	}
 	whole, err := io.ReadAll(contents)
 	return bytes.NewReader(whole), int64(len(whole)), err
+}
+
+// Extension is that of a file's name in lower case, before any that says how it is compressed.
+func Extension(path string) string {
+	path = strings.ToLower(path)
+	if extension := filepath.Ext(path); slices.Contains([]string{".gz", ".bz2", ".zst"}, extension) {
+		path = strings.TrimSuffix(path, extension)
+	}
+	return filepath.Ext(path)
 }

@@ -18,20 +18,20 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/batch"
+	"github.com/lowrank-go/lowrank/internal/flow"
 	"github.com/lowrank-go/lowrank/internal/kernel"
-	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
-	"github.com/lowrank-go/lowrank/internal/network/measure"
+	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/safetensors"
 	"github.com/lowrank-go/lowrank/model"
-	"github.com/lowrank-go/lowrank/model/graph"
 	"github.com/lowrank-go/lowrank/train/internal/stage"
 )
 
 const batchSize, steps = 1 << 14, 3
 
-// Method stops at a tolerance of an epoch's gain, as a share of all that the network explains.
-var Method = stage.Method{
+// Trainer stops at a tolerance of an epoch's gain, as a share of all that the network explains.
+var Trainer = stage.Trainer{
 	Name: "alternating", Subject: "the denoising loss", Epochs: 40, Tolerance: 1e-3,
 	Needs:  stage.Needs{Linear: true},
 	Takes:  stage.Takes{Epochs: true, Checkpoint: true, Denoising: true},
@@ -92,10 +92,10 @@ func newOptimizer[T kernel.Float](ctx context.Context, r *stage.Run) (*optimizer
 	if o.set, err = batch.NewSet[T](ctx, s, rows, o.scale, r.Random(stage.DealingStream)); err != nil {
 		return nil, err
 	}
-	d := r.Plan.Denoising
+	dropout, weight := r.Plan.DropoutShare(), *r.Plan.Penalty
 	for _, squares := range s.ColumnNorms {
 		squares *= o.scale * o.scale
-		penalty := d.Dropout/(1-d.Dropout)*squares + d.Penalty*s.Norm*o.scale*o.scale/float64(s.Cols)
+		penalty := dropout/(1-dropout)*squares + weight*s.Norm*o.scale*o.scale/float64(s.Cols)
 		o.squares = append(o.squares, squares)
 		o.penalties = append(o.penalties, penalty)
 		o.diagonal = append(o.diagonal, squares+penalty)
@@ -110,7 +110,7 @@ func newOptimizer[T kernel.Float](ctx context.Context, r *stage.Run) (*optimizer
 // initialize gives the units that have no start a few turns of M'M over Z's diagonal, from random weights.
 func (o *optimizer[T]) initialize(ctx context.Context) error {
 	const turns = 3
-	given := o.run.Start[graph.EncoderWeights]
+	given := o.run.Start[flow.Encoder]
 	known := min(given.Cols, o.encoder.Cols)
 	o.encoder.CopyFrom(linalg.Uniform[T](o.encoder.Rows, o.encoder.Cols, o.run.Random(stage.WeightStream)))
 	o.eachRow(func(j int) { scale(o.encoder.Row(j), math.Sqrt(o.over(j))) })
@@ -206,20 +206,19 @@ func (o *optimizer[T]) EndEpoch(context.Context, int) (stage.Status, error) {
 	return s, nil
 }
 
-func (o *optimizer[T]) Fitted(ctx context.Context) (stage.Fitted, error) {
+func (o *optimizer[T]) Fitted(ctx context.Context) (*model.Autoencoder, error) {
 	basis, direct, err := o.fitDirect()
 	if err != nil {
-		return stage.Fitted{}, err
+		return nil, err
 	}
-	w := measure.Weights{Encoder: kernel.Convert[float64](o.encoder), Basis: basis}
-	factors, err := measure.Standardize(ctx, o.run.Source, w, w, true, w.Basis.Cols)
+	a, err := o.run.Network(basis.Cols, flow.Weights[float64]{flow.Encoder: kernel.Convert[float64](o.encoder), flow.Decoder: basis})
+	if err == nil && direct != nil {
+		a.Direct, err = data.New(data.Block{Rows: basis.Rows, Columns: basis.Rows, Start: direct.Start, Index: direct.Index, Values: direct.Values})
+	}
 	if err != nil {
-		return stage.Fitted{}, err
+		return nil, err
 	}
-	f := o.run.Plan.Linear(factors)
-	f.Network.Direct = direct
-	f.Error, err = f.Network.SquaredError(ctx, o.run.Source)
-	return f, err
+	return a.Standardized(ctx, o.run.Source, basis.Cols)
 }
 
 func (o *optimizer[T]) Save(f *safetensors.File) {

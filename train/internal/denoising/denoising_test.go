@@ -12,16 +12,16 @@ import (
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/batch"
+	"github.com/lowrank-go/lowrank/internal/flow"
 	"github.com/lowrank-go/lowrank/internal/kernel"
-	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
-	"github.com/lowrank-go/lowrank/internal/network/flow"
+	"github.com/lowrank-go/lowrank/internal/linalg"
 	. "github.com/lowrank-go/lowrank/internal/testkit"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train/internal/stage"
 )
 
 // plainLoss is the loss as the package's comment has it, in stock ops on dense matrices, with its gradients by C and W.
-func plainLoss(x *mat.Dense, d model.Denoising, encoder, basis linalg.Matrix) (loss float64, byEncoder, byBasis *mat.Dense) {
+func plainLoss(x *mat.Dense, d model.Recipe, encoder, basis linalg.Matrix) (loss float64, byEncoder, byBasis *mat.Dense) {
 	g := gorgonia.NewGraph()
 	node := func(name string, m mat.Matrix) *gorgonia.Node {
 		rows, columns := m.Dims()
@@ -30,7 +30,7 @@ func plainLoss(x *mat.Dense, d model.Denoising, encoder, basis linalg.Matrix) (l
 	squares := func(n *gorgonia.Node) *gorgonia.Node { return Must(gorgonia.Sum(Must(gorgonia.Square(n)))) }
 	n := encoder.Rows
 	roots := Cells(n, n, func(i, _ int) float64 {
-		return math.Sqrt(d.Dropout/(1-d.Dropout)*math.Pow(mat.Norm(x.ColView(i), 2), 2) + d.Penalty*math.Pow(mat.Norm(x, 2), 2)/float64(n))
+		return math.Sqrt(*d.Dropout/(1-*d.Dropout)*math.Pow(mat.Norm(x.ColView(i), 2), 2) + *d.Penalty*math.Pow(mat.Norm(x, 2), 2)/float64(n))
 	})
 	c, decoder := node("C", kernel.ToGonum(encoder)), node("D", kernel.ToGonum(basis).T())
 	b := Must(gorgonia.HadamardProd(Must(gorgonia.Mul(c, decoder)), node("mask", Cells(n, n, func(i, j int) float64 { return Indicator(i != j) }))))
@@ -48,10 +48,12 @@ func TestBothStepsAgreeWithThePlainGraph(t *testing.T) {
 		ctx, rank := context.Background(), rapid.IntRange(2, 4).Draw(t, "rank")
 		x := Random(Rand(t), 14, 9, rapid.SampledFrom([]float64{0.3, 1}).Draw(t, "density"))
 		x.Apply(func(i, j int, v float64) float64 { return v + Indicator(i%9 == j) }, x)
-		d := model.Denoising{Dropout: rapid.SampledFrom([]float64{0, 0.6}).Draw(t, "dropout"), Penalty: rapid.SampledFrom([]float64{0.1, 3}).Draw(t, "penalty")}
+		d := model.Recipe{Loss: "denoising"}
+		d.Dropout = new(rapid.SampledFrom([]float64{0, 0.6}).Draw(t, "dropout"))
+		d.Penalty = new(rapid.SampledFrom([]float64{0.1, 3}).Draw(t, "penalty"))
 		source, _, err := batch.Prepare(x, data.Preparation{})
 		OK(t, err)
-		r := &stage.Run{Source: source, Plan: stage.Plan{Rank: rank, Training: model.Training{Denoising: &d}}}
+		r := &stage.Run{Source: source, Plan: stage.Plan{Rank: rank, Recipe: d}}
 		r.Plan.Asked.BatchSize = 5
 		o := Must(start[float64](ctx, r, nil)).(*optimizer[float64])
 		x.Scale(o.scale, x)

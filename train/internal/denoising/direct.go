@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"github.com/lowrank-go/lowrank/internal/kernel"
-	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
+	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/plumbing/parallel"
 	"github.com/lowrank-go/lowrank/train/internal/stage"
 )
@@ -28,7 +28,7 @@ type directFit[T kernel.Float] struct {
 
 // fitDirect returns the decoder W and, if the run has neighbours, S. Its row i has the weights from column i to the others.
 func (o *optimizer[T]) fitDirect() (basis linalg.Matrix, direct *kernel.Sparse[float64], err error) {
-	s, neighbors := o.run.Source, o.run.Plan.Denoising.Neighbors
+	s, neighbors := o.run.Source, o.run.Plan.Neighbors
 	basis = kernel.Convert[float64](o.basis)
 	if neighbors == 0 {
 		return basis, nil, nil
@@ -61,7 +61,7 @@ func (o *optimizer[T]) fitDirect() (basis linalg.Matrix, direct *kernel.Sparse[f
 // checkDirect refuses a direct term that the memory would not hold, before any training.
 func checkDirect(r *stage.Run, size int) error {
 	const weightBytes = 3 * 12 // as solved, compressed and transposed
-	s, neighbors := r.Source, min(r.Plan.Denoising.Neighbors, r.Source.Cols)
+	s, neighbors := r.Source, min(r.Plan.Neighbors, r.Source.Cols)
 	if neighbors == 0 {
 		return nil
 	}

@@ -10,81 +10,15 @@ import (
 	"gorgonia.org/gorgonia"
 
 	"github.com/lowrank-go/lowrank/internal/batch"
+	"github.com/lowrank-go/lowrank/internal/flow"
 	"github.com/lowrank-go/lowrank/internal/kernel"
-	"github.com/lowrank-go/lowrank/internal/loss"
-	"github.com/lowrank-go/lowrank/internal/network/flow"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/processes"
 	"github.com/lowrank-go/lowrank/internal/safetensors"
 	"github.com/lowrank-go/lowrank/model"
+	"github.com/lowrank-go/lowrank/model/graph"
 	"github.com/lowrank-go/lowrank/train/internal/stage"
 )
-
-// BatchSize is the default.
-const BatchSize = 256
-
-// DefaultBatchSize is larger where the noise cancels, since each step also works on all the weights.
-func DefaultBatchSize(p stage.Plan) int {
-	if p.Precise {
-		return 2 * BatchSize
-	}
-	return BatchSize
-}
-
-// DefaultEpochs gives a matrix with few batches enough steps.
-func DefaultEpochs(p stage.Plan, rows int) int {
-	epochs, steps := cmp.Or(p.Loss.Epochs, p.Method.Epochs), 1000
-	switch {
-	case p.Precise:
-		epochs, steps = 70, 1200
-	case p.Network.Sparse(): // its many weights go on to learn the rows by heart
-		epochs = 40
-	}
-	size := cmp.Or(p.Asked.BatchSize, DefaultBatchSize(p))
-	return max(epochs, steps/((rows+size-1)/size))
-}
-
-// Stage is what checkpoints call it.
-const Stage = "descent"
-
-// Method returns the way to train by that rule, at a rate that falls along a cosine.
-func (r Rule) Method() stage.Method {
-	m := method(r, nil)
-	m.Name, m.Subject, m.Rate = r.Name, r.Name, r.Rate
-	m.Takes.Checkpoint, m.Takes.Momentum, m.Precise = true, r.TakesMomentum, r.Precise
-	return m
-}
-
-// By returns the way to train by a program's solver, which keeps its own rate and state.
-func By(solver gorgonia.Solver) stage.Method {
-	m := method(Rule{}, solver)
-	m.Name, m.Subject = loss.Custom, "a gorgonia.Solver"
-	return m
-}
-
-func method(rule Rule, solver gorgonia.Solver) stage.Method {
-	return stage.Method{
-		Epochs: 100, Tolerance: stage.DefaultTolerance,
-		Takes: stage.Takes{Epochs: true, Architecture: true, L2: true, ExtraUnits: true, Gradients: true},
-		Stages: map[string]stage.Opener{Stage: func(ctx context.Context, r *stage.Run, saved *safetensors.File) (stage.Optimizer, error) {
-			return open(ctx, &optimizer{run: r, solver: solver, rule: ruleSolver{Rule: rule}}, saved)
-		}},
-	}
-}
-
-// Outline builds a run's graph for that many columns and units, to check it and to learn its weights.
-func Outline(r *stage.Run, columns, width int) (flow.Outline, error) {
-	return objective(r.Plan, 0).Outline(min(r.Source.Rows, cmp.Or(r.Plan.Asked.BatchSize, DefaultBatchSize(r.Plan))),
-		columns, width)
-}
-
-// objective takes batches that are divided by the network's unit already.
-func objective(p stage.Plan, penalty float64) flow.Objective {
-	p.Network.Unit = 0
-	o := p.Network.Objective(p.Loss, penalty)
-	o.Dropout = p.DropoutShare()
-	return o
-}
 
 type optimizer struct {
 	solver gorgonia.Solver // nil if the rule takes the steps
@@ -102,7 +36,9 @@ type optimizer struct {
 	value      *flow.Value[float32] // of the loss alone, once it has been measured
 	snapshot   *snapshot            // nil without variance reduction
 	parameters []gorgonia.ValueGrad
-	rule       ruleSolver
+	rule       *graph.Rule
+	step       graph.Step
+	moments    []store
 	start      kernel.Dense[float32] // the weights that it was given, if it may go back to them
 	state      state
 }
@@ -117,14 +53,14 @@ type state struct {
 	Skipped        int     // the steps before it last did
 }
 
-// New starts from the checkpoint, or else from the run's starting weights, or else at random.
+// open starts from the checkpoint, or else from the run's starting weights, or else at random.
 func open(ctx context.Context, d *optimizer, saved *safetensors.File) (stage.Optimizer, error) {
 	r, s := d.run, d.run.Source
 	d.width, d.scale = r.Plan.Width(), 1
 	if r.Plan.LinearStart { // which is all that the extra units are for
 		d.width = r.Plan.Rank
 	}
-	if unit := r.Plan.Network.Unit; unit != 0 {
+	if unit := r.Plan.Scaling.Unit; unit != 0 {
 		d.scale = 1 / unit
 	} else if d.scalable() && d.solver == nil { // a program's own parts see the rows as they are
 		d.scale = s.UnitScale()
@@ -139,7 +75,7 @@ func open(ctx context.Context, d *optimizer, saved *safetensors.File) (stage.Opt
 	if d.reducesVariance() {
 		weightBytes, cellBytes = 72, 16
 	}
-	size, err := r.BatchSize(DefaultBatchSize(r.Plan),
+	size, err := r.BatchSize(batchSize(&r.Plan),
 		r.Need(4, weightBytes*float64(weightCount(outline.Weights)), cellBytes*float64(outline.RowCells+2*d.width)))
 	if err != nil {
 		return nil, err
@@ -147,6 +83,7 @@ func open(ctx context.Context, d *optimizer, saved *safetensors.File) (stage.Opt
 	if d.set, err = batch.NewSet[float32](ctx, s, size, d.scale, r.Random(stage.DealingStream)); err != nil {
 		return nil, err
 	}
+	r.AddsTerms = outline.AddsTerms
 	d.build(outline.Weights)
 	err = d.findHeaviest(ctx)
 	if err == nil && saved != nil {
@@ -167,12 +104,12 @@ func (d *optimizer) findHeaviest(ctx context.Context) error {
 		return err
 	}
 	err := processes.Sum(d.run.Source.Processes, norms)
-	d.rule.schedule.Heaviest = slices.Max(norms)
+	d.step.Heaviest = slices.Max(norms)
 	return err
 }
 
 // scalable reports whether the loss follows the rows' scale in a known way, as a built-in network's squared error does.
-func (d *optimizer) scalable() bool { return d.run.Plan.Network.Stacked() && d.run.Plan.Loss.Quadratic }
+func (d *optimizer) scalable() bool { return d.run.Plan.Form.Quadratic && !d.run.Plan.OwnGraph() }
 
 // l2 is the penalty on each squared weight. A tied matrix pays for both of its layers.
 func (d *optimizer) l2() float64 {
@@ -184,7 +121,7 @@ func (d *optimizer) l2() float64 {
 
 func (d *optimizer) build(specs []flow.Spec) {
 	d.specs = specs
-	d.weights, d.rule.schedule.Momentum = newStore(specs), *cmp.Or(d.run.Plan.Momentum, new(0.0))
+	d.weights, d.step.Momentum = newStore(specs), *cmp.Or(d.run.Plan.Momentum, new(0.0))
 	if d.reducesVariance() && d.set.Len() > 1 {
 		d.snapshot = d.newSnapshot()
 	}
@@ -192,7 +129,7 @@ func (d *optimizer) build(specs []flow.Spec) {
 		d.summed = newStore(specs)
 	}
 	for range d.rule.Moments {
-		d.rule.moments = append(d.rule.moments, newStore(specs))
+		d.moments = append(d.moments, newStore(specs))
 	}
 	for _, spec := range specs {
 		d.parameters = append(d.parameters,
@@ -204,7 +141,7 @@ func (d *optimizer) build(specs []flow.Spec) {
 func (d *optimizer) reducesVariance() bool { return *cmp.Or(d.run.Plan.VarianceReduction, new(false)) }
 
 func (d *optimizer) penalized() flow.Objective {
-	return objective(d.run.Plan, d.l2()*d.scale*d.scale/float64(d.run.Source.Rows))
+	return objective(&d.run.Plan, d.l2()*d.scale*d.scale/float64(d.run.Source.Rows))
 }
 
 func (d *optimizer) Batches() int { return d.set.Len() }
@@ -219,7 +156,7 @@ func (d *optimizer) Step(ctx context.Context, epoch, i int) error {
 		d.order = d.run.Random(stage.FirstEpochStream + epoch).Perm(d.set.Len())
 		d.noise = d.run.OwnRandom(stage.NoiseStream + epoch).Uint64()
 	}
-	if i == 0 && epoch > 0 && d.run.Plan.Network.Sparse() {
+	if i == 0 && epoch > 0 && d.run.Plan.Sparse() {
 		if err := d.revive(epoch); err != nil {
 			return err
 		}
@@ -237,24 +174,25 @@ func (d *optimizer) Step(ctx context.Context, epoch, i int) error {
 	if err != nil {
 		return err
 	}
-	schedule := &d.rule.schedule
+	schedule := &d.step
 	if !(math.Abs(loss) < d.bound(schedule.Heaviest+d.run.Plan.L2*d.scale*d.scale*float64(d.width))) {
 		return d.overflow()
 	}
 	d.state.Loss += loss
 	done := float64(epoch*d.set.Len() + i)
 	schedule.Rate, schedule.Left = d.rate(), 1
-	if steps := float64(d.run.Plan.Epochs) * float64(d.set.Len()); d.run.Plan.Schedule != model.Constant {
+	if steps := float64(d.run.Plan.Epochs) * float64(d.set.Len()); d.run.Plan.Schedule != "constant" {
 		schedule.Rate, schedule.Left = d.rate()*(1+math.Cos(math.Pi*done/steps))/2, 1-done/steps
 	}
 	schedule.Done = done - float64(d.state.Skipped)
-	if d.run.Plan.Network.Sparse() {
+	if d.run.Plan.Sparse() {
 		defer d.normalizeParts()
 	}
 	if d.solver != nil {
 		return step(d.solver, d.parameters)
 	}
-	return d.rule.Step(d.parameters)
+	d.update()
+	return nil
 }
 
 // step lets a program's solver move the weights. Some of gorgonia's fail on float32, and AdamW panics on all but its own nodes.

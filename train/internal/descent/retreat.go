@@ -6,10 +6,9 @@ import (
 	"math"
 
 	"github.com/lowrank-go/lowrank/internal/batch"
+	"github.com/lowrank-go/lowrank/internal/flow"
 	"github.com/lowrank-go/lowrank/internal/kernel"
-	"github.com/lowrank-go/lowrank/internal/network/flow"
 	"github.com/lowrank-go/lowrank/internal/plumbing/wording"
-	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train/internal/stage"
 )
 
@@ -25,8 +24,7 @@ const (
 
 // noisy reports whether training may see another loss than judging does.
 func (d *optimizer) noisy() bool {
-	p := d.run.Plan
-	return p.DropoutShare() > 0 || p.Network.Own != nil || p.OwnLoss
+	return d.run.Plan.DropoutShare() > 0 || d.run.Plan.OwnGraph()
 }
 
 // loss is the one that training minimises, with any penalty, in the units of the batches.
@@ -43,8 +41,12 @@ func (d *optimizer) loss(ctx context.Context) (float64, error) {
 	case !d.scalable():
 		return d.total(ctx, ofBatch(flow.NewValue(d.penalized(), columns, d.width, d.weights.byName)))
 	}
-	amount, err := d.current().SquaredError(ctx, d.run.Source) // a good start leaves less than float32 resolves
-	return (amount.Value + d.l2()*d.squaredWeights()) * d.scale * d.scale, err
+	network, err := d.current()
+	if err != nil {
+		return 0, err
+	}
+	squares, _, err := network.BoundedError(ctx, d.run.Source) // a good start leaves less than float32 resolves
+	return (squares + d.l2()*d.squaredWeights()) * d.scale * d.scale, err
 }
 
 // squaredWeights leaves out the biases, as the penalty does.
@@ -60,7 +62,7 @@ func (d *optimizer) squaredWeights() (total float64) {
 // begin sets the first weights, and keeps them if the run may go back to them.
 func (d *optimizer) begin(ctx context.Context) error {
 	err := d.initialize(ctx)
-	if err != nil || !d.run.Plan.StartsTrained() && d.run.Plan.Loss.Quadratic {
+	if err != nil || !d.run.Plan.StartsTrained() && d.run.Plan.Form.Quadratic {
 		return err
 	}
 	loss, err := d.loss(ctx)
@@ -76,7 +78,7 @@ func (d *optimizer) rate() float64 {
 
 // mayRetreat reports whether there is a start to go back to, and the rate is ours to lower.
 func (d *optimizer) mayRetreat() bool {
-	return d.run.Plan.Asked.Rate == 0 && d.solver == nil && d.state.StartLoss != 0
+	return d.run.Plan.Asked.LearningRate == 0 && d.solver == nil && d.state.StartLoss != 0
 }
 
 // overflow gives up the epoch, or else the run.
@@ -106,7 +108,7 @@ func (d *optimizer) retreat(ctx context.Context, epoch int) error {
 		state.LastLoss, state.Overflowed = state.StartLoss, false
 	}
 	d.weights.CopyFrom(d.start)
-	for _, moment := range d.rule.moments {
+	for _, moment := range d.moments {
 		moment.Zero()
 	}
 	state.Retreats, state.Skipped, state.Calm = state.Retreats+1, (epoch+1)*d.set.Len(), 0
@@ -116,8 +118,8 @@ func (d *optimizer) retreat(ctx context.Context, epoch int) error {
 // endNoWorse looks at the last weights of a run. If they are no better than a trained start, that is the
 // result. If they are far worse than a random one, the run has diverged.
 func (d *optimizer) endNoWorse(ctx context.Context) error {
-	p := d.run.Plan
-	beatsZeros := p.Loss.Quadratic && d.state.LastLoss < d.run.Source.Norm*d.scale*d.scale
+	p := &d.run.Plan
+	beatsZeros := p.Form.Quadratic && d.state.LastLoss < d.run.Source.Norm*d.scale*d.scale
 	if !p.StartsTrained() && beatsZeros {
 		return nil
 	}
@@ -132,9 +134,9 @@ func (d *optimizer) endNoWorse(ctx context.Context) error {
 		}
 	}
 	trained := p.StartsTrained() && d.state.StartLoss != 0
-	if trained && p.Loss.Quadratic && p.DropoutShare() > 0 {
+	if trained && p.Form.Quadratic && p.DropoutShare() > 0 {
 		units := d.scale * d.scale
-		d.run.Plan.UnderDropout = &model.UnderDropout{Start: start / units, End: min(start, reached) / units}
+		d.run.UnderDropout = []float64{start / units, min(start, reached) / units}
 	}
 	switch {
 	case reached < start:

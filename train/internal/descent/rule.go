@@ -3,59 +3,30 @@ package descent
 import (
 	"slices"
 
+	"gonum.org/v1/gonum/blas/blas32"
 	"gorgonia.org/gorgonia"
 
+	"github.com/lowrank-go/lowrank/internal/flow"
 	"github.com/lowrank-go/lowrank/internal/kernel"
-	"github.com/lowrank-go/lowrank/internal/network/flow"
 )
 
-// Rule is a built-in way to turn gradients into a step.
-type Rule struct {
-	Name          string
-	TakesMomentum bool
-	Precise       bool // as in stage.Method
-	// Moments names the arrays that it keeps, each the size of the weights and zero at first.
-	Moments []string
-	// Rate is the default learning rate. gentle is true for a network that is not linear, or starts near a solution.
-	Rate func(columns int, gentle bool) float64
-	// Update moves one matrix of weights. moments has that matrix's part of each array.
-	Update func(p Schedule, weights, gradient kernel.Dense[float32], moments []kernel.Dense[float32])
-}
-
-// Schedule is where a step stands in its run.
-type Schedule struct {
-	Rate float64 // on its way down a cosine, unless it is constant
-	Left float64 // the share of the run that is still to come, or 1 at a constant rate
-	Done float64 // the steps before this one
-	// Heaviest is the largest squared norm of a batch. Gradients are taken relative to it, so that
-	// one learning rate suits matrices of any scale.
-	Heaviest float64
-	Momentum float64
-
-	spare []float32 // room for one matrix
-}
-
-// ruleSolver is a Rule as a gorgonia.Solver, with a state that can be saved.
-type ruleSolver struct {
-	Rule
-	schedule Schedule
-	moments  []store
-}
-
-func (s *ruleSolver) Step(parameters []gorgonia.ValueGrad) error {
-	for _, p := range parameters {
+// update moves each matrix of weights by the rule.
+func (d *optimizer) update() {
+	for _, p := range d.parameters {
 		p := p.(*parameter)
-		moments := make([]kernel.Dense[float32], len(s.moments))
-		for i, moment := range s.moments {
-			moments[i] = moment.byName[p.name]
+		moments := make([]blas32.General, len(d.moments))
+		for i, moment := range d.moments {
+			moments[i] = general(moment.byName[p.name])
 		}
-		if s.Precise {
-			s.schedule.spare = slices.Grow(s.schedule.spare[:0], len(p.weights.Data))[:len(p.weights.Data)]
-		}
-		s.Update(s.schedule, p.weights, p.gradient, moments)
+		d.rule.Update(d.step, general(p.weights), general(p.gradient), moments)
 	}
-	return nil
 }
+
+func general(m kernel.Dense[float32]) blas32.General {
+	return blas32.General{Rows: m.Rows, Cols: m.Cols, Stride: m.Stride, Data: m.Data[:m.Rows*m.Cols]}
+}
+
+func dense(m blas32.General) kernel.Dense[float32] { return kernel.Shape(m.Data, m.Rows, m.Cols) }
 
 // parameter is one matrix of weights and its gradient, as a solver takes them.
 type parameter struct {

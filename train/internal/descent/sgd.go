@@ -1,14 +1,20 @@
 package descent
 
-import "github.com/lowrank-go/lowrank/internal/kernel"
+import (
+	"gonum.org/v1/gonum/blas/blas32"
+
+	"github.com/lowrank-go/lowrank/internal/kernel"
+	"github.com/lowrank-go/lowrank/model/graph"
+)
 
 // SGD is gradient descent with momentum.
-var SGD = Rule{
-	Name: "sgd", TakesMomentum: true,
+var SGD = graph.Rule{
+	Name: "sgd", Momentum: 0.9,
 	Moments: []string{"mean"},
 	Rate:    func(int, bool) float64 { return 0.05 },
-	Update: func(p Schedule, weights, gradient kernel.Dense[float32], moments []kernel.Dense[float32]) {
-		kernel.AddScaled(moments[0], float32(p.Momentum), moments[0], gradient)
-		kernel.AddScaled(weights, float32(-p.Rate/p.Heaviest), moments[0], weights)
+	Update: func(s graph.Step, weights, gradient blas32.General, moments []blas32.General) {
+		mean := dense(moments[0])
+		kernel.AddScaled(mean, float32(s.Momentum), mean, dense(gradient))
+		kernel.AddScaled(dense(weights), float32(-s.Rate/s.Heaviest), mean, dense(weights))
 	},
 }

@@ -5,7 +5,7 @@ import (
 	"context"
 
 	"github.com/lowrank-go/lowrank/internal/batch"
-	"github.com/lowrank-go/lowrank/internal/network/flow"
+	"github.com/lowrank-go/lowrank/internal/flow"
 )
 
 // snapshot reduces the variance of the batches' gradients. A step uses its batch's gradient, less that batch's

@@ -7,18 +7,17 @@ import (
 	"slices"
 
 	"github.com/lowrank-go/lowrank/internal/batch"
+	"github.com/lowrank-go/lowrank/internal/flow"
 	"github.com/lowrank-go/lowrank/internal/kernel"
-	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
-	"github.com/lowrank-go/lowrank/internal/loss"
-	"github.com/lowrank-go/lowrank/internal/network"
-	"github.com/lowrank-go/lowrank/internal/network/measure"
-	"github.com/lowrank-go/lowrank/model/graph"
+	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/measure"
+	"github.com/lowrank-go/lowrank/internal/weigh"
 	"github.com/lowrank-go/lowrank/train/internal/stage"
 )
 
 // initialize sets the weights that the run was given, and the others at random.
 func (d *optimizer) initialize(ctx context.Context) error {
-	p, rng := d.run.Plan, d.run.Random(stage.WeightStream)
+	p, rng := &d.run.Plan, d.run.Random(stage.WeightStream)
 	embeds := d.run.StartsLinear && len(p.Layers) > 0
 	d.weights.Zero()
 	for _, spec := range d.specs {
@@ -33,17 +32,17 @@ func (d *optimizer) initialize(ctx context.Context) error {
 		}
 	}
 	if embeds {
-		linear := measure.Weights{Encoder: d.run.Start[graph.EncoderWeights], Basis: d.run.Start[graph.DecoderWeights]}
-		p.Network.Embed(d.weights.byName, linear, d.run.StartMean)
+		linear := measure.Weights{Encoder: d.run.Start[flow.Encoder], Basis: d.run.Start[flow.Decoder]}
+		embed(p, d.weights.byName, linear, d.run.StartMean)
 		return nil
 	}
-	if p.Network.Sparse() && d.run.Start == nil {
+	if p.Sparse() && d.run.Start == nil {
 		return d.startAsRows()
 	}
 	if p.Precise && d.run.Start == nil && !p.Tied { // the parts of a random start along weak directions fade very slowly
-		d.weights.byName[graph.DecoderWeights].CopyFrom(d.weights.byName[graph.EncoderWeights])
+		d.weights.byName[flow.Decoder].CopyFrom(d.weights.byName[flow.Encoder])
 	}
-	if d.run.Start == nil && !p.Loss.Quadratic && p.InitScale == 0 {
+	if d.run.Start == nil && !p.Form.Quadratic && p.InitScale == 0 {
 		if err := d.shrinkStart(ctx); err != nil {
 			return err
 		}
@@ -72,19 +71,19 @@ func (d *optimizer) shrinkStart(ctx context.Context) error {
 // startAtTheMean sets the output's bias to predict each column's mean, where the loss or the network says how. From
 // zero, the first steps would all push towards that, and saturate the layers below.
 func (d *optimizer) startAtTheMean(ctx context.Context) error {
-	s, p, name := d.run.Source, d.run.Plan, network.BiasName(graph.DecoderWeights)
+	s, p, name := d.run.Source, &d.run.Plan, flow.Bias(flow.Decoder)
 	bias := d.weights.byName[name]
 	_, given := d.run.Start[name]
-	if given || bias.Cols != s.Cols || p.Loss.Bias == nil && (!p.Network.Spanning() || d.run.Start != nil) {
+	if given || bias.Cols != s.Cols || p.Form.Loss.Bias == nil && (!p.Form.Spanning || d.run.Start != nil) {
 		return nil
 	}
 	sums, ones := kernel.NewDense[float32](s.Cols, 1), slices.Repeat([]float32{1 / float32(s.Rows)}, d.set.Size)
 	err := d.set.Sum(ctx, sums, func(_ int, x *batch.Batch[float32]) { x.AddTransposed(sums, kernel.Shape(ones, x.Rows, 1)) })
 	means := kernel.Convert[float64](sums).Data
-	if p.Loss.Bias != nil {
-		p.Loss.Bias(loss.Smooth(means, s.Rows))
+	if p.Form.Loss.Bias != nil {
+		p.Form.Loss.Bias(weigh.Smooth(means, s.Rows))
 	} else {
-		p.Network.Unsquash(means)
+		unsquash(p.Scaling, means)
 	}
 	kernel.ConvertInto(bias, kernel.Shape(means, 1, s.Cols))
 	return err

@@ -10,7 +10,7 @@ import (
 func (d *optimizer) arrays() map[string]kernel.Dense[float32] {
 	arrays := map[string]kernel.Dense[float32]{"weights": d.weights.Dense}
 	for i, name := range d.rule.Moments {
-		arrays[name] = d.rule.moments[i].Dense
+		arrays[name] = d.moments[i].Dense
 	}
 	if d.state.StartLoss != 0 {
 		arrays["start"] = d.start

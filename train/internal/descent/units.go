@@ -6,11 +6,10 @@ import (
 	"slices"
 
 	"github.com/lowrank-go/lowrank/internal/batch"
+	"github.com/lowrank-go/lowrank/internal/flow"
 	"github.com/lowrank-go/lowrank/internal/kernel"
-	"github.com/lowrank-go/lowrank/internal/network"
 	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
 	"github.com/lowrank-go/lowrank/internal/processes"
-	"github.com/lowrank-go/lowrank/model/graph"
 	"github.com/lowrank-go/lowrank/train/internal/stage"
 )
 
@@ -24,7 +23,7 @@ const (
 
 func (d *optimizer) layers() (encoder, thresholds, decoder kernel.Dense[float32]) {
 	w := d.weights.byName
-	return w[graph.EncoderWeights], w[network.BiasName(graph.EncoderWeights)], w[graph.DecoderWeights]
+	return w[flow.Encoder], w[flow.Bias(flow.Encoder)], w[flow.Decoder]
 }
 
 // normalizeParts gives the decoder's columns length one, so that the largest units are those that add most.
@@ -42,7 +41,7 @@ func (d *optimizer) startAsRows() error {
 		return err
 	}
 	d.normalizeParts()
-	gain := max(0.5, 1/float64(d.run.Plan.Active)) // several units that are alike add up
+	gain := max(0.5, 1/float64(d.run.Plan.Form.Code.Active)) // several units that are alike add up
 	kernel.AddScaled(encoder, float32(gain), decoder, encoder)
 	return d.restart(indices.Range(0, d.width), sample, 0, gain, 0)
 }
@@ -109,7 +108,7 @@ type surveyedRow struct {
 
 func (d *optimizer) survey(round int) (s survey, err error) {
 	const leastRows, winsForAUnit = 8192, 64
-	active, rng := d.run.Plan.Active, d.run.OwnRandom(stage.RevivalStream+round)
+	active, rng := d.run.Plan.Form.Code.Active, d.run.OwnRandom(stage.RevivalStream+round)
 	wanted := max(leastRows, d.width, winsForAUnit*d.width/active)
 	s.use, s.batches = make([]float64, d.width), d.run.Random(stage.RevivalStream+round).Perm(d.set.Len())
 	s.batches = s.batches[:min(len(s.batches), 1+wanted*d.set.Len()/d.run.Source.Rows)]
@@ -143,7 +142,7 @@ func (d *optimizer) survey(round int) (s survey, err error) {
 
 // residuals are the rows less their output.
 func (d *optimizer) residuals(x *batch.Batch[float32], codes kernel.Picks[float32], parts kernel.Dense[float32]) kernel.Dense[float32] {
-	out, bias := kernel.NewDense[float32](x.Rows, parts.Cols), d.weights.byName[network.BiasName(graph.DecoderWeights)].Data
+	out, bias := kernel.NewDense[float32](x.Rows, parts.Cols), d.weights.byName[flow.Bias(flow.Decoder)].Data
 	kernel.SparseMul(out, codes.Sparse(), parts, false)
 	for i := range x.Rows {
 		row := out.Row(i)

@@ -9,7 +9,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/internal/batch"
 	"github.com/lowrank-go/lowrank/internal/kernel"
-	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
+	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/train/internal/stage"
 )
 
@@ -84,7 +84,7 @@ func (n *optimizer[T]) align(ctx context.Context, accuracy float64) error {
 		} else if err := n.refit(ctx); err != nil {
 			return err
 		}
-		if !drifted && n.state.Idle == 0 && n.plain() {
+		if !drifted && n.state.Idle == 0 && n.estimator().plain {
 			n.assumeGrams(rotation)
 		} else if err := n.measureGrams(); err != nil {
 			return err
@@ -116,16 +116,6 @@ func (n *optimizer[T]) passOnMotion(rotation linalg.Matrix) {
 			}
 		}
 	}
-}
-
-// plain reports whether no unit is lost in the first one's rounding, and that rounding is well below
-// the tolerance. Only then does newton take its shortcuts.
-func (n *optimizer[T]) plain() bool {
-	energies, rounding := n.state.Energies, math.Pow(8*kernel.Epsilon[T](), 2)
-	tolerance, _ := n.goal()
-	remaining, norm := n.remaining()
-	return energies[len(energies)-1] > 1e-7*energies[0] && !n.delicate() &&
-		rounding*(norm-remaining) < 0.3*tolerance*remaining && !blind(n.run)
 }
 
 // delicate reports whether the weaker units are so far below the matrix's norm that a few roundings of T matter even in float64.

@@ -3,7 +3,6 @@ package newton
 import (
 	"context"
 	"math"
-	"slices"
 
 	"github.com/lowrank-go/lowrank/internal/batch"
 	"github.com/lowrank-go/lowrank/internal/kernel"
@@ -14,54 +13,25 @@ import (
 
 const freezeGroup = 16 // units, which are a cache line of float32
 
-// lossOfARightAngle is the least that a kept unit loses by turning out of the span of all units.
-func (n *optimizer[T]) lossOfARightAngle() float64 {
-	last := n.run.Plan.Rank - 1
-	return n.state.Energies[last] * n.gap(last)
-}
-
-// allowance is the loss that would by itself keep the run from converging.
-func (n *optimizer[T]) allowance() float64 {
-	tolerance, watchAngle := n.goal()
-	remaining, _ := n.remaining()
-	if !watchAngle {
-		return tolerance * remaining
-	}
-	return min(tolerance*remaining, n.lossOfARightAngle()*min(angleGoal, n.lastGap()*math.Sqrt(angleGoal)))
-}
-
-// frozenExcess is what the frozen units cost. A moving unit that outgrows one of them may have a claim to its place.
-func (n *optimizer[T]) frozenExcess() float64 {
-	state := &n.state
-	if state.Frozen == 0 {
-		return 0
-	}
-	weakest := slices.Min(state.Energies[:state.Frozen])
-	total := state.FrozenLoss
-	for _, dropped := range state.Energies[n.run.Plan.Rank:] {
-		total += max(0, dropped-weakest)
-	}
-	return total
-}
-
 // freeze takes out the units that this epoch's steps show to be done, or thaws all if they cost too much.
 func (n *optimizer[T]) freeze(ctx context.Context, epoch int) error {
 	const (
 		planned = 0.3 // of the allowance, for all kept units together
 		most    = 0.5
 	)
-	state, rank, allowance := &n.state, n.run.Plan.Rank, n.allowance()
-	if state.Frozen > 0 && (!(n.frozenExcess() <= most*allowance) || !n.plain()) {
+	e := n.estimator()
+	state, rank, allowance := &n.state, e.rank, e.allowance()
+	if state.Frozen > 0 && (!(e.frozenExcess() <= most*allowance) || !e.plain) {
 		state.Frozen, state.FrozenLoss, state.Thawed = 0, 0, true
 		n.arrange()
 		return n.realign(ctx)
 	}
-	if epoch < 1 || state.Thawed || state.Idle > 0 || !n.plain() {
+	if epoch < 1 || state.Thawed || state.Idle > 0 || !e.plain {
 		return nil
 	}
-	stakes, count, loss, gain, frozenGain := n.stakes(), state.Frozen, state.FrozenLoss, 0.0, 0.0
+	errorWeights, count, loss, gain, frozenGain := e.weights(), state.Frozen, state.FrozenLoss, 0.0, 0.0
 	for i := state.Frozen; i < rank-1; i++ {
-		own, ratio := stakes[i]*state.Motion[i]/state.Relaxation[i], math.Pow(1-n.gap(i), 2)
+		own, ratio := errorWeights[i]*state.Motion[i]/state.Relaxation[i], math.Pow(1-e.gap(i), 2)
 		gain, loss = gain+own, loss+own*max(ratio, 0.06)/(1-ratio)
 		if (i+1)%freezeGroup == 0 && loss <= planned*allowance*float64(i+1)/float64(rank) {
 			count, frozenGain = i+1, gain
@@ -71,18 +41,18 @@ func (n *optimizer[T]) freeze(ctx context.Context, epoch int) error {
 		return nil
 	}
 	state.LastGain = max(0, state.LastGain-frozenGain)
-	return n.freezeUpTo(ctx, count, stakes)
+	return n.freezeUpTo(ctx, count, errorWeights)
 }
 
 // freezeUpTo turns the next aligned units' T into V, and their codes h into M v. What M v differs
 // from σ h by, squared and over the unit's gap, bounds what its codes had still to gain.
-func (n *optimizer[T]) freezeUpTo(ctx context.Context, count int, stakes []float64) error {
+func (n *optimizer[T]) freezeUpTo(ctx context.Context, count int, errorWeights []float64) error {
 	state, first, added := &n.state, n.state.Frozen, count-n.state.Frozen
 	decoder, codes := n.sums.ColRange(first, count), n.codes.ColRange(first, count)
 	kernel.Gemm(decoder, -1, n.sums.ColRange(0, first), kernel.Convert[T](n.overlaps.ColRange(0, added)), kernel.Accumulate)
 	sigmas, inverses, weights := make([]float64, added), make([]float64, added), make([]T, added)
 	for j, squares := range decoder.ColumnSquares() {
-		sigmas[j], inverses[j], weights[j] = math.Sqrt(squares), 1/math.Sqrt(squares), T(math.Sqrt(stakes[first+j]/squares/n.gap(first+j)))
+		sigmas[j], inverses[j], weights[j] = math.Sqrt(squares), 1/math.Sqrt(squares), T(math.Sqrt(errorWeights[first+j]/squares/n.estimator().gap(first+j)))
 	}
 	decoder.ScaleColumns(inverses)
 	codes.ScaleColumns(sigmas)

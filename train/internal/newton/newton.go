@@ -10,10 +10,10 @@ import (
 	"slices"
 
 	"github.com/lowrank-go/lowrank/internal/batch"
+	"github.com/lowrank-go/lowrank/internal/flow"
 	"github.com/lowrank-go/lowrank/internal/kernel"
-	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
-	"github.com/lowrank-go/lowrank/internal/network/flow"
-	"github.com/lowrank-go/lowrank/internal/network/measure"
+	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/measure"
 	"github.com/lowrank-go/lowrank/internal/safetensors"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train/internal/stage"
@@ -28,8 +28,8 @@ const (
 // Epochs is the default limit.
 const Epochs = 500
 
-// Method takes biases by centring the rows.
-var Method = stage.Method{
+// Trainer takes biases by centring the rows.
+var Trainer = stage.Trainer{
 	Name: "newton", Subject: "newton", Epochs: Epochs, Tolerance: stage.DefaultTolerance,
 	Needs:  stage.Needs{Linear: true, SquaredError: true},
 	Takes:  stage.Takes{Epochs: true, Checkpoint: true, Architecture: true, L2: true, ExtraUnits: true},
@@ -62,15 +62,7 @@ type state struct {
 	Relaxation []float64
 	// Drift estimates how far T is from M'H, in roundings.
 	Drift float64
-	// LastGain is by how much the error fell in the last epoch, as judge estimates it.
-	LastGain float64
-	// Discounted is whether that was at stakes below the energies.
-	Discounted bool `json:",omitzero"`
-	// LeastGain is the gain at which it last fell clearly, Idle epochs ago.
-	LeastGain float64
-	Idle      int
-	// RivalGain is LastGain for the first extra unit of a warm start.
-	RivalGain float64
+	trend
 	// Started is the first epoch that had all the present units.
 	Started int
 	// Frozen counts the first units, which have converged and no longer move. FrozenLoss is what they had still to gain.
@@ -121,7 +113,7 @@ func need[T kernel.Float](r *stage.Run, width int) batch.Need {
 		copies = 3
 	}
 	finishing := 8 * float64(width) * float64(3*s.Cols+12*width)
-	if r.Plan.WarmStart {
+	if r.Plan.Init != nil {
 		finishing = max(finishing, float64((3*probes+2*width)*kernel.SizeOf[T]()*s.Cols))
 	}
 	return r.Need(kernel.SizeOf[T](), row*float64(s.Own+copies*s.Cols)+finishing, 7*row)
@@ -266,11 +258,18 @@ func (n *optimizer[T]) EndEpoch(ctx context.Context, epoch int) (stage.Status, e
 	if err := n.align(ctx, toJudge); err != nil {
 		return stage.Status{}, err
 	}
-	s, err := n.judge(epoch - n.state.Started)
-	if err == nil && s.Stop == model.Converged && n.warmStarted() {
+	e := n.estimator()
+	v := e.judge(epoch - n.state.Started)
+	n.state.trend = v.trend
+	s := stage.Status{Loss: e.remaining() / (n.scale * n.scale), Stop: v.stop, EpochsLeft: v.epochsLeft}
+	switch {
+	case v.needsDouble:
+		return s, stage.ErrNeedsDouble
+	case s.Stop == model.Converged && n.warmStarted():
 		return n.confirm(ctx, epoch+1, s)
 	}
-	if err == nil && s.Stop == "" {
+	var err error
+	if s.Stop == "" {
 		err = n.freeze(ctx, epoch-n.state.Started)
 	}
 	clear(n.state.Motion)
@@ -281,7 +280,20 @@ func (n *optimizer[T]) EndEpoch(ctx context.Context, epoch int) (stage.Status, e
 	return s, err
 }
 
-func (n *optimizer[T]) Fitted(ctx context.Context) (stage.Fitted, error) {
+// relax sets how far each unit overshoots in the next epoch. A unit converges slowly, and gains
+// from overshooting, as far as its energy is near that of the directions left outside all units.
+// The weakest unit stands in for those.
+func (n *optimizer[T]) relax() {
+	energies := n.state.Energies
+	for i := range energies {
+		n.state.Relaxation[i] = 1
+		if own := energies[min(i, n.run.Plan.Rank-1)]; own > 0 {
+			n.state.Relaxation[i] += 0.9 * math.Pow(energies[len(energies)-1]/own, 1.5)
+		}
+	}
+}
+
+func (n *optimizer[T]) Fitted(ctx context.Context) (*model.Autoencoder, error) {
 	// Extra units that nearly tie with the last one kept are told apart in float64.
 	energies, rank := n.state.Energies, n.run.Plan.Rank
 	units := rank
@@ -290,13 +302,13 @@ func (n *optimizer[T]) Fitted(ctx context.Context) (stage.Fitted, error) {
 	}
 	f, err := measure.Project(ctx, n.run.Source, kernel.Convert[float64](n.sums.ColRange(0, units)))
 	if err != nil {
-		return stage.Fitted{}, err
+		return nil, err
 	}
 	f = f.Truncate(rank)
 	if !n.run.WarmingUp() {
 		f = f.Shrink(n.run.Plan.L2)
 	}
-	return n.run.Plan.Linear(f), nil
+	return n.run.Linear(f)
 }
 
 func (n *optimizer[T]) Save(f *safetensors.File) {
@@ -307,11 +319,7 @@ func (n *optimizer[T]) Save(f *safetensors.File) {
 	safetensors.PutMatrix(f, "code_gram", n.codeGram)
 	safetensors.PutMatrix(f, "sum_gram", n.sumGram)
 	safetensors.PutJSON(f, "newton", n.state)
-	if n.state.Joined {
-		f.NeedsVersion(3)
-	}
 	if n.state.Frozen > 0 {
-		f.NeedsVersion(2)
 		safetensors.PutMatrix(f, "overlaps", n.overlaps)
 	}
 }

@@ -3,10 +3,10 @@ package newton
 import (
 	"bytes"
 	"math"
-	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/batch"
@@ -29,7 +29,7 @@ func newTestRun(t *testing.T, rows, columns int) *stage.Run {
 }
 
 // trainFrom runs to convergence, calls afterEpoch until it returns false, and checks the error against the planted values.
-func trainFrom(t *testing.T, r *stage.Run, saved *safetensors.File, epoch int, afterEpoch func(n *optimizer[float32], epoch int) bool) stage.Fitted {
+func trainFrom(t *testing.T, r *stage.Run, saved *safetensors.File, epoch int, afterEpoch func(n *optimizer[float32], epoch int) bool) *model.Autoencoder {
 	n, watching := Must(open[float32](t.Context(), r, saved)).(*optimizer[float32]), afterEpoch != nil
 	for ; ; epoch++ {
 		for i := range n.Batches() {
@@ -46,7 +46,7 @@ func trainFrom(t *testing.T, r *stage.Run, saved *safetensors.File, epoch int, a
 		t.Fatal("the run ended before half of its units were frozen")
 	}
 	f, optimum := Must(n.Fitted(t.Context())), floats.Dot(testValues[testRank:], testValues[testRank:])
-	Near(t, "error", f.Error.Value, optimum, testTolerance*optimum)
+	Near(t, "error", f.Training.Error, optimum, testTolerance*optimum)
 	return f
 }
 
@@ -64,10 +64,7 @@ func TestFrozenUnitsKeepTheToleranceAndResume(t *testing.T) {
 			next = epoch + 1
 			return false
 		})
-		_, err := safetensors.Read(bytes.NewReader(file.Bytes()), format)
-		Fails(t, err, "version 2")
-		format.Version = 2
-		if got := trainFrom(t, r, Must(safetensors.Read(&file, format)), next, nil); !slices.Equal(got.Basis.Data, want.Basis.Data) {
+		if got := trainFrom(t, r, Must(safetensors.Read(&file, format)), next, nil); !mat.Equal(got.Decoder, want.Decoder) {
 			t.Errorf("%v: the resumed run differs", shape)
 		}
 	}
@@ -76,7 +73,7 @@ func TestFrozenUnitsKeepTheToleranceAndResume(t *testing.T) {
 func TestUnitsFrozenTooSoonAreThawed(t *testing.T) {
 	trainFrom(t, newTestRun(t, 400, 300), nil, 0, func(n *optimizer[float32], epoch int) bool {
 		if epoch == 1 {
-			OK(t, n.freezeUpTo(t.Context(), 48, n.stakes()))
+			OK(t, n.freezeUpTo(t.Context(), 48, n.estimator().weights()))
 		}
 		if epoch == 2 && (n.state.Frozen > 0 || !n.state.Thawed) {
 			t.Fatalf("%d units are still frozen", n.state.Frozen)

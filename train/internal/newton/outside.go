@@ -8,7 +8,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/internal/batch"
 	"github.com/lowrank-go/lowrank/internal/kernel"
-	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
+	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/train/internal/stage"
 )
 
@@ -23,16 +23,15 @@ const (
 )
 
 // warmStarted reports whether the codes still stem from a model, and not from random numbers.
-func (n *optimizer[T]) warmStarted() bool { return n.run.Plan.WarmStart && !n.state.Cold }
+func (n *optimizer[T]) warmStarted() bool { return n.run.Plan.Init != nil && !n.state.Cold }
 
 // confirm lets a warm run end only if nothing outside the units that it keeps is larger than the last of them.
 // Otherwise the run starts again from random codes, at that epoch.
 func (n *optimizer[T]) confirm(ctx context.Context, epoch int, s stage.Status) (stage.Status, error) {
-	tolerance, _ := n.goal()
-	remaining, _ := n.remaining()
+	e := n.estimator()
 	rank := n.run.Plan.Rank
 	last := n.state.Energies[rank-1]
-	bound := last*(1+30*kernel.Epsilon[T]()) + max(n.noise(), tolerance*remaining)
+	bound := last*(1+30*kernel.Epsilon[T]()) + max(e.noise, e.tolerance*e.remaining())
 	shown, err := n.allOutsideBelow(ctx, bound)
 	if err != nil || shown {
 		return s, err
@@ -95,7 +94,7 @@ func (c *complement[T]) addGram(ctx context.Context, dst, v kernel.Dense[T]) err
 // deflate removes the span of all units from v.
 func (c *complement[T]) deflate(v kernel.Dense[T]) {
 	passes := 1
-	if !c.plain() { // a dominant unit leaves its rounding after one
+	if !c.estimator().plain { // a dominant unit leaves its rounding after one
 		passes = 2
 	}
 	for range passes {

@@ -9,16 +9,16 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/lowrank-go/lowrank/internal/batch"
+	"github.com/lowrank-go/lowrank/internal/flow"
 	"github.com/lowrank-go/lowrank/internal/kernel"
-	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
-	"github.com/lowrank-go/lowrank/internal/network/measure"
+	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/measure"
 	"github.com/lowrank-go/lowrank/internal/processes"
-	"github.com/lowrank-go/lowrank/model/graph"
 )
 
 // warm gives the first units the codes that the run's starting decoder gives the rows. The others are random.
 func (n *optimizer[T]) warm(ctx context.Context, rng *rand.Rand) error {
-	basis, found := n.run.Start[graph.DecoderWeights]
+	basis, found := n.run.Start[flow.Decoder]
 	if !found || n.state.Cold {
 		return nil
 	}
@@ -89,24 +89,4 @@ func (n *optimizer[T]) whiten(codes kernel.Dense[T]) error {
 	k, _ := linalg.Whiten(gram)
 	kernel.MulInPlace(codes, kernel.Convert[T](k))
 	return nil
-}
-
-// overtaking is by how much the first extra unit may yet pass the last one kept. After a random
-// start all units settle together, but after a warm one the first may be still from the outset,
-// while the extra ones are on their way to a direction that the new rows have brought.
-func (n *optimizer[T]) overtaking(epoch int) float64 {
-	const margin = 3
-	state, rank := &n.state, n.run.Plan.Rank
-	if !n.warmStarted() || rank == len(state.Energies) {
-		return 0
-	}
-	gain, ratio := state.Energies[rank]*state.Motion[rank]/state.Relaxation[rank], slowest
-	if epoch > 1 {
-		ratio = min(slowest, gain/(state.RivalGain+math.SmallestNonzeroFloat64))
-	}
-	if state.Motion[rank] < stillStep {
-		gain = 0
-	}
-	state.RivalGain = gain
-	return max(0, state.Energies[rank]+margin*gain*ratio/(1-ratio)-state.Energies[rank-1])
 }

@@ -23,22 +23,12 @@ func (n *optimizer[T]) inNoise() bool {
 	return outside*outside/float64(min(s.Rows, s.Cols)) > times*float64(len(energies))
 }
 
-// gap is by how much the weakest unit's energy falls short of that of unit i, as a share of it.
-// The weakest stands in for the directions left outside all units, which unit i has to shake off.
-func (n *optimizer[T]) gap(i int) float64 {
-	energies := n.state.Energies
-	if energies[i] == 0 || len(energies) == min(n.run.Source.Rows, n.run.Source.Cols) {
-		return 1
-	}
-	return 1 - energies[len(energies)-1]/energies[i]
-}
-
 // widen doubles the units before that epoch if they all lie among nearly equal singular values,
 // as far as the plan and the memory allow.
 func (n *optimizer[T]) widen(ctx context.Context, epoch int, s stage.Status) error {
 	const mostUnits, worthwhileEpochs = 512, 4
 	r, width := n.run, n.sums.Cols
-	gap := n.gap(r.Plan.Rank - 1)
+	gap := n.estimator().gap(r.Plan.Rank - 1)
 	r.Crowded = gap < crowdedGap
 	// Each try that finds no end to the crowd makes it likelier that the spectrum is flat, where units gain little.
 	worthATry := gap < crowdedGap*max(0.25, float64(r.Plan.Width())/float64(width))

@@ -6,8 +6,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/lowrank-go/lowrank/internal/kernel"
-	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
-	"github.com/lowrank-go/lowrank/internal/network"
+	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/measure"
 	"github.com/lowrank-go/lowrank/internal/plumbing/parallel"
 )
 
@@ -17,7 +17,7 @@ const leastNoise = 1e-12
 // publish makes the network in the matrix's units. It is a new one, since a monitor may hold the last.
 func (o *optimizer) publish() {
 	k, columns := o.rank, len(o.noise)
-	n := network.Solved{
+	n := measure.Solved{
 		Loadings: o.weights.Clone(), Variances: o.variances.Clone(),
 		Offsets: make([]float64, columns), Noise: make([]float64, columns),
 		Low: o.units.low, High: o.units.high, Lows: o.units.lows, Highs: o.units.highs,

@@ -2,7 +2,7 @@
 //
 // It is the variational form of Ilin and Raiko, "Practical approaches to principal component analysis
 // in the presence of missing values" (2010), which needs no penalty: codes and loadings keep their
-// uncertainty, and the noise and the priors are estimated as it goes. network.Solved has the model.
+// uncertainty, and the noise and the priors are estimated as it goes. measure.Solved has the model.
 //
 // Each batch solves for its rows' codes and adds their moments to its columns' sums. After the last,
 // each column solves for its loadings. Columns are held in standard units: see units.go.
@@ -16,19 +16,18 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/lowrank-go/lowrank/internal/batch"
+	"github.com/lowrank-go/lowrank/internal/flow"
 	"github.com/lowrank-go/lowrank/internal/kernel"
-	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
-	"github.com/lowrank-go/lowrank/internal/network"
-	"github.com/lowrank-go/lowrank/internal/network/measure"
+	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/measure"
 	"github.com/lowrank-go/lowrank/internal/safetensors"
 	"github.com/lowrank-go/lowrank/model"
-	"github.com/lowrank-go/lowrank/model/graph"
 	"github.com/lowrank-go/lowrank/train/internal/stage"
 )
 
-// Method stops at a tolerance of the change in the noise, for some epochs in a row.
-var Method = stage.Method{
-	Name: "alternating", Subject: "the observed loss", Epochs: 100, Tolerance: 2e-3, Activation: model.Observed,
+// Trainer stops at a tolerance of the change in the noise, for some epochs in a row.
+var Trainer = stage.Trainer{
+	Name: "alternating", Subject: "the observed loss", Epochs: 100, Tolerance: 2e-3, Activation: "observed",
 	Needs:  stage.Needs{Linear: true, OneProcess: true},
 	Takes:  stage.Takes{Epochs: true, Checkpoint: true},
 	Stages: map[string]stage.Opener{"alternating": open},
@@ -46,7 +45,7 @@ type optimizer struct {
 	set     *batch.Set[float64]
 	rank    int
 	units   standardUnits
-	network network.Solved // in the matrix's units
+	network measure.Solved // in the matrix's units
 
 	// weights has each column's loadings and then its bias, and variances their uncertainty.
 	weights, variances linalg.Matrix
@@ -107,7 +106,7 @@ func (o *optimizer) initialize() {
 	if !o.units.pooled { // in a table the rows' level is often the main direction, and so belongs in the code
 		o.state.RowBias = 0
 	}
-	loadings, given := o.weights.ColRange(0, o.rank), o.run.Start[graph.DecoderWeights]
+	loadings, given := o.weights.ColRange(0, o.rank), o.run.Start[flow.Decoder]
 	kernel.AddScaled(loadings, math.Sqrt(1.5*share),
 		linalg.Uniform[float64](loadings.Rows, o.rank, o.run.Random(stage.WeightStream)), loadings)
 	for j := range o.noise {
@@ -128,7 +127,7 @@ func (o *optimizer) Step(_ context.Context, _, i int) error {
 		return err
 	}
 	o.network.EachCode(x, o.codes,
-		func(i int, s *network.RowSolver) { o.setMoments(o.moments.Row(i), o.codes.Row(i), s.Precision) })
+		func(i int, s *measure.RowSolver) { o.setMoments(o.moments.Row(i), o.codes.Row(i), s.Precision) })
 	floats.Add(o.state.RowTotals, o.moments.RowRange(0, x.Rows).ColumnSums())
 
 	// A cell y adds (y - a) f to the right side, and (y - a)² to the last sum.
@@ -192,24 +191,12 @@ func (o *optimizer) EndEpoch(_ context.Context, epoch int) (stage.Status, error)
 	return s, nil
 }
 
-// Fitted measures the error on the known cells.
-func (o *optimizer) Fitted(ctx context.Context) (f stage.Fitted, err error) {
-	n, k := o.network, o.rank
-	f.Basis = n.Loadings.ColRange(0, k)
-	f.Network = &network.Network{Description: o.run.Plan.Network, Loss: o.run.Plan.Loss, Columns: len(o.noise), Rank: k, Solved: &n}
-	codeGram := kernel.NewDense[float64](k, k)
-	err = measure.EachCodes(ctx, o.run.Source, n, func(_ int, x *batch.Batch[float64], codes linalg.Matrix) error {
-		kernel.AddScaled(codeGram, 1, kernel.Gram(codes.ColRange(0, k)), codeGram)
-		for i := range x.Rows {
-			columns, values := x.Row(i)
-			for p, j := range columns {
-				f.Error.Value += math.Pow(values[p]-n.Cell(codes.Row(i), int(j)), 2)
-			}
-		}
-		return nil
-	})
-	_, _, f.SingularValues = measure.Axes(o.run.Source, codeGram, f.Basis, k)
-	return f, err
+func (o *optimizer) Fitted(ctx context.Context) (*model.Autoencoder, error) {
+	a, err := o.run.Network(o.rank, o.network.Weights())
+	if err != nil {
+		return nil, err
+	}
+	return a.Standardized(ctx, o.run.Source, o.rank)
 }
 
 func (o *optimizer) Save(f *safetensors.File) {

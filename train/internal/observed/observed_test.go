@@ -11,8 +11,8 @@ import (
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/batch"
+	"github.com/lowrank-go/lowrank/internal/flow"
 	"github.com/lowrank-go/lowrank/internal/kernel"
-	"github.com/lowrank-go/lowrank/internal/network/flow"
 	. "github.com/lowrank-go/lowrank/internal/testkit"
 	"github.com/lowrank-go/lowrank/train/internal/stage"
 )

@@ -7,30 +7,26 @@ import (
 	"errors"
 
 	"github.com/lowrank-go/lowrank/internal/kernel"
-	"github.com/lowrank-go/lowrank/internal/kernel/linalg"
-	"github.com/lowrank-go/lowrank/internal/network"
-	"github.com/lowrank-go/lowrank/internal/network/measure"
 	"github.com/lowrank-go/lowrank/internal/safetensors"
 	"github.com/lowrank-go/lowrank/model"
+	"github.com/lowrank-go/lowrank/model/graph"
 )
 
-// Method is a way to train. It says what it needs and what it takes, and the refusals of settings follow from that.
-type Method struct {
-	Name    string // as a model records it
-	Subject string // as a message calls it
+// Trainer is a way to train. It says what it needs and what it takes, and the refusals of settings follow from that.
+type Trainer struct {
+	Name    model.Optimizer // as a model records it
+	Subject string          // as a message calls it
 	Needs   Needs
 	Takes   Takes
 	// Activation is that of the network that it brings, if it brings one.
 	Activation model.Activation
 
-	// Precise marks gradient descent that is to reach the SVD. On the linear network it brings what that
-	// takes: a small start with both layers alike, variance reduction, extra units, and more steps.
-	Precise bool
+	// Rule is set for gradient descent that follows a schedule.
+	Rule *graph.Rule
 
-	// The defaults. Rate takes the number of columns, and whether the network is not linear or starts near a solution.
+	// The defaults.
 	Epochs    int
 	Tolerance float64
-	Rate      func(columns int, gentle bool) float64
 
 	// Stages has its optimisers, by the names that checkpoints know them by, and First chooses among several.
 	Stages map[string]Opener
@@ -40,10 +36,10 @@ type Method struct {
 // Opener starts an optimiser from the checkpoint or, if that is nil, from the run's starting weights, or else at random.
 type Opener func(ctx context.Context, r *Run, saved *safetensors.File) (Optimizer, error)
 
-// Needs is what a Method asks of the network, the loss and the machine.
+// Needs is what a Trainer asks of the network, the loss and the machine.
 type Needs struct{ Linear, SquaredError, OneProcess bool }
 
-// Takes is the settings that a Method has a use for.
+// Takes is the settings that a Trainer has a use for.
 type Takes struct {
 	Epochs       bool // and so batches, a start and monitors
 	Checkpoint   bool
@@ -51,7 +47,6 @@ type Takes struct {
 	L2           bool
 	ExtraUnits   bool
 	Gradients    bool // and so a random start, and any network and graph of a loss
-	Momentum     bool
 	Denoising    bool
 }
 
@@ -62,8 +57,8 @@ type Optimizer interface {
 	// Step moves the parameters by one batch. Both numbers count from 0.
 	Step(ctx context.Context, epoch, batch int) error
 	EndEpoch(ctx context.Context, epoch int) (Status, error)
-	// Fitted returns the network as it stands, and leaves the training state alone.
-	Fitted(ctx context.Context) (Fitted, error)
+	// Fitted returns the network as it stands, in standard form and with its Training.Error, and leaves the training state alone.
+	Fitted(ctx context.Context) (*model.Autoencoder, error)
 	// Save stores all that the optimiser's constructor needs to go on.
 	Save(f *safetensors.File)
 	// Close frees the batches. Only Fitted works after it.
@@ -75,7 +70,7 @@ type Measurer interface {
 	// Loss is the run's on its own rows, without any penalty.
 	Loss(ctx context.Context) (float64, error)
 	// Network has the weights as they stand, not in standard form.
-	Network(ctx context.Context) (*network.Network, error)
+	Network(ctx context.Context) (*model.Autoencoder, error)
 }
 
 // Status is what an optimiser knows after an epoch.
@@ -83,15 +78,6 @@ type Status struct {
 	Loss       float64    // estimated, in the matrix's units
 	Stop       model.Stop // empty to go on
 	EpochsLeft int        // estimated
-}
-
-// Fitted is a network with its squared error. Of one that is more than two matrices, Factors has the
-// Basis that describes it best.
-type Fitted struct {
-	Network *network.Network
-	measure.Factors
-	// Trained is the Basis before it was put in standard form, if it is kept.
-	Trained linalg.Matrix
 }
 
 // The ends of a stage that the loop answers.

@@ -1,15 +1,12 @@
 package stage
 
 import (
-	"cmp"
 	"fmt"
 	"math/rand/v2"
 
 	"github.com/lowrank-go/lowrank/internal/batch"
-	"github.com/lowrank-go/lowrank/internal/loss"
-	"github.com/lowrank-go/lowrank/internal/network"
-	"github.com/lowrank-go/lowrank/internal/network/flow"
-	"github.com/lowrank-go/lowrank/internal/network/measure"
+	"github.com/lowrank-go/lowrank/internal/flow"
+	"github.com/lowrank-go/lowrank/internal/measure"
 	"github.com/lowrank-go/lowrank/model"
 )
 
@@ -24,56 +21,6 @@ const (
 	RevivalStream   = -3 << 32 // plus the epoch
 	ProbeStream     = -2
 )
-
-// DefaultTolerance is tight enough for a run to be judged equivalent.
-const DefaultTolerance = 1e-10
-
-// Plan is a run with every default filled in. Two runs with one plan and one matrix are the same run.
-// Its Training is what the model records, and what a checkpoint is known by.
-type Plan struct {
-	model.Training
-	Rank    int
-	Network network.Description
-	Loss    *loss.Loss
-	Method  Method
-	// LinearStart marks a run whose first stage is newton's, which finds the start for Method.
-	LinearStart bool
-	// OwnLoss marks a loss that a program defines.
-	OwnLoss bool
-	// Precise is the Method's, on the linear network under the squared error.
-	Precise bool
-
-	Epochs int // at most
-	// WatchAngle also holds the estimated angle to what equivalence needs.
-	WatchAngle bool
-	// Widen lets newton add units.
-	Widen bool
-	// Asked has zeros where the run may choose.
-	Asked struct {
-		Optimizer         string
-		BatchSize, Epochs int
-		Rate              float64
-	}
-}
-
-// DropoutShare is the share of input cells that gradient descent hides.
-func (p Plan) DropoutShare() float64 { return *cmp.Or(p.Dropout, new(0.0)) }
-
-// StartsTrained reports whether gradient descent starts from weights that fit already. Unlike Run.Start, it holds after a resume.
-func (p Plan) StartsTrained() bool { return p.LinearStart || p.WarmStart }
-
-// AimsAtSVD reports whether the SVD is the run's optimum.
-func (p Plan) AimsAtSVD() bool {
-	return p.Network.Linear() && p.Loss.Quadratic && p.DropoutShare() == 0
-}
-
-// Width is the number of units that training starts with.
-func (p Plan) Width() int { return p.Rank + p.ExtraUnits }
-
-// Linear returns the run's network for those factors.
-func (p Plan) Linear(f measure.Factors) Fitted {
-	return Fitted{Network: network.FromMatrices(f.Weights, p.Loss), Factors: f}
-}
 
 // Position is how far a run has come.
 type Position struct {
@@ -97,12 +44,45 @@ type Run struct {
 	// StartsLinear says that Start is the linear network, of a matrix that is centred by StartMean more than the run's.
 	StartsLinear bool
 	StartMean    []float64
-	Notice       func(text string)
 
 	// These an optimiser sets.
 
-	LastRate float64 // the learning rate that it ended with, if it may have lowered it
-	Crowded  bool    // whether newton wants more units
+	AddsTerms    bool      // whether the network adds to the loss
+	UnderDropout []float64 // as in model.Outcome
+	LastRate     float64   // the learning rate that it ended with, if it may have lowered it
+	Crowded      bool      // whether newton wants more units
+}
+
+// Notice tells of trouble that the run goes on from.
+func (r *Run) Notice(text string) {
+	if r.Plan.OnNotice != nil {
+		r.Plan.OnNotice(text)
+	}
+}
+
+// Network returns the run's network with those weights, for the rows of Source. It is the linear one while that is all that is trained.
+func (r *Run) Network(units int, weights flow.Weights[float64]) (*model.Autoencoder, error) {
+	recipe, scaling, matrices := r.Plan.Record(), r.Plan.Scaling, flow.ToGonum(weights)
+	if r.WarmingUp() {
+		recipe, scaling = model.Recipe{}, model.Scaling{}
+	}
+	if encoder, decoder := weights[flow.Encoder].Data, weights[flow.Decoder].Data; encoder != nil && decoder != nil && &encoder[0] == &decoder[0] {
+		matrices[flow.Decoder] = matrices[flow.Encoder]
+	}
+	a, err := model.New(recipe, r.Source.Cols, units, matrices)
+	if err == nil {
+		a.Scaling = scaling
+	}
+	return a, err
+}
+
+// Linear returns the network of factors in standard form.
+func (r *Run) Linear(f measure.Factors) (*model.Autoencoder, error) {
+	a, err := r.Network(f.Basis.Cols, flow.Weights[float64]{flow.Encoder: f.Encoder, flow.Decoder: f.Basis})
+	if err == nil {
+		a.SingularValues, a.Training.Error = f.SingularValues, f.Error.Reported()
+	}
+	return a, err
 }
 
 // Random returns one of the streams.
@@ -116,7 +96,7 @@ func (r *Run) OwnRandom(stream int) *rand.Rand {
 }
 
 // WarmingUp reports whether this stage only finds the linear start of another network.
-func (r *Run) WarmingUp() bool { return r.Plan.LinearStart && r.Plan.Method.Stages[r.At.Stage] == nil }
+func (r *Run) WarmingUp() bool { return r.Plan.LinearStart && r.Plan.Trainer.Stages[r.At.Stage] == nil }
 
 // BatchSize returns the size asked for, or the default, reduced to fit the memory limit. A resumed
 // stage keeps the size that it had.

@@ -1,0 +1,35 @@
+package model
+
+import (
+	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/internal/safetensors"
+)
+
+// nestedRecord has what versions 1 to 3 of the format kept in objects of their own.
+type nestedRecord struct {
+	Preparation *data.Preparation `json:"preparation"`
+	Denoising   *struct {
+		Dropout   float64 `json:"dropout"`
+		Penalty   float64 `json:"penalty"`
+		Neighbors int     `json:"neighbors"`
+	} `json:"denoising"`
+}
+
+// getTraining reads the record of any version.
+func getTraining(f *safetensors.File) (t Training) {
+	var old nestedRecord
+	safetensors.GetJSON(f, "training", &t)
+	safetensors.GetJSON(f, "training", &old)
+	safetensors.GetJSON(f, "activation", &t.Activation)
+	if p := old.Preparation; p != nil {
+		t.Weighting, t.Smoothing, t.RowPower, t.ColumnPower = p.Weighting, p.Smoothing, p.RowPower, p.ColumnPower
+		t.Center, t.Scale = p.Center, p.Scale
+	}
+	if d := old.Denoising; d != nil {
+		t.Dropout, t.Penalty, t.Neighbors = &d.Dropout, &d.Penalty, d.Neighbors
+	}
+	if t.Stop == "" { // version 1 recorded only this
+		t.Stop = map[bool]Stop{true: Converged, false: EpochLimit}[t.Converged]
+	}
+	return t
+}

@@ -1,0 +1,89 @@
+package model
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/lowrank-go/lowrank/internal/batch"
+	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/measure"
+)
+
+// Misfit says how badly a row fits a network.
+type Misfit struct {
+	Loss float64
+	// WorstColumn is the place of the model's column whose loss is furthest above that of a perfect prediction, or -1 if none is.
+	WorstColumn int
+	// Leverage is how far out the row's code lies, for the plain linear network, and otherwise 0. The training rows' add up to
+	// the rank. One near 1 has a component to itself, and so a small Loss however odd it is.
+	Leverage float64
+}
+
+// Misfits returns each row's part of Loss, without holding the reconstruction. For a program's own loss with no
+// Measure, it uses the squared error.
+func (a *Autoencoder) Misfits(ctx context.Context, x mat.Matrix) ([]Misfit, error) {
+	return on(ctx, a, x, batch.NewSource, a.misfits)
+}
+
+func (a *Autoencoder) misfits(ctx context.Context, s *batch.Source) ([]Misfit, error) {
+	form := a.Form()
+	cellLosses := form.Loss.Measure
+	if cellLosses == nil {
+		cellLosses = cellSquares
+	}
+	misfits := make([]Misfit, s.Own)
+	err := a.eachPrediction(ctx, s, func(i int, row, prediction []float64) {
+		cellLosses(row, prediction)
+		loss := floats.Sum(prediction)
+		if form.Loss.Link != nil { // a likelihood costs something even where the prediction is the row itself
+			forgive(prediction, row, cellLosses)
+		}
+		worst := floats.MaxIdx(prediction)
+		if prediction[worst] <= 0 {
+			worst = -1
+		}
+		misfits[i] = Misfit{Loss: loss, WorstColumn: worst}
+	})
+	if slices.ContainsFunc(misfits, func(m Misfit) bool { return math.IsNaN(m.Loss) || math.IsInf(m.Loss, 0) }) {
+		err = cmp.Or(err, errNotFinite)
+	}
+	hasOrderedAxes := form.Linear && form.TwoMatrices && form.Quadratic && !a.held.RawWeights && a.SingularValues != nil
+	if err == nil && hasOrderedAxes {
+		err = a.addLeverage(ctx, s, misfits)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return misfits, nil
+}
+
+// addLeverage gives each row the squared length of its code, with each unit over its norm in the training rows.
+func (a *Autoencoder) addLeverage(ctx context.Context, s *batch.Source, rows []Misfit) error {
+	norms := a.SingularValues
+	return measure.EachCodes(ctx, s, a.outer(), func(first int, _ *batch.Batch[float64], codes linalg.Matrix) error {
+		for i := range codes.Rows {
+			for unit, value := range codes.Row(i) {
+				if norms[unit] > 1e-9*norms[0] { // a weaker unit holds only rounding
+					rows[first+i].Leverage += math.Pow(value/norms[unit], 2)
+				}
+			}
+		}
+		return nil
+	})
+}
+
+// forgive takes from each cell's loss what a perfect prediction would have.
+func forgive(losses, row []float64, cellLosses func(row, prediction []float64)) {
+	least := append([]float64{}, row...)
+	cellLosses(row, least)
+	for j, value := range least {
+		if !math.IsNaN(value) && !math.IsInf(value, 0) {
+			losses[j] -= value
+		}
+	}
+}
