@@ -31,9 +31,10 @@ linters:
           allow: [github.com/lowrank-go/lowrank/internal/plumbing]
           deny: [{ pkg: github.com/lowrank-go/lowrank/, desc: plumbing is the lowest layer }]
         kernel:
-          files: ["${config-path}/internal/kernel/**", "${config-path}/internal/linalg/*", "${config-path}/internal/weigh/*", "${config-path}/internal/processes/**", "${config-path}/internal/safetensors/*", "!$test"]
+          files: ["${config-path}/internal/kernel/**", "${config-path}/internal/linalg/*", "${config-path}/internal/weigh/*", "${config-path}/internal/fill/*", "${config-path}/internal/processes/**", "${config-path}/internal/safetensors/*", "!$test"]
           list-mode: lax
-          allow: [github.com/lowrank-go/lowrank/internal/plumbing, github.com/lowrank-go/lowrank/internal/kernel, github.com/lowrank-go/lowrank/internal/processes]
+          allow: [github.com/lowrank-go/lowrank/internal/plumbing, github.com/lowrank-go/lowrank/internal/kernel, github.com/lowrank-go/lowrank/internal/processes,
+            github.com/lowrank-go/lowrank/internal/linalg, github.com/lowrank-go/lowrank/internal/weigh]
           deny: [{ pkg: github.com/lowrank-go/lowrank/, desc: the arithmetic is below data }]
         data:
           files: ["${config-path}/data/**", "!$test"]

@@ -41,6 +41,6 @@ func (m *Matrix) Align(columnLabels []string) (aligned *Matrix, unknown []string
 	if aligned, err = builder.Build(m.block.Rows, len(columnLabels)); err != nil {
 		return nil, nil, err
 	}
-	aligned, err = aligned.WithLabels(m.rowLabels, columnLabels)
+	aligned, err = aligned.WithReading(m.reading).WithLabels(m.rowLabels, columnLabels)
 	return aligned, unknown, err
 }

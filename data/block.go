@@ -116,40 +116,42 @@ func (b Block) mapped(edit func(i int, columns []int32, values []float64), parti
 	return out
 }
 
-// validate checks what the kernels rely on, and counts the nonzero entries.
-func (b Block) validate() (nonzeros int, err error) {
+// tally counts the entries that are not zero, and of those the unknown ones.
+type tally struct{ nonzeros, unknown int }
+
+// validate checks what the kernels rely on, and counts the entries.
+func (b Block) validate() (t tally, err error) {
 	if err := checkShape(b.Rows, b.Columns); err != nil {
-		return 0, err
+		return t, err
 	}
 	if b.Start != nil && (len(b.Start) != b.Rows+1 || len(b.Index) != len(b.Values)) {
-		return 0, fault.Errorf(ErrInvalid, "a sparse block needs Rows+1 offsets, and an index for each value")
+		return t, fault.Errorf(ErrInvalid, "a sparse block needs Rows+1 offsets, and an index for each value")
 	}
 	for i := range b.Rows {
 		if b.Start != nil && (b.Start[i] < 0 || b.Start[i] > b.Start[i+1] || b.Start[i+1] > len(b.Values)) {
-			return 0, fault.Errorf(ErrInvalid, "row %d: its offsets are out of order or past the entries", i+1)
+			return t, fault.Errorf(ErrInvalid, "row %d: its offsets are out of order or past the entries", i+1)
 		}
 		columns, values := b.Row(i)
 		previous := int32(-1)
 		for p, v := range values {
 			if columns[p] <= previous || int(columns[p]) >= b.Columns {
-				return 0, fault.Errorf(ErrInvalid, "row %d: columns must ascend and stay below %d", i+1, b.Columns)
+				return t, fault.Errorf(ErrInvalid, "row %d: columns must ascend and stay below %d", i+1, b.Columns)
 			}
 			previous = columns[p]
 			if v-v != 0 {
-				return 0, notFinite(i, int(previous), v)
+				if !math.IsNaN(v) {
+					return t, infinite(i, int(previous))
+				}
+				t.unknown++
 			}
 			if v != 0 {
-				nonzeros++
+				t.nonzeros++
 			}
 		}
 	}
-	return nonzeros, nil
+	return t, nil
 }
 
-func notFinite(i, j int, value float64) error {
-	name := "infinite (Inf)"
-	if math.IsNaN(value) {
-		name = "NaN"
-	}
-	return fault.Errorf(ErrInvalid, "the cell at row %d, column %d is %s; replace it with a finite number", i+1, j+1, name)
+func infinite(i, j int) error {
+	return fault.Errorf(ErrInvalid, "the cell at row %d, column %d is infinite (Inf); replace it with a finite number", i+1, j+1)
 }

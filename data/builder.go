@@ -1,6 +1,7 @@
 package data
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
@@ -81,7 +82,7 @@ func grow[E int32 | float64](s []E, more int) []E {
 	return append(memory.Make[E](len(s) + more)[:0], s...)
 }
 
-// Add adds value to the cell at row i and column j, counted from 0. Build reports any fault.
+// Add adds value to the cell at row i and column j, counted from 0; NaN makes it unknown. Build reports any fault.
 func (b *Builder) Add(i, j int, value float64) {
 	switch {
 	case value == 0 && !b.keepsZeros(), b.partial && math.IsNaN(value), b.err != nil:
@@ -89,8 +90,12 @@ func (b *Builder) Add(i, j int, value float64) {
 	case uint(i) >= math.MaxInt32 || uint(j) >= math.MaxInt32:
 		b.err = fault.Errorf(ErrInvalid, "row %d, column %d is outside the limits of 1 to %d", i+1, j+1, math.MaxInt32)
 		return
-	case value-value != 0:
-		b.err = notFinite(i, j, value)
+	case value-value == 0:
+	case !math.IsNaN(value):
+		b.err = infinite(i, j)
+		return
+	case b.spool != nil || processes.Of(b) != nil:
+		b.err = fmt.Errorf("row %d, column %d: %w", i+1, j+1, errNotFillable)
 		return
 	}
 	cell := int64(i)<<32 | int64(j)
@@ -171,7 +176,7 @@ func (b *Builder) build(rows, columns int) (*Matrix, error) {
 	b.rows, b.columns, b.values = nil, nil, nil
 	if b.partial {
 		_, err := block.validate()
-		return &Matrix{block: block, nonzeros: len(block.Values), partial: true}, err
+		return &Matrix{block: block, tally: tally{nonzeros: len(block.Values)}, partial: true}, err
 	}
 	if len(block.Values) == rows*columns {
 		block.Start = nil

@@ -112,10 +112,10 @@ func (b *Builder) buildOnDisk(rows, columns int) (*Matrix, error) {
 	}
 	gather := func(rows []int) (Block, error) { return gatherEntries(file, start, columns, rows) }
 	return &Matrix{
-		block:    Block{Rows: rows, Columns: columns, Start: start},
-		disk:     &disk{file, b.spool.limit, gather},
-		nonzeros: start[rows],
-		partial:  b.partial,
+		block:   Block{Rows: rows, Columns: columns, Start: start},
+		disk:    &disk{file, b.spool.limit, gather},
+		tally:   tally{nonzeros: start[rows]},
+		partial: b.partial,
 	}, nil
 }
 

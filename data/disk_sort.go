@@ -39,7 +39,7 @@ func (b *Builder) sortOnDisk(start []int, columns int) (_ *scratch.File, merged 
 			index, values := block.Row(i)
 			for p, v := range values {
 				if v-v != 0 {
-					return nil, nil, notFinite(first+i, int(index[p]), v)
+					return nil, nil, infinite(first+i, int(index[p]))
 				}
 				if err := sorted.add(entry{int32(first + i), index[p], v}); err != nil {
 					return nil, nil, err

@@ -23,13 +23,14 @@ const (
 // to it or summed over it then covers all rows, and a process may have none.
 type shared = processes.Holder
 
-// Matrix is an immutable matrix of finite numbers with optional row and column labels.
+// Matrix is an immutable matrix of finite numbers with optional row and column labels. A cell that is NaN is unknown.
 // It is a gonum mat.Matrix, and safe for concurrent use.
 type Matrix struct {
 	shared
-	block                   Block // of a matrix on disk, only the shape and Start
-	disk                    *disk
-	nonzeros                int
+	block Block // of a matrix on disk, only the shape and Start
+	disk  *disk
+	tally
+	reading                 Reading
 	partial                 bool
 	rowLabels, columnLabels []string
 }
@@ -45,14 +46,14 @@ func New(b Block) (*Matrix, error) {
 		}
 		b = denseBlock(b.Rows, b.Columns, b.Values)
 	}
-	nonzeros, err := b.validate()
+	t, err := b.validate()
 	if err != nil {
 		return nil, err
 	}
-	if b.Start != nil && nonzeros < b.Start[b.Rows]-b.Start[0] {
+	if b.Start != nil && t.nonzeros < b.Start[b.Rows]-b.Start[0] {
 		b = b.edited(indices.Range(0, b.Rows), nil, false)
 	}
-	return &Matrix{block: b, nonzeros: nonzeros}, nil
+	return &Matrix{block: b, tally: t}, nil
 }
 
 // From returns x as a Matrix. A *Matrix is returned as it is, and the memory of a *mat.Dense is
@@ -141,6 +142,9 @@ func (m *Matrix) T() mat.Matrix { return mat.Transpose{Matrix: m} }
 
 // NonZeros counts the cells that are not zero or, in a partial matrix, those that are known.
 func (m *Matrix) NonZeros() int { return m.nonzeros }
+
+// Unknown counts the cells that are NaN. NonZeros counts them too.
+func (m *Matrix) Unknown() int { return m.unknown }
 
 // Labels returns the row and column labels. Either is nil if there are none.
 func (m *Matrix) Labels() (rows, columns []string) { return m.rowLabels, m.columnLabels }
@@ -256,7 +260,7 @@ func (m *Matrix) SelectRows(rows []int) (*Matrix, error) {
 }
 
 // Map returns the matrix whose rows edit has changed. It may change values but not columns, and
-// may see a row more than once. In a partial matrix, NaN makes a cell unknown.
+// may see a row more than once. NaN makes a cell unknown.
 func (m *Matrix) Map(edit func(i int, columns []int32, values []float64)) (*Matrix, error) {
 	return m.derive(indices.Range(0, m.block.Rows), edit)
 }
@@ -282,7 +286,7 @@ func (m *Matrix) derive(rows []int, edit func(i int, columns []int32, values []f
 		} else {
 			out.block = m.block.edited(rows, edit, m.partial)
 		}
-		out.nonzeros, err = m.count(out.block)
+		out.tally, err = m.count(out.block)
 		return &out, err
 	}
 	out.block.Rows, out.block.Start, out.nonzeros = len(rows), make([]int, len(rows)+1), 0
@@ -291,8 +295,8 @@ func (m *Matrix) derive(rows []int, edit func(i int, columns []int32, values []f
 	}
 	out.disk = m.disk.view(rows, edit, m.partial)
 	return &out, cmp.Or(checkShape(out.Dims()), out.EachBlock(func(first int, b Block) error {
-		nonzeros, err := m.count(b)
-		out.nonzeros += nonzeros
+		t, err := m.count(b)
+		out.nonzeros += t.nonzeros
 		if err != nil && first > 0 {
 			return fmt.Errorf("counting from row %d: %w", first+1, err)
 		}

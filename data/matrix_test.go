@@ -49,9 +49,7 @@ func TestBuilderSumsEntriesInAnyOrder(t *testing.T) {
 }
 
 func TestBadMatricesAreRefusedByName(t *testing.T) {
-	_, err := data.From(Rows([]float64{1, 2}, []float64{math.NaN(), 3}))
-	Fails(t, err, "row 2, column 1", "NaN")
-	_, err = data.From(Rows([]float64{1, math.Inf(-1)}).T())
+	_, err := data.From(Rows([]float64{1, math.Inf(-1)}).T())
 	Fails(t, err, "row 2, column 1", "Inf")
 	_, err = data.From(&mat.Dense{})
 	Fails(t, err, "no rows")

@@ -7,13 +7,14 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
+	"github.com/lowrank-go/lowrank/internal/processes"
 )
 
 // Partial reports whether the cells that m does not store are unknown, rather than zero. It then
 // stores its known zeros. Only the observed loss tells the two apart; At gives 0 for both.
 func (m *Matrix) Partial() bool { return m.partial }
 
-// NewPartial returns x as a partial matrix. Of a sparse x, or a *Matrix that is not partial yet, the
+// NewPartial returns x as a partial matrix. Of a sparse x, or a *Matrix that is not partial yet and has no NaN, the
 // stored entries are known. Of any other, all cells are but those that are NaN.
 func NewPartial(x mat.Matrix) (*Matrix, error) {
 	if p, ok := x.(*Prepared); ok {
@@ -33,7 +34,14 @@ func NewPartial(x mat.Matrix) (*Matrix, error) {
 	case nil:
 		return From(nil)
 	case *Matrix:
-		return x.asPartial(), nil
+		if x.unknown == 0 {
+			return x.asPartial(), nil
+		}
+		known, err := NewPartial(mat.DenseCopyOf(x))
+		if err != nil {
+			return nil, err
+		}
+		return known.WithLabels(x.Labels())
 	case mat.NonZeroDoer:
 		x.DoNonZero(builder.Add)
 	default:
@@ -60,7 +68,7 @@ func (m *Matrix) asPartial() *Matrix {
 	return &out
 }
 
-// Filter returns the matrix of the entries that keep accepts. It may ask about one more than once.
+// Filter returns the matrix of the entries that keep accepts, and the unknown ones. It may ask about one more than once.
 func (m *Matrix) Filter(keep func(i, j int, value float64) bool) (*Matrix, error) {
 	blank := 0.0
 	if m.partial {
@@ -68,7 +76,7 @@ func (m *Matrix) Filter(keep func(i, j int, value float64) bool) (*Matrix, error
 	}
 	return m.Map(func(i int, columns []int32, values []float64) {
 		for p, v := range values {
-			if !absent(v, m.partial) && !keep(i, int(columns[p]), v) {
+			if !absent(v, m.partial) && !math.IsNaN(v) && !keep(i, int(columns[p]), v) {
 				values[p] = blank
 			}
 		}
@@ -83,10 +91,13 @@ func (m *Matrix) newBuilder(memoryLimit int64) *Builder {
 }
 
 // count validates some rows of m, and returns their share of NonZeros.
-func (m *Matrix) count(b Block) (int, error) {
-	nonzeros, err := b.validate()
-	if err == nil && m.partial {
-		nonzeros = b.Start[b.Rows] - b.Start[0]
+func (m *Matrix) count(b Block) (tally, error) {
+	t, err := b.validate()
+	if t.unknown > 0 && (m.disk != nil || processes.Of(m) != nil) {
+		return t, errNotFillable
 	}
-	return nonzeros, err
+	if err == nil && m.partial {
+		t.nonzeros = b.Start[b.Rows] - b.Start[0]
+	}
+	return t, err
 }

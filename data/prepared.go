@@ -14,7 +14,7 @@ import (
 // form instead of each making its own. It is safe for concurrent use.
 type Prepared struct {
 	*Matrix
-	// Weighted does not have the Transform's Mean subtracted; products do that.
+	// Weighted has the unknown cells filled in from the known ones. It does not have the Transform's Mean subtracted; products do that.
 	Weighted  *Matrix
 	Transform Transform
 	// Preparation is what Transform was fitted by, or nil if that was done on other rows.
@@ -49,6 +49,11 @@ func (p Preparation) Prepare(x mat.Matrix) (*Prepared, error) {
 // Prepare aligns x to the columns with those labels, as Matrix.Align does, and weights it, unless
 // x has been prepared just so.
 func (t Transform) Prepare(x mat.Matrix, columnLabels []string) (*Prepared, error) {
+	return t.PrepareWith(x, columnLabels, nil)
+}
+
+// PrepareWith is Prepare with another way to fill unknown cells than from the rest of x.
+func (t Transform) PrepareWith(x mat.Matrix, columnLabels []string, filler Filler) (*Prepared, error) {
 	m, err := From(x)
 	if err != nil {
 		return nil, err
@@ -68,7 +73,7 @@ func (t Transform) Prepare(x mat.Matrix, columnLabels []string) (*Prepared, erro
 	} else if shares {
 		p.Weighted = done.Weighted
 	} else {
-		p.Weighted, err = t.weigh(p.Matrix)
+		p.Weighted, err = t.weighWith(p.Matrix, filler)
 	}
 	if err != nil {
 		p.Close()

@@ -25,7 +25,7 @@ func FromSource(s Source, memoryLimit int64) (*Matrix, error) {
 	if err := checkShape(rows, columns); err != nil {
 		return nil, err
 	}
-	served, builder := &served{source: s, columns: columns}, NewBuilder(0)
+	served, builder := &served{source: s, columns: columns, streams: memoryLimit > 0}, NewBuilder(0)
 	start := make([]int, 1, rows+1)
 	// The rows' sizes are not known yet, so the blocks start small and follow them.
 	for from, count := 0, 1; from < rows; {
@@ -46,7 +46,7 @@ func FromSource(s Source, memoryLimit int64) (*Matrix, error) {
 		return builder.Build(rows, columns)
 	}
 	served.start = start
-	return &Matrix{block: Block{Rows: rows, Columns: columns, Start: start}, disk: &disk{nil, memoryLimit, served.gather}, nonzeros: start[rows]}, nil
+	return &Matrix{block: Block{Rows: rows, Columns: columns, Start: start}, disk: &disk{nil, memoryLimit, served.gather}, tally: tally{nonzeros: start[rows]}}, nil
 }
 
 // served checks and copies what a Source returns, since the kernels trust every index.
@@ -54,6 +54,7 @@ type served struct {
 	sync.Mutex
 	source  Source
 	columns int
+	streams bool
 	start   []int // of the rows' entries, once they are known
 }
 
@@ -71,6 +72,9 @@ func (s *served) gather(rows []int) (Block, error) {
 		return Block{}, fault.Errorf(ErrInvalid, "the source was asked for %d rows of %d columns, and gave %d of %d", len(rows), s.columns, b.Rows, b.Columns)
 	}
 	given, err := New(b)
+	if err == nil && given.unknown > 0 && s.streams {
+		err = errNotFillable
+	}
 	if err != nil {
 		return Block{}, fmt.Errorf("the source, counting from row %d: %w", rows[0]+1, err)
 	}

@@ -55,6 +55,11 @@ func (p Preparation) Describe() string {
 	return text
 }
 
+// ByCell reports whether a cell is weighted without regard to the others of its row, which may then be unknown.
+func (p Preparation) ByCell() bool {
+	return p.Weighting != TFIDF && p.Weighting != PPMI && p.RowPower == 0 && p.ColumnPower == 0
+}
+
 // Validate reports a power or smoothing that is out of range, or that the weighting would ignore.
 func (p Preparation) Validate() error {
 	if p.Smoothing != 0 && (p.Weighting != PPMI || !(p.Smoothing > 0 && p.Smoothing <= 1)) {
@@ -71,6 +76,9 @@ func (p Preparation) Validate() error {
 
 // fit learns the transform from m. It also returns m weighted, as Transform.weigh would.
 func (p Preparation) fit(m *Matrix) (Transform, *Matrix, error) {
+	if m.unknown > 0 {
+		return p.fitFilled(m)
+	}
 	t := Transform{Weighting: cmp.Or(p.Weighting, Raw), RowPower: p.RowPower}
 	rows, _, _, err := processes.Shape(m)
 	if err = cmp.Or(p.Validate(), err); err != nil {

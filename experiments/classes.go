@@ -76,14 +76,14 @@ func (c *Comparison) scoreClasses(ctx context.Context, network, exact *model.Aut
 // classify returns the accuracy of a network's codes, and a sample of those that were classified.
 func (c *Comparison) classify(ctx context.Context, network *model.Autoencoder, metric evaluate.Metric) (accuracy float64, sample evaluate.Classified, err error) {
 	const drawn = 1500
-	known := evaluate.Classified{Classes: c.classes.trained}
-	if known.Codes, err = network.Encode(ctx, c.Rows); err != nil {
+	known, err := classified(ctx, network, c.Rows, c.classes.trained)
+	if err != nil {
 		return 0, sample, err
 	}
 	var queries *evaluate.Classified
 	if c.HeldOut != nil {
-		queries = &evaluate.Classified{Classes: c.classes.heldOut}
-		if queries.Codes, err = network.Encode(ctx, c.HeldOut); err != nil {
+		queries = &evaluate.Classified{}
+		if *queries, err = classified(ctx, network, c.HeldOut, c.classes.heldOut); err != nil {
 			return 0, sample, err
 		}
 	}
@@ -100,4 +100,20 @@ func (c *Comparison) classify(ctx context.Context, network *model.Autoencoder, m
 	}
 	accuracy, err = evaluate.NeighborAccuracy(ctx, known, queries, metric)
 	return accuracy, sample, err
+}
+
+// classified leaves a row that has no code without a class, and so unscored.
+func classified(ctx context.Context, network *model.Autoencoder, rows *data.Prepared, classes []string) (evaluate.Classified, error) {
+	codes, err := network.Encode(ctx, rows)
+	if err != nil {
+		return evaluate.Classified{}, err
+	}
+	classes = slices.Clone(classes)
+	for i := range classes {
+		if code := codes.RawRowView(i); floats.HasNaN(code) {
+			classes[i] = ""
+			clear(code)
+		}
+	}
+	return evaluate.Classified{Codes: codes, Classes: classes}, nil
 }

@@ -45,6 +45,8 @@ type Shape struct {
 	Rows     int `json:"rows"`
 	Columns  int `json:"columns"`
 	NonZeros int `json:"nonzeros"`
+	// UnknownCells were filled, alike for the networks and the SVD.
+	UnknownCells int `json:"unknown_cells,omitempty"`
 }
 
 // Judge compares a network that is already trained with the SVD of x. Of the grid, only the Solver and the Classes count.
@@ -52,7 +54,7 @@ func (g *Grid) Judge(ctx context.Context, x *data.Matrix, network *model.Autoenc
 	if err := checkClasses(x, g.Classes); err != nil {
 		return nil, err
 	}
-	prepared, err := network.Prepare(x)
+	prepared, err := network.PrepareWith(x, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -75,9 +77,9 @@ func newComparison(ctx context.Context, x *data.Prepared, heldOut *data.Matrix, 
 	if err != nil {
 		return nil, err
 	}
-	c = &Comparison{Matrix: Shape{rows, columns, entries}, Rows: x, Best: -1, shown: map[int]bool{}}
+	c = &Comparison{Matrix: Shape{rows, columns, entries, x.Unknown()}, Rows: x, Best: -1, shown: map[int]bool{}}
 	if heldOut != nil {
-		if c.HeldOut, err = x.Transform.Prepare(heldOut, nil); err != nil {
+		if c.HeldOut, err = x.PrepareOthers(heldOut); err != nil {
 			return nil, err
 		}
 	}
@@ -170,7 +172,7 @@ func (c *Comparison) measure(ctx context.Context, run *Run) (err error) {
 }
 
 func (c *Comparison) measureHeldOut(ctx context.Context, network, exact *model.Autoencoder) (h HeldOut, err error) {
-	source, err := batch.NewSource(c.HeldOut)
+	source, err := batch.Known(c.HeldOut)
 	if err != nil {
 		return h, err
 	}

@@ -37,6 +37,9 @@ type DeriveOptions struct {
 func Derive(ctx context.Context, x *data.Matrix, network *model.Autoencoder, options *DeriveOptions) ([]Cell, error) {
 	options = cmp.Or(options, &DeriveOptions{})
 	known, top := cmp.Or(options.Known, x), max(0, cmp.Or(options.Top, 20))
+	if err := cmp.Or(batch.CheckKnown(x), batch.CheckKnown(known)); err != nil {
+		return nil, err
+	}
 	if network == nil {
 		found, err := ranking.BestByPopularity(ctx, x, top)
 		return labelled(found, x), err
@@ -50,14 +53,14 @@ func Derive(ctx context.Context, x *data.Matrix, network *model.Autoencoder, opt
 			return nil, err
 		}
 	}
-	entries, _, err := network.Align(x)
+	entries, _, err := ranking.Align(network, x)
 	if err != nil {
 		return nil, err
 	}
 	defer batch.CloseCopy(entries, x)
 	seen := entries
 	if known != x {
-		if seen, _, err = network.Align(known); err != nil {
+		if seen, _, err = ranking.Align(network, known); err != nil {
 			return nil, err
 		}
 		defer batch.CloseCopy(seen, known)

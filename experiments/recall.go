@@ -7,6 +7,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/experiments/internal/ranking"
+	"github.com/lowrank-go/lowrank/internal/batch"
 	"github.com/lowrank-go/lowrank/internal/holdout"
 	"github.com/lowrank-go/lowrank/internal/weigh"
 	"github.com/lowrank-go/lowrank/model"
@@ -65,7 +66,7 @@ func measureRecall(ctx context.Context, visible, hidden *data.Matrix, network *m
 // network that finds the hidden ones best, by NDCG, and the recall of each.
 func BestByRecall(ctx context.Context, x *data.Matrix, ranks []int, share float64, settings train.Settings) (best *model.Autoencoder, all []Recall, err error) {
 	visible, hidden, err := holdout.Entries(x, share, settings.Seed)
-	if err != nil {
+	if err = cmp.Or(batch.CheckKnown(x), err); err != nil {
 		return nil, nil, err
 	}
 	settings.Inherit()

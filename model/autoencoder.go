@@ -47,6 +47,10 @@ type Autoencoder struct {
 	// under the observed loss, their known cells. It may be nil.
 	ColumnEntries []float64
 
+	// Typical has the weighted mean of each column that was not mostly zeros in training, by its place. Where a table lacks
+	// such a column, its cells are unknown. It is kept only if the columns have labels, or the network is not linear.
+	Typical map[int]float64
+
 	// Codes has the labelled codes of the rows that Remember was given, or is nil.
 	Codes *data.Matrix
 	// RowTexts has the start of each of those rows that is a document. It may be nil.
@@ -107,50 +111,6 @@ func (a *Autoencoder) Explained() []float64 {
 	return shares
 }
 
-// Align returns x with the network's columns. If both have column labels, columns are matched by
-// label, those that x lacks are zero, and unknown lists those of x that are dropped. Otherwise
-// x must have the same number of columns. The other methods align their input themselves.
-// If x streams from disk and its columns move, aligned has a temporary file of its own to close.
-func (a *Autoencoder) Align(x mat.Matrix) (aligned *data.Matrix, unknown []string, err error) {
-	m, err := a.matchable(x)
-	if err != nil {
-		return nil, nil, err
-	}
-	return m.Align(a.ColumnLabels)
-}
-
-// matchable returns x as a matrix whose columns have labels, or are as many as the network's.
-func (a *Autoencoder) matchable(x mat.Matrix) (*data.Matrix, error) {
-	if err := a.check(); err != nil {
-		return nil, err
-	}
-	convert := data.From
-	if a.Form().Partial {
-		convert = data.NewPartial
-	}
-	m, err := convert(x)
-	if err != nil {
-		return nil, err
-	}
-	_, columns := m.Dims()
-	if _, labels := m.Labels(); columns != a.columns && (labels == nil || len(a.ColumnLabels) == 0) {
-		return nil, fault.Errorf(data.ErrMismatch, "the model has %d columns and the matrix %d, and they cannot be matched by label", a.columns, columns)
-	}
-	return m, nil
-}
-
-// Prepare returns x aligned and weighted for this network, for several calls to share. The caller closes it.
-func (a *Autoencoder) Prepare(x mat.Matrix) (*data.Prepared, error) {
-	m, err := a.matchable(x)
-	if err != nil {
-		return nil, err
-	}
-	if p, done := x.(*data.Prepared); !done || p.Matrix != m {
-		x = m
-	}
-	return a.Transform.Prepare(x, a.ColumnLabels)
-}
-
 // check reports a network that cannot be run.
 func (a *Autoencoder) check() error {
 	if a == nil || a.rank < 1 {
@@ -165,6 +125,11 @@ func (a *Autoencoder) checkShapes() error {
 	for _, n := range []int{len(a.ColumnLabels), len(t.Mean), len(t.ColumnWeights), len(t.ColumnDivisors), len(a.ColumnEntries)} {
 		if n != 0 && n != a.columns {
 			return errors.New("the column labels, weights or means do not match the encoder")
+		}
+	}
+	for j := range a.Typical {
+		if j < 0 || j >= a.columns {
+			return errors.New("the typical values do not match the columns")
 		}
 	}
 	if a.SingularValues != nil && len(a.SingularValues) != a.rank {

@@ -93,6 +93,11 @@ func (a *Autoencoder) file() (f *safetensors.File, err error) {
 	safetensors.PutJSON(f, "training", record)
 	safetensors.PutJSON(f, "column_labels", a.ColumnLabels)
 	safetensors.PutJSON(f, "row_labels", a.rowLabels())
+	var typical []float64 // pairs of a place and a value
+	for _, j := range slices.Sorted(maps.Keys(a.Typical)) {
+		typical = append(typical, float64(j), a.Typical[j])
+	}
+	safetensors.PutVector(f, "typical", typical)
 	if a.RowTexts != nil {
 		safetensors.PutJSON(f, "row_texts", a.RowTexts)
 	}
@@ -254,6 +259,7 @@ func getNetwork(f *safetensors.File, record Training) (*Autoencoder, error) {
 	if f.Has("row_texts") {
 		safetensors.GetJSON(f, "row_texts", &a.RowTexts)
 	}
+	a.Typical = getTypical(f, a)
 	var badCodes, badDirect error
 	a.Codes, badCodes = getCodes(f, a.rank)
 	a.Direct, badDirect = getSparse(f, "direct", a.columns)

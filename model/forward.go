@@ -21,7 +21,7 @@ import (
 	"github.com/lowrank-go/lowrank/model/graph"
 )
 
-// serving makes a source of a prepared matrix: batch.NewSource, or batch.Unmeasured where codes are all that is needed.
+// serving makes a source of a prepared matrix: batch.Known, or batch.Unmeasured where codes are all that is needed.
 type serving func(*data.Prepared) (*batch.Source, error)
 
 // on gives use the rows of x, aligned and weighted.
@@ -98,13 +98,17 @@ func (a *Autoencoder) checkWeights() error {
 	return err
 }
 
-// Encode returns the codes of the rows of x, rows x rank. x is not weighted: Encode does that.
+// Encode returns the codes of the rows of x, rows x rank. x is not weighted: Encode does that. A row with unknown cells gets
+// its code from the known ones, and one with none of those has NaN.
 func (a *Autoencoder) Encode(ctx context.Context, x mat.Matrix) (*mat.Dense, error) {
-	codes, err := on(ctx, a, x, batch.Unmeasured, a.encode)
-	if err != nil {
-		return nil, err
-	}
-	return kernel.ToGonum(codes.ColRange(0, a.rank).Contiguous()), nil
+	return on(ctx, a, x, batch.Unmeasured, func(ctx context.Context, s *batch.Source) (*mat.Dense, error) {
+		codes, err := a.encode(ctx, s)
+		if err != nil {
+			return nil, err
+		}
+		blank(codes, codeless(s.Given))
+		return kernel.ToGonum(codes.ColRange(0, a.rank).Contiguous()), nil
+	})
 }
 
 // encode returns the codes of this process's rows. A solved network has the row's bias as one more unit.
@@ -140,7 +144,19 @@ func (a *Autoencoder) Decode(ctx context.Context, codes *mat.Dense) (*mat.Dense,
 	if units(codes) != a.rank {
 		return nil, fault.Errorf(data.ErrMismatch, "the model has %d units and the codes %d", a.rank, units(codes))
 	}
-	return a.decode(ctx, kernel.FromGonum(codes), nil)
+	known := kernel.FromGonum(codes).Clone()
+	var without []int
+	for i := range known.Rows {
+		if floats.HasNaN(known.Row(i)) {
+			without = append(without, i)
+			clear(known.Row(i))
+		}
+	}
+	out, err := a.decode(ctx, known, nil)
+	if err == nil {
+		blank(kernel.FromGonum(out), without)
+	}
+	return out, err
 }
 
 // decode adds any direct term if it has the weighted rows that the codes came from.
@@ -188,8 +204,12 @@ func (a *Autoencoder) Reconstruct(ctx context.Context, x mat.Matrix) (*mat.Dense
 		return nil, err
 	}
 	out, err := a.decode(ctx, codes, p.Weighted)
-	if err != nil || a.Transform.RowPower == 0 {
-		return out, err
+	if err != nil {
+		return nil, err
+	}
+	blank(kernel.FromGonum(out), codeless(p.Matrix))
+	if a.Transform.RowPower == 0 {
+		return out, nil
 	}
 	return out, p.EachRow(func(i int, _ []int32, values []float64) {
 		floats.Scale(weigh.By(a.Transform).RowDivisor(values), out.RawRowView(i))

@@ -1,6 +1,9 @@
 package model
 
 import (
+	"maps"
+	"slices"
+
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/safetensors"
 )
@@ -32,4 +35,19 @@ func getTraining(f *safetensors.File) (t Training) {
 		t.Stop = map[bool]Stop{true: Converged, false: EpochLimit}[t.Converged]
 	}
 	return t
+}
+
+// getTypical takes every column of a centred table for typical, in a version that did not record which were.
+func getTypical(f *safetensors.File, a *Autoencoder) map[int]float64 {
+	typical := map[int]float64{}
+	pairs := safetensors.GetVector(f, "typical")
+	for p := 0; p+1 < len(pairs); p += 2 {
+		typical[int(pairs[p])] = pairs[p+1]
+	}
+	t := a.Training
+	if f.Version() < 4 && t.Preparation().ByCell() && a.checkShapes() == nil && a.Transform.Mean != nil {
+		mean, _ := a.scales()
+		maps.Insert(typical, slices.All(mean))
+	}
+	return typical
 }

@@ -16,7 +16,7 @@ import (
 
 // Misfit says how badly a row fits a network.
 type Misfit struct {
-	Loss float64
+	Loss float64 // in the known cells, or NaN if it has none
 	// WorstColumn is the place of the model's column whose loss is furthest above that of a perfect prediction, or -1 if none is.
 	WorstColumn int
 	// Leverage is how far out the row's code lies, for the plain linear network, and otherwise 0. The training rows' add up to
@@ -27,7 +27,7 @@ type Misfit struct {
 // Misfits returns each row's part of Loss, without holding the reconstruction. For a program's own loss with no
 // Measure, it uses the squared error.
 func (a *Autoencoder) Misfits(ctx context.Context, x mat.Matrix) ([]Misfit, error) {
-	return on(ctx, a, x, batch.NewSource, a.misfits)
+	return on(ctx, a, x, batch.Known, a.misfits)
 }
 
 func (a *Autoencoder) misfits(ctx context.Context, s *batch.Source) ([]Misfit, error) {
@@ -37,11 +37,13 @@ func (a *Autoencoder) misfits(ctx context.Context, s *batch.Source) ([]Misfit, e
 		cellLosses = cellSquares
 	}
 	misfits := make([]Misfit, s.Own)
-	err := a.eachPrediction(ctx, s, func(i int, row, prediction []float64) {
+	err := a.eachPrediction(ctx, s, a.ownShares(), func(i int, row, prediction []float64) {
 		cellLosses(row, prediction)
+		s.DropFilled(i, prediction)
 		loss := floats.Sum(prediction)
 		if form.Loss.Link != nil { // a likelihood costs something even where the prediction is the row itself
 			forgive(prediction, row, cellLosses)
+			s.DropFilled(i, prediction)
 		}
 		worst := floats.MaxIdx(prediction)
 		if prediction[worst] <= 0 {
@@ -58,6 +60,9 @@ func (a *Autoencoder) misfits(ctx context.Context, s *batch.Source) ([]Misfit, e
 	}
 	if err != nil {
 		return nil, err
+	}
+	for _, i := range codeless(s.Given) {
+		misfits[i] = Misfit{Loss: math.NaN(), WorstColumn: -1}
 	}
 	return misfits, nil
 }

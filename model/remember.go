@@ -10,6 +10,7 @@ import (
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 	"github.com/lowrank-go/lowrank/internal/plumbing/wording"
 )
@@ -17,7 +18,7 @@ import (
 var errNoCodes error = wording.Error("the model keeps no codes of its rows; Autoencoder.Remember keeps them")
 
 // Remember stores the codes and labels of the rows of x, so that they are saved with the network
-// and can be searched. Rows without labels are numbered from 1. Whoever has the codes can nearly rebuild the rows.
+// and can be searched. Rows without labels are numbered from 1, and those without a code are left out. Whoever has the codes can nearly rebuild the rows.
 // They replace all rows remembered before; RememberMore keeps those.
 func (a *Autoencoder) Remember(ctx context.Context, x *data.Matrix) error {
 	codes, err := a.labelledCodes(ctx, x)
@@ -39,19 +40,23 @@ func (a *Autoencoder) labelledCodes(ctx context.Context, x *data.Matrix) (codes 
 	if err != nil {
 		return nil, err
 	}
-	return codes.WithLabels(label.Of(x)[0], nil)
+	if codes, err = codes.WithLabels(label.Of(x)[0], nil); err != nil || codes.Unknown() == 0 {
+		return codes, err
+	}
+	rows, _ := codes.Dims()
+	return codes.SelectRows(indices.Lacking(codeless(codes), indices.Range(0, rows)))
 }
 
 // RememberMore adds the rows of x to those remembered. A row whose label is already there takes that row's place.
 func (a *Autoencoder) RememberMore(ctx context.Context, x *data.Matrix) error {
-	added, _ := x.Labels()
-	if added == nil {
+	if labels, _ := x.Labels(); labels == nil {
 		return errors.New("the rows have no labels to tell them from those remembered")
 	}
 	more, err := a.labelledCodes(ctx, x)
 	if err != nil {
 		return err
 	}
+	added, _ := more.Labels()
 	labels, places := slices.Clone(a.rowLabels()), map[string]int{}
 	for place, label := range labels {
 		places[label] = place

@@ -6,6 +6,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/batch"
 	"github.com/lowrank-go/lowrank/internal/flow"
 	"github.com/lowrank-go/lowrank/internal/kernel"
@@ -16,7 +17,7 @@ import (
 )
 
 // SquaredError returns the sum of squared differences between x, weighted and centred, and the
-// network's prediction of it: under the observed loss, in the known cells. It is NaN where rounding hides it.
+// network's prediction of it: in the known cells. It is NaN where rounding hides it.
 func (a *Autoencoder) SquaredError(ctx context.Context, x mat.Matrix) (float64, error) {
 	value, rounding, err := a.BoundedError(ctx, x)
 	return measure.Amount{Value: value, ErrorBound: rounding}.Reported(), err
@@ -24,7 +25,7 @@ func (a *Autoencoder) SquaredError(ctx context.Context, x mat.Matrix) (float64, 
 
 // BoundedError is SquaredError as it was measured, and by how much rounding may have changed it.
 func (a *Autoencoder) BoundedError(ctx context.Context, x mat.Matrix) (value, rounding float64, err error) {
-	amount, err := on(ctx, a, x, batch.NewSource, a.squaredError)
+	amount, err := on(ctx, a, x, batch.Known, a.squaredError)
 	return amount.Value, amount.ErrorBound, err
 }
 
@@ -33,8 +34,8 @@ func (a *Autoencoder) squaredError(ctx context.Context, s *batch.Source) (measur
 	case form.Partial:
 		total, err := a.storedLoss(ctx, s)
 		return measure.Amount{}.Plus(total), err
-	case form.Loss.Shares:
-		total, err := a.measured(ctx, s, cellSquares)
+	case form.Loss.Shares, s.Given != nil:
+		total, err := a.measured(ctx, s, nil, cellSquares)
 		return measure.Amount{}.Plus(total), err
 	}
 	forward, err := a.prediction()
@@ -55,12 +56,12 @@ var cellSquares = graph.Losses()["squared"].Measure
 // Loss returns the loss that the network was trained for, summed over the rows of x. It has any term that the
 // network adds, and no L2 penalty.
 func (a *Autoencoder) Loss(ctx context.Context, x mat.Matrix) (float64, error) {
-	return on(ctx, a, x, batch.NewSource, a.loss)
+	return on(ctx, a, x, batch.Known, a.loss)
 }
 
 func (a *Autoencoder) loss(ctx context.Context, s *batch.Source) (float64, error) {
 	form := a.Form()
-	sparseRows := s.Mean == nil && !s.Dense()
+	sparseRows := s.Mean == nil && !s.Dense() && s.Given == nil
 	switch {
 	case a.addsTerms():
 	case form.Quadratic:
@@ -69,7 +70,7 @@ func (a *Autoencoder) loss(ctx context.Context, s *batch.Source) (float64, error
 	case form.Partial, form.LeaveOneOut && sparseRows:
 		return a.storedLoss(ctx, s)
 	case form.Loss.Measure != nil:
-		return a.measured(ctx, s, form.Loss.Measure)
+		return a.measured(ctx, s, a.ownShares(), form.Loss.Measure)
 	case form.Loss.Graph == nil:
 		return 0, fault.Errorf(ErrNeedsDefinition, "the model was trained for a loss that a Go program defines, and only that can measure it")
 	}
@@ -86,6 +87,9 @@ func (a *Autoencoder) addsTerms() bool {
 }
 
 func (a *Autoencoder) graphLoss(ctx context.Context, s *batch.Source) (total float64, err error) {
+	if s.Given != nil {
+		return 0, fault.Errorf(data.ErrValues, "some cells are unknown, and this loss cannot be measured without them")
+	}
 	const denseCopies = 8 // of a row, in the graph of a loss
 	value := flow.NewValue(a.objective(nil), a.columns, a.rank, flow.FromGonum(a.Weights))
 	err = measure.EachPiece(ctx, s, denseCopies*a.columns, func(_ int, x *batch.Batch[float64]) error {
@@ -100,10 +104,11 @@ func (a *Autoencoder) graphLoss(ctx context.Context, s *batch.Source) (total flo
 }
 
 // measured adds up the losses of all cells.
-func (a *Autoencoder) measured(ctx context.Context, s *batch.Source, cellLosses func(row, prediction []float64)) (float64, error) {
+func (a *Autoencoder) measured(ctx context.Context, s *batch.Source, own []float64, cellLosses func(row, prediction []float64)) (float64, error) {
 	losses := make([]float64, s.Own)
-	err := a.eachPrediction(ctx, s, func(i int, row, prediction []float64) {
+	err := a.eachPrediction(ctx, s, own, func(i int, row, prediction []float64) {
 		cellLosses(row, prediction)
+		s.DropFilled(i, prediction)
 		losses[i] = floats.Sum(prediction)
 	})
 	if err != nil {
@@ -115,20 +120,22 @@ func (a *Autoencoder) measured(ctx context.Context, s *batch.Source, cellLosses 
 }
 
 // eachPrediction is measure.EachPrediction with the prediction that the loss scores: shares are scaled to the
-// row, and under LeaveOneOut no cell predicts itself.
-func (a *Autoencoder) eachPrediction(ctx context.Context, s *batch.Source, visit func(i int, row, prediction []float64)) error {
+// row, and any own shares are taken out, so that no cell predicts itself.
+func (a *Autoencoder) eachPrediction(ctx context.Context, s *batch.Source, own []float64, visit func(i int, row, prediction []float64)) error {
 	forward, err := a.prediction()
 	if err != nil {
 		return err
 	}
-	shares, own, direct := a.Form().Loss.Shares, a.ownShares(), a.direct()
+	shares, direct := a.Form().Loss.Shares, a.direct()
 	return measure.EachPrediction(ctx, s, forward, func(i int, row, prediction []float64) {
 		if shares {
 			floats.Scale(floats.Sum(row), prediction)
 		}
 		for j, share := range own {
 			prediction[j] -= share * row[j]
-			if a.Direct != nil && row[j] != 0 {
+		}
+		for j := 0; a.Direct != nil && j < len(row); j++ {
+			if row[j] != 0 {
 				direct.AddRow(prediction, row[j], j)
 			}
 		}

@@ -103,6 +103,11 @@ func (a *Autoencoder) EncodeSparse(ctx context.Context, x mat.Matrix) (*data.Mat
 		if err := a.eachActive(ctx, s, codes.Add); err != nil {
 			return nil, err
 		}
+		for _, i := range codeless(s.Given) {
+			for unit := range a.rank {
+				codes.Add(i, unit, math.NaN())
+			}
+		}
 		return codes.Build(s.Own, a.rank)
 	})
 }

@@ -1,5 +1,7 @@
 package model
 
+import "github.com/lowrank-go/lowrank/data"
+
 // Training records how a network was fitted: its recipe, with every default filled in, and how that went.
 type Training struct {
 	Recipe
@@ -10,6 +12,10 @@ type Training struct {
 	SquaredNorm float64 `json:"squared_norm"`
 	// HeldOut is set if some rows were not trained on.
 	HeldOut HeldOut `json:"holdout,omitzero"`
+
+	// UnknownCells counts those that were filled for training. Error and SquaredNorm are of the filled matrix.
+	UnknownCells int          `json:"unknown_cells,omitempty"`
+	Reading      data.Reading `json:"reading,omitzero"`
 
 	// A network that is made straight from text has the corpus.Options that new text has to share.
 

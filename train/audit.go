@@ -47,7 +47,7 @@ func (r *run) fitsExactly(ctx context.Context, fitted *model.Autoencoder) bool {
 // byNewton fits the linear network once more, to a tenth of the run's tolerance. It returns nil if that is not reached.
 func (r *run) byNewton(ctx context.Context) *model.Autoencoder {
 	settings := Settings{Tolerance: r.Plan.Tolerance / 10, L2: r.Plan.L2, Seed: seeds.Setting(r.Plan.Seed)}
-	audit := &job{source: r.judged, judged: r.judged, settings: settings}
+	audit := &job{source: r.judged, judged: r.judged, given: r.given, settings: settings}
 	best, err := audit.fit(ctx, r.Plan.Rank)
 	if err != nil || !best.Training.Converged {
 		return nil

@@ -3,8 +3,10 @@ package train
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lowrank-go/lowrank/data"
@@ -12,6 +14,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/flow"
 	"github.com/lowrank-go/lowrank/internal/holdout"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
+	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
 	"github.com/lowrank-go/lowrank/internal/processes"
 	"github.com/lowrank-go/lowrank/internal/svd"
 	"github.com/lowrank-go/lowrank/internal/weigh"
@@ -94,6 +97,7 @@ func (j *job) truncated(ctx context.Context, whole *model.Autoencoder, rank int)
 		return nil, err
 	}
 	a.SingularValues, a.Transform, a.ColumnLabels, a.Training = whole.SingularValues[:rank], whole.Transform, whole.ColumnLabels, whole.Training
+	a.Typical = whole.Typical
 	a.Training.ExtraUnits += whole.Rank() - rank
 	a.Training.Error, err = a.SquaredError(ctx, j.source)
 	return a, err
@@ -107,6 +111,8 @@ type job struct {
 	judged    *batch.Source // the same or, for a network with biases, centred
 	heldOut   *data.Matrix  // nil without Settings.Holdout
 	transform data.Transform
+	given     *data.Matrix // the rows before they are weighted and filled
+	typical   map[int]float64
 	started   time.Time // moved on by any time that does not count as training
 }
 
@@ -183,12 +189,44 @@ func (j *job) prepare(p *stage.Plan) (err error) {
 		return err
 	}
 	j.source, j.transform, err = batch.Prepare(prepared, preparation)
-	j.judged = j.source
+	j.judged, j.given = j.source, prepared.Matrix
+	if err == nil {
+		j.typical, err = j.typicalValues(p)
+	}
 	if err == nil && p.Bias && !p.Center {
 		preparation.Center = true
 		j.judged, _, err = batch.Prepare(prepared, preparation)
 	}
 	return err
+}
+
+// typicalValues is the network's Typical. A column for a category's value counts whatever its share.
+func (j *job) typicalValues(p *stage.Plan) (map[int]float64, error) {
+	_, labels := j.given.Labels()
+	needed := labels != nil || !p.Form.Linear || !p.Form.Quadratic || p.Bias
+	if !needed || !p.Preparation().ByCell() || p.Form.Partial {
+		return nil, nil
+	}
+	entries, err := weigh.ColumnEntries(j.given)
+	if err != nil {
+		return nil, err
+	}
+	sums, err := weigh.ColumnSums(j.source.Matrix, nil)
+	if j.transform.ColumnDivisors != nil {
+		floats.Mul(sums, j.transform.ColumnDivisors)
+	}
+	rows, typical := float64(j.source.Rows), map[int]float64{}
+	for _, category := range j.given.Reading().Categories {
+		for _, column := range slices.DeleteFunc(indices.Find(labels, category.Labels()), func(j int) bool { return j < 0 }) {
+			entries[column] = rows
+		}
+	}
+	for column, count := range entries {
+		if 2*count > rows {
+			typical[column] = sums[column] / rows
+		}
+	}
+	return typical, err
 }
 
 func (j *job) seconds() float64 { return time.Since(j.started).Seconds() }

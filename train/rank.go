@@ -12,6 +12,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/batch"
+	"github.com/lowrank-go/lowrank/internal/fill"
 	"github.com/lowrank-go/lowrank/internal/holdout"
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/measure"
@@ -133,7 +134,7 @@ func (c *crossValidation) score(ctx context.Context, fold, rank int) ([]float64,
 		return nil, err
 	}
 	defer prepared.Close()
-	rows, err := batch.NewSource(prepared)
+	rows, err := batch.Known(prepared)
 	if err != nil {
 		return nil, err
 	}
@@ -142,6 +143,10 @@ func (c *crossValidation) score(ctx context.Context, fold, rank int) ([]float64,
 		if sigma == 0 { // an axis that the training rows do not have is arbitrary
 			axes.ColRange(k, k+1).Zero()
 		}
+	}
+	if c.x.Unknown() > 0 {
+		shrinkage := fill.ShrinkageOf(fitted.SingularValues, fitted.Training.Error, rows.Cols)
+		return measure.PredictionErrorsOfKnown(ctx, rows, axes, shrinkage)
 	}
 	return measure.PredictionErrors(ctx, rows, axes)
 }

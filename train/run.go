@@ -30,6 +30,8 @@ type run struct {
 // record is the run so far.
 func (r *run) record() model.Training {
 	t := model.Training{Recipe: r.Plan.Record(), SquaredNorm: r.judged.Norm}
+	t.UnknownCells, t.Reading = r.given.Unknown(), r.given.Reading()
+	t.Reading.Entries = false
 	t.LearningRate = cmp.Or(r.LastRate, t.LearningRate)
 	t.ExtraUnits += r.At.AddedUnits
 	t.Outcome = model.Outcome{
@@ -44,7 +46,7 @@ func (r *run) record() model.Training {
 // complete gives a network of this run the way to prepare rows, and its record.
 func (r *run) complete(a *model.Autoencoder) {
 	squaredError := a.Training.Error
-	a.Transform, a.Training = r.transform, r.record()
+	a.Transform, a.Training, a.Typical = r.transform, r.record(), r.typical
 	a.Training.Error = squaredError
 	_, a.ColumnLabels = r.source.Matrix.Labels()
 }

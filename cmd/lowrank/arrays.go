@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"errors"
+	"math"
 	"strconv"
 
 	"gonum.org/v1/gonum/mat"
@@ -44,6 +46,9 @@ func (a *app) writeArray(ctx context.Context, path string, array mat.Matrix, row
 	var text facts
 	text.add("saved", "%s, %d x %d", path, rows, columns)
 	if model.IsVectorPath(path) {
+		if math.IsNaN(mat.Sum(array)) {
+			return saved, text, errors.New("a row has no known cell, and word vectors cannot say so; write .csv or .npy")
+		}
 		if err := memory.Check("the vectors", 12*float64(rows)*float64(columns)); err != nil {
 			return saved, text, err
 		}

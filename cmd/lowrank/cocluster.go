@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lowrank-go/lowrank/data/format"
 	"github.com/lowrank-go/lowrank/experiments"
 	"github.com/lowrank-go/lowrank/experiments/report"
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
@@ -66,6 +67,7 @@ func (c *coclusterCommand) run(ctx context.Context, arguments []string) error {
 	if err != nil {
 		return err
 	}
+	c.Blanks = cmp.Or(c.Blanks, format.ZeroInCounts)
 	m, _, err := c.read(ctx, c.input, name)
 	if err != nil {
 		return err

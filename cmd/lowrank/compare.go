@@ -24,6 +24,8 @@ type compareCommand struct {
 	model, report, csv, image, classes string
 	charts                             []string // NAME=FILE, or FILE
 	maxExcess                          float64
+	saved                              *model.Autoencoder // of --model
+	notes                              []string           // on how the input was read
 }
 
 func (a *app) compare() *cobra.Command {
@@ -86,7 +88,14 @@ func (c *compareCommand) run(ctx context.Context, arguments []string) error {
 	if err := c.checkCharts(charts); err != nil {
 		return err
 	}
+	if c.model != "" {
+		if c.saved, err = model.Load(c.model); err != nil {
+			return err
+		}
+	}
+	c.follow(cmp.Or(c.saved, c.Init))
 	m, info, err := c.readWithClasses(ctx, arguments)
+	c.notes = info.Notes
 	if err != nil {
 		return err
 	}
@@ -130,7 +139,7 @@ func (c *compareCommand) readWithClasses(ctx context.Context, arguments []string
 	if !fromFile {
 		c.ClassColumn = c.classes
 	}
-	c.Partial = c.partial()
+	c.Partial = c.Partial || c.partial()
 	m, info, err := c.readShards(ctx, c.input, arguments)
 	c.grid.Classes = info.Classes
 	switch {
@@ -167,15 +176,12 @@ func (c *compareCommand) compare(ctx context.Context, m *data.Matrix, name strin
 		comparison, err := c.grid.Run(ctx, m)
 		return comparison, about(name, err)
 	}
-	network, err := model.Load(c.model)
+	m, _, err := c.align(c.saved, m, name)
 	if err != nil {
 		return nil, err
 	}
-	if m, _, err = c.align(network, m, name); err != nil {
-		return nil, err
-	}
-	c.Settings = network.Training.Recipe
-	comparison, err := c.grid.Judge(ctx, m, network)
+	c.Settings = c.saved.Training.Recipe
+	comparison, err := c.grid.Judge(ctx, m, c.saved)
 	return comparison, about(name, err)
 }
 

@@ -108,7 +108,9 @@ func (c *compareCommand) writeFiles(ctx context.Context, comparison *experiments
 	if comparison.Best < 0 { // nothing to draw
 		return errors.Join(failures...)
 	}
-	write(c.report, func(w io.Writer) error { return report.Comparison(ctx, w, comparison, provenance(textfile.Name(name))) })
+	source := provenance(textfile.Name(name))
+	source.Notes = c.notes
+	write(c.report, func(w io.Writer) error { return report.Comparison(ctx, w, comparison, source) })
 	for _, chart := range charts {
 		write(chart.path, func(w io.Writer) error { return report.WriteChart(ctx, w, comparison, chart.name, chart.extension()) })
 	}

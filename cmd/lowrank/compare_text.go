@@ -19,6 +19,7 @@ func (c *compareCommand) text(comparison *experiments.Comparison, name string, s
 	var head facts
 	head.add("matrix", "%s, %s, %s", textfile.Name(name),
 		shape(comparison.Matrix.Rows, comparison.Matrix.Columns, comparison.Matrix.NonZeros), c.Preparation().Describe())
+	describeUnknown(&head, comparison.Matrix.UnknownCells)
 	head = append(head, spread...)
 	if comparison.Best < 0 {
 		return []string{head.String(), table(report.Table(comparison)), comparison.Verdict()}

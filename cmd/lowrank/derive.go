@@ -92,14 +92,17 @@ func (c *deriveCommand) run(ctx context.Context, arguments []string) (err error)
 			return err
 		}
 	}
-	c.Partial = c.partial() || network != nil && network.Form().Partial
+	c.Partial = c.partial()
+	if c.follow(network); !c.Partial {
+		c.Blanks = cmp.Or(c.Blanks, format.Zero)
+	}
 	m, info, err := c.readWords(ctx, name)
 	if err != nil {
 		return err
 	}
 	var result deriveResult
 	if network != nil {
-		if m, _, err = c.align(network, m, name); err != nil {
+		if m, _, err = c.align(network, m.WithReading(data.Reading{Entries: true}), name); err != nil {
 			return err
 		}
 	} else if network, err = c.fitRanks(ctx, m, info, &result); err != nil {

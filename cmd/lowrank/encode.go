@@ -30,7 +30,7 @@ type encodeCommand struct {
 
 type encodeResult struct {
 	written
-	UnknownColumns int `json:"unknown_columns"`
+	mismatch
 	// HighLeverage names the rows that lie far out along the model's own axes.
 	HighLeverage []string `json:"high_leverage_rows,omitempty"`
 }
@@ -67,7 +67,7 @@ func (c *encodeCommand) run(ctx context.Context, arguments []string) error {
 	if err != nil {
 		return err
 	}
-	c.Partial = network.Form().Partial
+	c.follow(network)
 	m, _, err := c.read(ctx, c.input, arguments[1])
 	if err != nil {
 		return err
@@ -98,8 +98,15 @@ func (c *encodeCommand) run(ctx context.Context, arguments []string) error {
 	if err != nil {
 		return err
 	}
-	text.add("unknown columns", "%d", unknown)
-	return show(c.app, encodeResult{written: saved, UnknownColumns: unknown}, text.String())
+	unknown.describe(&text)
+	return show(c.app, encodeResult{written: saved, mismatch: unknown}, text.String())
+}
+
+func (m mismatch) describe(text *facts) {
+	text.add("unknown columns", "%d", m.UnknownColumns)
+	if m.UnknownCells > 0 {
+		text.add("unknown cells", "%d; each row was encoded from its known ones, and one with none has NA", m.UnknownCells)
+	}
 }
 
 var separators = map[string]rune{".csv": ',', ".tsv": '\t'}
@@ -118,7 +125,7 @@ func (c *encodeCommand) checkFlags() error {
 	return nil
 }
 
-func (c *encodeCommand) writeErrors(ctx context.Context, network *model.Autoencoder, m *data.Matrix, unknown int) error {
+func (c *encodeCommand) writeErrors(ctx context.Context, network *model.Autoencoder, m *data.Matrix, unknown mismatch) error {
 	misfits, err := network.Misfits(ctx, m)
 	if err != nil {
 		return err
@@ -126,12 +133,15 @@ func (c *encodeCommand) writeErrors(ctx context.Context, network *model.Autoenco
 	rowLabels, _ := m.Labels()
 	rows, worst := [][]string{{"row", "error", "worst_column"}}, 0
 	for i, misfit := range misfits {
-		column := ""
+		column, loss := "", "NA"
+		if !math.IsNaN(misfit.Loss) {
+			loss = strconv.FormatFloat(misfit.Loss, 'g', -1, 64)
+		}
 		if misfit.WorstColumn >= 0 {
 			column = label.Protect(label.At(network.ColumnLabels, misfit.WorstColumn))
 		}
-		rows = append(rows, []string{label.Protect(label.At(rowLabels, i)), strconv.FormatFloat(misfit.Loss, 'g', -1, 64), column})
-		if misfit.Loss > misfits[worst].Loss {
+		rows = append(rows, []string{label.Protect(label.At(rowLabels, i)), loss, column})
+		if misfit.Loss > misfits[worst].Loss || math.IsNaN(misfits[worst].Loss) {
 			worst = i
 		}
 	}
@@ -156,7 +166,7 @@ func (c *encodeCommand) writeErrors(ctx context.Context, network *model.Autoenco
 		text.add("high leverage", "%s: far out along the model's own axes, so odd whatever the error",
 			label.AndMore(far[0], len(far)))
 	}
-	text.add("unknown columns", "%d", unknown)
+	unknown.describe(&text)
 	return show(c.app, result, text.String())
 }
 

@@ -63,6 +63,7 @@ func describe(f *facts, network *model.Autoencoder) {
 	t := network.Training
 	f.add("method", "%s, rank %d, %s, %s", t.Method, network.Rank(),
 		networkName(t.Recipe), t.Preparation().Describe())
+	describeUnknown(f, t.UnknownCells)
 	if t.RankChoice != nil {
 		f.add("rank", "%s", t.RankChoice.Reason())
 	}
@@ -103,6 +104,12 @@ func describe(f *facts, network *model.Autoencoder) {
 	f.add("singular values", "%s", abridged(network.SingularValues))
 	if shares := network.Explained(); reachesSVD(network) || network.Form().Partial {
 		f.add("explained", "%s; together %.7g", abridged(shares), floats.Sum(shares))
+	}
+}
+
+func describeUnknown(f *facts, cells int) {
+	if cells > 0 {
+		f.add("unknown cells", "%s, filled from the known ones", grouped(cells))
 	}
 }
 

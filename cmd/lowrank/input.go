@@ -1,6 +1,7 @@
 package main
 
 import (
+	"strconv"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -10,13 +11,14 @@ import (
 	"github.com/lowrank-go/lowrank/data/jieba"
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
+	"github.com/lowrank-go/lowrank/model"
 )
 
 var (
 	builtIn = map[string]float64{"jieba": jieba.Full, "jieba-small": jieba.Small}
 	// fileFlags say how a matrix file is laid out.
 	fileFlags = []string{"format", "encoding", "delimiter", "decimal", "header", "row-labels", "quotes", "columns", "drop",
-		"skip", "comment", "strict", "missing", "array", "row-names", "column-names"}
+		"keep", "categories", "blanks", "symmetric", "skip", "comment", "strict", "missing", "array", "row-names", "column-names"}
 )
 
 // input is the flags that say how a matrix is read.
@@ -50,6 +52,14 @@ func (in *input) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&in.Columns, "columns", "",
 		"the row, the column and any value of triplets, as `names` or numbers from 1: user,item,plays")
 	flags.StringVar(&in.Drop, "drop", "", "columns of a table to leave out, as `names` or numbers from 1")
+	flags.StringVar(&in.Keep, "keep", "", "`names` of columns to use, although they look like ids or times")
+	flags.StringVar(&in.Categories, "categories", "", "`names` of columns that become a column of 0 and 1 for each of their values")
+	flags.Var(oneOf(&in.Blanks, format.Unknown, format.Zero), "blanks", "what a cell is that is empty or NA: unknown or zero (default unknown)")
+	flags.BoolFunc("symmetric", "the file has each pair once, so mirror it; =false takes it as it stands", func(text string) error {
+		mirror, err := strconv.ParseBool(text)
+		in.Symmetric = map[bool]format.Choice{true: format.Yes, false: format.No}[mirror]
+		return err
+	})
 	flags.Var(atLeast(0, &in.Skip), "skip", "pass over this many first lines")
 	flags.StringVar(&in.Comment, "comment", "", "pass over lines that start with this `mark`")
 	flags.BoolVar(&in.Strict, "strict", false, "take no line for a title, comment, footnote or total")
@@ -61,12 +71,19 @@ func (in *input) addFlags(flags *pflag.FlagSet) {
 	})
 	flags.BoolVar(&in.Transpose, "transpose", false, "swap rows and columns")
 	flags.Var(oneOf(&in.Repeats, data.Sum, data.Mean, data.Last), "repeats",
-		"what several entries of one cell become: sum, mean or last (default sum; mean in predict)")
+		"what several entries of one cell become: sum, mean or last (default sum; last of ratings; mean in predict)")
 	flags.Var(positive(&in.MinCount), "min-count", "drop entries below this")
 }
 
 func (in *input) registerMemory(flags *pflag.FlagSet) {
 	flags.Var(byteSize(&in.MemoryLimit), "max-memory", "stream the rows from disk and keep within this much memory, such as 1GiB")
+}
+
+// follow reads the input as a model's training rows were read, if there is a model.
+func (in *input) follow(network *model.Autoencoder) {
+	if network != nil {
+		in.Like, in.Partial = network.Reading(), in.Partial || network.Form().Partial
+	}
 }
 
 func (in input) options() format.Options {
@@ -82,7 +99,7 @@ func (in input) options() format.Options {
 func (in input) forTest(read format.Info) input {
 	if read.Format != format.Triplets && read.Format != format.Lists {
 		return input{Options: format.Options{
-			Encoding: in.Encoding, Transpose: in.Transpose, MinCount: in.MinCount, Partial: in.Partial, Missing: in.Missing,
+			Encoding: in.Encoding, Transpose: in.Transpose, MinCount: in.MinCount, Partial: in.Partial, Missing: in.Missing, Blanks: in.Blanks,
 		}}
 	}
 	in.Format = read.Format

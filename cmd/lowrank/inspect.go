@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 
@@ -28,6 +29,7 @@ type inspectCommand struct {
 type matrixFacts struct {
 	Format format.Format `json:"format"`
 	weigh.Summary
+	UnknownCells int         `json:"unknown_cells,omitempty"`
 	RowLabels    []string    `json:"first_row_labels"`
 	ColumnLabels []string    `json:"first_column_labels"`
 	Corner       [][]float64 `json:"corner"`
@@ -99,15 +101,23 @@ func (c *inspectCommand) matrix(ctx context.Context, paths []string) error {
 	if err != nil {
 		return about(path, err)
 	}
+	given := m
 	m = prepared.Weighted
 	s, err := weigh.Summarize(m)
 	if err != nil {
 		return about(path, err)
 	}
 	_, columnLabels := m.Labels()
-	result := matrixFacts{Format: info.Format, Summary: s, ColumnLabels: first(columnLabels, cornerColumns)}
+	result := matrixFacts{Format: info.Format, Summary: s, UnknownCells: given.Unknown(), ColumnLabels: first(columnLabels, cornerColumns)}
 	if result.RowLabels, result.Corner, err = firstRows(m); err != nil {
 		return err
+	}
+	for i, cells := range result.Corner {
+		for j := 0; j < len(cells) && given.Unknown() > 0; j++ {
+			if math.IsNaN(given.At(i, j)) {
+				cells[j] = math.NaN()
+			}
+		}
 	}
 	rowLabels := result.RowLabels
 	var text facts
@@ -116,6 +126,7 @@ func (c *inspectCommand) matrix(ctx context.Context, paths []string) error {
 	if err := c.describeProcesses(&text, m); err != nil {
 		return err
 	}
+	describeUnknown(&text, given.Unknown())
 	text.add("labels", "%s", labelledSides(rowLabels, columnLabels))
 	text.add("empty", "%d rows, %d columns", s.EmptyRows, s.EmptyColumns)
 	text.add("values", "from %g to %g, sum %.10g, Frobenius norm %.10g", s.Min, s.Max, s.Sum, s.FrobeniusNorm)

@@ -29,9 +29,9 @@ func TestWhatWouldExhaustTheMemoryIsRefused(t *testing.T) {
 	counts := filepath.Join(t.TempDir(), "counts.npz")
 	OK(t, format.Write(counts, Counts(Seeded(1), 20000, 2000, 20)))
 	for call, phrase := range map[string]string{
-		"derive --top 0 -k 2 " + counts:                  "cells qualify",
-		"inspect testdata/parquet/repeated-text.parquet": "reading the rest would need",
-		"inspect testdata/parquet/long-text.parquet":     `a page of the column "name" would need`,
+		"derive --top 0 -k 2 " + counts:                                   "cells qualify",
+		"inspect testdata/parquet/repeated-text.parquet --row-labels yes": "reading the rest would need",
+		"inspect testdata/parquet/long-text.parquet":                      `a page of the column "name" would need`,
 	} {
 		if printed := underUlimit(t, call); !strings.Contains(printed, phrase) {
 			t.Errorf("%s: %.300s", call, printed)

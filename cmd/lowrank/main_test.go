@@ -26,6 +26,8 @@ func TestScripts(t *testing.T) {
 	setup := func(env *testscript.Env) error {
 		env.Setenv("CASES", cases)
 		env.Setenv("MODELS", models)
+		env.Setenv("TABLES", filepath.Join(cases, "../tables"))
+		env.Setenv("EXAMPLES", filepath.Join(models, "../../docs/examples"))
 		return nil
 	}
 	testscript.Run(t, testscript.Params{Dir: "testdata", Setup: setup, RequireExplicitExec: true, Condition: condition, Cmds: map[string]func(*testscript.TestScript, bool, []string){

@@ -82,24 +82,40 @@ func about(name string, err error) error {
 	return fmt.Errorf("%s: %w", textfile.Name(name), err)
 }
 
+// mismatch counts what a matrix and a model do not share, and the cells that the model has to do without.
+type mismatch struct {
+	UnknownColumns int `json:"unknown_columns"`
+	LackingColumns int `json:"lacking_columns"`
+	UnknownCells   int `json:"unknown_cells"`
+}
+
 // align gives m the network's columns, and tells of those that either lacks.
-func (a *app) align(network *model.Autoencoder, m *data.Matrix, name string) (aligned *data.Matrix, unknown int, err error) {
-	aligned, labels, err := network.Align(m)
+func (a *app) align(network *model.Autoencoder, m *data.Matrix, name string) (*data.Matrix, mismatch, error) {
+	aligned, dropped, err := network.Align(m)
 	if err != nil {
-		return nil, 0, about(name, err)
+		return nil, mismatch{}, about(name, err)
 	}
 	_, given := m.Labels()
-	if len(labels) > 0 {
+	if len(dropped) > 0 {
 		a.notice("%s: %d of %d columns are unknown to the model and were left out, such as %q",
-			textfile.Name(name), len(labels), len(given), labels[0])
+			textfile.Name(name), len(dropped), len(given), dropped[0])
 	}
-	if lacking := indices.Lacking(given, network.ColumnLabels); lacking != nil && given != nil {
+	if !m.Reading().Entries {
+		given = label.Respell(given, network.ColumnLabels)
+	}
+	var lacking []string
+	if given != nil {
+		lacking = indices.Lacking(given, network.ColumnLabels)
+	}
+	if lacking != nil {
 		absent := "zero"
 		if aligned.Partial() {
 			absent = "unknown"
+		} else if aligned.Unknown() > m.Unknown() {
+			absent = "unknown, unless they were mostly zeros in training"
 		}
 		a.notice("%s lacks %d of the model's %d columns, such as %q; they count as %s", textfile.Name(name),
 			len(lacking), len(network.ColumnLabels), lacking[0], absent)
 	}
-	return aligned, len(labels), nil
+	return aligned, mismatch{len(dropped), len(lacking), aligned.Unknown()}, nil
 }

@@ -24,6 +24,7 @@ func (c *recommendCommand) readRows(ctx context.Context, names []string) (all re
 		all.Matrix, err = c.basket()
 		return all, info, err
 	}
+	c.Blanks = cmp.Or(c.Blanks, format.Zero)
 	all.Matrix, info, err = c.readBy(ctx, format.ReadEvents, c.input, names)
 	if err != nil {
 		return all, info, err

@@ -38,6 +38,7 @@ type trainResult struct {
 	Explained      []float64         `json:"explained"`
 	RankChoice     *model.RankChoice `json:"rank_choice,omitempty"`
 	HeldOut        model.HeldOut     `json:"holdout,omitzero"`
+	UnknownCells   int               `json:"unknown_cells"`
 	Active         int               `json:"active,omitempty"`
 	DeadUnits      *int              `json:"dead_units,omitempty"`
 }
@@ -87,6 +88,7 @@ func (c *trainCommand) run(ctx context.Context, arguments []string) error {
 		}
 	}
 	c.Partial = c.partial()
+	c.follow(c.Init)
 	m, _, err := c.readShards(ctx, c.input, arguments)
 	if err != nil {
 		return err
@@ -131,7 +133,7 @@ func (c *trainCommand) run(ctx context.Context, arguments []string) error {
 		Rank: network.Rank(), Method: t.Method, Epochs: t.EpochsRun, Converged: t.Converged, Stop: t.Stop,
 		Seconds: t.Seconds, Error: t.Error, SquaredNorm: t.SquaredNorm,
 		SingularValues: network.SingularValues, Explained: network.Explained(),
-		RankChoice: t.RankChoice, HeldOut: t.HeldOut, Active: t.Active,
+		RankChoice: t.RankChoice, HeldOut: t.HeldOut, Active: t.Active, UnknownCells: t.UnknownCells,
 	}
 	if t.Active > 0 {
 		result.DeadUnits = new(network.DeadUnits())

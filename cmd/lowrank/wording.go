@@ -16,7 +16,8 @@ var (
 	}
 	commandNames = strings.NewReplacer(
 		"train.Embed with LSA", "`lowrank embed --method lsa --output FILE.safetensors`",
-		"Options.Partial", "`lowrank predict` or --loss observed",
+		"Options.Symmetric=yes", "--symmetric",
+		"Options.Symmetric=no", "--symmetric=false",
 		"Autoencoder.Remember", "`lowrank train --remember`",
 		"package corpus", "`lowrank count`",
 		"Checkpoint.Resume", "`lowrank train --resume`",

@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
+	"github.com/lowrank-go/lowrank/internal/plumbing/wording"
 )
 
 // looks is what the starts of the files show about their form.
@@ -48,12 +49,12 @@ func (l *looks) wrapped() bool {
 	return l.lines >= 10 && 20*l.long < l.lines && (4*l.full > l.lines && 30*l.blank > l.lines || 4*l.full > 3*l.lines)
 }
 
-// advise notes what looks amiss, and the option that would mend it.
-func (r *reader) advise() {
+// advise notes what looks amiss, and the option that would mend it. It refuses text whose words would be nonsense.
+func (r *reader) advise() error {
 	switch {
 	case r.options.Document != "":
 	case r.structured != "":
-		r.note("%s looks like CSV, TSV or JSON Lines, and all of each line counts as text; "+
+		return wording.Errorf("%s looks like CSV, TSV or JSON Lines, and all of each line would count as text; "+
 			"Options.TextColumn reads a column, and Options.Document=line says that this is meant", r.structured)
 	case r.wrapped():
 		r.note("the text looks hard-wrapped, and each line counts as a document; " +
@@ -67,9 +68,9 @@ func (r *reader) advise() {
 			long += size
 		}
 	}
-	if 4*long > all {
-		r.note("the text looks unsegmented, so whole phrases count as words; " +
-			"use Options.Tokens=jieba for Chinese, or Options.Tokens=chars, or put spaces between its words")
+	if 4*long > all && r.options.Tokens == "" {
+		return wording.Errorf("the text looks unsegmented, so whole phrases would count as words; " +
+			"use Options.Tokens=jieba for Chinese, or Options.Tokens=chars; Options.Tokens=words says that this is meant")
 	}
 	if r.colored != "" {
 		r.note("%s has a terminal's colour codes, whose letters and digits count as words; remove them", r.colored)
@@ -77,4 +78,5 @@ func (r *reader) advise() {
 	if ids := slices.Compact(slices.Sorted(slices.Values(r.ids))); len(ids) < len(r.ids) {
 		r.note("%d documents have the id of an earlier one", len(r.ids)-len(ids))
 	}
+	return nil
 }

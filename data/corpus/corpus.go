@@ -111,7 +111,9 @@ func build(options *Options, feed func(*reader) error) (_ *Corpus, err error) {
 	if err := r.flush(); err != nil {
 		return nil, err
 	}
-	r.advise()
+	if err := r.advise(); err != nil {
+		return nil, err
+	}
 	if len(r.Words) == 0 {
 		return nil, errors.New(strings.Join(append([]string{"the text has no words"}, r.Notes...), "; "))
 	}

@@ -68,11 +68,11 @@ func TestTokens(t *testing.T) {
 	if got := strings.Join(split(Chars, "神兽，A b"), "|"); got != "神|兽|a|b" {
 		t.Errorf("chars: %s", got)
 	}
-	if notes := read(t, "今天天气很好，我们一起去公园散步。").Notes; len(notes) != 1 || !strings.Contains(notes[0], "Options.Tokens=chars") {
-		t.Errorf("notes on unsegmented text: %q", notes)
-	}
-	if notes := read(t, "今天 天气 很 好 ， 我们 一起 去 公园 散步 。").Notes; notes != nil {
-		t.Errorf("notes on segmented text: %q", notes)
+	_, err := Parse(t.Context(), strings.NewReader("今天天气很好，我们一起去公园散步。"), nil)
+	Fails(t, err, "unsegmented", "Options.Tokens=jieba")
+	Must(Parse(t.Context(), strings.NewReader("今天天气很好，我们一起去公园散步。"), &Options{Tokens: Words})).Close()
+	if got := strings.Join(split(Jieba, "气温25℃，加½杯水"), "|"); got != "气温|25|加|½|杯水" {
+		t.Errorf("signs: %s", got)
 	}
 }
 

@@ -86,7 +86,7 @@ func labelled(b data.Block, rows, columns []string) (*data.Matrix, error) {
 	if err != nil {
 		return nil, err
 	}
-	return m.WithLabels(rows, columns)
+	return m.WithReading(data.Reading{Entries: true}).WithLabels(rows, columns)
 }
 
 // chunkIDs is how much of the stream is indexed at a time.

@@ -76,7 +76,12 @@ func TestNotesOnTheFormOfAText(t *testing.T) {
 		strings.Repeat("A headline, or so\n"+strings.Repeat("long ", 40)+"\n", 20): "",
 	} {
 		for _, unit := range []Unit{"", PerLine} {
-			c := Must(Parse(t.Context(), strings.NewReader(text), &Options{Document: unit}))
+			c, err := Parse(t.Context(), strings.NewReader(text), &Options{Document: unit})
+			if refused := unit == "" && want != "" && want != "hard-wrapped"; refused {
+				Fails(t, err, want, "Options.TextColumn")
+				continue
+			}
+			OK(t, err)
 			c.Close()
 			if wanted := want != "" && unit == ""; (len(c.Notes) == 1) != wanted || wanted && !strings.Contains(c.Notes[0], want) {
 				t.Errorf("%.20q as %q: %q", text, unit, c.Notes)

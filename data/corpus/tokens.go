@@ -59,7 +59,7 @@ func newCutter(o *Options) (c cutter, err error) {
 	case o.Tokens == Jieba || o.Tokens == JiebaKnown:
 		entries := make([]string, len(o.Dictionary))
 		for i, entry := range o.Dictionary {
-			entries[i] = string(normalize([]byte(entry)))
+			entries[i] = string(normalizeWords([]byte(entry)))
 		}
 		c.segmenter, err = lexicon.NewSegmenter(o.Tokens == Jieba, entries...)
 	case o.Dictionary != nil:
@@ -79,7 +79,7 @@ func (c cutter) each(text []byte, visit func(token []byte)) {
 	for field := range bytes.FieldsSeq(text) {
 		switch {
 		case c.segmenter != nil:
-			c.eachSegment(normalize(field), visit)
+			c.eachSegment(normalizeWords(field), visit)
 		case c.way == Whitespace, c.way != Chars && plain(field):
 			visit(field)
 		case c.way == Chars:
@@ -148,6 +148,19 @@ func plain(field []byte) bool {
 }
 
 func fold(field []byte) []byte { return lower(normalize(field)) }
+
+// normalizeWords leaves signs such as ℃ and ½ whole, as jieba does. The radicals that PDF files have for characters are no signs.
+func normalizeWords(field []byte) (normal []byte) {
+	isSign := func(c rune) bool { return unicode.In(c, unicode.So, unicode.No) && !unicode.Is(unicode.Radical, c) }
+	for {
+		at := bytes.IndexFunc(field, isSign)
+		if at < 0 {
+			return append(normal, normalize(field)...)
+		}
+		_, size := utf8.DecodeRune(field[at:])
+		normal, field = append(append(normal, normalize(field[:at])...), field[at:at+size]...), field[at+size:]
+	}
+}
 
 func normalize(field []byte) []byte {
 	return bytes.Map(func(c rune) rune {

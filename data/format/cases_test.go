@@ -82,7 +82,7 @@ func TestQuoteMarks(t *testing.T) {
 }
 
 func TestOptionsOverruleTheRules(t *testing.T) {
-	check(t, ",x,y\n#a,1,2\nb,3,4\nTotal,4,6\nc,,\n", &Options{Strict: true}, Rows([]float64{1, 2}, []float64{3, 4}, []float64{4, 6}, []float64{0, 0}), "#a|b|Total|c", "x|y")
+	check(t, ",x,y\n#a,1,2\nb,3,4\nTotal,4,6\nc,,\n", &Options{Strict: true, Blanks: Zero}, Rows([]float64{1, 2}, []float64{3, 4}, []float64{4, 6}, []float64{0, 0}), "#a|b|Total|c", "x|y")
 	check(t, "a,b\nTRUE,FALSE\nFALSE,TRUE\nTRUE,TRUE\n", &Options{Format: Table}, Rows([]float64{1, 0}, []float64{0, 1}, []float64{1, 1}), "", "a|b")
 	check(t, "\"p, q\",who\nx,a\ny,b\n", &Options{Columns: `who,"p, q"`}, Rows([]float64{1, 0}, []float64{0, 1}), "a|b", "x|y")
 	check(t, "山水\n河水\n", nil, Vector(1, 1).T(), "山|河", "水")
@@ -116,8 +116,8 @@ func TestParquet(t *testing.T) {
 	want := Rows([]float64{1.5, 0, 2}, []float64{0, -3, 4e9})
 	for _, path := range paths {
 		contents := string(Must(os.ReadFile(path)))
-		check(t, contents, nil, want, "神 a|b", "x|y|z")
-		streamed, _, err := Read(path, &Options{Format: Parquet, MemoryLimit: 64 << 20})
+		check(t, contents, &Options{Blanks: Zero}, want, "神 a|b", "x|y|z")
+		streamed, _, err := Read(path, &Options{Format: Parquet, MemoryLimit: 64 << 20, Blanks: Zero})
 		OK(t, err)
 		Same(t, path, streamed, want, 0)
 		streamed.Close()

@@ -83,23 +83,23 @@ func TestAnArrayOfClassesBesideTheMatrix(t *testing.T) {
 }
 
 func TestACodeForUnknownIsMatchedAtTheFilesPrecision(t *testing.T) {
-	m, _, err := format.Parse(bytes.NewReader(singles("(2, 2)", 1, -999.9, 1e20, 4)), &format.Options{Missing: "-999.9,1e20"})
+	m, _, err := format.Parse(bytes.NewReader(singles("(2, 2)", 1, -999.9, 1e20, 4)), &format.Options{Missing: "-999.9,1e20", Blanks: format.Zero})
 	OK(t, err)
 	Same(t, "float32", m, Rows([]float64{1, 0}, []float64{0, 4}), 0)
-	m, _, err = format.Parse(strings.NewReader("a,b\n0.5,99999999\n1.5,100000000\n"), &format.Options{Missing: "99999999"})
+	m, _, err = format.Parse(strings.NewReader("a,b\n0.5,99999999\n1.5,100000000\n"), &format.Options{Missing: "99999999", Blanks: format.Zero})
 	OK(t, err)
 	Same(t, "text", m, Rows([]float64{0.5, 0}, []float64{1.5, 1e8}), 0)
 }
 
-func TestAColumnThatCountsTheRowsGetsANotice(t *testing.T) {
+func TestAColumnThatCountsTheRowsIsLeftOut(t *testing.T) {
 	for step, want := range map[int]bool{1: true, 2: false} {
-		text := ",index,x\n"
+		text := ",n,x\n"
 		for i := range 30 {
 			text += fmt.Sprintf("%d,%d,%d.5\n", i, i*step, i%7)
 		}
-		_, info, err := format.Parse(strings.NewReader(text), nil)
+		m, info, err := format.Parse(strings.NewReader(text), nil)
 		OK(t, err)
-		if strings.Contains(strings.Join(info.Notes, "\n"), `"index" only counts the rows`) != want {
+		if _, columns := m.Dims(); (columns == 1) != want {
 			t.Errorf("in steps of %d, the notes are %q", step, info.Notes)
 		}
 	}

@@ -84,7 +84,7 @@ func TestTextTablesNameWhatMayBeWrong(t *testing.T) {
 	_, _, err := parse("name,height,weight\nunit,cm,kg\nann,170,60\nbob,180,80\ncy,175,70\n", nil)
 	Fails(t, err, "row of units", "Options.Skip=1")
 	for text, note := range map[string]string{
-		"name,date,a,b\nann,44927,1,2\nbob,44928,3,4\ncy,44930,5,6\n": "Options.Drop=date",
+		"name,date,a,b\nann,44927,1,2\nbob,44928,3,4\ncy,44930,5,6\n": "Options.Keep=date",
 		"user,item,rating\nann,tea,1\nn/a,tea,2\nbob,rum,3\n":         `Options.Missing="n/a"`,
 	} {
 		_, info, err := parse(text, nil)
@@ -145,7 +145,10 @@ func TestAFolderOfPictures(t *testing.T) {
 	}
 	savePicture(t, "all/a.png", plain(color.Black, 3, 2))
 	_, _, err = ReadShards(t.Context(), []string{"all"}, nil)
-	Fails(t, err, "a.png is 3 x 2, where 3 of the 4 pictures are 2 x 3")
+	Fails(t, err, "is 2 x 3, where all/a.png is 3 x 2")
+	savePicture(t, "all/a.png", plain(color.Black, 3, 4))
+	_, _, err = ReadShards(t.Context(), []string{"all"}, nil)
+	Fails(t, err, "a.png is 3 x 4, where 3 of the 4 pictures are 2 x 3")
 
 	// Only the header is there, so that decoding would fail in another way.
 	var huge bytes.Buffer

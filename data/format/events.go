@@ -22,6 +22,7 @@ func ReadEvents(ctx context.Context, paths []string, options *Options) (m *data.
 	if o.MemoryLimit > 0 || o.Partial {
 		return nil, info, fault.Settingf("events are read into memory, and an absent one is not unknown")
 	}
+	o.Blanks = cmp.Or(o.Blanks, Zero)
 	files, notes, err := listShards(paths, nil, o.Format)
 	if err != nil {
 		return nil, info, err
@@ -52,7 +53,7 @@ func ReadEvents(ctx context.Context, paths []string, options *Options) (m *data.
 	info.Notes = slices.Concat(notes, mergeNotes(shards))
 	seen := parts[0]
 	if len(parts) > 1 {
-		if seen, err = mergeRows(parts, shards, o.Repeats, &info); err != nil {
+		if seen, err = mergeRows(parts, shards, info.repeats, &info); err != nil {
 			return nil, info, err
 		}
 	}
@@ -132,7 +133,7 @@ func counted(m *data.Matrix, least float64) (*data.Matrix, error) {
 	b.Grow(m.NonZeros())
 	err := m.EachRow(func(i int, columns []int32, values []float64) {
 		for p, value := range values {
-			if least == 0 || value >= least {
+			if least == 0 || !(value < least) {
 				b.Add(i, int(columns[p]), value)
 			}
 		}

@@ -11,6 +11,8 @@ import (
 
 	"github.com/lowrank-go/lowrank/data/internal/sheet"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
+	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
+	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 	"github.com/lowrank-go/lowrank/internal/plumbing/wording"
 )
 
@@ -90,7 +92,7 @@ func (p *parser) tableOrTriplets(l *layout) (err error) {
 	if p.Decimal != 0 && p.Decimal != '.' && p.Decimal != ',' {
 		return fault.Settingf("the decimal mark must be a point or a comma, not %q", p.Decimal)
 	}
-	l.numbers.mark, l.numbers.partial = cmp.Or(p.Decimal, l.numbers.mark), p.Partial
+	l.numbers.mark = cmp.Or(p.Decimal, l.numbers.mark)
 	l.describeColumns()
 	defer func() {
 		if l.numbers.guessed != "" {
@@ -110,7 +112,7 @@ func (p *parser) tableOrTriplets(l *layout) (err error) {
 			return err
 		}
 		return p.triplets(l, [3]int(append(places, -1)))
-	case asTable:
+	case asTable, p.Format != Triplets && p.hasModelsColumns(l):
 		return p.table(l)
 	}
 	g := l.guess()
@@ -132,6 +134,43 @@ func (p *parser) tableOrTriplets(l *layout) (err error) {
 			l.list(g.places), g.doubt)
 	}
 	return p.triplets(l, g.places)
+}
+
+// hasModelsColumns reports whether the header names most columns of Options.Like, as that of triplets would not.
+func (p *parser) hasModelsColumns(l *layout) bool {
+	if _, named := l.placesByName(); named || p.like.Columns == nil {
+		return false
+	}
+	wanted := slices.Clone(p.like.Columns)
+	for _, c := range p.like.Categories {
+		wanted = append(indices.Lacking(c.Labels(), wanted), c.Name)
+	}
+	return 2*len(indices.Lacking(label.Respell(l.header, wanted), wanted)) < len(wanted)
+}
+
+// readCell reads a value, or NaN. The cells of a column must agree in their units.
+func (l *layout) readCell(place int, cell string) (float64, error) {
+	if place >= len(l.columns) {
+		return l.numbers.read(cell)
+	}
+	c := &l.columns[place]
+	if c.answers {
+		if value, ok := readAnswer(cell); ok {
+			return value, nil
+		}
+	}
+	value, err := l.numbers.read(strings.TrimSuffix(cell, c.suffix))
+	if err != nil || !isEntry(value) {
+		return value, err
+	}
+	_, unit := cutUnit(cell)
+	if c.example == "" || c.unit == "" && unit != "" && unit != "%" {
+		c.example, c.unit = strings.Clone(cell), strings.Clone(unit)
+	}
+	if bareAmount := unit == "" && c.unit != "%"; unit != c.unit && !bareAmount {
+		return 0, fault.Errorf(ErrAmbiguous, "%s is in other units than %s above it; write both alike", quote(cell), quote(c.example))
+	}
+	return value, nil
 }
 
 // list writes places as Options.Columns takes them.
@@ -210,7 +249,7 @@ func (p *parser) eachLine(l *layout, text io.Reader, visit func(record) error) e
 	return err
 }
 
-// mayBeFootnote reports whether a record is one cell of text. In a table with holes, a whole one is a
+// mayBeFootnote reports whether a record is one cell of text. In a labelled table, a whole one is a
 // row if that cell is no wordier than a label.
 func (l *layout) mayBeFootnote(r record) bool {
 	if l.width == 1 || r.Filled() != 1 || !isText(r.Cells[0]) {
@@ -218,7 +257,7 @@ func (l *layout) mayBeFootnote(r record) bool {
 	}
 	words := len(strings.Fields(r.Cells[0]))
 	likeLabel := func(other record) bool { return other.Filled() > 1 && len(strings.Fields(other.Cells[0])) >= words }
-	return !l.withHoles || !l.labelled || len(r.Cells) != l.width || !slices.ContainsFunc(l.body, likeLabel)
+	return !l.labelled || len(r.Cells) != l.width || !slices.ContainsFunc(l.body, likeLabel)
 }
 
 const (

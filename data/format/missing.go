@@ -12,7 +12,6 @@ import (
 type codes struct {
 	texts   []string
 	numbers []float64
-	met     int
 }
 
 func newCodes(missing string) (c codes) {
@@ -44,7 +43,6 @@ func (c *codes) unknown(value float64) float64 {
 	if !slices.Contains(c.numbers, value) {
 		return value
 	}
-	c.met++
 	return math.NaN()
 }
 

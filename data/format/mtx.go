@@ -186,7 +186,7 @@ func (m *mtxReader) coordinate(line []byte) (cell, error) {
 		var field []byte
 		var err error
 		field, rest = textfile.Field(rest)
-		if value, err = plainNumber(field, m.Partial); err != nil {
+		if value, err = plainNumber(field); err != nil {
 			return cell{}, cellError(i-1, j-1, err)
 		}
 	}
@@ -199,7 +199,7 @@ func (m *mtxReader) coordinate(line []byte) (cell, error) {
 // arrayValues reads down the columns; a symmetric array holds only its lower triangle.
 func (m *mtxReader) arrayValues(line []byte) error {
 	for field, rest := textfile.Field(line); len(field) > 0 && field[0] != '%'; field, rest = textfile.Field(rest) {
-		value, err := plainNumber(field, m.Partial)
+		value, err := plainNumber(field)
 		if err != nil {
 			return cellError(m.i, m.j, err)
 		}

@@ -42,12 +42,39 @@ func readNumber(cell string, mark rune) (float64, bool) {
 	case strings.EqualFold(cell, "false"):
 		return 0, true
 	}
-	cell = plainSigns.Replace(width.Fold.String(cell))
+	cell, _ = cutUnit(plainSigns.Replace(width.Fold.String(cell)))
 	if !spellings[mark].pattern.MatchString(cell) {
 		return 0, false
 	}
 	value, err := strconv.ParseFloat(spellings[mark].plain.Replace(cell), 64)
 	return value, err == nil
+}
+
+// unitPattern is a number with a currency's sign or a per cent sign: -$5, $ -5, 5 €, 5%, or ($5) for a loss.
+var unitPattern = regexp.MustCompile(`^(\(?)([-+]?)(\p{Sc}?) ?([-+]?[\d.,' ]*\d) ?([%\p{Sc}]?)(\)?)$`)
+
+// cutUnit returns the number without any such sign, and the sign.
+func cutUnit(cell string) (number, unit string) {
+	isDigit := func(c byte) bool { return '0' <= c && c <= '9' }
+	if cell == "" || isDigit(cell[len(cell)-1]) && (isDigit(cell[0]) || cell[0] == '-' && isDigit(cell[1])) {
+		return cell, ""
+	}
+	parts := unitPattern.FindStringSubmatch(cell)
+	if parts == nil || len(parts[1]) != len(parts[6]) || (parts[3] == "") == (parts[5] == "") {
+		return cell, ""
+	}
+	return strings.Repeat("-", len(parts[1])) + parts[2] + parts[4], parts[3] + parts[5]
+}
+
+// readAnswer reads yes and no, which count only in a column with nothing else.
+func readAnswer(cell string) (value float64, ok bool) {
+	switch strings.ToLower(cell) {
+	case "yes", "y":
+		return 1, true
+	case "no", "n":
+		return 0, true
+	}
+	return 0, false
 }
 
 func isNumber(cell string) bool {
@@ -83,7 +110,6 @@ type numbers struct {
 	trustPoint bool
 	// trustComma takes 1,234 for a thousand, as in a quoted field of a comma-separated file.
 	trustComma bool
-	partial    bool   // reads an unknown cell as NaN
 	guessed    string // the value for which it did
 }
 
@@ -100,10 +126,8 @@ func (n *numbers) observe(cell string) {
 	}
 }
 
+// read returns NaN for a cell that is unknown.
 func (n *numbers) read(cell string) (float64, error) {
-	if n.partial && isUnknown(cell) {
-		return math.NaN(), nil
-	}
 	n.observe(cell)
 	mark := n.mark
 	if mark == 0 {
@@ -111,6 +135,8 @@ func (n *numbers) read(cell string) (float64, error) {
 	}
 	value, ok := readNumber(cell, mark)
 	switch {
+	case !ok && isUnknown(cell):
+		return math.NaN(), nil
 	case !ok && isNumber(cell):
 		return 0, wording.Errorf("%s does not have the decimal mark %q of the other values; correct it, or set Options.Decimal", quote(cell), mark)
 	case !ok:
@@ -129,9 +155,6 @@ func (n *numbers) read(cell string) (float64, error) {
 func notANumber(cell string) error {
 	if cell == "" {
 		return errors.New("the value is missing")
-	}
-	if isUnknown(cell) {
-		return wording.Errorf("%s is not a finite number; replace it with one, or take such cells for unknown with Options.Partial", quote(cell))
 	}
 	return fmt.Errorf("%s is not a finite number; replace it with one", quote(cell))
 }
@@ -162,8 +185,8 @@ func wholeNumber(field []byte) int {
 	return n
 }
 
-// plainNumber reads a finite number as programs write it, or in a partial matrix NaN.
-func plainNumber(field []byte, partial bool) (float64, error) {
+// plainNumber reads a finite number as programs write it, or NaN.
+func plainNumber(field []byte) (float64, error) {
 	if n := wholeNumber(field); n >= 0 {
 		return float64(n), nil
 	}
@@ -171,7 +194,7 @@ func plainNumber(field []byte, partial bool) (float64, error) {
 	if err != nil { // Fortran writes 1.5D+03
 		value, err = strconv.ParseFloat(strings.NewReplacer("D", "e", "d", "e").Replace(string(field)), 64)
 	}
-	if err != nil || math.IsInf(value, 0) || math.IsNaN(value) && !partial {
+	if err != nil || math.IsInf(value, 0) {
 		return 0, notANumber(string(field))
 	}
 	return value, nil

@@ -42,6 +42,16 @@ const (
 	No  Choice = "no"
 )
 
+// Blanks says what a cell is that is empty, NA or NaN, or has a code of Options.Missing.
+type Blanks string
+
+// By default such a cell is unknown. But a table of counts in which a third or more are so is ambiguous.
+const (
+	Unknown      Blanks = "unknown"
+	Zero         Blanks = "zero"
+	ZeroInCounts Blanks = "zero in counts" // in such a table, and unknown in any other
+)
+
 // Options tune reading. The zero value finds out what it can from the contents.
 type Options struct {
 	Format    Format
@@ -54,10 +64,15 @@ type Options struct {
 
 	// Partial takes absent, empty and NA cells for unknown, and a stored zero for known; see data.Matrix.Partial.
 	Partial bool
-	// Missing lists further codes for an unknown cell, as in "-999,refused". Without Partial, such a cell counts as empty.
+	// Missing lists further codes for an unknown cell, as in "-999,refused".
 	Missing string
-	// Repeats says what several entries of one cell become: by default their sum, or with Partial their mean.
+	Blanks  Blanks
+	// Repeats says what several entries of one cell become: by default their sum, the last of ratings, or with Partial their mean.
 	Repeats data.Merge
+	// Symmetric says whether the file has each pair of a symmetric matrix once, so that it is mirrored.
+	Symmetric Choice
+	// Like is how a model's training rows were read. It fills in what the other options leave open.
+	Like *data.Reading
 
 	// Array names one array of an .npz file, or one column of lists in a Parquet file.
 	Array string
@@ -75,8 +90,10 @@ type Options struct {
 	RowLabels Choice // whether a table's first column holds labels
 	Quotes    Choice // whether a quote mark at the start of a cell encloses it
 	// Columns names the row, the column and any value of triplets, as in "user,item,plays" or "1,2,4".
-	// Drop names, in the same way, columns of a table to leave out.
-	Columns, Drop string
+	Columns string
+	// In the same way, Drop names columns of a table to leave out, and Keep those to use although they look like ids or times.
+	// Each of the Categories becomes a column of 0 and 1 for each of its values, labelled as in "sex=MALE".
+	Drop, Keep, Categories string
 	// ClassColumn names one more column to leave out of a table, or an array of an .npz file, whose cells become Info.Classes.
 	ClassColumn string
 	// Strict takes no line for a title, comment or footnote, and no row or column for a total.
@@ -97,7 +114,9 @@ func (o Options) laidOut() bool {
 }
 
 // forTable reports whether any option speaks of a table alone.
-func (o Options) forTable() bool { return o.RowLabels != "" || o.Drop != "" || o.ClassColumn != "" }
+func (o Options) forTable() bool {
+	return o.RowLabels != "" || o.Drop != "" || o.Keep != "" || o.Categories != "" || o.ClassColumn != ""
+}
 
 // Info says how a file was read.
 type Info struct {
@@ -115,4 +134,5 @@ type Info struct {
 
 	frame   *frame
 	parquet bool
+	repeats data.Merge // as the file has settled it
 }

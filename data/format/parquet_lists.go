@@ -33,8 +33,12 @@ func (p *parser) chooseList(file *sheet.Parquet) (*sheet.Field, error) {
 
 // readList takes each list for a row. The index labels them, or else a column with a name like id, or else the first of text.
 func (p *parser) readList(file *sheet.Parquet, list *sheet.Field) error {
-	if p.Columns != "" || p.Drop != "" {
+	if p.Columns+p.Drop+p.Keep+p.Categories != "" {
 		return fault.Settingf("the rows are the lists in %s, so there are no columns to choose or to drop", quote(list.Name))
+	}
+	if list.IsWhole() && idsName(list.Name) && p.Array == "" {
+		return fault.Errorf(ErrAmbiguous, "the lists in %s seem to hold ids, which are no values; save a row for each pair, "+
+			"or take them for values with Options.Array=%s", quote(list.Name), quote(list.Name))
 	}
 	p.info.Format, p.frame = Table, nil
 	class, err := p.classPlace(&layout{header: file.Names(), width: len(file.Fields)})
@@ -84,7 +88,7 @@ func (p *parser) listLabels(file *sheet.Parquet, class int) []int {
 
 // readLists adds the elements of all lists, which must have the length of the first.
 func (p *parser) readLists(file *sheet.Parquet, c *sheet.Column) error {
-	cells := numbers{mark: '.', partial: p.Partial}
+	cells := numbers{mark: '.'}
 	var read []float64
 	row, length := -1, 0
 	endRow := func() error {

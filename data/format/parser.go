@@ -3,36 +3,46 @@ package format
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"os"
 	"slices"
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/data/internal/sheet"
+	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/plumbing/wording"
 )
 
 // parser gathers what the reader of one format finds.
 type parser struct {
 	Options
-	info                    Info
-	builder                 *data.Builder
-	file                    *os.File // if the source is one that can be read at any place
-	fileBytes               int64
-	rows, columns           int
-	rowLabels, columnLabels []string
-	rowPlaces, columnPlaces []int32
-	labelBytes, nextCheck   float64
-	missing                 codes
-	frame                   *frame // nil unless Refill may need it
-	skipped                 []skipped
-	listOnly                bool                          // whether only an array is wanted, which may then have one dimension
-	events                  bool                          // whether triplets keep their zeros, and MinCount is left to the caller
-	pairs                   bool                          // whether the file names cells and has no values
-	onEntry                 func(i, j int, value float64) // if not nil, takes the entries instead of the builder
+	info                         Info
+	builder                      *data.Builder
+	file                         *os.File // if the source is one that can be read at any place
+	fileBytes                    int64
+	rows, columns                int
+	rowLabels, columnLabels      []string
+	rowPlaces, columnPlaces      []int32
+	labelBytes, nextCheck        float64
+	missing                      codes
+	like                         data.Reading // Options.Like, or zero
+	reading                      data.Reading
+	mergeIsOpen, mergeIsDoubtful bool   // whether Repeats was not given, and whether the values may then be counts or ratings
+	frame                        *frame // nil unless Refill may need it
+	skipped                      []skipped
+	listOnly                     bool                          // whether only an array is wanted, which may then have one dimension
+	events                       bool                          // whether triplets keep their zeros, and MinCount is left to the caller
+	pairs                        bool                          // whether the file names cells and has no values
+	onEntry                      func(i, j int, value float64) // if not nil, takes the entries instead of the builder
 }
 
 func newParser(options *Options) *parser {
 	p := &parser{Options: *cmp.Or(options, &Options{})}
+	if p.Like != nil {
+		p.like = *p.Like
+	}
+	p.Missing, p.Blanks = cmp.Or(p.Missing, p.like.Missing), cmp.Or(p.Blanks, Blanks(p.like.Blanks))
+	p.mergeIsOpen = p.Repeats == "" && !p.Partial
 	p.builder, p.info.Format = data.NewBuilder(p.MemoryLimit), p.Format
 	p.missing, p.frame = newCodes(p.Missing), p.newFrame()
 	if p.Partial {
@@ -66,11 +76,10 @@ func (p *parser) add(i, j int, value float64) {
 		i, j = j, i
 	}
 	if p.missing.numbers != nil {
-		met := p.missing.met
 		value = p.missing.unknown(value)
-		if !p.Partial && p.missing.met > met {
-			return
-		}
+	}
+	if math.IsNaN(value) && (p.Blanks == Zero || p.Symmetric == Yes && p.Blanks == "") {
+		value = 0
 	}
 	if p.onEntry != nil {
 		p.onEntry(i, j, value)
@@ -90,7 +99,12 @@ func (p *parser) build() (*data.Matrix, error) {
 	if err != nil {
 		return nil, err
 	}
-	if repeats := p.builder.Repeats(); repeats > 0 {
+	p.info.repeats = p.Repeats
+	if repeats := p.builder.Repeats(); repeats > 0 && p.mergeIsDoubtful {
+		m.Close()
+		return nil, fault.Errorf(ErrAmbiguous, "%d entries repeat a cell, and the values may be counts or ratings; "+
+			"use Options.Repeats=sum or Options.Repeats=last", repeats)
+	} else if repeats > 0 {
 		p.note("repeated cells %s (%d extra entries)", merged(p.Repeats), repeats)
 	}
 	if p.events && p.spellsOutTable(m.NonZeros()) {
@@ -98,10 +112,10 @@ func (p *parser) build() (*data.Matrix, error) {
 			return nil, err
 		}
 	}
-	if p.missing.met > 0 && !p.Partial {
-		p.note("%d cells with a code for unknown were read as 0"+unlessObserved, p.missing.met)
+	out, err := m.WithReading(p.howRead()).WithLabels(p.rowLabels, p.columnLabels)
+	if err == nil {
+		out, err = settleSymmetry(out, p.Symmetric, p.events)
 	}
-	out, err := m.WithLabels(p.rowLabels, p.columnLabels)
 	if p.info.frame != nil {
 		p.info.frame.known = out
 	}
@@ -116,6 +130,15 @@ func (p *parser) build() (*data.Matrix, error) {
 		m.Close()
 	}
 	return out, err
+}
+
+func (p *parser) howRead() data.Reading {
+	r := p.reading
+	r.Entries, r.Missing = slices.Contains([]Format{Triplets, Lists, SVMLight, Dictionary, MatrixMarket, NPZ}, p.info.Format), p.Missing
+	if p.Blanks == Zero || p.Blanks == Unknown {
+		r.Blanks = string(p.Blanks)
+	}
+	return r
 }
 
 // spellsOutTable reports whether that many triplets name every cell of a table, whose zeros are then no events.

@@ -16,6 +16,8 @@ import (
 	"runtime"
 	"slices"
 
+	"github.com/disintegration/imaging"
+
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
@@ -43,13 +45,18 @@ func (p *parser) readPictures(ctx context.Context, files []shardFile) (*data.Mat
 	if err := (memory.Budget{Limit: p.MemoryLimit}).CheckReading(job, need); err != nil {
 		return nil, p.info, err
 	}
+	first, err := upright(files[0].Path)
+	if err != nil {
+		return nil, p.info, err
+	}
+	size = first.Bounds().Size()
 	if err := p.claim(len(files), pixels, float64(len(files))*float64(pixels)); err != nil {
 		return nil, p.info, err
 	}
 	coloured := 0
 	for part := range slices.Chunk(files, step) {
 		greys, errs := make([]grey, len(part)), make([]error, len(part))
-		parallel.For(len(part), func(i int) { greys[i], errs[i] = readGrey(part[i].Path, size) })
+		parallel.For(len(part), func(i int) { greys[i], errs[i] = readGrey(part[i].Path, files[0].Path, size) })
 		if err := cmp.Or(cmp.Or(errs...), ctx.Err(), p.builder.Err()); err != nil {
 			return nil, p.info, err
 		}
@@ -92,19 +99,33 @@ func sizeOfPictures(files []shardFile) (image.Point, error) {
 	}
 	counts, usual := map[image.Point]int{}, sizes[0]
 	for _, size := range sizes {
-		counts[size]++
-		if counts[size] > counts[usual] {
+		counts[onItsSide(size)]++
+		if counts[onItsSide(size)] > counts[onItsSide(usual)] {
 			usual = size
 		}
 	}
-	if odd := slices.IndexFunc(sizes, func(size image.Point) bool { return size != usual }); odd >= 0 {
+	if odd := slices.IndexFunc(sizes, func(size image.Point) bool { return onItsSide(size) != onItsSide(usual) }); odd >= 0 {
 		return usual, fault.Errorf(data.ErrMismatch, "%s is %d x %d, where %d of the %d pictures are %d x %d (height by width); give all one size",
-			files[odd].Path, sizes[odd].Y, sizes[odd].X, counts[usual], len(files), usual.Y, usual.X)
+			files[odd].Path, sizes[odd].Y, sizes[odd].X, counts[onItsSide(usual)], len(files), usual.Y, usual.X)
 	}
 	if usual.X == 0 || usual.Y == 0 {
 		return usual, fault.Errorf(ErrContents, "%s has no pixels", files[0].Path)
 	}
 	return usual, nil
+}
+
+// onItsSide is the same for a picture and its rotation.
+func onItsSide(size image.Point) image.Point {
+	return image.Pt(max(size.X, size.Y), min(size.X, size.Y))
+}
+
+// upright decodes a picture, and rotates it as its EXIF notes ask.
+func upright(path string) (picture image.Image, err error) {
+	err = withPicture(path, func(r io.Reader) (err error) {
+		picture, err = imaging.Decode(r, imaging.AutoOrientation(true))
+		return err
+	})
+	return picture, err
 }
 
 func withPicture(path string, use func(io.Reader) error) error {
@@ -122,19 +143,16 @@ type grey struct {
 	coloured bool
 }
 
-func readGrey(path string, size image.Point) (g grey, err error) {
-	err = withPicture(path, func(r io.Reader) error {
-		picture, _, err := image.Decode(r)
-		if err != nil {
-			return err
-		}
-		if picture.Bounds().Size() != size {
-			return fmt.Errorf("its header says %v, and it has %v", size, picture.Bounds().Size())
-		}
-		g = inGrey(picture)
-		return nil
-	})
-	return g, err
+func readGrey(path, first string, size image.Point) (g grey, err error) {
+	picture, err := upright(path)
+	if err != nil {
+		return g, err
+	}
+	if own := picture.Bounds().Size(); own != size {
+		return g, fault.Errorf(data.ErrMismatch, "%s is %d x %d, where %s is %d x %d (height by width); give all one size",
+			path, own.Y, own.X, first, size.Y, size.X)
+	}
+	return inGrey(picture), nil
 }
 
 func inGrey(picture image.Image) grey {

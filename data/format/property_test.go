@@ -70,9 +70,13 @@ func TestSavedFilesAreNeverMisreadInSilence(t *testing.T) {
 				table[i+1], triplets = append(table[i+1], value), append(slices.Clip(triplets), []string{row, column, value})
 			}
 		}
-		for _, text := range []string{s.save(table), s.save(triplets)} {
+		for n, text := range []string{s.save(table), s.save(triplets)} {
 			files++
-			m, info, err := parse(text, nil)
+			options := &Options{}
+			if n == 0 && slices.Contains(columnLabels, "id") { // which is left out by design
+				options.Keep = "id"
+			}
+			m, info, err := parse(text, options)
 			if err != nil {
 				continue
 			}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/data/internal/sheet"
@@ -18,7 +19,7 @@ import (
 )
 
 // Read reads the matrix at path, or from standard input if path is "-". The file may be compressed
-// with gzip or bzip2. Nil options mean the defaults.
+// with gzip, bzip2 or zstd. Nil options mean the defaults.
 func Read(path string, options *Options) (m *data.Matrix, info Info, err error) {
 	return newParser(options).readPath(path)
 }
@@ -47,6 +48,9 @@ func (p *parser) read(r io.Reader) (*data.Matrix, Info, error) {
 		}
 	}
 	from := &source{Reader: r}
+	if !slices.Contains([]Blanks{"", Unknown, Zero, ZeroInCounts}, p.Blanks) {
+		return nil, p.info, fault.Settingf("blanks are unknown or zero, not %q", p.Blanks)
+	}
 	if err := p.parse(from); err != nil {
 		return nil, p.info, from.blame(textfile.Explain(err))
 	}

@@ -73,7 +73,7 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		"\x01\x00\x02": {"no matrix format"},
 		banner + "coordinate complex general\n1 1 1\n1 1 1 0\n":          {"line 1", "complex"},
 		banner + "coordinate real general\n2 2 1\n3 1 1\n":               {"line 3", "row from 1 to 2"},
-		banner + "coordinate real general\n2 2 1\n2 1 nan\n":             {"line 3", "row 2, column 1", "nan"},
+		banner + "coordinate real general\n2 2 1\n2 1 inf\n":             {"line 3", "row 2, column 1", "inf"},
 		banner + "coordinate real general\n2 2 1\n2 1 1,5\n":             {"line 3", "1,5"},
 		banner + "coordinate real general\n9 9 900000000000000\n1 1 1\n": {"claims", "memory"},
 		banner + "coordinate real general\n3000000000 9 1\n1 1 1\n":      {"claims", "limit"},
@@ -81,8 +81,8 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		"a,b,c\n1,1,5\n1,2,3\n2,1,4\n":                  {"Options.Format=table", "Options.Format=triplets"},
 		";x;y\na;1,234;2\nb;3;4\n":                      {"line 2", "Options.Decimal"},
 		";x;y\na;1,5;2\nb;3.5;4\n":                      {"line 3", "decimal mark"},
-		",x,y\na,1,NA\nb,3,4\n":                         {"line 2", "row 1, column 2", "NA"},
-		"1,NaN\n3,4\n":                                  {"line 1", "row 1, column 2"},
+		",x,y\na,1,Inf\nb,3,4\n":                        {"line 2", "row 1, column 2", "Inf"},
+		"1,#DIV/0!\n3,4\n":                              {"line 1", "row 1, column 2"},
 		",x,y\na,1,2\nb,3\nc,1,1\n":                     {"line 3", "2 cells"},
 		",x,y\ncaf\xe9,1,2\nb,3,4\n":                    {"line 2", "Options.Encoding"},
 		"user,item,rating\nu,i,1\nu,j,4,5\nv,i,2\n":     {"line 3", "4 cells"},
@@ -135,7 +135,7 @@ func TestTablesAndTripletsAsPeopleSaveThem(t *testing.T) {
 		}
 	}
 	check(t, Must(simplifiedchinese.GBK.NewEncoder().String(",x,y,z\n神 a,1.5,0,2\nb,0,-3,1200\n")), &Options{Encoding: "gbk"}, want, "神 a|b", "x|y|z")
-	check(t, ";x;y;z\n神 a;1,5;;2\nb;0;−3;1.200\n", nil, want, "神 a|b", "x|y|z")
+	check(t, ";x;y;z\n神 a;1,5;;2\nb;0;−3;1.200\n", &Options{Blanks: Zero}, want, "神 a|b", "x|y|z")
 	check(t, "\"x\" \"y\" \"z\"\n\"神 a\" 1.5 0 2\n\"b\" 0 -3 1200\n", nil, want, "神 a|b", "x|y|z") // R's write.table
 	check(t, ",x,y,z\n神 a,1.5,0,2\nb,0,-3,\"1,200\"\n", nil, want, "神 a|b", "x|y|z")
 	check(t, "x,y,z,name,remark\n1.5,0,2,神\u00a0a,fine\n0,-3,１２００,b,poor\n", nil, want, "神 a|b", "x|y|z")

@@ -1,6 +1,8 @@
 package format
 
 import (
+	"cmp"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -47,7 +49,12 @@ func (p *parser) hasHeader(first record, rest []record) bool {
 	corner, names := first.Cells[0], record{Cells: first.Cells[1:max(1, first.Filled())]}
 	aboveNumbers := false
 	for place, cell := range first.Cells {
-		aboveNumbers = aboveNumbers || isText(cell) && describe(rest, place).numeric()
+		if _, unit := cutUnit(cell); !aboveNumbers && (unit != "" || isText(cell)) {
+			below := describe(rest, place)
+			_, answer := readAnswer(cell)
+			aboveNumbers = below.numeric() && !(unit != "" && below.signed) && !(answer && below.answers) &&
+				(below.suffix == "" || !strings.HasSuffix(cell, below.suffix))
+		}
 	}
 	again := func(place int) bool { // as a triplet's labels may stand, and a header's names do not
 		return slices.ContainsFunc(rest, func(r record) bool { return r.Cell(place) == first.Cell(place) && r.Count(isNumber) > 0 })
@@ -58,6 +65,8 @@ func (p *parser) hasHeader(first record, rest []record) bool {
 	years := len(names.Cells) > 1 && names.Count(yearPattern.MatchString) == len(names.Cells) &&
 		(ascending || increasing(backwards))
 	switch {
+	case len(p.like.Columns) > 1 && slices.Equal(first.Cells[max(0, len(first.Cells)-len(p.like.Columns)):], p.like.Columns):
+		return true
 	// as pandas and spreadsheets leave it
 	case corner == "" && !slices.ContainsFunc(rest, func(r record) bool { return r.Cells[0] == "" }),
 		first.Count(isNumber) == 0 &&
@@ -70,10 +79,61 @@ func (p *parser) hasHeader(first record, rest []record) bool {
 			p.note("line %d was read as the header although it holds numbers; Options.Header=no says otherwise", first.Line)
 		}
 		return true
-	case ascending && (isText(corner) || corner == "0"), first.Count(isNumber) == 0 && !slices.ContainsFunc(rest, func(r record) bool { return r.Cell(0) == corner || r.Cell(1) == first.Cell(1) }):
+	case first.Count(isNumber) == 0 && !describe(rest, 1).answers && !slices.ContainsFunc(rest, func(r record) bool { return r.Cell(0) == corner || r.Cell(1) == first.Cell(1) }):
 		p.note("line %d was read as values; if it names the columns, use Options.Header=yes", first.Line)
 	}
 	return false
+}
+
+// mayBeHeader reports whether a first row of numbers may name the columns, as wavelengths or pandas' own numbers do. It
+// must run one way, unlike most rows, and either in even steps or outside the range of the others.
+func (l *layout) mayBeHeader(places []int) bool {
+	const leastColumns, leastUneven = 3, 5
+	if len(places) < leastColumns || len(l.body) < 3 {
+		return false
+	}
+	read := func(r record) (values []float64) {
+		for _, place := range places {
+			value, _ := readNumber(r.Cell(place), cmp.Or(l.numbers.mark, '.'))
+			values = append(values, value)
+		}
+		return values
+	}
+	first := read(l.body[0])
+	if !isMonotone(first) {
+		return false
+	}
+	lower, higher, alike := make([]bool, len(first)), make([]bool, len(first)), 0
+	for _, r := range l.body[1:] {
+		values := read(r)
+		if isMonotone(values) {
+			alike++
+		}
+		for j, v := range values {
+			lower[j], higher[j] = lower[j] || v <= first[j], higher[j] || v >= first[j]
+		}
+	}
+	step, even, outside := (first[len(first)-1]-first[0])/float64(len(first)-1), true, 0
+	for j := range first {
+		even = even && math.Abs(first[j]-first[0]-float64(j)*step) < 0.05*math.Abs(step)
+		if !lower[j] || !higher[j] {
+			outside++
+		}
+	}
+	numbered, apart := first[0] == 0 && step == 1, 10*outside >= 9*len(first)
+	if len(first) < leastUneven {
+		return even && numbered && 2*alike < len(l.body)
+	}
+	return 2*alike < len(l.body) && (even || apart) || even && apart && len(l.body) > 10
+}
+
+func isMonotone(values []float64) bool {
+	for j := 1; j < len(values); j++ {
+		if (values[j]-values[j-1])*(values[1]-values[0]) <= 0 {
+			return false
+		}
+	}
+	return true
 }
 
 func increasing(cells []string) bool {

@@ -34,6 +34,9 @@ func ReadShards(ctx context.Context, paths []string, options *Options) (*data.Ma
 		info.Notes = slices.Concat(notes, mergeNotes([]shard{{Path: files[0].Path, Notes: info.Notes}}))
 		return m, info, err
 	}
+	if t != nil && options != nil && (options.Symmetric == Yes || options.Categories != "") {
+		return nil, Info{}, fault.Settingf("Options.Symmetric=yes and Options.Categories need all rows in one process")
+	}
 	s := newStack(t, *cmp.Or(options, &Options{}))
 	if s.Format == "" && !slices.ContainsFunc(files, func(file shardFile) bool { return !isPicture(file.Path) }) {
 		s.Format = Pictures
@@ -139,11 +142,14 @@ func (l *shardList) sortFolder(path string) (names, others []string, err error) 
 		switch {
 		case err != nil:
 			return fmt.Errorf("%s: %w", path, err)
+		case entry.Name() == "_delta_log" || entry.Name() == ".hoodie":
+			return fault.Errorf(ErrContents, "%s has a log (%s) that says which of its files still count; save the table as plain Parquet", path, name)
 		case hidden && entry.IsDir():
 			return fs.SkipDir
-		case hidden, entry.IsDir():
-		case isPicture(name):
+		case entry.IsDir():
+		case isPicture(name) && entry.Name()[0] != '.': // cameras start names with _
 			pictures = append(pictures, name)
+		case hidden:
 		case noShard.MatchString(entry.Name()):
 			others = append(others, name)
 		default:

@@ -96,14 +96,13 @@ func TestShardsAreStacked(t *testing.T) {
 		files       []string
 		want, notes string
 	}{
-		"tables in another order": {[]string{"a.csv", "id,x,y\np,1,2\n", "b.csv", "\ufeffid;y;x\r\nq;3;4\r\n"}, "[p q] [x y] [[1 2] [4 3]]", ""},
-		"a table that lacks one":  {[]string{"a.csv", "id,x,y\np,1,2\n", "b.csv", "id,y,z,x\nq,3,4,5\n"}, "[p q] [x y z] [[1 2 0] [5 3 4]]", `a.csv: it lacks 1 of the 3 columns, such as "z"`},
-		"numbered headers":        {[]string{"a.csv", "id,2020,2019\np,1,2\nq,1,3\n", "b.csv", "id,2020,2019\nr,3,4\ns,1,1\n"}, "[p q r s] [2020 2019] [[1 2] [1 3] [3 4] [1 1]]", ""},
-		"repeated columns":        {[]string{"a.csv", "id,x,x,y\np,1,2,3\n", "b.csv", "id,x,x,y\nq,4,5,6\n"}, "[p q] [x x y] [[1 2 3] [4 5 6]]", ""},
-		"a row twice in one":      {[]string{"a.csv", "id,x,y,z\np,1,2,3\np,1,1,1\n", "b.csv", "id,x,y,z\nq,4,5,6\n"}, "[p p q] [x y z] [[1 2 3] [1 1 1] [4 5 6]]", ""},
-		"no labels":               {[]string{"a.mtx", banner + "1 2 1\n1 2 7\n", "b.mtx", banner + "2 2 0\n"}, "[] [] [[0 7] [0 0] [0 0]]", ""},
-		"svmlight of two widths":  {[]string{"a.svm", "1 2:5\n", "b.svm", "0 0:1 3:2\n"}, "[] [0 1 2 3] [[0 0 5 0] [1 0 0 2]]", ""},
-		"letter case":             {[]string{"a.csv", "id,x,y\np,1,2\n", "b.csv", "id,x,Y\nq,3,4\n"}, "[p q] [x y Y] [[1 2 0] [3 0 4]]", "look alike"},
+		"tables in another order":       {[]string{"a.csv", "id,x,y\np,1,2\n", "b.csv", "\ufeffid;y;x\r\nq;3;4\r\n"}, "[p q] [x y] [[1 2] [4 3]]", ""},
+		"a table that lacks a rare one": {[]string{"a.csv", "id,x,y\np,1,2\n", "b.csv", "id,y,z,x\nq,3,4,5\nr,1,0,1\ns,2,0,2\n"}, "[p q r s] [x y z] [[1 2 0] [5 3 4] [1 1 0] [2 2 0]]", `a.csv: it lacks 1 of the 3 columns, such as "z"`},
+		"numbered headers":              {[]string{"a.csv", "id,2020,2019\np,1,2\nq,1,3\n", "b.csv", "id,2020,2019\nr,3,4\ns,1,1\n"}, "[p q r s] [2020 2019] [[1 2] [1 3] [3 4] [1 1]]", ""},
+		"repeated columns":              {[]string{"a.csv", "id,x,x,y\np,1,2,3\n", "b.csv", "id,x,x,y\nq,4,5,6\n"}, "[p q] [x x y] [[1 2 3] [4 5 6]]", ""},
+		"a row twice in one":            {[]string{"a.csv", "id,x,y,z\np,1,2,3\np,1,1,1\n", "b.csv", "id,x,y,z\nq,4,5,6\n"}, "[p p q] [x y z] [[1 2 3] [1 1 1] [4 5 6]]", ""},
+		"no labels":                     {[]string{"a.mtx", banner + "1 2 1\n1 2 7\n", "b.mtx", banner + "2 2 0\n"}, "[] [] [[0 7] [0 0] [0 0]]", ""},
+		"svmlight of two widths":        {[]string{"a.svm", "1 2:5\n", "b.svm", "0 0:1 3:2\n"}, "[] [0 1 2 3] [[0 0 5 0] [1 0 0 2]]", ""},
 		"partitions and their litter": {[]string{
 			"day=1/a.csv", "id,x,y\np,1,2\n", "day=2/a.csv", "id,x,y\nq,3,4\n", "_SUCCESS", "", ".git/config", "", "day=1/.a.csv.crc", "?", "README.txt", "two words\n",
 		}, "[p q] [x y] [[1 2] [3 4]]", "passed over what is no matrix by its name: README.txt"},

@@ -10,9 +10,11 @@ import (
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
+	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
 	"github.com/lowrank-go/lowrank/internal/processes"
+	"github.com/lowrank-go/lowrank/internal/weigh"
 )
 
 // stack puts one process's shards on top of each other.
@@ -33,6 +35,9 @@ type stack struct {
 	cutAnyhow bool
 	holders   []float64 // how many shards have each of those columns
 	tables    [][]int32 // the columns of each shard that is a table
+	// fullness is by how many each column's entries exceed half of the rows that have it. That of a category's value is 0.
+	fullness []float64
+	reading  data.Reading
 }
 
 // shard is what the other processes learn of one.
@@ -89,7 +94,9 @@ func (s *stack) readNext(ctx context.Context, files []shardFile) (rest []shardFi
 	if s.Format == Pictures {
 		m, info, err = newParser(&s.Options).readPictures(ctx, files)
 	} else {
-		m, info, err = Read(files[0].Path, &s.Options)
+		alone := s.Options
+		alone.Symmetric = No // which only all shards together show
+		m, info, err = Read(files[0].Path, &alone)
 		rest = files[1:]
 	}
 	if errors.Is(err, errNoRows) {
@@ -98,6 +105,8 @@ func (s *stack) readNext(ctx context.Context, files []shardFile) (rest []shardFi
 	if err != nil {
 		return nil, err
 	}
+	s.Repeats = cmp.Or(info.repeats, s.Repeats)
+	s.builder.MergeBy(s.merge())
 	s.cutAnyhow = s.cutAnyhow && info.parquet && info.Format == Triplets
 	return rest, s.place(files[0].Path, m, info)
 }
@@ -133,14 +142,18 @@ func (s *stack) place(path string, m *data.Matrix, info Info) error {
 		}
 		seen[place], at.columns = true, append(at.columns, int32(place))
 		if place == len(s.holders) {
-			s.holders = append(s.holders, 0)
+			s.holders, s.fullness = append(s.holders, 0), append(s.fullness, 0)
 		}
 		s.holders[place]++
 	}
 	s.tables = append(s.tables, nil)
 	if info.Format == Table {
 		s.tables[len(s.shards)] = at.columns
+		if err := s.addFullness(at); err != nil {
+			return err
+		}
 	}
+	s.addReading(m.Reading())
 	s.shards, s.waiting = append(s.shards, own), append(s.waiting, at)
 	s.classes = append(s.classes, info.Classes...)
 	s.rows, s.rowLabels = s.rows+rows, append(s.rowLabels, rowLabels...)
@@ -155,6 +168,33 @@ func (s *stack) place(path string, m *data.Matrix, info Info) error {
 		m.Close()
 	}
 	return err
+}
+
+func (s *stack) addFullness(at placed) error {
+	rows, columns := at.Dims()
+	for _, category := range at.Reading().Categories { // which come last
+		columns -= len(category.Values)
+	}
+	if at.columns == nil {
+		return nil
+	}
+	entries, err := weigh.ColumnEntries(at.Matrix)
+	for j := 0; j < columns && err == nil; j++ {
+		s.fullness[at.columns[j]] += entries[j] - float64(rows)/2
+	}
+	return err
+}
+
+// addReading keeps that of the first shard, with the categories' values of all.
+func (s *stack) addReading(r data.Reading) {
+	if len(s.shards) == 0 {
+		s.reading = r
+	}
+	for i, own := range s.reading.Categories {
+		if at := slices.IndexFunc(r.Categories, func(c data.Category) bool { return c.Name == own.Name }); at >= 0 {
+			s.reading.Categories[i].Values = slices.Concat(own.Values, indices.Lacking(own.Values, r.Categories[at].Values))
+		}
+	}
 }
 
 func (s *stack) flush() error {
@@ -222,7 +262,9 @@ func (s *stack) build() (*data.Matrix, Info, error) {
 	if s.builder.Repeats() > 0 {
 		info.Notes = append(info.Notes, repeatsInFiles(s.merge(), s.builder.Repeats()))
 	}
-	m, err = m.WithLabels(s.rowLabels, labels)
+	if m, err = m.WithReading(s.reading).WithLabels(s.rowLabels, labels); err == nil && s.processes == nil {
+		m, err = settleSymmetry(m, s.Symmetric, false)
+	}
 	return m, info, err
 }
 
@@ -252,12 +294,15 @@ func (s *stack) joinColumns(all []shard, info *Info) ([]string, error) {
 		}
 		return union.labels, nil
 	}
-	if err := s.checkTables(union.labels, places, info); err != nil {
-		return nil, err
-	}
-	if a, b, found := union.lookAlikes(); found {
+	if a, b, found := union.lookAlikes(); found && all[0].Format == Table {
+		return nil, fault.Errorf(data.ErrMismatch, "%s: the shards have the columns %s and %s; spell them alike if they are one, or else further apart",
+			label.AndMore(all[0].Path, len(all)), quote(a), quote(b))
+	} else if found {
 		info.Notes = append(info.Notes, fmt.Sprintf("%s: columns such as %s and %s look alike but were kept apart",
 			label.AndMore(all[0].Path, len(all)), quote(a), quote(b)))
+	}
+	if err := s.checkTables(union.labels, places, info); err != nil {
+		return nil, err
 	}
 	labels, order := union.sorted()
 	for j := 0; order != nil && j < len(places); j++ {

@@ -3,6 +3,7 @@ package format
 import (
 	"fmt"
 	"hash/fnv"
+	"math"
 	"math/bits"
 	"regexp"
 	"slices"
@@ -80,16 +81,18 @@ func mergeNotes(all []shard) (notes []string) {
 // checkTables tells of a table that lacks some of the columns. One that shares none has most
 // likely been misread, as when its first row was taken for a header.
 func (s *stack) checkTables(labels []string, places []int32, info *Info) error {
-	holders := make([]float64, len(labels))
+	holders, fullness := make([]float64, len(labels)), make([]float64, len(labels))
 	for j, place := range places {
-		holders[place] = s.holders[j]
+		holders[place], fullness[place] = s.holders[j], s.fullness[j]
 	}
-	if err := processes.Sum(s.processes, holders); err != nil {
+	if err := processes.Sum(s.processes, holders, fullness); err != nil {
 		return err
 	}
 	var notes []string
 	var alone error
+	end := 0
 	for i, columns := range s.tables {
+		end += s.shards[i].Rows
 		if columns == nil || len(columns) == len(labels) {
 			continue
 		}
@@ -103,8 +106,16 @@ func (s *stack) checkTables(labels []string, places []int32, info *Info) error {
 				s.shards[i].Path, quote(labels[places[columns[0]]]))
 		}
 		absent := "zero"
-		if s.Partial {
-			absent = "unknown"
+		for j, present := range has {
+			if !present && (s.Partial || fullness[j] > 0 && s.Blanks != Zero) {
+				absent = "unknown, unless they are mostly zeros"
+				for row := end - s.shards[i].Rows; row < end; row++ {
+					s.builder.Add(row, j, math.NaN()) // which only one process can, and its places are those of all
+				}
+			}
+		}
+		if err := s.builder.Err(); err != nil && alone == nil {
+			alone = fmt.Errorf("%s lacks some columns: %w", s.shards[i].Path, err)
 		}
 		notes = append(notes, fmt.Sprintf("%s: it lacks %d of the %d columns, such as %s; they count as %s", s.shards[i].Path,
 			len(labels)-len(columns), len(labels), quote(labels[slices.Index(has, false)]), absent))

@@ -45,7 +45,7 @@ func (p *parser) svmlight(text io.Reader) error {
 			if !isPair || feature < 0 || feature >= math.MaxInt32 {
 				return fmt.Errorf("%s is not a feature:value pair with a feature below %d", quote(string(field)), math.MaxInt32)
 			}
-			value, err := plainNumber(number, false)
+			value, err := plainNumber(number)
 			if err != nil {
 				return fmt.Errorf("row %d, feature %d: %w", p.rows+1, feature, err)
 			}

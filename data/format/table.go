@@ -1,38 +1,25 @@
 package format
 
 import (
-	"errors"
 	"fmt"
-	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/lowrank-go/lowrank/data/internal/sheet"
+	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/plumbing/wording"
+	"github.com/lowrank-go/lowrank/internal/weigh"
 )
-
-// tableColumns says what each cell of a table's row is for.
-type tableColumns struct {
-	width  int   // without the empty cells that a spreadsheet pads rows with
-	labels []int // one, or the levels of an index, or none
-	class  int   // -1 if the rows have none
-	values []int
-}
 
 // tableReader adds a table's rows.
 type tableReader struct {
 	*parser
 	*layout
 	tableColumns
-	row    []float64
-	totals totals
-	// blank counts the empty cells, and unknown the rows with no known one.
-	blank   int
-	unknown sheet.Tally
+	row     []float64
+	totals  totals
+	unknown sheet.Tally // the rows with no known cell
 }
-
-const unlessObserved = "; if they are unknown, Settings.Loss=observed gives PCA with holes"
 
 func (p *parser) table(l *layout) error {
 	p.info.Format = Table
@@ -41,24 +28,57 @@ func (p *parser) table(l *layout) error {
 		return err
 	}
 	for _, place := range c.values {
-		if l.header != nil {
-			p.columnLabels = append(p.columnLabels, tidyLabel(l.header[place]))
+		if l.header != nil || c.categories != nil {
+			p.columnLabels = append(p.columnLabels, l.labelOf(place))
 		}
 	}
 	p.columns, l.withHoles, l.labelled = len(c.values), p.Partial, c.labels != nil
 	l.settleDecimal(c.values)
+	if l.header == nil && p.Header == "" && l.mayBeHeader(c.values) {
+		return fault.Errorf(ErrAmbiguous, "the numbers of line %d run one way, so they may name the columns; "+
+			"use Options.Header=yes or Options.Header=no", l.body[0].Line)
+	}
+	if err := p.settleBlanks(l, c.values); err != nil {
+		return err
+	}
 	t := &tableReader{parser: p, layout: l, tableColumns: c, row: make([]float64, p.columns), totals: newTotals(p.columns)}
 	if err := l.eachRow(t.readRow); err != nil {
 		return err
 	}
-	if t.blank > 0 {
-		p.note("%d empty cells were read as 0"+unlessObserved, t.blank)
+	if t.unknown.Lines > 0 && p.Blanks != Zero && c.categories == nil {
+		p.note("no cell is known in %s", t.unknown)
 	}
-	if t.unknown.Lines > 0 {
-		p.note("no cell is known in %s; such a row is kept, and taken for a typical one", t.unknown)
+	for _, category := range c.categories {
+		p.addCategory(category)
 	}
-	if f := p.frame; f != nil {
+	if f := p.frame; f != nil && c.categories == nil {
 		f.places, f.delimiter, f.mark, p.info.frame = c.values, l.delimiter, l.numbers.mark, f
+	}
+	return nil
+}
+
+// settleBlanks looks for a pivot table of counts, whose blanks may well be zeros.
+func (p *parser) settleBlanks(l *layout, places []int) error {
+	if p.Partial || p.Symmetric == Yes || p.Blanks == Zero || p.Blanks == Unknown {
+		return nil
+	}
+	blanks, cells := 0, len(l.body)*len(places)
+	for _, r := range l.body {
+		for _, place := range places {
+			if cell := r.Cell(place); isUnknown(cell) {
+				blanks++
+			} else if wholeNumber([]byte(plainID(cell))) < 1 {
+				return nil
+			}
+		}
+	}
+	switch {
+	case 3*blanks < cells || blanks == cells:
+	case p.Blanks == ZeroInCounts:
+		p.Blanks = Zero
+	default:
+		return fault.Errorf(ErrAmbiguous, "%d%% of the cells are blank and the others are counts, so a blank may be 0 or unknown; "+
+			"use Options.Blanks=zero or Options.Blanks=unknown", 100*blanks/cells)
 	}
 	return nil
 }
@@ -67,16 +87,19 @@ func (t *tableReader) readRow(r record) error {
 	if width := t.tableColumns.width; len(r.Cells) < width || r.Filled() > width {
 		return fmt.Errorf("it has %d cells where the other rows have %d", len(r.Cells), width)
 	}
-	if t.Partial && !t.Strict && len(t.values) > 1 &&
-		!slices.ContainsFunc(t.values, func(place int) bool { return !isDash(r.Cells[place]) }) {
+	onlyDashes := len(t.values) > 1 && !slices.ContainsFunc(t.values, func(place int) bool { return !isDash(r.Cells[place]) })
+	if onlyDashes && !t.Strict && t.Blanks != Zero {
 		t.skip("left out %s, with only dashes for values, as a row of units or a rule"+unlessStrict, r.Line)
 		return nil
 	}
 	if err := t.readValues(r); err != nil {
 		return err
 	}
-	if t.labels != nil && totalName(r.Cell(t.labels[0])) &&
-		t.isTotal("row", r.Cell(t.labels[0]), t.rows > 1 && t.totals.match(t.row)) {
+	name := r.Cell(0)
+	if t.labels != nil {
+		name = r.Cell(t.labels[0])
+	}
+	if totalName(name) && t.isTotal("row", name, t.rows > 1 && t.totals.match(t.row)) {
 		return nil
 	}
 	if err := t.addRowLabel(r, t.labels); err != nil {
@@ -85,13 +108,16 @@ func (t *tableReader) readRow(r record) error {
 	if t.class >= 0 {
 		t.info.Classes = append(t.info.Classes, t.missing.class(r.Cell(t.class)))
 	}
-	if t.Partial && !slices.ContainsFunc(t.row, func(value float64) bool { return !math.IsNaN(value) }) {
+	for _, category := range t.categories {
+		if err := category.add(t.missing.class(r.Cell(category.place))); err != nil {
+			return err
+		}
+	}
+	if weigh.NoneKnown(t.row, len(t.row)) {
 		t.unknown.Add(r.Line, 1)
 	}
 	for j, value := range t.row {
-		if t.Partial || !math.IsNaN(value) {
-			t.add(t.rows, j, value)
-		}
+		t.add(t.rows, j, value)
 	}
 	t.totals.add(t.row)
 	t.rows++
@@ -128,12 +154,7 @@ func (t *tableReader) isSecondHeader(r record) bool {
 func (t *tableReader) readValues(r record) error {
 	for j, place := range t.values {
 		cell := r.Cells[place]
-		if cell == "" && !t.Partial {
-			t.row[j] = 0
-			t.blank++
-			continue
-		}
-		value, err := t.numbers.read(cell)
+		value, err := t.readCell(place, cell)
 		switch {
 		case err == nil:
 			t.row[j] = t.missing.unknown(value)
@@ -143,103 +164,9 @@ func (t *tableReader) readValues(r record) error {
 		case place == 0 && isText(cell):
 			return cellError(t.rows, j, wording.Errorf("%w, or use Options.RowLabels=yes", err))
 		default:
-			return cellError(t.rows, j, wording.Errorf("%w; Options.Drop=%s leaves out the column", err, t.toDrop(t.Drop, place)))
+			return cellError(t.rows, j, wording.Errorf("%w; Options.Missing names a code for unknown, and Options.Drop=%s leaves out the column",
+				err, t.listWith(t.Drop, place)))
 		}
 	}
 	return nil
-}
-
-// toDrop adds a column to those that are dropped already.
-func (l *layout) toDrop(dropped string, place int) string {
-	return strings.TrimPrefix(dropped+","+l.nameOf(place), ",")
-}
-
-// sortColumns takes the first column of text, or a first column of ids, for the row labels.
-// Further text, and a last column of totals, are left out.
-func (p *parser) sortColumns(l *layout) (c tableColumns, err error) {
-	if len(l.header) > 2 && len(l.body) > 1 && l.header[1] == l.header[2] && l.body[1].Filled() == 1 && isText(l.body[1].Cells[0]) {
-		return c, errors.New("the header takes several lines, as that of a pandas pivot table may; keep only the one that names the columns")
-	}
-	if l.header == nil && l.body[0].Filled() == 2 && l.width > 2 &&
-		l.body[0].Cells[1] == strconv.Itoa(l.width-1) && l.column(0).kind == text {
-		return c, wording.Errorf("these look like word vectors; Options.Format=vectors reads those")
-	}
-	var dropped, places []int
-	if p.Drop != "" {
-		if dropped, err = sheet.Find(p.Drop, l.header, l.width); err != nil {
-			return c, err
-		}
-	}
-	c = tableColumns{width: record{Cells: l.header}.Filled()}
-	if c.class, err = p.classPlace(l); err != nil {
-		return c, err
-	}
-	for place, column := range l.columns {
-		if filled := column.distinct > 0 || column.name != ""; filled {
-			c.width = max(c.width, place+1)
-		} else if len(places) == 0 { // a margin at the left
-			continue
-		}
-		if !slices.Contains(dropped, place) && place != c.class {
-			places = append(places, place)
-		}
-	}
-	if l.header != nil && (len(l.header) < c.width || c.width > l.width) {
-		return c, fmt.Errorf("the header has %d cells and the rows below it %d", len(l.header), l.width)
-	}
-	p.assignColumns(l, &c, places)
-	if n := len(c.values); n > 2 && totalName(l.columns[c.values[n-1]].name) &&
-		p.isTotal("column", l.columns[c.values[n-1]].name, p.lastIsSum(l, c.values)) {
-		c.values = c.values[:n-1]
-	}
-	if c.values == nil && l.parquet != nil {
-		return c, errors.New("no column is declared to hold numbers, so the matrix has no columns; cast those that do, and save the file again")
-	}
-	return c, nil
-}
-
-// assignColumns makes labels or values of those columns, and tells of the ones that are neither.
-func (p *parser) assignColumns(l *layout, c *tableColumns, places []int) {
-	var texts []string
-	for i, place := range places {
-		switch column, field := l.columns[place], l.field(place); {
-		case place >= c.width:
-		case field.Partition:
-			p.note("the column %s in the folders' names was left out; for triplets, name it in Options.Columns", quote(column.name))
-		case i == 0 && p.hasRowLabels(l, place), field.Index && c.labels != nil:
-			c.labels = append(c.labels, place)
-		case strings.HasPrefix(column.name, "Unnamed: ") && column.kind == whole && !column.repeats && !p.Strict:
-			p.note("column %d is an old index of pandas, and was left out"+unlessStrict, place+1)
-		case len(l.body) < 2 && !field.Text || column.kind != text:
-			c.values = append(c.values, place)
-			p.noteOddValues(l, place, i == 0)
-		case c.labels == nil && p.RowLabels != No:
-			c.labels = []int{place}
-			p.note("column %s holds text and was read as the row labels; Options.RowLabels=no leaves it out", l.nameOf(place))
-		default:
-			texts = append(texts, l.nameOf(place))
-		}
-	}
-	if len(texts) > 0 {
-		p.note("columns that hold text were left out: %s", strings.Join(texts, ", "))
-	}
-}
-
-// noteOddValues tells of a column of numbers that may be no measurements. hasRowLabels has spoken of a first one that ascends.
-func (p *parser) noteOddValues(l *layout, place int, first bool) {
-	var doubt string
-	switch c := l.columns[place]; {
-	case c.mayBeDates():
-		doubt = "may hold dates as numbers"
-	case l.header == nil || l.parquet != nil:
-		return
-	case c.padded && c.kind == whole:
-		doubt = "has leading zeros, as codes have"
-	case !first && l.countsRows(place):
-		doubt = "only counts the rows"
-	default:
-		return
-	}
-	p.note("the column %s %s, and was read as values; Options.Drop=%s leaves it out",
-		quote(l.columns[place].name), doubt, l.toDrop(p.Drop, place))
 }

@@ -64,7 +64,7 @@ func (p *parser) lastIsSum(l *layout, places []int) bool {
 		for i, r := range l.body {
 			value, ok := readNumber(r.Cell(place), cmp.Or(l.numbers.mark, '.')) // reading the row reports a bad value
 			last[i] = coded.unknown(value)
-			if !ok && p.Partial {
+			if !ok {
 				last[i] = math.NaN()
 			}
 		}

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+
+	"github.com/lowrank-go/lowrank/data"
 )
 
 // tripletReader numbers the labels of triplets, and adds their entries.
@@ -33,6 +35,9 @@ func (p *parser) triplets(l *layout, places [3]int) error {
 	if p.events {
 		p.builder.MakePartial()
 	}
+	if p.mergeIsOpen && !p.pairs {
+		p.settleRepeats(l, places[2])
+	}
 	l.settleDecimal(places[2:])
 	t := p.newTripletReader(l, places)
 	var err error
@@ -45,6 +50,18 @@ func (p *parser) triplets(l *layout, places [3]int) error {
 		t.finish()
 	}
 	return err
+}
+
+// settleRepeats keeps the last of several ratings. A few values with no name, before a time, may be ratings or counts.
+func (p *parser) settleRepeats(l *layout, place int) {
+	const mostGrades = 11
+	values := l.column(place)
+	if ratingName(values.name) {
+		p.Repeats = data.Last
+		p.builder.MergeBy(data.Last)
+	}
+	timed := l.column(place+1).late && l.column(place+1).numeric()
+	p.mergeIsDoubtful = l.header == nil && timed && values.distinct > 1 && values.distinct <= mostGrades
 }
 
 // finish puts the labels in order, and tells of any that may be a mistake.
@@ -82,12 +99,12 @@ func (t *tripletReader) readRow(r record) (err error) {
 	case (row == "" || column == "") && t.missing.texts != nil:
 		t.skip("skipped %s, where a label is missing", r.Line)
 		return nil
-	case row == "" || column == "":
+	case row == "" || column == "", len(r.Cells) <= t.places[2] && !t.Partial:
 		return errIncomplete
 	case r.Filled() > max(t.width, len(t.header)):
 		return fmt.Errorf("it has %d cells where the other rows have %d; quote any that holds the delimiter", r.Filled(), t.width)
 	case !t.pairs:
-		if value, err = t.numbers.read(r.Cell(t.places[2])); err != nil {
+		if value, err = t.readCell(t.places[2], r.Cell(t.places[2])); err != nil {
 			return fmt.Errorf("row %s, column %s: %w", quote(row), quote(column), err)
 		}
 	}

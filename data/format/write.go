@@ -159,7 +159,10 @@ func writeTable(w io.Writer, m *data.Matrix, tabs bool) error {
 			row[1+j] = absent
 		}
 		for p, j := range index {
-			row[1+j] = string(appendNumber(nil, values[p]))
+			row[1+j] = "NA"
+			if !math.IsNaN(values[p]) {
+				row[1+j] = string(appendNumber(nil, values[p]))
+			}
 		}
 		_ = table.Write(row)
 	})

@@ -35,9 +35,10 @@ var ErrImpossible = errors.New("this is a fault in lowrank, not in the data or t
 var ErrUnsound = svd.ErrUnsound
 
 // Compare judges the network on the rows of x, which are given unweighted, as for training.
+// Unknown cells are filled as for training too, so that both sides have one whole matrix.
 // One with biases is held against the centred SVD, and one with Active units against the SVD of that rank.
 func Compare(ctx context.Context, x mat.Matrix, network *model.Autoencoder) (*Result, error) {
-	m, err := network.Prepare(x)
+	m, err := network.PrepareWith(x, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -173,7 +174,10 @@ func (b *Baseline) sourceFor(fitted *model.Autoencoder, rows mat.Matrix) (*batch
 	if err != nil {
 		return nil, err
 	}
-	return batch.NewSource(p)
+	if rows == b.prepared {
+		return batch.NewSource(p)
+	}
+	return batch.Known(p)
 }
 
 func (b *Baseline) newResult(exact measure.Factors) *Result {

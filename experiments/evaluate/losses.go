@@ -150,6 +150,7 @@ func (r rival) mixedLosses(ctx context.Context, s *batch.Source, shares, means [
 				mixed[j] = (1-share)*v + share*means[j] - center[j]
 			}
 			r.loss.Measure(row, mixed)
+			s.DropFilled(i, mixed)
 			losses.Row(i)[k] = floats.Sum(mixed) / float64(s.Rows)
 		}
 	})

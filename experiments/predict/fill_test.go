@@ -83,6 +83,7 @@ func TestFillChangesNothingButTheHoles(t *testing.T) {
 		for j := range columns {
 			table[0] = append(table[0], fmt.Sprint("m", j))
 		}
+		options.Keep = strings.Join(table[0][firstValue:], ",")
 		kinds, rows := rng.Perm(len(spellings)+1), 4+rng.IntN(12)
 		for i := range rows {
 			var row []string

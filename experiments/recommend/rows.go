@@ -63,7 +63,7 @@ func selectRows(x *data.Matrix, places []int, labels []string) (*data.Matrix, er
 // align gives x the recommender's columns.
 func (r *Recommender) align(x *data.Matrix) (*data.Matrix, error) {
 	if r.network != nil {
-		aligned, _, err := r.network.Align(x)
+		aligned, _, err := ranking.Align(r.network, x)
 		return aligned, err
 	}
 	aligned, _, err := x.Align(r.labels)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/internal/batch"
 )
 
 // The settings that a search may turn. What matters most comes first, so that the rest is chosen near it.
@@ -39,6 +40,9 @@ func offer[V comparable](s *space, dimension int, values []V, first V, set func(
 }
 
 func newSpace(x *data.Matrix, given Settings) (*space, error) {
+	if err := batch.CheckKnown(x); err != nil {
+		return nil, err
+	}
 	s := &space{given: given}
 	if given.open("RowPower", given.RowPower) && given.takesPowers() {
 		powers := []float64{0, 0.25, 0.5, 0.75, 1}

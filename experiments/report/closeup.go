@@ -65,12 +65,11 @@ func bestOf(c *experiments.Comparison) closeUp {
 
 // cornerMaps has the original, the network's reconstruction, the SVD's, and the difference of those two.
 func cornerMaps(ctx context.Context, best closeUp) ([]heatMap, error) {
-	weighted := best.rows.Weighted
-	rows, columns, err := heaviestCorner(weighted)
+	rows, columns, err := heaviestCorner(best.rows.Weighted)
 	if err != nil {
 		return nil, err
 	}
-	chosen, err := best.rows.SelectRows(rows)
+	chosen, weighted, err := rowsToShow(best.rows, rows)
 	if err != nil {
 		return nil, err
 	}
@@ -80,9 +79,6 @@ func cornerMaps(ctx context.Context, best closeUp) ([]heatMap, error) {
 	}
 	bySVD, err := best.svd.Reconstruct(ctx, chosen)
 	if err != nil {
-		return nil, err
-	}
-	if weighted, err = unpowered(best.network.Transform, chosen); err != nil {
 		return nil, err
 	}
 	corner := func(at func(i, column int) float64) *mat.Dense {
@@ -151,7 +147,7 @@ func componentSection(ctx context.Context, best closeUp) (section, error) {
 
 func signedLabels(weights []float64, labels []string) string {
 	places := indices.Strongest(weights, topLabels)
-	places = slices.DeleteFunc(places, func(i int) bool { return weights[i] == 0 })
+	places = slices.DeleteFunc(places, func(i int) bool { return weights[i] == 0 || math.IsNaN(weights[i]) })
 	chosen := names(labels, places)
 	for k, i := range places {
 		if weights[i] < 0 {

@@ -20,6 +20,10 @@ func Comparison(ctx context.Context, w io.Writer, c *experiments.Comparison, sou
 	if c.Best < 0 {
 		return errNoRun
 	}
+	if cells := c.Matrix.UnknownCells; cells > 0 {
+		source.Notes = append(slices.Clip(source.Notes),
+			fmt.Sprintf("%d unknown cells were filled from the known ones, alike for the networks and the SVD.", cells))
+	}
 	groups := groupsOf(c)
 	lastSections, err := closeUpSections(ctx, c, groups)
 	if err != nil {

@@ -17,6 +17,8 @@ type Source struct {
 	Name     string // of the matrix
 	Command  string
 	Versions string
+	// Notes say how the matrix was read.
+	Notes []string
 }
 
 type page struct {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
@@ -14,6 +15,7 @@ import (
 	"github.com/lowrank-go/lowrank/experiments"
 	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
 	"github.com/lowrank-go/lowrank/internal/processes"
+	"github.com/lowrank-go/lowrank/internal/weigh"
 	"github.com/lowrank-go/lowrank/model"
 )
 
@@ -81,29 +83,39 @@ func strips(c *experiments.Comparison, groups []group, view func(*model.Autoenco
 	return all, err
 }
 
-// unpowered returns rows in the units of a reconstruction: weighted, but with no power or scale.
-func unpowered(t data.Transform, rows *data.Matrix) (*data.Matrix, error) {
-	t.RowPower, t.ColumnDivisors = 0, nil
-	prepared, err := t.Prepare(rows, nil)
-	if err != nil {
-		return nil, err
+// rowsToShow returns some of this process's rows with any unknown cells as they were filled, and those rows in the units of a
+// reconstruction: weighted, but with no power or scale.
+func rowsToShow(all *data.Prepared, places []int) (rows *data.Prepared, shown *mat.Dense, err error) {
+	rows = &data.Prepared{Transform: all.Transform}
+	given, weighted := *all.Matrix, *all.Weighted
+	if all.Unknown() > 0 { // which rules out a row power, so that only the weighted rows are used
+		given = weighted
 	}
-	return prepared.Weighted, nil
+	processes.Give(&given, nil)
+	processes.Give(&weighted, nil)
+	if rows.Matrix, err = given.SelectRows(places); err != nil {
+		return nil, nil, err
+	}
+	if rows.Weighted, err = weighted.SelectRows(places); err != nil {
+		return nil, nil, err
+	}
+	shown = mat.DenseCopyOf(rows.Weighted)
+	return rows, shown, rows.EachRow(func(i int, _ []int32, values []float64) {
+		floats.Scale(weigh.By(all.Transform).RowDivisor(values), shown.RawRowView(i))
+		if divisors := all.Transform.ColumnDivisors; divisors != nil {
+			floats.Mul(shown.RawRowView(i), divisors)
+		}
+	})
 }
 
 func reconstructionGallery(ctx context.Context, c *experiments.Comparison, groups []group) (drawing, error) {
-	from, heldOut := *cmp.Or(c.HeldOut, c.Rows).Matrix, c.HeldOut != nil
-	processes.Give(&from, nil) // one process looks, at its own
+	from, heldOut := cmp.Or(c.HeldOut, c.Rows), c.HeldOut != nil
 	all, _ := from.Dims()
-	samples, err := from.SelectRows(indices.Range(0, min(pictureCount, all)))
+	samples, weighted, err := rowsToShow(from, indices.Range(0, min(pictureCount, all)))
 	if err != nil {
 		return drawing{}, err
 	}
-	weighted, err := unpowered(c.Rows.Transform, samples)
-	if err != nil {
-		return drawing{}, err
-	}
-	originals := strip{name: "originals" + when(heldOut, func() string { return ", held out" }), rows: mat.DenseCopyOf(weighted)}
+	originals := strip{name: "originals" + when(heldOut, func() string { return ", held out" }), rows: weighted}
 	rebuilt, err := strips(c, groups,
 		func(network *model.Autoencoder) (*mat.Dense, error) { return network.Reconstruct(ctx, samples) })
 	return gallery(append([]strip{originals}, rebuilt...), c.Picture, mat.Min(originals.rows), mat.Max(originals.rows)), err

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/internal/batch"
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/model"
@@ -71,6 +72,9 @@ func (d dense) cosines(queries []int, limit int) kernel.Dense[float32] {
 
 // FromMatrix returns the space in which each row of m, unreduced, is the vector of its label.
 func FromMatrix(m *data.Matrix) (*Space, error) {
+	if err := batch.CheckKnown(m); err != nil {
+		return nil, err
+	}
 	labels, _ := m.Labels()
 	if labels == nil {
 		return nil, errors.New("the matrix has no labels to serve as words")

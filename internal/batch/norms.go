@@ -18,6 +18,9 @@ func Unmeasured(p *data.Prepared) (s *Source, err error) {
 	s = &Source{Matrix: p.Weighted, Processes: processes.Of(p.Weighted), Mean: p.Transform.Mean}
 	s.Own, s.Cols = p.Weighted.Dims()
 	s.Budget = s.budget()
+	if p.Unknown() > 0 {
+		s.Given = p.Matrix
+	}
 	s.Rows, _, s.Entries, err = processes.Shape(p.Weighted)
 	return s, err
 }

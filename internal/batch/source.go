@@ -33,6 +33,9 @@ type Source struct {
 	ColumnNorms, RawColumnNorms []float64
 	Budget                      memory.Budget
 
+	// Given, if not nil, is the rows with their unknown cells, whose filled values are then not scored.
+	Given *data.Matrix
+
 	lightest   float64 // the least sum of squares of a row or column that is not empty
 	longestRow int
 	rowEntries []int32 // under a memory limit

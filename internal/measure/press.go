@@ -3,10 +3,14 @@ package measure
 import (
 	"context"
 	"fmt"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/lowrank-go/lowrank/internal/batch"
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
 )
 
 // PredictionErrors returns, for each rank from 0, the squared error of predicting every cell of the source from the other cells
@@ -51,4 +55,74 @@ func PredictionErrors(ctx context.Context, s *batch.Source, axes linalg.Matrix) 
 		}
 	})
 	return append([]float64{s.Norm}, products.ColumnSums()...), nil
+}
+
+// PredictionErrorsOfKnown is PredictionErrors for the known cells of rows that were filled by those axes, shrunk by the factors
+// as in package fill. A filled cell would give away the one that is predicted, so it is filled again without that one.
+// This costs much, so of many rows it takes some, and scales their errors up.
+func PredictionErrorsOfKnown(ctx context.Context, s *batch.Source, axes linalg.Matrix, factors []float64) ([]float64, error) {
+	const mostWork, leastRows, mostRows = 1 << 29, 200, 4000
+	places := indices.Spread(s.Own, min(mostRows, max(leastRows, mostWork/(s.Cols*axes.Cols*axes.Cols))))
+	b, err := s.Matrix.Gather(places)
+	shrunk, errors := axes.Clone(), make([]float64, axes.Cols+1)
+	shrunk.ScaleColumns(factors)
+	for i := 0; i < b.Rows && err == nil; i, err = i+1, ctx.Err() {
+		row, unknown := make([]float64, s.Cols), []int(nil)
+		columns, values := b.Row(i)
+		for p, j := range columns {
+			row[j] = values[p]
+		}
+		if s.Mean != nil {
+			floats.Sub(row, s.Mean)
+		}
+		s.EachFilled(places[i], func(j int) { unknown = append(unknown, j) })
+		addRowErrors(errors, row, unknown, axes, shrunk, factors)
+	}
+	floats.Scale(float64(s.Own)/float64(len(places)), errors)
+	return errors, err
+}
+
+// addRowErrors has V for the axes, B = V D for the shrunk ones, S = U'U for V's rows U of unknown cells, and Y = B (I - D S D)⁻¹.
+// Cell j differs from what the other known ones expect by e = (x - B B'x)_j / (1 - B_j·Y_j). Without it, the row's code is less by e (Y D S)_j.
+func addRowErrors(errors, row []float64, unknown []int, axes, shrunk linalg.Matrix, factors []float64) {
+	rank := axes.Cols
+	overlaps, inverse := kernel.NewDense[float64](rank, rank), kernel.NewDense[float64](rank, rank)
+	for _, j := range unknown {
+		for a, v := range axes.Row(j) {
+			kernel.Axpy(overlaps.Row(a), v, axes.Row(j), overlaps.Row(a))
+		}
+	}
+	for a := range rank {
+		floats.Scale(factors[a], overlaps.Row(a)) // D S
+	}
+	precision := overlaps.Clone()
+	precision.ScaleColumns(factors)
+	floats.Scale(-1, precision.Data)
+	for a := range rank {
+		precision.Row(a)[a]++
+		inverse.Row(a)[a] = 1
+	}
+	linalg.Cholesky(precision)
+	for a := range rank {
+		linalg.SolveCholesky(precision, inverse.Row(a))
+	}
+	solved := kernel.Mul(shrunk, inverse)
+	changes, code := kernel.Mul(solved, overlaps), kernel.Mul(kernel.Shape(row, 1, len(row)), axes).Data
+	shrunkCode := floats.MulTo(make([]float64, rank), code[:rank], factors)
+	for j, x := range row {
+		if _, filled := slices.BinarySearch(unknown, j); filled {
+			continue
+		}
+		surprise := (x - kernel.Dot(shrunk.Row(j), shrunkCode)) / max(1e-12, 1-kernel.Dot(shrunk.Row(j), solved.Row(j)))
+		residual, free := x, 1.0
+		errors[0] += x * x
+		for a, v := range axes.Row(j) {
+			residual, free = residual-v*(code[a]-surprise*changes.Row(j)[a]), free-v*v
+			miss := x
+			if free >= 1e-6 {
+				miss = residual / free
+			}
+			errors[a+1] += miss * miss
+		}
+	}
 }

@@ -3,6 +3,7 @@ package vectorfile
 import (
 	"bytes"
 	"regexp"
+	"slices"
 	"strconv"
 	"unicode/utf8"
 )
@@ -35,8 +36,8 @@ func Detect(head []byte) bool {
 	if _, err := strconv.ParseFloat(string(word), 64); err == nil || len(lines) < 2 || bytes.Count(lines[0], []byte(".")) < 10 {
 		return false
 	}
-	oneWord := trailingNumbers(bytes.TrimSpace(lines[0])) == len(bytes.Fields(lines[0]))-1
-	if !oneWord || pastFloat32.Match(lines[0]) {
+	hasOneWord := func(line []byte) bool { return trailingNumbers(bytes.TrimSpace(line)) == len(bytes.Fields(line))-1 }
+	if !slices.ContainsFunc(lines[:len(lines)-1], hasOneWord) || pastFloat32.Match(lines[0]) {
 		return false
 	}
 	for _, line := range lines[:len(lines)-1] {

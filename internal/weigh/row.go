@@ -3,6 +3,7 @@ package weigh
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 )
@@ -81,8 +82,8 @@ func (r Rule) Row(columns []int32, values []float64) float64 {
 }
 
 func present(x float64) float64 {
-	if x == 0 {
-		return 0
+	if x == 0 || math.IsNaN(x) {
+		return x
 	}
 	return 1
 }
@@ -111,4 +112,20 @@ func (r Rule) ppmi(columns []int32, values []float64) {
 			values[p] = 0
 		}
 	}
+}
+
+// NoneKnown reports whether the stored values of a row with that many columns leave no cell known.
+func NoneKnown(values []float64, columns int) bool {
+	return len(values) == columns && !slices.ContainsFunc(values, func(v float64) bool { return !math.IsNaN(v) })
+}
+
+// RowsWithNoneKnown lists them.
+func RowsWithNoneKnown(m Matrix) (rows []int, err error) {
+	_, columns := m.Dims()
+	err = m.EachRow(func(i int, _ []int32, values []float64) {
+		if NoneKnown(values, columns) {
+			rows = append(rows, i)
+		}
+	})
+	return rows, err
 }

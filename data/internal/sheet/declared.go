@@ -2,11 +2,13 @@ package sheet
 
 import (
 	"encoding/json"
+	"math"
 	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
+	_ "time/tzdata" // for machines that have none
 
 	"github.com/parquet-go/parquet-go"
 )
@@ -18,22 +20,31 @@ type pandasFrame struct {
 	Columns []struct {
 		Field    string `json:"field_name"`
 		Type     string `json:"numpy_type"`
+		Meaning  string `json:"pandas_type"`
 		Metadata struct{ Timezone string }
 	}
 }
 
 type pandasRange struct {
-	Name        json.RawMessage
-	Start, Step int64
+	Name              json.RawMessage
+	Start, Stop, Step int64
 }
 
 func (f *Parquet) believePandas(description string) {
 	var frame pandasFrame
 	_ = json.Unmarshal([]byte(description), &frame) // what it does not say is not known
 	for _, column := range frame.Columns {
-		isTime := column.Metadata.Timezone != "" || strings.HasPrefix(column.Type, "timedelta")
-		if at := slices.Index(f.Names(), column.Field); at >= 0 && isTime {
-			f.Fields[at].Text, f.Fields[at].zone = true, zoneNamed(column.Metadata.Timezone)
+		at := slices.Index(f.Names(), column.Field)
+		if at < 0 {
+			continue
+		}
+		switch field := f.Fields[at]; {
+		case column.Metadata.Timezone != "":
+			field.Text, field.zone = true, zoneNamed(column.Metadata.Timezone)
+		case strings.HasPrefix(column.Type, "timedelta"), strings.HasPrefix(column.Type, "period"):
+			field.Text, field.Measure, field.pandasType = true, true, column.Type
+		case column.Meaning == "categorical":
+			field.Text = true
 		}
 	}
 	var levels []*Field
@@ -46,7 +57,7 @@ func (f *Parquet) believePandas(description string) {
 				levels = append(levels, f.Fields[at])
 				f.Fields = slices.Delete(f.Fields, at, at+1)
 			}
-		case json.Unmarshal(entry, &counted) == nil && !counted.isDefault():
+		case json.Unmarshal(entry, &counted) == nil && !counted.isDefault() && counted.length() == int64(f.Rows):
 			levels = append(levels, counted.field())
 		}
 	}
@@ -66,6 +77,14 @@ func (r pandasRange) name() (name string) {
 	return name
 }
 
+// length differs from the file's where rows were added or dropped after pandas described them.
+func (r pandasRange) length() int64 {
+	if r.Step == 0 {
+		return -1
+	}
+	return int64(math.Ceil(float64(r.Stop-r.Start) / float64(r.Step)))
+}
+
 // isDefault reports whether the range only counts the rows, as that of every new frame does.
 func (r pandasRange) isDefault() bool { return r.name() == "" && r.Start == 0 && r.Step == 1 }
 
@@ -74,7 +93,7 @@ func (r pandasRange) field() *Field {
 	return &Field{Name: r.name(), made: made, spelling: spellingOf(parquet.Int64Type)}
 }
 
-// zoneNamed takes a name such as Europe/Paris or an offset such as +01:00. One that the system does not know is UTC.
+// zoneNamed takes a name such as Europe/Paris or an offset such as +01:00. An unknown one is UTC.
 func zoneNamed(name string) *time.Location {
 	if offset, err := time.Parse("-07:00", name); err == nil {
 		_, seconds := offset.Zone()

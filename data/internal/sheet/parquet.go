@@ -34,6 +34,8 @@ type Field struct {
 	Text bool
 	// Index marks a level of a pandas index, and Partition a key in the names of the file's folders.
 	Index, Partition bool
+	// Measure marks text that says something of a row and does not name it: a duration, a period or a map.
+	Measure bool
 
 	leaf parquet.LeafColumn
 	made func(row int) Value // for a field that the file does not store
@@ -42,6 +44,9 @@ type Field struct {
 
 // IsFloat32 reports whether the file stores the field in single precision.
 func (f *Field) IsFloat32() bool { return f.leaf.Node != nil && f.kind == parquet.Float }
+
+// IsWhole reports whether the file stores the field as integers.
+func (f *Field) IsWhole() bool { return f.kind == parquet.Int32 || f.kind == parquet.Int64 }
 
 // damaged turns the library's errors, and its panics on a malformed file, into one message.
 func damaged(err *error) {
@@ -73,6 +78,11 @@ func OpenParquet(r io.ReaderAt, size int64, path string) (_ *Parquet, err error)
 		field.Text = field.isText()
 		switch {
 		case slices.Contains(f.Vectors, names[0]):
+		case len(names) > 2 && names[len(names)-2] == "key_value": // a map, whose values have no places
+			if name := strings.Join(names[:len(names)-2], "."); !slices.Contains(f.Names(), name) {
+				f.Fields = append(f.Fields, &Field{Name: name, Text: true, Measure: true,
+					made: func(int) Value { return parquet.NullValue() }, spelling: spellingOf(parquet.ByteArrayType)})
+			}
 		case leaf.MaxRepetitionLevel > 0:
 			field.Name = listName(names)
 			f.Lists = append(f.Lists, field)

@@ -28,6 +28,8 @@ type spelling struct {
 	clock  bool           // a time with no date
 	zone   *time.Location // nil for a timestamp with none
 	layout string
+	// pandasType is that of a duration or a period, such as timedelta64[s] or period[M].
+	pandasType string
 }
 
 // spellingOf goes by the logical types, which print as in the format's specification: INT(32,false), DECIMAL(9,2),
@@ -139,7 +141,9 @@ func (s *spelling) number(v Value) (float64, bool) {
 
 // AppendText writes a value as a CSV file would have it. Null is empty.
 func (s *spelling) AppendText(text []byte, v Value) []byte {
-	if n, ok := s.integer(v); ok {
+	if n, ok := s.integer(v); ok && s.pandasType != "" {
+		return appendSpan(text, n, s.pandasType)
+	} else if ok {
 		return strconv.AppendInt(text, n, 10)
 	}
 	x, isNumber := s.number(v)
@@ -168,6 +172,30 @@ func (s *spelling) AppendText(text []byte, v Value) []byte {
 		return append(text, v.ByteArray()...)
 	}
 	return hex.AppendEncode(append(text, "0x"...), v.Bytes())
+}
+
+// appendSpan writes a duration, or a period that is counted from 1970.
+func appendSpan(text []byte, n int64, pandasType string) []byte {
+	_, unit, _ := strings.Cut(strings.TrimSuffix(pandasType, "]"), "[")
+	if strings.HasPrefix(pandasType, "timedelta") {
+		tick, _ := time.ParseDuration("1" + unit) // pandas has s, ms, us and ns
+		span := time.Duration(n) * tick
+		clock := time.Unix(0, int64(span)).UTC()
+		return clock.AppendFormat(fmt.Appendf(text, "%.0f days ", math.Floor(span.Hours()/24)), "15:04:05.999999999")
+	}
+	start := time.Unix(0, 0).UTC()
+	switch unit, _, _ = strings.Cut(unit, "-"); unit {
+	case "D":
+		return start.AddDate(0, 0, int(n)).AppendFormat(text, time.DateOnly)
+	case "M":
+		return start.AddDate(0, int(n), 0).AppendFormat(text, "2006-01")
+	case "Q":
+		first := start.AddDate(0, 3*int(n), 0)
+		return fmt.Appendf(text, "%dQ%d", first.Year(), (int(first.Month())+2)/3)
+	case "Y", "A":
+		return strconv.AppendInt(text, 1970+n, 10)
+	}
+	return fmt.Appendf(text, "%s%d", unit, n)
 }
 
 // unscaled reads a decimal's digits: an integer, or bytes in big-endian two's complement.

@@ -4,9 +4,12 @@ package label
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
 )
 
 // At returns label number i, or without labels the number itself, counted from 1.
@@ -120,4 +123,31 @@ func Alternatives[S ~string](choices []S) string {
 		return names[0]
 	}
 	return strings.Join(names[:last], ", ") + " or " + names[last]
+}
+
+// Plain is a column's name without its letter case, and with one mark between its words.
+func Plain(name string) string {
+	isGap := func(c rune) bool { return unicode.IsSpace(c) || c == '_' || c == '.' }
+	return strings.Join(strings.FieldsFunc(strings.ToLower(name), isGap), "_")
+}
+
+// Respell gives a label that is not wanted the spelling of a wanted one that is lacking, if the two alone have their Plain name.
+func Respell(labels, wanted []string) []string {
+	type alike struct{ given, wanted []string }
+	byName := map[string]alike{}
+	for _, given := range indices.Lacking(wanted, labels) {
+		a := byName[Plain(given)]
+		byName[Plain(given)] = alike{append(a.given, given), nil}
+	}
+	for _, lacking := range indices.Lacking(labels, wanted) {
+		a := byName[Plain(lacking)]
+		byName[Plain(lacking)] = alike{a.given, append(a.wanted, lacking)}
+	}
+	respelled := slices.Clone(labels)
+	for j, given := range labels {
+		if a := byName[Plain(given)]; len(a.given) == 1 && len(a.wanted) == 1 && a.given[0] == given {
+			respelled[j] = a.wanted[0]
+		}
+	}
+	return respelled
 }

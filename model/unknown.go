@@ -1,0 +1,112 @@
+package model
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/internal/batch"
+	"github.com/lowrank-go/lowrank/internal/fill"
+	"github.com/lowrank-go/lowrank/internal/kernel"
+	"github.com/lowrank-go/lowrank/internal/linalg"
+	"github.com/lowrank-go/lowrank/internal/measure"
+	"github.com/lowrank-go/lowrank/internal/weigh"
+)
+
+// fill gives unknown cells the values that the network expects from the rest of their row.
+func (a *Autoencoder) fill(weighted *data.Matrix) (*data.Matrix, error) {
+	form := a.Form()
+	rowFiller := a.fillTypical
+	if form.Linear && form.Quadratic && a.SingularValues != nil {
+		rowFiller = a.gaussian().Row
+	}
+	filled, err := weighted.Map(func(_ int, columns []int32, values []float64) { rowFiller(columns, values) })
+	if err != nil || form.Linear && form.Quadratic || form.LeaveOneOut {
+		return filled, err
+	}
+	// Any other network is fed its own output there, a few times. Many more would let it drift to wherever it fits the known cells best.
+	const rounds = 10
+	for round := 0; round < rounds && err == nil; round++ {
+		filled, err = a.refill(weighted, filled)
+	}
+	return filled, err
+}
+
+// scales returns the columns' divisors, and their means in the units before those.
+func (a *Autoencoder) scales() (mean, scale []float64) {
+	mean, scale = make([]float64, a.columns), slices.Repeat([]float64{1}, a.columns)
+	copy(scale, a.Transform.ColumnDivisors)
+	copy(mean, a.Transform.Mean)
+	floats.Mul(mean, scale)
+	return mean, scale
+}
+
+// gaussian is the probabilistic PCA that a linear network stands for.
+func (a *Autoencoder) gaussian() *fill.Model {
+	mean, scale := a.scales()
+	axes := measure.Orthonormal(kernel.FromGonum(a.Decoder).Transposed())
+	for j, typical := range a.Typical {
+		if a.Transform.Mean == nil && a.held.Bias { // the biases stand for the mean
+			mean[j] = typical
+		}
+	}
+	return fill.New(mean, scale, axes, fill.ShrinkageOf(a.SingularValues, a.Training.Error, a.columns))
+}
+
+func (a *Autoencoder) fillTypical(columns []int32, values []float64) {
+	for p, j := range columns {
+		if math.IsNaN(values[p]) {
+			values[p] = a.Typical[int(j)]
+		}
+	}
+}
+
+// refill gives the unknown cells of the rows the network's prediction for them as they are filled.
+func (a *Autoencoder) refill(rows, filled *data.Matrix) (*data.Matrix, error) {
+	t := a.Transform
+	t.Weighting = data.Raw
+	p, err := t.Prepare(filled, nil)
+	if err != nil {
+		return nil, err
+	}
+	s, err := batch.Unmeasured(p)
+	if err != nil {
+		return nil, err
+	}
+	s.Given = rows
+	mean, scale := a.scales()
+	predicted := make([][]float64, s.Own)
+	err = a.eachPrediction(context.Background(), s, nil, func(i int, _, prediction []float64) {
+		s.EachFilled(i, func(j int) { predicted[i] = append(predicted[i], mean[j]+scale[j]*prediction[j]) })
+	})
+	if err != nil {
+		return nil, err
+	}
+	return rows.Map(func(i int, _ []int32, values []float64) {
+		rest := predicted[i]
+		for p, v := range values {
+			if math.IsNaN(v) {
+				values[p], rest = rest[0], rest[1:]
+			}
+		}
+	})
+}
+
+// codeless lists the rows that have no known cell.
+func codeless(given *data.Matrix) []int {
+	if given == nil || given.Unknown() == 0 {
+		return nil
+	}
+	rows, _ := weigh.RowsWithNoneKnown(given) // a matrix with unknown cells is in memory
+	return rows
+}
+
+// blank makes those rows NaN.
+func blank(m linalg.Matrix, rows []int) {
+	for _, i := range rows {
+		floats.AddConst(math.NaN(), m.Row(i))
+	}
+}
