@@ -10,6 +10,7 @@ linters:
     staticcheck:
       dot-import-whitelist:
         - github.com/lowrank-go/lowrank/internal/testkit
+        - github.com/lowrank-go/lowrank/internal/testkit/matrices
         - github.com/mmcloughlin/avo/build
         - github.com/mmcloughlin/avo/operand
       # math.Pow(x, 2) reads better than a long x twice, and !(a <= b) differs from a > b for NaN.

@@ -82,6 +82,17 @@ func (t Transform) PrepareWith(x mat.Matrix, columnLabels []string, filler Fille
 	return p, nil
 }
 
+// Select returns some of the rows, prepared as they are here.
+func (p *Prepared) Select(rows []int) (some *Prepared, err error) {
+	some = &Prepared{Transform: p.Transform}
+	if some.Matrix, err = p.SelectRows(rows); err != nil || p.Weighted == p.Matrix {
+		some.Weighted = some.Matrix
+		return some, err
+	}
+	some.Weighted, err = p.Weighted.SelectRows(rows)
+	return some, err
+}
+
 // Centered returns p if it is centred, and otherwise the same centred on its own rows.
 func (p *Prepared) Centered() (centered *Prepared, err error) {
 	centered = p.view()

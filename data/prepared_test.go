@@ -9,6 +9,7 @@ import (
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
 	. "github.com/lowrank-go/lowrank/internal/testkit"
+	. "github.com/lowrank-go/lowrank/internal/testkit/matrices"
 )
 
 func TestAPreparedMatrixIsWeightedOnce(t *testing.T) {

@@ -46,7 +46,8 @@ func FromSource(s Source, memoryLimit int64) (*Matrix, error) {
 		return builder.Build(rows, columns)
 	}
 	served.start = start
-	return &Matrix{block: Block{Rows: rows, Columns: columns, Start: start}, disk: &disk{nil, memoryLimit, served.gather}, tally: tally{nonzeros: start[rows]}}, nil
+	shape := Block{Rows: rows, Columns: columns, Start: start}
+	return &Matrix{block: shape, disk: &disk{nil, memoryLimit, served.gather}, tally: tally{nonzeros: start[rows]}}, nil
 }
 
 // served checks and copies what a Source returns, since the kernels trust every index.

@@ -11,7 +11,7 @@ import (
 // Transform is a Preparation fitted to a matrix, so that new rows are treated like the old.
 type Transform struct {
 	Weighting Weighting
-	// ColumnWeights holds TFIDF's inverse document frequencies, or one over PPMI's column shares.
+	// ColumnWeights holds TFIDF's inverse document frequencies, one over PPMI's column shares, or LogNorm's median total for each column.
 	ColumnWeights []float64
 	// Mean holds the means of the weighted columns, or is nil without centring.
 	Mean     []float64
@@ -24,10 +24,10 @@ type Transform struct {
 // weigh returns m weighted. It does not subtract Mean, which would fill a sparse matrix:
 // products with the result do that implicitly.
 func (t Transform) weigh(m *Matrix) (*Matrix, error) {
-	if !slices.Contains([]Weighting{"", Raw, Binary, Log, TFIDF, PPMI}, t.Weighting) {
-		return nil, fault.Settingf("unknown weighting %q; use raw, binary, log, tfidf or ppmi", t.Weighting)
+	if !slices.Contains([]Weighting{"", Raw, Binary, Log, TFIDF, PPMI, LogNorm}, t.Weighting) {
+		return nil, fault.Settingf("unknown weighting %q; use raw, binary, log, tfidf, ppmi or lognorm", t.Weighting)
 	}
-	if (t.Weighting == TFIDF || t.Weighting == PPMI) && len(t.ColumnWeights) != m.block.Columns ||
+	if (t.Weighting == TFIDF || t.Weighting == PPMI || t.Weighting == LogNorm) && len(t.ColumnWeights) != m.block.Columns ||
 		t.ColumnDivisors != nil && len(t.ColumnDivisors) != m.block.Columns {
 		return nil, fault.Errorf(ErrMismatch, "the weighting was fitted to %d columns, and the matrix has %d", max(len(t.ColumnWeights), len(t.ColumnDivisors)), m.block.Columns)
 	}

@@ -31,7 +31,7 @@ func filledBy(teacher *Matrix) Filler {
 func weighAndFill(m *Matrix, p Preparation, filler Filler) (*Matrix, error) {
 	switch rows, columns := m.Dims(); {
 	case !p.ByCell():
-		return nil, fault.Errorf(ErrValues, "%d cells are unknown, and tfidf, ppmi and the powers need all cells of a row"+unlessZero, m.unknown)
+		return nil, fault.Errorf(ErrValues, "%d cells are unknown, and tfidf, ppmi, lognorm and the powers need all cells of a row"+unlessZero, m.unknown)
 	case filler == nil && m.unknown == rows*columns:
 		return nil, fault.Errorf(ErrValues, "no cell is known, so there is nothing to learn")
 	case filler == nil:

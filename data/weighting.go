@@ -16,13 +16,14 @@ import (
 // Weighting names a way to turn counts into the values that are factorised. Zero stays zero.
 type Weighting string
 
-// The weightings. Log, TFIDF and PPMI refuse negative entries.
+// The weightings. All but Raw and Binary refuse negative entries.
 const (
-	Raw    Weighting = "raw"    // x
-	Binary Weighting = "binary" // 1 where x is not 0
-	Log    Weighting = "log"    // ln(1+x)
-	TFIDF  Weighting = "tfidf"  // x (1 + ln((1+rows)/(1+rows with the column))), each row then of length 1
-	PPMI   Weighting = "ppmi"   // max(0, ln(x / row sum / the column's smoothed share))
+	Raw     Weighting = "raw"     // x
+	Binary  Weighting = "binary"  // 1 where x is not 0
+	Log     Weighting = "log"     // ln(1+x)
+	TFIDF   Weighting = "tfidf"   // x (1 + ln((1+rows)/(1+rows with the column))), each row then of length 1
+	PPMI    Weighting = "ppmi"    // max(0, ln(x / row sum / the column's smoothed share))
+	LogNorm Weighting = "lognorm" // ln(1 + x times the training rows' median total / this row's total)
 )
 
 // Preparation says what is done to a matrix before it is factorised. The zero value does nothing.
@@ -57,7 +58,7 @@ func (p Preparation) Describe() string {
 
 // ByCell reports whether a cell is weighted without regard to the others of its row, which may then be unknown.
 func (p Preparation) ByCell() bool {
-	return p.Weighting != TFIDF && p.Weighting != PPMI && p.RowPower == 0 && p.ColumnPower == 0
+	return p.Weighting != TFIDF && p.Weighting != PPMI && p.Weighting != LogNorm && p.RowPower == 0 && p.ColumnPower == 0
 }
 
 // Validate reports a power or smoothing that is out of range, or that the weighting would ignore.
@@ -90,6 +91,10 @@ func (p Preparation) fit(m *Matrix) (Transform, *Matrix, error) {
 		for j, count := range t.ColumnWeights {
 			t.ColumnWeights[j] = 1 + math.Log(float64(1+rows)/(1+count))
 		}
+	case LogNorm:
+		var median float64
+		median, err = m.medianTotal()
+		t.ColumnWeights = slices.Repeat([]float64{median}, m.block.Columns)
 	case PPMI:
 		t.ColumnWeights, err = weigh.ColumnSums(m, math.Abs)
 		invertShares(t.ColumnWeights, cmp.Or(p.Smoothing, 0.75))
@@ -121,6 +126,22 @@ func (p Preparation) fit(m *Matrix) (Transform, *Matrix, error) {
 	t.ColumnDivisors = deviations
 	weighted, err = t.weigh(m)
 	return t, weighted, err
+}
+
+// medianTotal is that of the rows that are not empty, or 1 if all are.
+func (m *Matrix) medianTotal() (float64, error) {
+	var own []float64
+	err := m.EachRow(func(_ int, _ []int32, values []float64) {
+		if total := floats.Sum(values); total > 0 {
+			own = append(own, total)
+		}
+	})
+	parts, failed := processes.Gather(processes.Of(m), own)
+	totals := slices.Sorted(slices.Values(slices.Concat(parts...)))
+	if n := len(totals); n > 0 {
+		return (totals[(n-1)/2] + totals[n/2]) / 2, cmp.Or(err, failed)
+	}
+	return 1, cmp.Or(err, failed)
 }
 
 func (m *Matrix) columnMeans() ([]float64, error) {

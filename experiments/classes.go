@@ -3,6 +3,7 @@ package experiments
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -14,6 +15,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
 	"github.com/lowrank-go/lowrank/internal/processes"
 	"github.com/lowrank-go/lowrank/model"
+	"github.com/lowrank-go/lowrank/train"
 )
 
 // ClassScores say how often the ten nearest codes have a row's class; see evaluate.NeighborAccuracy. Held-out rows,
@@ -21,6 +23,8 @@ import (
 type ClassScores struct {
 	Autoencoder float64 `json:"autoencoder"`
 	SVD         float64 `json:"svd"`
+	// SVDWeighting is set beside a loss for counts. The SVD then has that weighting which classes the training rows best.
+	SVDWeighting data.Weighting `json:"svd_weighting,omitempty"`
 	// Metric is the cosine for more than three units on a matrix that is mostly zeros, where a code's length follows its row's.
 	Metric evaluate.Metric `json:"metric"`
 
@@ -32,9 +36,13 @@ type ClassScores struct {
 // classes are those of a comparison's rows.
 type classes struct{ trained, heldOut []string }
 
-func checkClasses(x *data.Matrix, all []string) error {
+func checkClasses(x, heldOut *data.Matrix, all []string) error {
+	rows := rowCount(x)
+	if heldOut != nil {
+		rows += rowCount(heldOut)
+	}
 	distinct := slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(all))), func(class string) bool { return class == "" })
-	switch rows, _ := x.Dims(); {
+	switch {
 	case all == nil:
 		return nil
 	case processes.Of(x) != nil:
@@ -69,8 +77,49 @@ func (c *Comparison) scoreClasses(ctx context.Context, network, exact *model.Aut
 	if s.Autoencoder, s.Codes, err = c.classify(ctx, network, s.Metric); err != nil {
 		return s, err
 	}
-	s.SVD, s.SVDCodes, err = c.classify(ctx, exact, s.Metric)
+	if !network.Form().Loss.Shares || network.Training.Weighting != data.Raw {
+		s.SVD, s.SVDCodes, err = c.classify(ctx, exact, s.Metric)
+		return s, err
+	}
+	rival, found := c.rivals[exact.Rank()]
+	if !found {
+		if exact, err = c.strongestRival(ctx, exact, s.Metric); err != nil {
+			return s, err
+		}
+		rival.SVDWeighting = exact.Transform.Weighting
+		rival.SVD, rival.SVDCodes, err = c.classify(ctx, exact, s.Metric)
+		c.rivals[exact.Rank()] = rival
+	}
+	s.SVD, s.SVDCodes, s.SVDWeighting = rival.SVD, rival.SVDCodes, rival.SVDWeighting
 	return s, err
+}
+
+// strongestRival returns, of the SVD of raw counts, LSA, and PCA of log-normalised counts, the one that classes the training rows best.
+func (c *Comparison) strongestRival(ctx context.Context, raw *model.Autoencoder, metric evaluate.Metric) (best *model.Autoencoder, err error) {
+	rivals, most := []*model.Autoencoder{raw}, -1.0
+	for _, weighting := range []data.Weighting{data.TFIDF, data.LogNorm} {
+		s := &train.Settings{Method: train.SVD, Tolerance: 1e-6, Weighting: weighting, Center: weighting == data.LogNorm}
+		rival, err := train.Fit(ctx, c.Rows.Matrix, raw.Rank(), s)
+		if err == nil {
+			rivals = append(rivals, rival)
+		} else if !errors.Is(err, data.ErrValues) { // as unknown cells give
+			return nil, err
+		}
+	}
+	for _, rival := range rivals {
+		known, err := classified(ctx, rival, c.Rows, c.classes.trained)
+		if err != nil {
+			return nil, err
+		}
+		accuracy, err := evaluate.NeighborAccuracy(ctx, known, nil, metric)
+		if err != nil {
+			return nil, err
+		}
+		if accuracy > most {
+			best, most = rival, accuracy
+		}
+	}
+	return best, nil
 }
 
 // classify returns the accuracy of a network's codes, and a sample of those that were classified.
@@ -88,7 +137,9 @@ func (c *Comparison) classify(ctx context.Context, network *model.Autoencoder, m
 		}
 	}
 	scored := cmp.Or(queries, &known)
-	places := indices.Spread(len(scored.Classes), drawn)
+	places := slices.DeleteFunc(indices.Spread(len(scored.Classes), drawn), func(i int) bool {
+		return i > 0 && scored.Classes[i] == "" && floats.Norm(scored.Codes.RawRowView(i), 2) == 0 // it has no code
+	})
 	sample = evaluate.Classified{Codes: mat.NewDense(len(places), network.Rank(), nil),
 		Classes: indices.Pick(scored.Classes, places)}
 	for i, place := range places {

@@ -24,9 +24,12 @@ type Comparison struct {
 	Runs   []Run `json:"runs"`
 	// RankChoice is set if a rank was chosen from the data.
 	RankChoice *model.RankChoice `json:"rank_choice,omitempty"`
-	// Best is the place of the run with the least loss, on any held-out rows, or of the quickest of equivalent ones.
-	// It is -1 if all diverged.
-	Best int `json:"-"`
+	// Winners has for each rank the place of the first run of its best group; see Run.Standing. Best is the one of
+	// those with the least loss, or at a rank that was chosen. It is -1 if all runs diverged.
+	Winners []int `json:"-"`
+	Best    int   `json:"-"`
+	// Holdout is the share of the rows that was held out.
+	Holdout float64 `json:"holdout_share,omitempty"`
 
 	// Rows are those that were trained on, and HeldOut any others. Both are weighted as for the Baseline.
 	Rows     *data.Prepared     `json:"-"`
@@ -35,9 +38,12 @@ type Comparison struct {
 	// Picture is the height and width of a row, for a report to draw the rows as pictures. The caller sets it.
 	Picture [2]int `json:"-"`
 
-	shown     map[int]bool // the places of the runs that keep their networks, as the first of their groups
-	svdErrors []float64    // by rank, as far as a sparse code has needed them
-	classes   classes
+	shown       map[int]bool // the places of the runs that keep their networks, as the first of their groups
+	judgesSaved bool         // whether the rows may be others than the network's own
+	settled     []int        // the Winners before the last group
+	svdErrors   []float64    // by rank, as far as a sparse code has needed them
+	classes     classes
+	rivals      map[int]ClassScores // the SVD's by rank, under its best weighting
 }
 
 // Shape is the size of a matrix.
@@ -51,7 +57,7 @@ type Shape struct {
 
 // Judge compares a network that is already trained with the SVD of x. Of the grid, only the Solver and the Classes count.
 func (g *Grid) Judge(ctx context.Context, x *data.Matrix, network *model.Autoencoder) (*Comparison, error) {
-	if err := checkClasses(x, g.Classes); err != nil {
+	if err := checkClasses(x, nil, g.Classes); err != nil {
 		return nil, err
 	}
 	prepared, err := network.PrepareWith(x, nil)
@@ -63,7 +69,7 @@ func (g *Grid) Judge(ctx context.Context, x *data.Matrix, network *model.Autoenc
 	if err != nil {
 		return nil, err
 	}
-	c.classes.trained = g.Classes
+	c.classes.trained, c.judgesSaved = g.Classes, true
 	return c, c.judge(ctx, run)
 }
 
@@ -77,7 +83,7 @@ func newComparison(ctx context.Context, x *data.Prepared, heldOut *data.Matrix, 
 	if err != nil {
 		return nil, err
 	}
-	c = &Comparison{Matrix: Shape{rows, columns, entries, x.Unknown()}, Rows: x, Best: -1, shown: map[int]bool{}}
+	c = &Comparison{Matrix: Shape{rows, columns, entries, x.Unknown()}, Rows: x, Best: -1, shown: map[int]bool{}, rivals: map[int]ClassScores{}}
 	if heldOut != nil {
 		if c.HeldOut, err = x.PrepareOthers(heldOut); err != nil {
 			return nil, err
@@ -96,8 +102,9 @@ func (c *Comparison) addDiverged(ctx context.Context, p point, cause *train.Dive
 		return err
 	}
 	zeros.SingularValues, zeros.Transform, zeros.Training = make([]float64, rank), c.Rows.Transform, cause.Training
+	zeros.Training.SquaredNorm = 0 // which may be that of fewer rows
 	run := newRun(zeros, p.group)
-	run.Rank, run.Failure = p.rank, cause.Error()
+	run.Rank, run.Failure, run.Settings = p.rank, cause.Error(), p.settings
 	return c.judge(ctx, run)
 }
 
@@ -130,17 +137,22 @@ func (c *Comparison) judge(ctx context.Context, run Run) (err error) {
 // add keeps the run, and of all networks only those that a report may show.
 func (c *Comparison) add(run Run) {
 	const shownWeights = 1 << 22 // in the decoders of all groups
-	place, beaten := len(c.Runs), len(c.Runs)
+	place := len(c.Runs)
 	isFirst := !slices.ContainsFunc(c.Runs, func(r Run) bool { return r.Group == run.Group && !r.Diverged() })
 	if isFirst && !run.Diverged() && (len(c.shown)+1)*run.Rank*c.Matrix.Columns <= shownWeights {
 		c.shown[place] = true
 	}
-	if !run.Diverged() && (c.Best < 0 || run.betterThan(&c.Runs[c.Best])) {
-		beaten, c.Best = c.Best, place
+	if place > 0 && c.Runs[place-1].Group != run.Group {
+		c.settled = c.Winners
 	}
 	c.Runs = append(c.Runs, run)
-	if beaten >= 0 && !c.shown[beaten] {
-		c.Runs[beaten].Model = nil
+	c.rank()
+	for i, r := range c.Runs {
+		// A group's mean may yet pass, or fall behind, while its later seeds run.
+		mayWin := slices.Contains(c.Winners, i) || r.Group == run.Group && i == c.firstFinished(r.Group) || slices.Contains(c.settled, i)
+		if !c.shown[i] && !mayWin {
+			c.Runs[i].Model = nil
+		}
 	}
 }
 
@@ -160,6 +172,9 @@ func (c *Comparison) measure(ctx context.Context, run *Run) (err error) {
 	}
 	if run.Diverged() {
 		return nil
+	}
+	if run.rowLosses, err = c.validationLosses(ctx, network); err != nil {
+		return err
 	}
 	if network.Form().Code.Active > 0 {
 		run.DeadUnits = new(network.DeadUnits())

@@ -9,9 +9,7 @@ import (
 	"slices"
 
 	"github.com/lowrank-go/lowrank/data"
-	"github.com/lowrank-go/lowrank/internal/holdout"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
-	"github.com/lowrank-go/lowrank/internal/processes"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train"
 )
@@ -22,17 +20,22 @@ type Grid struct {
 	Settings train.Settings
 	Ranks    []int // one may be train.AutoRank
 	Axes     []Axis
-	// Seeds repeat each run. The held-out rows are those of the first.
+	// Seeds repeat each run. They do not move the rows that are set apart, which follow Settings.SplitSeed.
 	Seeds []uint64
 	// Solver is that of the exact SVD, as in evaluate.NewBaseline.
 	Solver string
-	// Holdout is the share of rows kept out of the weighting, the training and the SVD.
+	// Holdout is the share of rows that only judge: they take no part in the weighting, the training, the SVD or any choice.
+	// It is 0.2 by default if a run has Layers or Active units; NoHoldout asks for none. HeldOut gives such rows instead.
 	Holdout float64
-	// Classes, if not nil, has one for each row. They score the codes, and never reach training.
+	HeldOut *data.Matrix
+	// Classes, if not nil, has one for each row, and then for each of HeldOut. They score the codes, and never reach training.
 	Classes []string
 	// OnEpoch, if not nil, is called after each epoch of run number run, from 0, of runs.
 	OnEpoch func(run, runs int, p train.Progress)
 }
+
+// NoHoldout is the Holdout that stands for none.
+const NoHoldout = -1
 
 // Axis is the values of one setting of the network or its training, each as the change that gives it.
 type Axis []func(*train.Settings)
@@ -70,7 +73,7 @@ func (g *Grid) combinations() (kept []train.Settings, err error) {
 	}
 	// Which settings a run uses depends on its network and its optimiser.
 	kindOf := func(s train.Settings) string {
-		return fmt.Sprint(s.Layers, s.Active, s.Bias, s.Tied, s.Activation, s.Optimizer)
+		return fmt.Sprint(s.Layers, s.Active, s.Bias, s.Tied, s.Activation, s.Optimizer, s.Start)
 	}
 	kinds, unusedBy := map[string]bool{}, map[string][]string{}
 	for _, s := range all {
@@ -135,7 +138,9 @@ func (g *Grid) Validate() error {
 	switch {
 	case err != nil:
 		return err
-	case !(g.Holdout >= 0 && g.Holdout < 1):
+	case g.Holdout > 0 && g.HeldOut != nil:
+		return fault.Settingf("a grid takes a share to hold out, or the rows, and not both")
+	case !(g.Holdout >= 0 && g.Holdout < 1) && g.Holdout != NoHoldout:
 		return fault.Settingf("the holdout must be a share below 1, not %g", g.Holdout)
 	case g.Settings.Solver != nil && max(len(g.Ranks), len(g.Seeds), len(combinations)) > 1:
 		return fault.Settingf("a gorgonia.Solver keeps the state of one run, so a grid with one can have no other")
@@ -145,7 +150,7 @@ func (g *Grid) Validate() error {
 
 // check refuses what Fit would, before the SVD is taken and while the rows still have their numbers.
 func (g *Grid) check(x *data.Matrix) error {
-	if err := cmp.Or(g.Validate(), checkClasses(x, g.Classes)); err != nil {
+	if err := cmp.Or(g.Validate(), checkClasses(x, g.HeldOut, g.Classes)); err != nil {
 		return err
 	}
 	ranks := g.Ranks
@@ -160,20 +165,18 @@ func (g *Grid) check(x *data.Matrix) error {
 	return nil
 }
 
-// ranks fills in the default, and chooses any that is train.AutoRank.
+// ranks settles the default and any that is train.AutoRank.
 func (g *Grid) ranks(ctx context.Context, x *data.Matrix) (ranks []int, choice *model.RankChoice, err error) {
-	if len(g.Ranks) == 0 {
-		rows, columns, _, err := processes.Shape(x)
-		return []int{train.DefaultRank(rows, columns, &g.Settings)}, nil, err
+	asked := g.Ranks
+	if len(asked) == 0 {
+		asked = []int{0}
 	}
-	for _, rank := range g.Ranks {
-		if rank == train.AutoRank {
-			choice, err = train.ChooseRank(ctx, x, &g.points(g.Ranks)[0].settings)
-			if err != nil {
-				return nil, nil, err
-			}
-			rank = choice.Rank
+	for _, rank := range asked {
+		rank, chosen, err := train.SettleRank(ctx, x, rank, &g.points(asked)[0].settings)
+		if err != nil {
+			return nil, nil, err
 		}
+		choice = cmp.Or(chosen, choice)
 		if !slices.Contains(ranks, rank) {
 			ranks = append(ranks, rank)
 		}
@@ -187,19 +190,16 @@ func (g *Grid) Run(ctx context.Context, x *data.Matrix) (*Comparison, error) {
 	if err := g.check(x); err != nil {
 		return nil, err
 	}
-	var heldOut *data.Matrix
-	var places []int
-	if g.Holdout > 0 {
-		var err error
-		if x, heldOut, places, err = holdout.Rows(x, g.Holdout, g.seeds()[0]); err != nil {
-			return nil, err
-		}
+	x, heldOut, classes, share, err := g.split(x)
+	if err != nil {
+		return nil, err
 	}
 	ranks, choice, err := g.ranks(ctx, x)
 	if err != nil {
 		return nil, err
 	}
 	points := g.points(ranks)
+	level(points, x)
 	preparation := points[0].settings.Preparation()
 	preparation.Center = preparation.Center || preparation.Scale // which is valid with biases
 	prepared, err := preparation.Prepare(x)
@@ -211,7 +211,7 @@ func (g *Grid) Run(ctx context.Context, x *data.Matrix) (*Comparison, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.RankChoice, c.classes = choice, splitClasses(g.Classes, places)
+	c.RankChoice, c.classes, c.Holdout = choice, classes, share
 	for i, p := range points {
 		if g.OnEpoch != nil {
 			p.settings.OnEpoch = func(progress train.Progress) { g.OnEpoch(i, len(points), progress) }
@@ -220,7 +220,9 @@ func (g *Grid) Run(ctx context.Context, x *data.Matrix) (*Comparison, error) {
 		if diverged, ok := errors.AsType[*train.DivergedError](err); ok {
 			err = c.addDiverged(ctx, p, diverged)
 		} else if err == nil {
-			err = c.judge(ctx, newRun(network, p.group))
+			run := newRun(network, p.group)
+			run.Settings = points[i].settings
+			err = c.judge(ctx, run)
 		}
 		if err != nil {
 			return c, err

@@ -11,6 +11,7 @@ import (
 	"github.com/lowrank-go/lowrank/experiments/report"
 	"github.com/lowrank-go/lowrank/internal/processes"
 	. "github.com/lowrank-go/lowrank/internal/testkit"
+	. "github.com/lowrank-go/lowrank/internal/testkit/matrices"
 	"github.com/lowrank-go/lowrank/train"
 )
 

@@ -13,11 +13,13 @@ type Run struct {
 	Rank int `json:"rank"`
 	// In the Recipe, L2 also stands for the penalty of the denoising loss.
 	model.Recipe
+	// Settings are those that the run was given, with which train.Fit makes it again.
+	Settings model.Recipe `json:"-"`
 	// Group is the same for runs that differ only in their seed.
 	Group int `json:"group"`
 	// The Outcome has Advice only for a linear network that is not equivalent.
 	model.Outcome
-	// Model is the network, for the best run and, as far as they are small, for the first of each group.
+	// Model is the network, for the winners and, as far as they are small, for the first of each group.
 	Model *model.Autoencoder `json:"-"`
 
 	// A run that diverged has a Failure. It has learned nothing, so its measures are those of an output of zeros.
@@ -28,6 +30,8 @@ type Run struct {
 	// Fastest marks the quickest equivalent run of each rank.
 	Fastest bool `json:"fastest"`
 
+	Standing Standing `json:"standing"`
+
 	HeldOut HeldOut     `json:"holdout,omitzero"`
 	Classes ClassScores `json:"classes,omitzero"`
 
@@ -36,6 +40,8 @@ type Run struct {
 	DeadUnits    *int      `json:"dead_units,omitempty"`
 	EqualSVDRank *int      `json:"equal_svd_rank,omitempty"`
 	SVDErrors    []float64 `json:"-"`
+
+	rowLosses []float64 // of the validation rows
 }
 
 // HeldOut is the error on rows that neither method saw.
@@ -90,20 +96,24 @@ func scoresSVD(l evaluate.Losses) bool { return l != evaluate.Losses{} && !math.
 // Beats reports whether the network does better than the SVD by its own loss, on the held-out rows if there are any.
 func (r *Run) Beats() bool {
 	own, svd := r.scores(true)
-	return own < svd
+	return own < svd && !r.keptItsStart()
 }
 
 // Overfitted reports whether a network that can beat the SVD does so on its training rows alone.
 func (r *Run) Overfitted() bool {
 	own, svd := r.scores(false)
-	return !r.AimsAtSVD() && own < svd && !r.Beats()
+	return !r.AimsAtSVD() && own < svd && !r.Beats() && !r.keptItsStart()
 }
 
-func (r *Run) betterThan(other *Run) bool {
-	if r.Equivalent && other.Equivalent && r.Rank == other.Rank && r.L2 == other.L2 {
-		return r.Seconds < other.Seconds
+func (r *Run) keptItsStart() bool { return r.Validated.Rows > 0 && r.Validated.Epoch == 0 }
+
+// choosingLoss is the run's own loss on the validation rows or, with none, on the training rows.
+func (r *Run) choosingLoss() float64 {
+	switch {
+	case r.Validated.Rows > 0:
+		return r.Validated.Loss
+	case r.Result.Loss != evaluate.Losses{}:
+		return r.Result.Loss.Autoencoder
 	}
-	own, _ := r.scores(true)
-	others, _ := other.scores(true)
-	return own < others
+	return r.AutoencoderError
 }

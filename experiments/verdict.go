@@ -13,7 +13,7 @@ import (
 // Verdict says in a sentence or two what the comparison shows.
 func (c *Comparison) Verdict() string {
 	if len(c.Runs) == 1 {
-		return c.Runs[0].verdict()
+		return c.Runs[0].verdict() + c.remarks()
 	}
 	var linear, equivalent, undecided, better, overfitted, diverged int
 	for _, r := range c.Runs {
@@ -65,7 +65,23 @@ func (c *Comparison) Verdict() string {
 	if diverged > 0 {
 		parts = append(parts, fmt.Sprintf("Runs that diverged: %d; they need a lower learning rate.", diverged))
 	}
-	return strings.Join(parts, " ")
+	return strings.Join(parts, " ") + c.remarks()
+}
+
+// remarks say what the comparison does not show, or how its sides differ.
+func (c *Comparison) remarks() (text string) {
+	if c.Best < 0 {
+		return ""
+	}
+	r, directions := &c.Runs[c.Best], min(c.Matrix.Rows, c.Matrix.Columns)
+	if r.Equivalent && r.ExtraUnits > 0 && r.Rank+r.ExtraUnits >= directions {
+		text += wording.Sprintf("\nWith its extra units it had all %d directions, so nothing was squeezed until the end; "+
+			"Settings.ExtraUnits=0 has none.", directions)
+	}
+	if weighting := r.Classes.SVDWeighting; weighting != "" {
+		text += fmt.Sprintf("\nFor the classes the SVD has the weighting %s, the best of raw, tfidf and lognorm on the training rows.", weighting)
+	}
+	return text
 }
 
 func (r *Run) verdict() string {
@@ -90,7 +106,7 @@ func (r *Run) verdict() string {
 	case !r.AimsAtSVD() && !defined:
 		return "Nothing to gain: " + target + " already rebuilds the matrix exactly."
 	case !r.AimsAtSVD():
-		return fmt.Sprintf("The %s network has %.3f times the error of %s.", r.kind(), 1+excess, target) + r.caveat()
+		return fmt.Sprintf("The %s network has %.3f times the error of %s.", r.kind(), 1+excess, target) + r.caveat() + r.unseen()
 	case r.Equivalent && !r.SubspaceUnique:
 		return "Equivalent: the autoencoder has the error of " + target +
 			". The subspace is not unique, because the last singular value kept ties with the next."
@@ -143,6 +159,14 @@ func (r *Run) lossVerdict(target string) string {
 	return text + r.caveat()
 }
 
+// unseen warns of a figure that learning by heart would give too.
+func (r *Run) unseen() string {
+	if len(r.Layers) == 0 && r.Active == 0 || r.OtherRows {
+		return ""
+	}
+	return " No rows were held out to judge it."
+}
+
 func (r *Run) caveat() string {
 	if r.Form().Code.Active > 0 {
 		return r.sparseCaveat() + r.warning()
@@ -152,6 +176,8 @@ func (r *Run) caveat() string {
 
 func (r *Run) warning() string {
 	switch u := r.UnderDropout; {
+	case r.Validated.Rows > 0 && r.Validated.Epoch == 0:
+		return " No epoch clearly beat the linear start on the validation rows, so that was kept."
 	case r.Overfitted():
 		return " It has overfitted: give it more rows, or fewer epochs or units."
 	case len(u) == 2 && r.Dropout != nil:

@@ -76,6 +76,9 @@ func (a *Autoencoder) file() (f *safetensors.File, err error) {
 	form, record := a.Form(), a.Training
 	record.Activation, record.Loss = form.Activation, Loss(form.Loss.Name)
 	record.Seconds, record.HistorySeconds, record.Advice = 0, nil, ""
+	if record.Estimates != nil {
+		record.History = record.Estimates
+	}
 	if a.held.ownLoss() != nil && form.Linked {
 		safetensors.PutJSON(f, "needs_loss", true)
 	}

@@ -11,6 +11,7 @@ import (
 // nestedRecord has what versions 1 to 3 of the format kept in objects of their own.
 type nestedRecord struct {
 	Preparation *data.Preparation `json:"preparation"`
+	HeldOut     *Validated        `json:"holdout"`
 	Denoising   *struct {
 		Dropout   float64 `json:"dropout"`
 		Penalty   float64 `json:"penalty"`
@@ -27,6 +28,9 @@ func getTraining(f *safetensors.File) (t Training) {
 	if p := old.Preparation; p != nil {
 		t.Weighting, t.Smoothing, t.RowPower, t.ColumnPower = p.Weighting, p.Smoothing, p.RowPower, p.ColumnPower
 		t.Center, t.Scale = p.Center, p.Scale
+	}
+	if old.HeldOut != nil {
+		t.Validated = *old.HeldOut
 	}
 	if d := old.Denoising; d != nil {
 		t.Dropout, t.Penalty, t.Neighbors = &d.Dropout, &d.Penalty, d.Neighbors

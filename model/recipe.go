@@ -75,10 +75,15 @@ type Recipe struct {
 	InitScale float64 `json:"init_scale,omitempty" needs:"random start" called:"scale for a random start"`
 	// RawWeights leaves the weights as trained, and not turned to ordered axes. Newton's lie on those already.
 	RawWeights bool `json:"raw_weights,omitempty" needs:"axes"`
-	// Holdout is a share of the rows that is not trained on. The epoch with the least loss on them is kept.
-	Holdout float64 `json:"holdout_share,omitempty" needs:"epochs" range:"share" called:"holdout"`
-	// Seed is 1 by default; ZeroSeed asks for 0.
-	Seed uint64 `json:"seed"`
+	// Start is where Layers start: "linear", at the linear network's solution, or "random". By default that is linear if
+	// each layer is twice as wide as the code, and no InitScale is given.
+	Start string `json:"start,omitempty" needs:"start"`
+	// Validation is a share of the rows that fits no weight, and chooses the epoch to keep. It is 0.1 by default with Layers, unless a Monitor
+	// does the choosing. The linear network has no epoch to choose: it is scored on them, and then fitted to all rows.
+	Validation *float64 `json:"validation_share,omitempty" needs:"epochs" range:"share" called:"validation"`
+	// Seed is 1 by default; ZeroSeed asks for 0. So is SplitSeed, which alone chooses the rows that are set apart.
+	Seed      uint64 `json:"seed"`
+	SplitSeed uint64 `json:"split_seed,omitempty"`
 
 	// No file holds the rest.
 

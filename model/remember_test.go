@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	. "github.com/lowrank-go/lowrank/internal/testkit"
+	. "github.com/lowrank-go/lowrank/internal/testkit/matrices"
 	"github.com/lowrank-go/lowrank/model"
 )
 

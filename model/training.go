@@ -10,8 +10,6 @@ type Training struct {
 	// where rounding hides it. SquaredNorm is the sum of their squares. Under the observed loss, both are over the known cells.
 	Error       float64 `json:"error"`
 	SquaredNorm float64 `json:"squared_norm"`
-	// HeldOut is set if some rows were not trained on.
-	HeldOut HeldOut `json:"holdout,omitzero"`
 
 	// UnknownCells counts those that were filled for training. Error and SquaredNorm are of the filled matrix.
 	UnknownCells int          `json:"unknown_cells,omitempty"`
@@ -40,6 +38,8 @@ type Outcome struct {
 	Stop      Stop `json:"stop,omitempty"`
 	// History has the loss after each epoch.
 	History []float64 `json:"history"`
+	// Validated is set if there were validation rows.
+	Validated Validated `json:"validation,omitzero"`
 	// UnderDropout is the squared error with input cells hidden, at the start and at the end, if gradient descent hid them from
 	// a network that fitted them already. That is what training lowers; the error with none hidden may rise meanwhile.
 	UnderDropout []float64 `json:"under_dropout,omitempty"`
@@ -48,6 +48,8 @@ type Outcome struct {
 
 	Seconds        float64   `json:"seconds,omitempty"`
 	HistorySeconds []float64 `json:"history_seconds,omitempty"`
+	// Estimates are what History would be without ExactHistory. A file has them in its place, so that measuring changes no byte.
+	Estimates []float64 `json:"-"`
 	// ValueHistory has the singular values after each epoch, for a linear network under ExactHistory.
 	ValueHistory [][]float64 `json:"-"`
 	// Advice is a sentence on what would bring a linear network nearer to the SVD.
@@ -66,10 +68,11 @@ const (
 	Diverged   Stop = "diverged"
 )
 
-// HeldOut tells of the epoch that was kept, for having the least loss on rows that were not trained on.
-// A run whose goal is the SVD keeps its last.
-type HeldOut struct {
-	Rows  int     `json:"rows"`
+// Validated tells of the validation rows. Its losses are means for a row.
+type Validated struct {
+	Rows    int       `json:"rows"`
+	History []float64 `json:"history"` // after each epoch
+	// Epoch is the one that was kept, or 0 for the linear start.
 	Epoch int     `json:"kept_epoch"`
-	Loss  float64 `json:"loss"` // the mean for a row
+	Loss  float64 `json:"loss"`
 }

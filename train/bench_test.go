@@ -6,6 +6,7 @@ import (
 	"time"
 
 	. "github.com/lowrank-go/lowrank/internal/testkit"
+	. "github.com/lowrank-go/lowrank/internal/testkit/matrices"
 	"github.com/lowrank-go/lowrank/train"
 )
 

@@ -11,6 +11,7 @@ import (
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/experiments/evaluate"
 	. "github.com/lowrank-go/lowrank/internal/testkit"
+	. "github.com/lowrank-go/lowrank/internal/testkit/matrices"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train"
 )
@@ -90,7 +91,7 @@ func TestARankAboveTheMatrixsOwn(t *testing.T) {
 func TestNothingToLearn(t *testing.T) {
 	for phrase, x := range map[string]mat.Matrix{
 		"all zeros": mat.NewDense(2, 2, nil), "no rows": &mat.Dense{}, "too large": Vector(1e200, 1), "too small": Vector(1e-200, 0),
-		"row 1, column 2 is NaN": Vector(1, math.NaN()), "row 1, column 1 is infinite": Vector(math.Inf(1), 1),
+		"no cell is known": Vector(math.NaN(), math.NaN()), "row 1, column 1 is infinite": Vector(math.Inf(1), 1),
 	} {
 		_, err := train.Fit(t.Context(), x, 1, nil)
 		Fails(t, err, phrase)

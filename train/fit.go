@@ -3,6 +3,7 @@ package train
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -31,29 +32,51 @@ func DefaultRank(rows, columns int, s *Settings) int {
 	return min(32, rows, columns)
 }
 
+// SettleRank returns a rank as Fit takes it. AutoRank is chosen. So is a rank of 0, by the linear network, where DefaultRank would
+// rebuild any matrix of this shape; the choice is otherwise nil.
+func SettleRank(ctx context.Context, x *data.Matrix, rank int, s *Settings) (int, *model.RankChoice, error) {
+	rows, columns, _, err := processes.Shape(x)
+	usual, form := DefaultRank(rows, columns, s), s.Form()
+	squeezesNothing := usual == min(rows, columns) && s.Init == nil && form.Code.Active == 0 && !form.Partial && !form.LeaveOneOut
+	canChoose := rows >= holdout.Folds && columns > 1
+	if err != nil || rank != AutoRank && !(rank == 0 && squeezesNothing && canChoose) {
+		return cmp.Or(rank, usual), nil, err
+	}
+	if rank == 0 {
+		linear := withPreparationOf(s)
+		s = &linear
+	}
+	choice, err := ChooseRank(ctx, x, s)
+	if rank == 0 && errors.Is(err, data.ErrValues) { // a fold has nothing to learn from
+		return usual, nil, nil
+	}
+	if err != nil {
+		return 0, nil, err
+	}
+	return choice.Rank, choice, nil
+}
+
 // Fit trains a network with rank hidden units on the rows of x. Nil settings, and a rank of 0, mean the defaults.
 func Fit(ctx context.Context, x mat.Matrix, rank int, settings *Settings) (*model.Autoencoder, error) {
 	j, err := newJob(x, settings)
 	if err != nil {
 		return nil, err
 	}
-	var choice *model.RankChoice
-	if rank == AutoRank {
-		if choice, err = ChooseRank(ctx, j.rows, settings); err != nil {
-			return nil, err
-		}
-		rank = choice.Rank
+	rank, choice, err := SettleRank(ctx, j.given, rank, &j.settings)
+	if err != nil {
+		return nil, err
 	}
-	fitted, err := j.fit(ctx, cmp.Or(rank, DefaultRank(j.source.Rows, j.source.Cols, settings)))
+	all := j.source.Matrix
+	fitted, err := j.fitValidated(ctx, rank)
 	if err != nil {
 		return nil, err
 	}
 	fitted.Training.RankChoice = choice
 	switch form := fitted.Form(); {
 	case form.Partial:
-		fitted.ColumnEntries, err = weigh.ColumnSums(j.source.Matrix, func(float64) float64 { return 1 })
+		fitted.ColumnEntries, err = weigh.ColumnSums(all, func(float64) float64 { return 1 })
 	case form.LeaveOneOut || !form.TwoMatrices: // for recommending, where the weights do not tell of popularity
-		fitted.ColumnEntries, err = weigh.Popularity(j.source.Matrix)
+		fitted.ColumnEntries, err = weigh.Popularity(all)
 	}
 	return fitted, err
 }
@@ -66,12 +89,12 @@ func FitEnergy(ctx context.Context, x mat.Matrix, energy float64, settings *Sett
 		return nil, err
 	}
 	s := &j.settings
-	watched := s.Checkpoint.Path != "" || s.Monitor != nil || j.heldOut != nil
+	watched := s.Checkpoint.Path != "" || s.Monitor != nil || j.share > 0
 	switch {
 	case !(energy > 0 && energy <= 1):
 		return nil, fault.Settingf("the energy must be above 0 and at most 1, not %g", energy)
 	case !draft(s).Trainer.Needs.SquaredError || s.L2 != 0 || watched:
-		return nil, fault.Settingf("choosing the rank by energy needs newton or svd, with no other loss, relu, L2 penalty, holdout, monitor or checkpoint")
+		return nil, fault.Settingf("choosing the rank by energy needs newton or svd, with no other loss, relu, L2 penalty, validation, monitor or checkpoint")
 	}
 	largest, goal := min(j.source.Rows, j.source.Cols), (energy-1e-12)*j.source.Norm
 	for rank := DefaultRank(largest, largest, nil); ; rank = min(2*rank, largest) {
@@ -105,15 +128,17 @@ func (j *job) truncated(ctx context.Context, whole *model.Autoencoder, rank int)
 
 // job is a prepared matrix and the settings to fit it with.
 type job struct {
-	settings  Settings
-	rows      mat.Matrix // to train on, as they were given
-	source    *batch.Source
-	judged    *batch.Source // the same or, for a network with biases, centred
-	heldOut   *data.Matrix  // nil without Settings.Holdout
-	transform data.Transform
-	given     *data.Matrix // the rows before they are weighted and filled
-	typical   map[int]float64
-	started   time.Time // moved on by any time that does not count as training
+	settings   Settings
+	prepared   *data.Prepared // all rows
+	source     *batch.Source
+	judged     *batch.Source  // the same or, for a network with biases, centred
+	resumesOld bool           // whether the checkpoint is of a format version below 4
+	share      float64        // of the rows, for validation
+	validation *data.Prepared // nil until those are set apart
+	transform  data.Transform
+	given      *data.Matrix // the rows before they are weighted and filled
+	typical    map[int]float64
+	started    time.Time // moved on by any time that does not count as training
 }
 
 func newJob(x mat.Matrix, settings *Settings) (*job, error) {
@@ -125,28 +150,19 @@ func newJob(x mat.Matrix, settings *Settings) (*job, error) {
 		return nil, err
 	}
 	j.settings.Inherit()
-	adoptOldSeed(&j.settings)
+	var spread *processes.Communicator
+	if m, ours := x.(processes.Matrix); ours {
+		spread = processes.Of(m)
+	}
+	j.resumesOld = adoptOldDefaults(&j.settings, spread)
 	if err := Validate(nil, 0, &j.settings); err != nil {
 		return nil, err
 	}
-	p := draft(&j.settings)
-	j.rows = x
-	if p.Holdout > 0 {
-		if err := j.setApart(p); err != nil {
-			return nil, err
-		}
+	if err := j.prepare(x, draft(&j.settings)); err != nil {
+		return nil, err
 	}
-	return j, j.prepare(p)
-}
-
-// setApart takes the held-out rows out of those to train on.
-func (j *job) setApart(p *stage.Plan) error {
-	all, err := data.From(j.rows)
-	if err != nil {
-		return err
-	}
-	j.rows, j.heldOut, _, err = holdout.Rows(all, p.Holdout, p.Seed)
-	return cmp.Or(err, checkValues(p, all))
+	j.share = validationShare(&j.settings, j.source.Rows)
+	return j, nil
 }
 
 // adoptPreparation gives settings that ask for no weighting any that x has been prepared by.
@@ -168,8 +184,8 @@ func adoptPreparation(s *Settings, x mat.Matrix) error {
 	return nil
 }
 
-func (j *job) prepare(p *stage.Plan) (err error) {
-	x, preparation := j.rows, p.Preparation()
+func (j *job) prepare(x mat.Matrix, p *stage.Plan) (err error) {
+	preparation := p.Preparation()
 	if p.Form.Partial {
 		if x, err = data.NewPartial(x); err != nil {
 			return err
@@ -189,7 +205,7 @@ func (j *job) prepare(p *stage.Plan) (err error) {
 		return err
 	}
 	j.source, j.transform, err = batch.Prepare(prepared, preparation)
-	j.judged, j.given = j.source, prepared.Matrix
+	j.judged, j.given, j.prepared = j.source, prepared.Matrix, prepared
 	if err == nil {
 		j.typical, err = j.typicalValues(p)
 	}
@@ -258,8 +274,8 @@ func (j *job) fit(ctx context.Context, rank int) (*model.Autoencoder, error) {
 		return nil, err
 	}
 	r.complete(fitted)
-	if j.heldOut != nil {
-		fitted.Training.HeldOut, err = r.scoreHeldOut(ctx, fitted)
+	if j.validation != nil {
+		fitted.Training.Validated, err = r.validated(ctx, fitted)
 	}
 	return fitted, err
 }

@@ -36,7 +36,7 @@ func (r *run) identity() identity {
 		FixedRate   bool   `json:"given_rate"`
 		MemoryLimit int64  `json:"memory_limit"`
 		Processes   int    `json:"processes"`
-		Start       string `json:"start"`
+		Init        string `json:"init"`
 		OwnWeights  string `json:"weights"`
 	}{
 		recipe, r.Plan.Rank, r.Plan.LinearStart, r.Plan.Widen, r.Plan.Asked.LearningRate != 0,

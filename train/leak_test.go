@@ -21,7 +21,7 @@ func liveBytes() float64 {
 func TestGraphsAreFreed(t *testing.T) {
 	const calls, allowed = 300, 1 << 20
 	x, before := wine(t), 0.0
-	s := &train.Settings{Layers: []int{16}, Bias: true, Holdout: 0.2, Epochs: calls + 10, Tolerance: 1e-300}
+	s := &train.Settings{Layers: []int{16}, Bias: true, Validation: new(0.2), Epochs: calls + 10, Tolerance: 1e-300}
 	s.OnEpoch = func(p train.Progress) {
 		switch p.Epoch {
 		case 10:

@@ -13,6 +13,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/data"
 	. "github.com/lowrank-go/lowrank/internal/testkit"
+	. "github.com/lowrank-go/lowrank/internal/testkit/matrices"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train"
 )
@@ -53,7 +54,7 @@ func TestLikelihoodsResumeStreamAndSpread(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	x := topics(1, 300)
 	for name, s := range map[string]train.Settings{
-		"multinomial": {Loss: train.Multinomial, Holdout: 0.2},
+		"multinomial": {Loss: train.Multinomial, Validation: new(0.2)},
 		"bernoulli":   {Loss: train.Bernoulli, Weighting: data.Binary, Layers: []int{9}},
 		"dropout":     {Optimizer: train.Muon, Dropout: new(0.3), Center: true},
 	} {
@@ -110,7 +111,7 @@ func TestALikelihoodRefusesWhatItCannotTake(t *testing.T) {
 	x := topics(1, 30)
 	x.Set(27, 4, -2)
 	for phrase, s := range map[string]train.Settings{
-		"row 28, column 5 is -2": {Loss: train.Multinomial, Holdout: 0.5},
+		"row 28, column 5 is -2": {Loss: train.Multinomial, Validation: new(0.5)},
 		"from 0 to 1":            {Loss: train.Bernoulli},
 		"centred":                {Loss: train.Multinomial, Center: true},
 		"no powers":              {Loss: train.Multinomial, RowPower: 1},
@@ -130,11 +131,11 @@ func TestDropoutShrinksAsItsTheorySays(t *testing.T) {
 }
 
 func TestAHoldoutKeepsAnEpochBeforeOverfitting(t *testing.T) {
-	s := train.Settings{Loss: train.Multinomial, Epochs: 300, Dropout: new(0.0), Layers: []int{64}}
+	s := train.Settings{Loss: train.Multinomial, Epochs: 300, Dropout: new(0.0), Layers: []int{64}, Validation: new(0.0)}
 	last := Must(train.Fit(t.Context(), topics(1, 60), 4, &s))
-	s.Holdout = 0.25
+	s.Validation = new(0.25)
 	kept := Must(train.Fit(t.Context(), topics(1, 60), 4, &s))
-	if h := kept.Training.HeldOut; h.Rows != 15 || h.Epoch > 200 || Must(kept.Loss(t.Context(), topics(2, 200))) > Must(last.Loss(t.Context(), topics(2, 200))) {
+	if h := kept.Training.Validated; h.Rows != 15 || h.Epoch > 200 || Must(kept.Loss(t.Context(), topics(2, 200))) > Must(last.Loss(t.Context(), topics(2, 200))) {
 		t.Errorf("kept %+v", h)
 	}
 }
@@ -160,7 +161,7 @@ func TestMisfitsAddUpToTheLossAndBlameTheOddCell(t *testing.T) {
 
 // The checkpoint has a kept epoch, a snapshot and dropout.
 func TestFilesOfFormatVersion3(t *testing.T) {
-	x, s := topics(1, 24).Slice(0, 24, 10, 20), train.Settings{Loss: train.Multinomial, Epochs: 12, BatchSize: 9, Holdout: 0.25, VarianceReduction: new(true), Dropout: new(0.5)}
+	x, s := topics(1, 24).Slice(0, 24, 10, 20), train.Settings{Loss: train.Multinomial, Epochs: 12, BatchSize: 9, Validation: new(0.25), VarianceReduction: new(true), Dropout: new(0.5)}
 	old := Must(model.Load("testdata/v3-multinomial.safetensors"))
 	s.Checkpoint = train.Checkpoint{Path: File(t, "checkpoint", string(Must(os.ReadFile("testdata/v3-multinomial.checkpoint")))), Resume: true}
 	var epochs []int

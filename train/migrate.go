@@ -2,9 +2,12 @@ package train
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 
+	"github.com/lowrank-go/lowrank/internal/holdout"
+	"github.com/lowrank-go/lowrank/internal/processes"
 	"github.com/lowrank-go/lowrank/internal/safetensors"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train/internal/descent"
@@ -25,19 +28,40 @@ type oldIdentity struct {
 	Active, Processes                       int
 }
 
-// adoptOldSeed gives a run that resumes such a checkpoint the default seed of its release, before any rows are held out.
-func adoptOldSeed(s *Settings) {
-	if s.Seed != 0 || !s.Checkpoint.Resume {
-		return
+// adoptOldDefaults gives a run that resumes such a checkpoint the defaults of its release, before any rows are set apart.
+func adoptOldDefaults(s *Settings, t *processes.Communicator) (isOld bool) {
+	if !s.Checkpoint.Resume {
+		return false
 	}
-	f, err := safetensors.Open(s.Checkpoint.Path, checkpointFormat)
+	f, err := safetensors.Open(t.Path(s.Checkpoint.Path), checkpointFormat)
 	if err != nil || f.Version() >= 4 { // resuming reports the error
-		return
+		return false
 	}
 	var old oldIdentity
-	if safetensors.GetJSON(f, "settings", &old); old.Seed == 0 {
+	safetensors.GetJSON(f, "settings", &old)
+	if s.Seed == 0 && old.Seed == 0 {
 		s.Seed = model.ZeroSeed
 	}
+	s.SplitSeed, s.Validation = cmp.Or(s.SplitSeed, s.Seed), cmp.Or(s.Validation, new(0.0))
+	if draft(s).LinearStart && len(s.Layers) > 0 && s.Init == nil && cmp.Or(s.Optimizer, Newton) != Newton {
+		s.Start = cmp.Or(s.Start, randomStart)
+	}
+	return true
+}
+
+// fitAsOld resumes a run whose weighting saw only the training rows, as in those releases.
+func (j *job) fitAsOld(ctx context.Context, rank int) (*model.Autoencoder, error) {
+	kept, apart, _, err := holdout.Rows(j.given, j.share, j.settings.SplitSeed)
+	if err == nil {
+		err = j.prepare(kept, draft(&j.settings))
+	}
+	if err == nil {
+		j.validation, err = j.prepared.PrepareOthers(apart)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return j.fit(ctx, rank)
 }
 
 // oldDifference is identity.difference for such a checkpoint. The run first takes on the epochs that its release had.

@@ -8,7 +8,6 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/lowrank-go/lowrank/internal/processes"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train/internal/stage"
 )
@@ -44,9 +43,8 @@ func (r *run) watch(ctx context.Context, w *watched) (model.Stop, error) {
 		return "", err
 	}
 	r.report(w.Progress)
-	// A run whose goal is the SVD is left alone: an unfinished one does better on other rows only by luck.
-	if r.heldOut != nil && !r.Plan.AimsAtSVD() {
-		if _, err := w.keepIfBest(ctx, r.heldOut); err != nil {
+	if r.validation != nil {
+		if err := w.validate(ctx); err != nil {
 			return "", err
 		}
 	}
@@ -76,24 +74,38 @@ func (w *watched) network(ctx context.Context) (_ *model.Autoencoder, err error)
 	return w.fitted, nil
 }
 
-func (w *watched) keepIfBest(ctx context.Context, rows mat.Matrix) (kept int, err error) {
+// quickNetwork need not be in standard form.
+func (w *watched) quickNetwork(ctx context.Context) (*model.Autoencoder, error) {
 	current := w.network
 	if quick, ok := w.optimizer.(stage.Measurer); ok {
 		current = quick.Network
 	}
 	network, err := current(ctx)
+	if err == nil {
+		w.run.complete(network)
+	}
+	return network, err
+}
+
+func (w *watched) keepIfBest(ctx context.Context, rows mat.Matrix) (kept int, err error) {
+	network, err := w.quickNetwork(ctx)
 	if err != nil {
 		return 0, err
 	}
-	w.run.complete(network)
 	loss, err := network.Loss(ctx, rows)
-	at := &w.run.At
-	isBest := at.KeptEpoch == 0 || loss < at.KeptLoss || math.IsNaN(at.KeptLoss)
-	if err == nil && isBest {
-		at.KeptLoss = loss
-		err = w.run.keep(w.optimizer)
+	if err == nil && w.run.isBest(loss) {
+		err = w.run.keepWith(w.optimizer, loss)
 	}
-	return at.KeptEpoch, err
+	return w.run.At.KeptEpoch, err
+}
+
+func (r *run) isBest(loss float64) bool {
+	return r.kept == nil || loss < r.At.KeptLoss || math.IsNaN(r.At.KeptLoss)
+}
+
+func (r *run) keepWith(o stage.Optimizer, loss float64) error {
+	r.At.KeptLoss = loss
+	return r.keep(o)
 }
 
 func (r *run) recordsValues() bool {
@@ -104,6 +116,9 @@ func (w *watched) recordHistory(ctx context.Context) (err error) {
 	r, loss := w.run, w.status.Loss
 	r.historySeconds = append(r.historySeconds, r.seconds())
 	measuredAtTheEnd := w.status.Stop != "" && r.minimisesError()
+	if r.Plan.ExactHistory {
+		r.At.Estimates = append(r.At.Estimates, loss)
+	}
 	if r.Plan.ExactHistory && !measuredAtTheEnd {
 		if loss, err = w.exactLoss(ctx); err != nil {
 			return err
@@ -133,14 +148,4 @@ func (w *watched) exactLoss(ctx context.Context) (float64, error) {
 		return network.Training.Error, nil
 	}
 	return network.Loss(ctx, w.run.Source)
-}
-
-// scoreHeldOut measures the finished network on the rows that were set apart.
-func (r *run) scoreHeldOut(ctx context.Context, network *model.Autoencoder) (model.HeldOut, error) {
-	rows, _, _, err := processes.Shape(r.heldOut)
-	if err != nil {
-		return model.HeldOut{}, err
-	}
-	loss, err := network.Loss(context.WithoutCancel(ctx), r.heldOut)
-	return model.HeldOut{Rows: rows, Epoch: cmp.Or(r.At.KeptEpoch, r.At.Epoch), Loss: loss / float64(rows)}, err
 }

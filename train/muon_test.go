@@ -12,6 +12,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/data"
 	. "github.com/lowrank-go/lowrank/internal/testkit"
+	. "github.com/lowrank-go/lowrank/internal/testkit/matrices"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train"
 )
@@ -122,7 +123,7 @@ func TestDeepLayersStartAsTheLinearSolutionAndNeverEndAboveIt(t *testing.T) {
 		"relu":     {Bias: true, Layers: []int{8}, Activation: model.ReLU},
 		"from one": {Bias: true, Layers: []int{8}, Init: Must(train.Fit(t.Context(), x, 2, nil))},
 	} {
-		s.Epochs = 2
+		s.Epochs, s.Validation = 2, new(0.0)
 		for _, s.LearningRate = range []float64{1e-12, 0.05} {
 			_, r := judge(t, x, 3, &s)
 			if r.ExcessError > 1e-5 || s.LearningRate < 1e-9 && r.ExcessError < -1e-5 {
@@ -130,8 +131,8 @@ func TestDeepLayersStartAsTheLinearSolutionAndNeverEndAboveIt(t *testing.T) {
 			}
 		}
 	}
-	if _, r := judge(t, x, 3, &train.Settings{Layers: []int{6}, Optimizer: train.Adam, Epochs: 1}); r.ExcessError < 1 {
-		t.Errorf("adam does not start at random: an excess of %g", r.ExcessError)
+	if _, r := judge(t, x, 3, &train.Settings{Layers: []int{6}, Start: "random", Epochs: 1}); r.ExcessError < 1 {
+		t.Errorf("it does not start at random: an excess of %g", r.ExcessError)
 	}
 }
 

@@ -80,6 +80,7 @@ func offers(p *stage.Plan) map[string]bool {
 		"rule":         rule != nil,
 		"momentum":     rule != nil && rule.Momentum != 0,
 		"random start": takes.Gradients && !p.StartsTrained() && !p.Sparse(),
+		"start":        len(p.Layers) > 0 && p.Init == nil,
 		"dropout":      takes.Gradients || takes.Denoising,
 		"denoising":    takes.Denoising,
 	}

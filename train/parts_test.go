@@ -16,6 +16,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/experiments/evaluate"
 	. "github.com/lowrank-go/lowrank/internal/testkit"
+	. "github.com/lowrank-go/lowrank/internal/testkit/matrices"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/model/graph"
 	"github.com/lowrank-go/lowrank/train"

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/internal/holdout"
 	"github.com/lowrank-go/lowrank/internal/plumbing/seeds"
 	"github.com/lowrank-go/lowrank/internal/processes"
 	"github.com/lowrank-go/lowrank/internal/weigh"
@@ -25,13 +26,22 @@ func draft(s *Settings) *stage.Plan {
 	return p
 }
 
-// startsLinear reports whether gradient descent can begin from newton's solution, at a low enough rank.
+const linearStart, randomStart = "linear", "random"
+
+// startsLinear reports whether gradient descent begins from newton's solution, at a low enough rank.
 func startsLinear(p *stage.Plan) bool {
 	improvesOnSVD := p.Trainer.Takes.Gradients && p.Form.Quadratic && !p.Form.Linear
-	// Layers keep a random start if anything says how that is to be trained.
-	descentIsAsked := cmp.Or(p.Optimizer, Newton) != Newton || p.Solver != nil || p.Rule != nil || p.InitScale != 0
-	layersCan := !descentIsAsked && descent.HoldLinear(p, 0)
+	randomIsImplied := p.Start == "" && (p.Solver != nil || p.Rule != nil || p.InitScale != 0)
+	layersCan := p.Start != randomStart && !randomIsImplied && descent.HoldLinear(p, 0)
 	return improvesOnSVD && (p.Form.TwoMatrices || layersCan)
+}
+
+// validationShare is the one asked for, or the default for that many rows.
+func validationShare(s *Settings, rows int) float64 {
+	if s.Validation == nil && len(s.Layers) > 0 && s.Monitor == nil && rows >= holdout.LeastRows {
+		return 0.1
+	}
+	return *cmp.Or(s.Validation, new(0.0))
 }
 
 // centersForBiases reports whether a network with biases gets centred rows, which changes nothing that it can express.
@@ -51,6 +61,14 @@ func (j *job) plan(rank int) (*stage.Plan, error) {
 	p.Rank = rank
 	holdsLinear := p.Form.TwoMatrices || descent.HoldLinear(p, rank)
 	p.LinearStart = p.LinearStart && holdsLinear && rank <= largest
+
+	if len(p.Layers) > 0 && p.Init == nil {
+		p.Start = map[bool]string{true: linearStart, false: randomStart}[p.LinearStart]
+	}
+	p.Validation, p.SplitSeed = nil, 0
+	if j.share > 0 {
+		p.Validation, p.SplitSeed = &j.share, seeds.Of(j.settings.SplitSeed)
+	}
 
 	p.Method = cmp.Or(p.Method, Autoencoder)
 	p.Optimizer = p.Trainer.Name

@@ -18,6 +18,7 @@ import (
 	"github.com/lowrank-go/lowrank/experiments/evaluate"
 	"github.com/lowrank-go/lowrank/internal/processes"
 	. "github.com/lowrank-go/lowrank/internal/testkit"
+	. "github.com/lowrank-go/lowrank/internal/testkit/matrices"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train"
 )
@@ -86,6 +87,7 @@ func TestProcessesTrainAsOneDoes(t *testing.T) {
 		"sgd":       {with(func(s *train.Settings) { s.Optimizer, s.Tied = train.SGD, true }), 1e-5},
 		"deep": {with(func(s *train.Settings) {
 			s.Activation, s.Bias, s.Layers, s.ExactHistory = model.Sigmoid, true, []int{24}, true
+			s.Validation = new(0.0) // for which each process would draw among its own rows
 		}), 1e-3},
 		"relu":    {with(func(s *train.Settings) { s.Activation = model.ReLU }), 1e-2},
 		"batches": {with(func(s *train.Settings) { s.BatchSize, s.Epochs = 64, 30 }), 2e-2},

@@ -80,12 +80,17 @@ type crossValidation struct {
 	errors   [holdout.Folds][]float64 // by rank
 }
 
-func newCrossValidation(x mat.Matrix, s *Settings) (c *crossValidation, err error) {
-	c = &crossValidation{settings: Settings{
+// withPreparationOf returns the linear network's settings, with those of s that choosing a rank heeds.
+func withPreparationOf(s *Settings) Settings {
+	return Settings{
 		Weighting: s.Weighting, Smoothing: s.Smoothing, RowPower: s.RowPower, ColumnPower: s.ColumnPower,
 		Center: s.Center || s.Form().Biases, Scale: s.Scale, Method: s.Method, Seed: s.Seed, OnEpoch: s.OnEpoch,
-		Tolerance: 3e-4, // axes that are rough only in the noise predict as well as exact ones
-	}}
+	}
+}
+
+func newCrossValidation(x mat.Matrix, s *Settings) (c *crossValidation, err error) {
+	c = &crossValidation{settings: withPreparationOf(s)}
+	c.settings.Tolerance = 3e-4 // axes that are rough only in the noise predict as well as exact ones
 	if c.x, err = data.From(x); err != nil {
 		return nil, err
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/data/format"
 	. "github.com/lowrank-go/lowrank/internal/testkit"
+	. "github.com/lowrank-go/lowrank/internal/testkit/matrices"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/model/graph"
 	"github.com/lowrank-go/lowrank/train"
@@ -74,7 +75,7 @@ func drawSettings(t *rapid.T, s train.Settings, start *model.Autoencoder) train.
 		"dropout":     func(s *train.Settings) { s.Dropout = new(0.2) },
 		"snapshots":   func(s *train.Settings) { s.VarianceReduction = new(true) },
 		"penalty":     func(s *train.Settings) { s.L2 = 0.5 },
-		"holdout":     func(s *train.Settings) { s.Holdout = 0.2 },
+		"holdout":     func(s *train.Settings) { s.Validation = new(0.2) },
 	}
 	try := func(change func(*train.Settings)) {
 		changed := s
@@ -139,13 +140,13 @@ func TestEveryRunResumesToTheSameBytes(t *testing.T) {
 
 func TestAResumedRunStillFallsBackToItsLinearStart(t *testing.T) {
 	x := wine(t)
-	s := train.Settings{Layers: []int{16}, LearningRate: 0.05, Epochs: 100}
+	s := train.Settings{Layers: []int{16}, Validation: new(0.0), LearningRate: 0.05, Epochs: 100}
 	tail := mat.NewVecDense(10, SingularValues(mat.DenseCopyOf(x))[3:])
 	Near(t, "error", withBreaks(t, x, 3, &s).Training.Error, mat.Dot(tail, tail), 0.01)
 }
 
 func TestDropoutIsJudgedByItsOwnLoss(t *testing.T) {
-	s := &train.Settings{Layers: []int{16}, Dropout: new(0.2), Epochs: 200}
+	s := &train.Settings{Layers: []int{16}, Validation: new(0.0), Dropout: new(0.2), Epochs: 200}
 	x := wine(t)
 	u := Must(train.Fit(t.Context(), x, 3, s)).Training.UnderDropout
 	// The linear start passes on what dropout does to a cell: a variance of 0.2/0.8 of its square.
@@ -184,8 +185,8 @@ func TestTheAdviceAfterDivergingWorks(t *testing.T) {
 
 func TestALinearNetworkConvergesWhateverIsHeldOut(t *testing.T) {
 	x := Counts(Seeded(3), 400, 300, 4)
-	network := Must(train.Fit(t.Context(), x, 8, &train.Settings{Holdout: 0.2}))
-	if h := network.Training.HeldOut; !network.Training.Converged || h.Epoch != network.Training.EpochsRun || !(h.Loss > 0) {
+	network := Must(train.Fit(t.Context(), x, 8, &train.Settings{Validation: new(0.2)}))
+	if h := network.Training.Validated; !network.Training.Converged || h.Epoch != network.Training.EpochsRun || !(h.Loss > 0) {
 		t.Errorf("it ended as %s after %d epochs, and kept %+v", network.Training.Stop, network.Training.EpochsRun, h)
 	}
 }

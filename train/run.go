@@ -23,8 +23,9 @@ type run struct {
 	historySeconds []float64
 	valueHistory   [][]float64
 	checkpoints    checkpointer
-	exactFit       bool   // whether gradient descent has left only rounding
-	kept           []byte // the optimiser's state at the epoch that a monitor has kept
+	exactFit       bool           // whether gradient descent has left only rounding
+	startMisfits   []model.Misfit // of the validation rows, once an epoch has to beat those
+	kept           []byte         // the optimiser's state at the epoch that a monitor has kept
 }
 
 // record is the run so far.
@@ -39,6 +40,9 @@ func (r *run) record() model.Training {
 		EpochsRun: r.At.Epoch, Stop: r.Stop, Converged: r.Stop == model.Converged, UnderDropout: r.UnderDropout,
 		History: append([]float64{}, r.At.History...), HistorySeconds: slices.Clone(r.historySeconds), ValueHistory: r.valueHistory,
 		Seconds: r.seconds(), Advice: r.advice(),
+	}
+	if len(r.At.Estimates) == len(t.History) {
+		t.Estimates = slices.Clone(r.At.Estimates)
 	}
 	return t
 }
@@ -127,7 +131,9 @@ func (r *run) finish(ctx context.Context, saved *safetensors.File) (*model.Autoe
 	if err != nil {
 		return nil, err
 	}
-	err = r.epochs(ctx, o)
+	if err = r.keepStart(context.WithoutCancel(ctx), o); err == nil {
+		err = r.epochs(ctx, o)
+	}
 	o.Close()
 	if err != nil {
 		return nil, err
@@ -141,14 +147,23 @@ func (r *run) finish(ctx context.Context, saved *safetensors.File) (*model.Autoe
 		if r.At.KeptEpoch != r.At.Epoch {
 			r.UnderDropout = nil
 		}
-		return r.keptNetwork(ctx)
 	}
 	f, err := o.Fitted(ctx)
-	if err != nil || !r.minimisesError() {
-		return f, err
+	if err == nil && r.minimisesError() {
+		r.endHistory(f)
 	}
-	if len(r.At.History) > 0 {
-		r.At.History[len(r.At.History)-1] = f.Training.Error
+	if err == nil && r.kept != nil {
+		return r.keptNetwork(ctx)
+	}
+	return f, err
+}
+
+// endHistory gives the last epoch the error that its network has been measured to have.
+func (r *run) endHistory(f *model.Autoencoder) {
+	for _, history := range [][]float64{r.At.History, r.At.Estimates} {
+		if len(history) > 0 {
+			history[len(history)-1] = f.Training.Error
+		}
 	}
 	if r.recordsValues() && len(r.valueHistory) < len(r.At.History) {
 		r.valueHistory = append(r.valueHistory, f.SingularValues)
@@ -156,7 +171,6 @@ func (r *run) finish(ctx context.Context, saved *safetensors.File) (*model.Autoe
 	if r.Stop == model.Stalled && f.Training.Error == 0 {
 		r.Stop = model.Converged
 	}
-	return f, nil
 }
 
 func (r *run) epochs(ctx context.Context, o stage.Optimizer) error {

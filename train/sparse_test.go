@@ -13,6 +13,7 @@ import (
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/experiments"
 	. "github.com/lowrank-go/lowrank/internal/testkit"
+	. "github.com/lowrank-go/lowrank/internal/testkit/matrices"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train"
 )
@@ -94,7 +95,7 @@ func TestSparseCodesAreEncodedRememberedAndCounted(t *testing.T) {
 
 func TestASparseCodeIsJudgedByTheSVDOfItsActiveUnits(t *testing.T) {
 	x, _ := sumsOfParts(1000, 30)
-	grid := experiments.Grid{Ranks: []int{40}, Settings: train.Settings{Active: 2, Epochs: 10, BatchSize: 50}}
+	grid := experiments.Grid{Holdout: experiments.NoHoldout, Ranks: []int{40}, Settings: train.Settings{Active: 2, Epochs: 10, BatchSize: 50}}
 	r, values := Must(grid.Run(t.Context(), Stored(x, 0))).Runs[0], SingularValues(Centred(x))
 	left := func(rank int) float64 { return floats.Dot(values[rank:], values[rank:]) }
 	Near(t, "the SVD's error", r.SVDError/left(2), 1, 1e-9)

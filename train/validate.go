@@ -16,6 +16,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/svd"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/model/graph"
+	"github.com/lowrank-go/lowrank/train/internal/descent"
 	"github.com/lowrank-go/lowrank/train/internal/stage"
 )
 
@@ -30,6 +31,9 @@ func Validate(x *data.Matrix, rank int, settings *Settings) error {
 	err := cmp.Or(checkRanges(s), checkNames(s), checkParts(p), checkOptions(s), checkPreparation(p))
 	if err != nil {
 		return err
+	}
+	if rank == 0 { // which may yet be chosen low enough for it
+		p.Start = ""
 	}
 	if x == nil {
 		return checkRank(p, cmp.Or(rank, mostActive(p)), math.MaxInt32, math.MaxInt32)
@@ -56,6 +60,8 @@ func checkRank(p *stage.Plan, rank, rows, columns int) error {
 		return svd.CheckRank(rank, rows, columns)
 	case rank < p.Form.Code.Active:
 		return fault.Settingf("%d of %d units cannot be active; raise the rank", p.Form.Code.Active, rank)
+	case p.Start == linearStart && !(p.LinearStart && descent.HoldLinear(p, rank) && rank <= min(rows, columns)):
+		return fault.Settingf("a linear start needs the squared error, a plain code, and layers of at least twice the rank %d", rank)
 	case rank > mostUnits:
 		return fault.Settingf("a code may have %d units, not %d", mostUnits, rank)
 	}
@@ -86,6 +92,7 @@ func checkNames(s *Settings) error {
 	return cmp.Or(
 		known("method", s.Method, Autoencoder, SVD),
 		known("optimizer", s.Optimizer, Optimizers()...),
+		known("start", s.Start, linearStart, randomStart),
 		known("schedule", s.Schedule, "cosine", "constant"),
 		known("loss", string(s.Loss), slices.Sorted(maps.Keys(graph.Losses()))...),
 		known("activation", s.Activation, model.Activations()...),

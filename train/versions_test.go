@@ -32,7 +32,7 @@ var savedRuns = map[string]struct {
 	"v3-muon":   {6, train.Settings{Optimizer: train.Muon, Layers: []int{3}, Epochs: 6, BatchSize: 5}},
 	"v3-direct": {2, train.Settings{Loss: train.Denoising, Dropout: new(0.5), Penalty: new(1.0), Neighbors: 2, Epochs: 6, Tolerance: 1e-12}},
 	"v3-bounds": {2, train.Settings{Loss: train.Observed, Epochs: 6}},
-	"v4-deep":   {2, train.Settings{Layers: []int{4}, Bias: true, Center: true, Epochs: 6, BatchSize: 5}},
+	"v4-deep":   {2, train.Settings{Layers: []int{4}, Bias: true, Center: true, Validation: new(0.25), Epochs: 6, BatchSize: 5}},
 }
 
 func savedRows() *mat.Dense {

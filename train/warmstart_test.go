@@ -15,6 +15,7 @@ import (
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
 	. "github.com/lowrank-go/lowrank/internal/testkit"
+	. "github.com/lowrank-go/lowrank/internal/testkit/matrices"
 	"github.com/lowrank-go/lowrank/model/graph"
 	"github.com/lowrank-go/lowrank/train"
 )

@@ -78,7 +78,7 @@ func (j networkJob) settings() *train.Settings {
 		Bias: true, Layers: j.Layers, Active: j.Active}
 	switch {
 	case j.Layers != nil:
-		s.Activation = model.Sigmoid
+		s.Activation, s.Start, s.Validation = model.Sigmoid, "random", new(0.0) // as the peer trains
 	case j.Active == 0:
 		s.Loss = train.Multinomial
 	}

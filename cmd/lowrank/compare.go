@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -22,6 +24,8 @@ type compareCommand struct {
 	training
 	grid                               experiments.Grid
 	model, report, csv, image, classes string
+	holdout, output                    string
+	classesInTable                     bool
 	charts                             []string // NAME=FILE, or FILE
 	maxExcess                          float64
 	saved                              *model.Autoencoder // of --model
@@ -43,14 +47,16 @@ Flags that take lists run every combination. INPUT defaults to jieba-small, a bu
   lowrank compare jieba --rank 16 --optimizer muon --chart epochs.svg
   # Beat it: picture the classes of counts, add layers, or take embeddings apart.
   lowrank compare counts.npz --loss multinomial --rank 8 --classes labels.txt --chart codes.png
-  lowrank compare digits.csv --image 8x8 --rank 4 --bias --layers 0,64 --holdout 0.2 --chart pictures.png
-  lowrank compare embeddings.npy --rank 1024 --active 8 --holdout 0.2`,
+  lowrank compare digits.csv --image 8x8 --rank 4 --bias --layers 0,64 --chart pictures.png
+  lowrank compare embeddings.npy --rank 1024 --active 8`,
 		Args: operands(0, -1),
 	}, c.run)
 	flags := command.Flags()
 	c.choosesRank = true
 	c.training.register(flags, listsOfAll)
-	flags.Var(fraction(&c.grid.Holdout), "holdout", "share of rows to keep out of training and report the error of")
+	flags.StringVar(&c.holdout, "holdout", "",
+		"a `share or file` of rows that only judge (default 0.2 with --layers or --active; 0 for none)")
+	flags.StringVarP(&c.output, "output", "o", "", "save the best run as a model in this `file`")
 	flags.Var(oneOf(&c.grid.Solver, "auto", "dense", "krylov"), "svd",
 		"solver of the exact SVD: auto, dense or krylov (default auto)")
 	flags.StringVar(&c.classes, "classes", "",
@@ -58,7 +64,7 @@ Flags that take lists run every combination. INPUT defaults to jieba-small, a bu
 	flags.StringVar(&c.model, "model", "", "judge the model saved in this `file` instead of training")
 	flags.Var(fileName(&c.report, ".html", ".htm"), "report", "write a page of charts to this HTML `file`")
 	flags.StringArrayVar(&c.charts, "chart", nil,
-		"write one chart as `[NAME=]FILE`, .svg or .png; may be repeated. See lowrank help charts")
+		"write one chart as `[NAME=]FILE`, .svg, .png or .pdf; may be repeated. See lowrank help charts")
 	flags.StringVar(&c.image, "image", "", "draw the rows as pictures of this `size`, height by width, such as 28x28")
 	flags.Var(listOf(seedFlag(&a.seed), &c.grid.Seeds), "seed", "seeds of all random choices; each repeats the runs (default 1)")
 	flags.StringVar(&c.csv, "csv", "", "write the runs to this CSV `file`")
@@ -95,11 +101,14 @@ func (c *compareCommand) run(ctx context.Context, arguments []string) error {
 	}
 	c.follow(cmp.Or(c.saved, c.Init))
 	m, info, err := c.readWithClasses(ctx, arguments)
-	c.notes = info.Notes
+	c.notes, c.classesInTable = info.Notes, c.ClassColumn != "" && info.Format == format.Table
 	if err != nil {
 		return err
 	}
 	defer m.Close()
+	if err := c.readHeldOut(ctx, m); err != nil {
+		return err
+	}
 	picture, err := c.picture(m, info, charts)
 	if err != nil {
 		return err
@@ -125,7 +134,8 @@ func (c *compareCommand) run(ctx context.Context, arguments []string) error {
 			comparison.Runs[i].Result, comparison.Runs[i].HeldOut = nil, experiments.HeldOut{}
 		}
 	}
-	return cmp.Or(show(c.app, comparison, c.text(comparison, name, spread)...),
+	result := c.resultOf(comparison, arguments)
+	return cmp.Or(show(c.app, result, c.text(result, name, spread)...),
 		c.writeFiles(context.WithoutCancel(ctx), comparison, name, charts), interrupted, c.checkResults(comparison))
 }
 
@@ -139,7 +149,9 @@ func (c *compareCommand) readWithClasses(ctx context.Context, arguments []string
 	if !fromFile {
 		c.ClassColumn = c.classes
 	}
-	c.Partial = c.Partial || c.partial()
+	if c.saved == nil {
+		c.Partial = c.partial()
+	}
 	m, info, err := c.readShards(ctx, c.input, arguments)
 	c.grid.Classes = info.Classes
 	switch {
@@ -165,9 +177,35 @@ func (c *compareCommand) settleGrid() {
 
 func (c *compareCommand) checkFlags() error {
 	if c.model != "" {
-		return c.refuseFitting()
+		return c.refuseFitting("output")
 	}
-	return usage(c.grid.Validate())
+	if share, err := strconv.ParseFloat(c.holdout, 64); err == nil {
+		c.grid.Holdout, c.holdout = cmp.Or(share, experiments.NoHoldout), ""
+		if !(share >= 0 && share < 1) {
+			return usagef("--holdout takes a share from 0 to below 1, or a file")
+		}
+	}
+	splits := c.grid.Holdout > 0 || validates(&c.Settings) || c.flags.Changed("layers") || c.flags.Changed("active")
+	if c.SplitSeed != 0 && !splits {
+		return usagef("--split-seed does not apply where no rows are set apart")
+	}
+	return cmp.Or(usage(c.grid.Validate()), checkModelName(c.output))
+}
+
+// readHeldOut reads a file of such rows as the others were read.
+func (c *compareCommand) readHeldOut(ctx context.Context, m *data.Matrix) error {
+	if c.holdout == "" {
+		return nil
+	}
+	if c.classes != "" && c.ClassColumn == "" {
+		return usagef("with a file for --holdout, --classes must name a column that both files have")
+	}
+	in, like := c.input, m.Reading()
+	_, like.Columns = m.Labels()
+	in.Like, in.RowNames = &like, ""
+	heldOut, info, err := c.read(ctx, in, c.holdout)
+	c.grid.HeldOut, c.grid.Classes = heldOut, slices.Concat(c.grid.Classes, info.Classes)
+	return err
 }
 
 func (c *compareCommand) compare(ctx context.Context, m *data.Matrix, name string) (*experiments.Comparison, error) {

@@ -43,8 +43,8 @@ func parseCharts(flags []string) (charts []chartFile, err error) {
 		if path != text && oneOf(&chart.name, report.Charts()...).Set(name) != nil {
 			return nil, usagef("there is no chart %q; use %s", name, label.Alternatives(report.Charts()))
 		}
-		if chart.extension() != ".svg" && chart.extension() != ".png" {
-			return nil, usagef("--chart %s: end the name in .svg or .png", text)
+		if !slices.Contains([]string{".svg", ".png", ".pdf"}, chart.extension()) {
+			return nil, usagef("--chart %s: end the name in .svg, .png or .pdf", text)
 		}
 		charts = append(charts, chart)
 	}
@@ -107,6 +107,9 @@ func (c *compareCommand) writeFiles(ctx context.Context, comparison *experiments
 	write(c.csv, func(w io.Writer) error { return report.WriteCSV(w, comparison) })
 	if comparison.Best < 0 { // nothing to draw
 		return errors.Join(failures...)
+	}
+	if c.output != "" {
+		failures = append(failures, saveOrRescue(c.output, comparison.Runs[comparison.Best].Model.Save))
 	}
 	source := provenance(textfile.Name(name))
 	source.Notes = c.notes

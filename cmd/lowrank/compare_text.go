@@ -10,12 +10,11 @@ import (
 	"github.com/lowrank-go/lowrank/experiments/evaluate"
 	"github.com/lowrank-go/lowrank/experiments/report"
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
-	"github.com/lowrank-go/lowrank/internal/plumbing/nanjson"
 	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
-	"github.com/lowrank-go/lowrank/train"
 )
 
-func (c *compareCommand) text(comparison *experiments.Comparison, name string, spread facts) []string {
+func (c *compareCommand) text(result compareResult, name string, spread facts) []string {
+	comparison := result.Comparison
 	var head facts
 	head.add("matrix", "%s, %s, %s", textfile.Name(name),
 		shape(comparison.Matrix.Rows, comparison.Matrix.Columns, comparison.Matrix.NonZeros), c.Preparation().Describe())
@@ -29,6 +28,9 @@ func (c *compareCommand) text(comparison *experiments.Comparison, name string, s
 		head.add("held out", "%d more rows, with squared norm %.8g against %.8g",
 			r.HeldOut.Rows, r.HeldOut.SquaredNorm, r.SquaredNorm)
 	}
+	if c.output != "" {
+		head.add("saved", "%s", c.output)
+	}
 	solver := map[string]string{"dense": "dense (gonum)", "krylov": "krylov (block Lanczos)"}[r.SVDSolver]
 	if r.Bias && !c.Center {
 		solver += " of the centred matrix, as the network has biases"
@@ -38,16 +40,19 @@ func (c *compareCommand) text(comparison *experiments.Comparison, name string, s
 		head.add("rank", "%s", comparison.RankChoice.Reason())
 	}
 	if len(comparison.Runs) > 1 {
-		limits := fmt.Sprintf("Excess is error / optimal error - 1. "+
-			"Equivalent means an excess of at most %g and an angle of at most %g°.",
-			evaluate.MaxExcess, evaluate.MaxAngleDegrees)
+		limits := "An error is the mean square for a cell."
+		if slices.ContainsFunc(comparison.Runs, func(r experiments.Run) bool { return r.AimsAtSVD() }) {
+			limits += fmt.Sprintf(" Equivalent means an excess of at most %g and an angle of at most %g°.",
+				evaluate.MaxExcess, evaluate.MaxAngleDegrees)
+		}
 		if l := r.Result.Loss; l != (evaluate.Losses{}) && !math.IsNaN(l.SVD) {
 			limits = fmt.Sprintf("The %s loss is the mean for a row, on any held-out rows.", r.Recipe.Loss)
 		}
 		if len(c.grid.Seeds) > 1 {
-			limits += "\nA figure is the mean over the seeds, with its least and greatest."
+			limits += "\nA figure is the mean over the seeds."
 		}
-		return []string{head.String(), table(report.Table(comparison)), limits + "\n" + comparison.Verdict() + "\n" + c.bestRun(r)}
+		limits = strings.TrimSpace(limits + "\n" + strings.ReplaceAll(comparison.Verdict(), ". ", ".\n"))
+		return []string{head.String(), table(report.Table(comparison)), limits, c.winnersText(result)}
 	}
 	head.add("network", "rank %d, %s", r.Rank, networkName(r.Recipe))
 	if r.DeadUnits != nil {
@@ -61,52 +66,8 @@ func (c *compareCommand) text(comparison *experiments.Comparison, name string, s
 		head.add("training", "%s, batches of %d, %d extra units, %d epochs%s, %s",
 			r.Optimizer, r.BatchSize, r.ExtraUnits, r.EpochsRun, took, ending(r.Stop))
 	}
+	describeValidation(&head, r.Validated)
 	return []string{head.String(), table(sideBySide(r)), distances(r).String(), comparison.Verdict()}
-}
-
-// bestRun names a run of a grid by the flags that were given lists. Each has the name of a key of the run's JSON.
-func (c *compareCommand) bestRun(r experiments.Run) string {
-	var flags []string
-	if len(c.ranks) > 1 {
-		flags = append(flags, fmt.Sprint("--rank ", r.Rank))
-	}
-	object, _ := nanjson.Marshal(r) // a run that cannot be written is named by fewer flags
-	for _, s := range c.given {
-		value, _ := nanjson.Field(object, strings.ReplaceAll(s.name, "-", "_"))
-		switch {
-		case len(s.texts) < 2:
-		case s.name == "optimizer" && r.LinearStart:
-			flags = append(flags, "--optimizer newton")
-		case s.name == "layers" && value == "":
-			flags = append(flags, "--layers 0")
-		case s.Type() == "bool" && value != "":
-			flags = append(flags, "--"+s.name+"="+value)
-		case value != "":
-			flags = append(flags, "--"+s.name+" "+value)
-		}
-	}
-	if len(c.grid.Seeds) > 1 && (!r.Equivalent || len(flags) == 0) { // which seed was quickest is chance
-		flags = append(flags, fmt.Sprint("--seed ", r.Seed))
-	}
-	penalties := slices.ContainsFunc(flags, func(flag string) bool { return strings.HasPrefix(flag, "--l2 ") })
-	if r.Equivalent && len(c.ranks) < 2 && !penalties {
-		return "Best run, by time alone, since equivalent runs have the same error: " + strings.Join(flags, " ")
-	}
-	by := "error"
-	if r.Recipe.Loss != "" {
-		by = "loss"
-	}
-	if r.HeldOut.Rows > 0 {
-		by = "held-out " + by
-	}
-	if r.Equivalent {
-		by += " and then time"
-	}
-	best := fmt.Sprintf("Best run, by %s: %s", by, strings.Join(flags, " "))
-	if len(c.ranks) > 1 && r.AimsAtSVD() && !slices.Contains(c.ranks, train.AutoRank) {
-		return "The error falls with the rank even on noise, and on held-out rows too; --rank auto says which rank to use.\n" + best
-	}
-	return best
 }
 
 func sideBySide(r experiments.Run) [][]string {
@@ -135,7 +96,8 @@ func sideBySide(r experiments.Run) [][]string {
 		rows = append(rows, []string{"class accuracy (10 nearest, " + string(s.Metric) + ")",
 			fmt.Sprintf("%.4f", s.Autoencoder), fmt.Sprintf("%.4f", s.SVD)})
 	}
-	if r.Active > 0 || r.Result.Loss != (evaluate.Losses{}) && !math.IsNaN(r.Result.Loss.Means) { // it has no singular values, or only those of its logits
+	givesLogits := r.Result.Loss != (evaluate.Losses{}) && !math.IsNaN(r.Result.Loss.Means)
+	if r.Active > 0 || len(r.Layers) > 0 || givesLogits { // it has no singular values to compare
 		return rows
 	}
 	last := len(r.SingularValues) - 1

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -18,7 +19,7 @@ import (
 // No command starts its work before they have been held against each other.
 var (
 	readFlags = []string{
-		"model", "init", "add-to", "test", "classes", "only", "exclude",
+		"model", "init", "add-to", "test", "classes", "holdout", "only", "exclude",
 		"row-names", "column-names", "stop-words", "dictionary", "similarity", "analogy",
 	}
 	writeFlags = []string{"output", "save", "report", "csv", "chart"}
@@ -48,6 +49,9 @@ func namedBy(flags *pflag.FlagSet, names []string) (files []namedFile) {
 		for _, path := range paths {
 			if f.Name == "chart" {
 				_, path = splitChart(path)
+			}
+			if _, err := strconv.ParseFloat(path, 64); f.Name == "holdout" && err == nil { // a share
+				continue
 			}
 			if path != "" {
 				files = append(files, namedFile{path, "--" + f.Name})

@@ -19,7 +19,7 @@ var roles = map[string]struct {
 	operands      int
 	reads, writes string
 }{
-	"compare":   {2, "init model classes row-names column-names", "report csv chart"},
+	"compare":   {2, "init model classes holdout row-names column-names", "report csv chart output"},
 	"train":     {2, "init row-names column-names", "output"},
 	"inspect":   {2, "row-names column-names", ""},
 	"encode":    {2, "row-names column-names", "output"},

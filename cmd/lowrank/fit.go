@@ -86,9 +86,7 @@ func describe(f *facts, network *model.Autoencoder) {
 	if u := t.UnderDropout; len(u) == 2 {
 		f.add("training's loss", "the error with those cells hidden: %.4g, from %.4g at the start", u[1], u[0])
 	}
-	if h := t.HeldOut; h.Rows > 0 {
-		f.add("held out", "%d rows; epoch %d was kept, with a loss of %.6g a row on them", h.Rows, h.Epoch, h.Loss)
-	}
+	describeValidation(f, t.Validated)
 	if t.L2 > 0 {
 		f.add("L2 penalty", "%g", t.L2)
 	}
@@ -104,6 +102,21 @@ func describe(f *facts, network *model.Autoencoder) {
 	f.add("singular values", "%s", abridged(network.SingularValues))
 	if shares := network.Explained(); reachesSVD(network) || network.Form().Partial {
 		f.add("explained", "%s; together %.7g", abridged(shares), floats.Sum(shares))
+	}
+}
+
+// validates reports whether a run sets validation rows apart, if it has enough.
+func validates(s *train.Settings) bool {
+	return s.Validation == nil && len(s.Layers) > 0 || s.Validation != nil && *s.Validation > 0
+}
+
+func describeValidation(f *facts, v model.Validated) {
+	kept := fmt.Sprint("epoch ", v.Epoch)
+	if v.Epoch == 0 {
+		kept = "the linear start"
+	}
+	if v.Rows > 0 {
+		f.add("validation", "%d rows; %s was kept, with a loss of %.6g a row on them", v.Rows, kept, v.Loss)
 	}
 }
 

@@ -24,7 +24,8 @@ var (
 // input is the flags that say how a matrix is read.
 type input struct {
 	format.Options
-	decimal string
+	decimal      string
+	missingCodes []string
 }
 
 func encodingFlag(flags *pflag.FlagSet, target *string) {
@@ -66,6 +67,7 @@ func (in *input) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&in.RowNames, "row-names", "", "a `file` of row labels, one a line")
 	flags.StringVar(&in.ColumnNames, "column-names", "", "a `file` of column labels, one a line")
 	flags.Func("missing", "a `code` that means unknown, such as -999; may be repeated", func(code string) error {
+		in.missingCodes = append(in.missingCodes, code)
 		in.Missing = strings.TrimPrefix(in.Missing+`,"`+strings.ReplaceAll(code, `"`, `""`)+`"`, ",")
 		return nil
 	})

@@ -15,6 +15,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/data/format"
 	. "github.com/lowrank-go/lowrank/internal/testkit"
+	. "github.com/lowrank-go/lowrank/internal/testkit/matrices"
 )
 
 // underUlimit runs a call with 3 GB of addresses, and returns its messages.

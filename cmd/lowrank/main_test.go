@@ -10,6 +10,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -48,6 +49,11 @@ func TestScripts(t *testing.T) {
 			if !(math.Abs(a-b) <= 1e-9*math.Abs(b)) {
 				ts.Fatalf("%g is not %g", a, b)
 			}
+		},
+		// rerun runs the command in the last line of the output.
+		"rerun": func(ts *testscript.TestScript, _ bool, _ []string) {
+			lines := strings.Split(strings.TrimSpace(ts.ReadFile("stdout")), "\n")
+			ts.Check(ts.Exec("lowrank", strings.Fields(lines[len(lines)-1])[1:]...))
 		},
 		// await FILE waits for a background command to make the file.
 		"await": func(ts *testscript.TestScript, _ bool, arguments []string) {

@@ -20,6 +20,7 @@ import (
 	"github.com/lowrank-go/lowrank/experiments"
 	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
 	. "github.com/lowrank-go/lowrank/internal/testkit"
+	. "github.com/lowrank-go/lowrank/internal/testkit/matrices"
 )
 
 // mpirun starts a call in that many processes, which talk by TCP on the loopback interface alone.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/data/format"
 	. "github.com/lowrank-go/lowrank/internal/testkit"
+	. "github.com/lowrank-go/lowrank/internal/testkit/matrices"
 )
 
 // readModel stands in for the safetensors package, so that the test needs only NumPy.

@@ -45,7 +45,7 @@ func (t topic) page(text string) *cobra.Command {
 func topicPages() []*cobra.Command {
 	reading, trainingPage := readingTopic.page(readingHelp), trainingTopic.page(trainingHelp)
 	new(input).register(reading.Flags())
-	new(training).register(trainingPage.Flags(), noLists)
+	(&training{choosesRank: true}).register(trainingPage.Flags(), noLists)
 	mainFlags.take(trainingPage.Flags(), "rank", "method")
 	return []*cobra.Command{reading, trainingPage, chartsTopic.page(chartsHelp)}
 }
@@ -66,7 +66,7 @@ The hidden layer has --rank units, and a row's values there are its code. The ex
 far a network's error is above the SVD's, as a share of it. The default optimiser, newton, is
 alternating least squares in mini-batches; adam, muon and sgd are gradient descent.`
 
-const chartsHelp = `"lowrank compare --chart NAME=FILE" writes one chart as .svg or .png, and --report a page with all.
+const chartsHelp = `"lowrank compare --chart NAME=FILE" writes one chart as .svg, .png or .pdf, and --report a page with all.
 
   epochs      the error above the SVD's, after each epoch
   time        the same by seconds

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/internal/holdout"
 	"github.com/lowrank-go/lowrank/internal/plumbing/output"
 	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
 	"github.com/lowrank-go/lowrank/internal/processes"
@@ -21,7 +22,7 @@ type trainCommand struct {
 	input
 	training
 	output           string
-	energy           float64
+	energy, leaveOut float64
 	resume, remember bool
 }
 
@@ -37,7 +38,7 @@ type trainResult struct {
 	Stop           model.Stop        `json:"stop"`
 	Explained      []float64         `json:"explained"`
 	RankChoice     *model.RankChoice `json:"rank_choice,omitempty"`
-	HeldOut        model.HeldOut     `json:"holdout,omitzero"`
+	Validated      model.Validated   `json:"validation,omitzero"`
 	UnknownCells   int               `json:"unknown_cells"`
 	Active         int               `json:"active,omitempty"`
 	DeadUnits      *int              `json:"dead_units,omitempty"`
@@ -64,8 +65,9 @@ While it trains, and on Ctrl-C, the state is kept in MODEL.checkpoint for --resu
 	c.training.register(flags, noLists)
 	flags.Var(number(&c.energy, "above 0 and at most 1", func(x float64) bool { return x > 0 && x <= 1 }),
 		"energy", "choose the least rank that keeps this share of the squared norm")
-	flags.Var(fraction(&c.Holdout), "holdout",
-		"keep the epoch with the least loss on this share of the rows, which is not trained on")
+	flags.Var(fraction(&c.leaveOut), "leave-out", "leave out the rows that compare holds out at this share, to make its model again")
+	flags.Func("holdout", "", func(string) error { return errors.New("use --validation, whose rows choose the epoch to keep") })
+	flags.Lookup("holdout").Hidden = true
 	flags.BoolVar(&c.remember, "remember", false,
 		"keep each row's label and code in the model, for similar, inspect --row and export; whoever has the file then has the rows")
 	flags.BoolVar(&c.resume, "resume", false, "go on from the checkpoint, if there is one")
@@ -87,13 +89,18 @@ func (c *trainCommand) run(ctx context.Context, arguments []string) error {
 			return err
 		}
 	}
-	c.Partial = c.partial()
 	c.follow(c.Init)
+	c.Partial = c.partial() // whatever that model's loss was
 	m, _, err := c.readShards(ctx, c.input, arguments)
 	if err != nil {
 		return err
 	}
 	defer m.Close()
+	if c.leaveOut > 0 {
+		if m, _, _, err = holdout.Rows(m, c.leaveOut, c.SplitSeed); err != nil {
+			return err
+		}
+	}
 	if err := c.checkColumnsKept(m, c.output); err != nil {
 		return err
 	}
@@ -133,7 +140,7 @@ func (c *trainCommand) run(ctx context.Context, arguments []string) error {
 		Rank: network.Rank(), Method: t.Method, Epochs: t.EpochsRun, Converged: t.Converged, Stop: t.Stop,
 		Seconds: t.Seconds, Error: t.Error, SquaredNorm: t.SquaredNorm,
 		SingularValues: network.SingularValues, Explained: network.Explained(),
-		RankChoice: t.RankChoice, HeldOut: t.HeldOut, Active: t.Active, UnknownCells: t.UnknownCells,
+		RankChoice: t.RankChoice, Validated: t.Validated, Active: t.Active, UnknownCells: t.UnknownCells,
 	}
 	if t.Active > 0 {
 		result.DeadUnits = new(network.DeadUnits())
@@ -145,6 +152,8 @@ func (c *trainCommand) checkFlags() error {
 	switch form := c.Form(); {
 	case c.Checkpoint.Every < 0:
 		return usagef("--checkpoint-every must not be negative")
+	case c.SplitSeed != 0 && c.leaveOut == 0 && !validates(&c.Settings):
+		return usagef("--split-seed does not apply where no rows are set apart")
 	case c.remember && c.output == "":
 		return usagef("--remember does not apply without --output")
 	case c.remember && (c.MemoryLimit > 0 || c.processes != nil):
@@ -152,7 +161,7 @@ func (c *trainCommand) checkFlags() error {
 	case c.energy > 0 && !(form.Linear && form.Quadratic && cmp.Or(c.Optimizer, train.Newton) == train.Newton):
 		return usagef("--energy needs the linear network, by newton or svd")
 	case c.energy > 0:
-		return c.refuse("with --energy, which tries several ranks", "rank", "l2", "holdout", "resume", "checkpoint-every")
+		return c.refuse("with --energy, which tries several ranks", "rank", "l2", "validation", "resume", "checkpoint-every")
 	case c.output == "":
 		return c.refuse("without --output", "resume", "checkpoint-every")
 	}

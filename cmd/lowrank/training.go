@@ -104,12 +104,12 @@ func registerWeighting(flags *pflag.FlagSet, p *data.Preparation) {
 }
 
 const (
-	weightUsage    = "what a count becomes: raw, binary, log, tfidf or ppmi (default raw)"
+	weightUsage    = "what a count becomes: raw, binary, log, tfidf, ppmi or lognorm (default raw)"
 	smoothingUsage = "power of the column sums in ppmi (default 0.75)"
 )
 
 func weighting(w *data.Weighting) pflag.Value {
-	return oneOf(w, data.Raw, data.Binary, data.Log, data.TFIDF, data.PPMI)
+	return oneOf(w, data.Raw, data.Binary, data.Log, data.TFIDF, data.PPMI, data.LogNorm)
 }
 
 // register adds the flags, a line for each setting. A grid varies those that take lists in this order.
@@ -171,7 +171,7 @@ func (t *training) register(flags *pflag.FlagSet, l lists) {
 			"All but newton are gradient descent, and muon reaches the SVD")
 	add("batch-size", grid, func(s S) V { return atLeast(1, &s.BatchSize) },
 		"rows in a batch (default a quarter to a half of them, from 256 to 16384; 256 for gradient descent, or 512 for muon)")
-	add("epochs", single, func(s S) V { return atLeast(1, &s.Epochs) },
+	add("epochs", grid, func(s S) V { return atLeast(1, &s.Epochs) },
 		"most passes over the rows (default 500; for gradient descent 100, 40 for multinomial and --active, or more on few rows)")
 	add("tol", single, func(s S) V { return positive(&s.Tolerance) },
 		"estimated excess error to stop at (default 1e-10; 1e-6 for muon)")
@@ -183,6 +183,14 @@ func (t *training) register(flags *pflag.FlagSet, l lists) {
 		"correct each batch's gradient by a snapshot of the weights (default on for muon on the linear network)")
 	add("momentum", single, func(s S) V { return then(share, func(x float64) { s.Momentum = &x }) },
 		"of sgd and muon (default 0.9)")
+	add("start", grid, func(s S) V { return oneOf(&s.Start, "linear", "random") },
+		"of --layers: linear, at the SVD's solution, or random (default linear if each layer is twice as wide as the code)")
+	if t.choosesRank {
+		add("validation", single, func(s S) V { return then(share, func(x float64) { s.Validation = &x }) },
+			"share of the rows that fits no weight, and chooses the epoch and the best run (default 0.1 with --layers, else 0)")
+		add("split-seed", single, func(s S) V { return seedFlag(&s.SplitSeed) },
+			"chooses the validation and the held-out rows, whatever --seed is (default 1)")
+	}
 	add("init-scale", grid, func(s S) V { return positive(&s.InitScale) },
 		"of the random weights that gradient descent starts from (default 1; 0.01 for muon)")
 	add("extra-units", grid, func(s S) V { return then(count, func(n int) { s.ExtraUnits = cmp.Or(n, train.NoExtraUnits) }) },
@@ -212,7 +220,7 @@ func (t *training) registerRank(flags *pflag.FlagSet, l lists) {
 	if l != noLists {
 		rank = listOf(one, &t.ranks)
 	}
-	flags.VarP(rank, "rank", "k", usage+" (default 32, or as many as the matrix allows)")
+	flags.VarP(rank, "rank", "k", usage+" (default 32; chosen from the data if the matrix has no more rows or columns)")
 }
 
 func losses() (names []model.Loss) {
@@ -269,7 +277,7 @@ func (a *app) settle(t *training) error {
 func (a *app) check(t *training) error {
 	if t.Method == train.SVD {
 		ignored := slices.DeleteFunc(a.flagsUnder(shapeFlags, optimizerFlags),
-			func(name string) bool { return name == "l2" || name == "tol" })
+			func(name string) bool { return name == "l2" || name == "tol" || name == "split-seed" })
 		if err := a.refuse("to --method svd", append(ignored, "init", "resume", "checkpoint-every")...); err != nil {
 			return err
 		}

@@ -26,13 +26,6 @@ var shellSafe = regexp.MustCompile(`^[\pL\pN_@%+=:,./-]+$`)
 
 // provenance gives the command line and the versions that repeat this run.
 func provenance(input string) report.Source {
-	words := []string{"lowrank"}
-	for _, word := range os.Args[1:] {
-		if !shellSafe.MatchString(word) {
-			word = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-		words = append(words, word)
-	}
 	versions := []string{"lowrank " + version()}
 	if info, ok := debug.ReadBuildInfo(); ok {
 		for _, dependency := range info.Deps {
@@ -42,5 +35,17 @@ func provenance(input string) report.Source {
 		}
 	}
 	versions = append(versions, runtime.Version()+" on "+runtime.GOOS+"/"+runtime.GOARCH)
-	return report.Source{Name: input, Command: strings.Join(words, " "), Versions: strings.Join(versions, ", ")}
+	return report.Source{Name: input, Command: commandLine(os.Args[1:]), Versions: strings.Join(versions, ", ")}
+}
+
+// commandLine writes a call of lowrank as a shell takes it.
+func commandLine(arguments []string) string {
+	words := []string{"lowrank"}
+	for _, word := range arguments {
+		if !shellSafe.MatchString(word) {
+			word = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+		words = append(words, word)
+	}
+	return strings.Join(words, " ")
 }

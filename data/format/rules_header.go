@@ -64,6 +64,7 @@ func (p *parser) hasHeader(first record, rest []record) bool {
 	slices.Reverse(backwards)
 	years := len(names.Cells) > 1 && names.Count(yearPattern.MatchString) == len(names.Cells) &&
 		(ascending || increasing(backwards))
+	startsAgain := slices.ContainsFunc(rest, func(r record) bool { return r.Cell(0) == corner || r.Cell(1) == first.Cell(1) })
 	switch {
 	case len(p.like.Columns) > 1 && slices.Equal(first.Cells[max(0, len(first.Cells)-len(p.like.Columns)):], p.like.Columns):
 		return true
@@ -79,7 +80,7 @@ func (p *parser) hasHeader(first record, rest []record) bool {
 			p.note("line %d was read as the header although it holds numbers; Options.Header=no says otherwise", first.Line)
 		}
 		return true
-	case first.Count(isNumber) == 0 && !describe(rest, 1).answers && !slices.ContainsFunc(rest, func(r record) bool { return r.Cell(0) == corner || r.Cell(1) == first.Cell(1) }):
+	case first.Count(isNumber) == 0 && !describe(rest, 1).answers && !startsAgain:
 		p.note("line %d was read as values; if it names the columns, use Options.Header=yes", first.Line)
 	}
 	return false

@@ -27,17 +27,17 @@ func TestOrdinaryTables(t *testing.T) {
 		options Options
 		want    string
 	}{
-		"a,b,c\n1.5,,NA\n?,2,3\n-,4,#N/A\n":                                 {want: "[] [a b c] [1.5 NaN NaN NaN 2 3 NaN 4 NaN]"},
-		"a,b\n1.5,-9\nrefused,2\n3,4\n":                                     {Options{Missing: "-9,refused"}, "[] [a b] [1.5 NaN NaN 2 3 4]"},
-		"a,b\n1.5,\nNA,2\n":                                                 {Options{Blanks: Zero}, "[] [a b] [1.5 0 0 2]"},
-		"name,a,b\nann,1.5,2\nbob,2,3\ncy,3,4\ndi,,\n":                      {want: "[ann bob cy di] [a b] [1.5 2 2 3 3 4 NaN NaN]"},
-		"a,b,c\n-$5,12%,3 €\n\"$1,200.50\",-1.5%,4 €\n($2),0,5\n":           {want: "[] [a b c] [-5 12 3 1200.5 -1.5 4 -2 0 5]"},
-		"at,a,b\n5 min,39.1 mm,1.5kg\n10 min,40 mm,2kg\n":                   {want: "[5 min 10 min] [a b] [39.1 1.5 40 2]"},
-		"kind,a,b\nx,1,2\nx,2,2\nz,3,2\nz,4,2\nx,5,2\nz,6,2\nTotal,21,12\n": {want: "[] [a b] [1 2 2 2 3 2 4 2 5 2 6 2]"},
-		"name,10%,20%\nann,1.5,2\nbob,3,4\n":                                {want: "[ann bob] [10% 20%] [1.5 2 3 4]"},
-		"a,b,c\nyes,no,Yes\nno,no,\nyes,YES,no\n":                           {want: "[] [a b c] [1 0 1 0 0 NaN 1 1 0]"},
-		"y,n,y,n\nn,n,y,y\ny,?,n,n\n":                                       {want: "[] [] [1 0 1 0 0 0 1 1 1 NaN 0 0]"},
-		"cut,a,b\nIdeal,1.5,1\nGood,2,2\nIdeal,3,3\nGood,4,4\n":             {want: "[] [a b] [1.5 1 2 2 3 3 4 4]"},
+		"a,b,c\n1.5,,NA\n?,2,3\n-,4,#N/A\n":                                     {want: "[] [a b c] [1.5 NaN NaN NaN 2 3 NaN 4 NaN]"},
+		"a,b\n1.5,-9\nrefused,2\n3,4\n":                                         {Options{Missing: "-9,refused"}, "[] [a b] [1.5 NaN NaN 2 3 4]"},
+		"a,b\n1.5,\nNA,2\n":                                                     {Options{Blanks: Zero}, "[] [a b] [1.5 0 0 2]"},
+		"name,a,b\nann,1.5,2\nbob,2,3\ncy,3,4\ndi,,\n":                          {want: "[ann bob cy di] [a b] [1.5 2 2 3 3 4 NaN NaN]"},
+		"a,b,c\n-$5,12%,3 €\n\"$1,200.50\",-1.5%,4 €\n($2),0,5\n":               {want: "[] [a b c] [-5 12 3 1200.5 -1.5 4 -2 0 5]"},
+		"at,a,b,c,d\n5 min,39.1 mm,1.5kg,1,2\n10 min,40 mm,2kg,3,4\n":           {want: "[5 min 10 min] [a b c d] [39.1 1.5 1 2 40 2 3 4]"},
+		"kind,a,b\nx,1.5,2\nx,2,2\nz,3,2\nz,4,2\nx,5,2\nz,6,2\nTotal,21.5,12\n": {want: "[] [a b] [1.5 2 2 2 3 2 4 2 5 2 6 2]"},
+		"name,10%,20%\nann,1.5,2\nbob,3,4\n":                                    {want: "[ann bob] [10% 20%] [1.5 2 3 4]"},
+		"a,b,c\nyes,no,Yes\nno,no,\nyes,YES,no\n":                               {want: "[] [a b c] [1 0 1 0 0 NaN 1 1 0]"},
+		"y,n,y,n\nn,n,y,y\ny,?,n,n\n":                                           {want: "[] [] [1 0 1 0 0 0 1 1 1 NaN 0 0]"},
+		"cut,a,b\nIdeal,1.5,1\nGood,2,2\nIdeal,3,3\nGood,4,4\n":                 {want: "[] [a b] [1.5 1 2 2 3 3 4 4]"},
 		"a,storeId,zip,order_date,updates,b\n1.5,7,10115,20240101,20000,1\n2,7,80331,20240102,30000,2\n": {
 			want: "[] [a updates b] [1.5 20000 1 2 30000 2]",
 		},

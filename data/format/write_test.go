@@ -11,6 +11,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/data"
 	. "github.com/lowrank-go/lowrank/internal/testkit"
+	. "github.com/lowrank-go/lowrank/internal/testkit/matrices"
 )
 
 func TestWhatIsWrittenReadsBack(t *testing.T) {

@@ -56,6 +56,9 @@ func (s Settings) Fit(ctx context.Context, x *data.Matrix) (*model.Autoencoder, 
 	if !s.denoises() {
 		s.Tolerance = cmp.Or(s.Tolerance, ranking.Tolerance)
 	}
+	if len(s.Layers) > 0 { // the settings are validated on entries, and no row may be left out
+		s.Validation = cmp.Or(s.Validation, new(0.0))
+	}
 	network, err := train.Fit(ctx, x, s.Rank, &s.Settings)
 	if err != nil {
 		return nil, err

@@ -53,6 +53,7 @@ type chart struct {
 	wholeX       bool    // whether x counts something
 	limit        float64 // if positive, where a dashed line lies
 	series       []series
+	strips       []plot.Tick // if not nil, they name the places on the y axis
 }
 
 func sans(size vg.Length) font.Font {
@@ -96,6 +97,9 @@ func (c chart) plot() *plot.Plot {
 	}
 	scale(&p.X, c.logX)
 	scale(&p.Y, c.logY)
+	if c.strips != nil {
+		p.Y.Tick.Marker = plot.ConstantTicks(c.strips)
+	}
 	if c.wholeX {
 		p.X.Tick.Marker = plot.TickerFunc(wholeTicks)
 	}

@@ -55,12 +55,13 @@ func heaviestCorner(weighted *data.Matrix) (rows, columns []int, err error) {
 type closeUp struct {
 	rows         *data.Prepared
 	network, svd *model.Autoencoder
+	equivalent   bool
 }
 
 func bestOf(c *experiments.Comparison) closeUp {
 	best := c.Runs[c.Best]
 	svd, _ := c.Baseline.Network(best.SVDRank(), best.Model.Training.L2) // the run was judged against it
-	return closeUp{c.Rows, best.Model, svd}
+	return closeUp{c.Rows, best.Model, svd, best.Equivalent}
 }
 
 // cornerMaps has the original, the network's reconstruction, the SVD's, and the difference of those two.
@@ -80,6 +81,11 @@ func cornerMaps(ctx context.Context, best closeUp) ([]heatMap, error) {
 	bySVD, err := best.svd.Reconstruct(ctx, chosen)
 	if err != nil {
 		return nil, err
+	}
+	if t := best.rows.Transform; best.network.Training.Scale { // or one column's unit would take the whole scale of shades
+		for _, cells := range []*mat.Dense{weighted, byNetwork, bySVD} {
+			cells.Apply(func(_, j int, v float64) float64 { return v/t.ColumnDivisors[j] - t.Mean[j] }, cells)
+		}
 	}
 	corner := func(at func(i, column int) float64) *mat.Dense {
 		cells := mat.NewDense(len(rows), len(columns), nil)
@@ -105,12 +111,19 @@ func cornerSection(ctx context.Context, best closeUp) (section, error) {
 	if err != nil {
 		return section{}, err
 	}
+	if best.equivalent {
+		return section{Heading: "Reconstruction", Text: []string{"The heaviest rows, and their heaviest columns, on one scale; shades follow the square root."},
+			Figures: []figure{
+				maps[0].figure("Original", "After weighting, and any scaling."),
+				maps[1].figure("Autoencoder and SVD", fmt.Sprintf("At rank %d they are the same.", best.network.Rank())),
+			}}, nil
+	}
 	return section{
 		Heading: "Reconstructions",
 		Text: []string{"The heaviest rows, and their heaviest columns. " +
 			"The first three maps share one scale; shades follow the square root."},
 		Figures: []figure{
-			maps[0].figure("Original", "After weighting."),
+			maps[0].figure("Original", "After weighting, and any scaling."),
 			maps[1].figure("Autoencoder", fmt.Sprintf("At rank %d.", best.network.Rank())),
 			maps[2].figure("SVD", "At the same rank."),
 			maps[3].figure("Autoencoder minus SVD", "On a scale of its own."),

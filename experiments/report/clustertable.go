@@ -13,7 +13,7 @@ import (
 func CoclusterSummary(c *experiments.Coclusters) string {
 	text := fmt.Sprintf("%d row clusters by %d column clusters, grouped by %s. "+
 		"The error of A P Q is %s, or %.4g of the squared norm.",
-		len(c.TopRows), len(c.TopColumns), c.Criterion, errorText(c.Error), c.Error/c.SquaredNorm)
+		len(c.TopRows), len(c.TopColumns), c.Criterion, label.Figure(c.Error, 8), c.Error/c.SquaredNorm)
 	rowLabels, columnLabels := c.Weighted.Labels()
 	return text + emptyNote("rows", c.RowClusters, rowLabels) + emptyNote("columns", c.ColumnClusters, columnLabels)
 }

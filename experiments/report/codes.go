@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"image/color"
 	"maps"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg/draw"
 
@@ -20,7 +22,7 @@ import (
 var classColors = append(slices.Clone(colors), ink, color.RGBA{0x88, 0x22, 0x55, 0xff},
 	color.RGBA{0x99, 0x99, 0x33, 0xff}, color.RGBA{0x77, 0x44, 0xdd, 0xff})
 
-// codesFigures show the SVD's codes at each rank, and beside them those of each group's first run.
+// codesFigures show the SVD's codes at each rank, and beside them those of the best run of each other network.
 func codesFigures(groups []group) (figures []figure) {
 	rank := 0
 	for _, g := range groups {
@@ -30,16 +32,31 @@ func codesFigures(groups []group) (figures []figure) {
 		r := g.finished[0]
 		if r.SVDRank() != rank {
 			rival := "SVD"
-			if r.Bias {
+			if r.Bias || r.Center {
 				rival = "PCA"
 			}
+			if r.Classes.SVDWeighting != "" {
+				rival = fmt.Sprint("SVD of ", r.Classes.SVDWeighting)
+			}
+			if r.Equivalent && r.L2 == 0 {
+				rival += " and the equivalent autoencoder"
+			}
 			figures = append(figures, codesFigure(fmt.Sprintf("%s, rank %d", rival, r.SVDRank()), r.Classes.SVD, r.Classes.SVDCodes))
+		}
+		rank = r.SVDRank()
+		isTheSVD := r.Equivalent && r.L2 == 0 || chosen(r) && r.Validated.Epoch == 0
+		hasBetterTwin := slices.ContainsFunc(groups, func(other group) bool {
+			o := other.runs[0]
+			return o.SVDRank() == rank && slices.Equal(o.Layers, r.Layers) && o.Activation == r.Activation && o.Standing.Behind < r.Standing.Behind
+		})
+		if isTheSVD || hasBetterTwin {
+			continue
 		}
 		name := g.name
 		if len(groups) == 1 {
 			name = "autoencoder"
 		}
-		rank, figures = r.SVDRank(), append(figures, codesFigure(name, r.Classes.Autoencoder, r.Classes.Codes))
+		figures = append(figures, codesFigure(name, r.Classes.Autoencoder, r.Classes.Codes))
 	}
 	return figures
 }
@@ -50,7 +67,7 @@ func codesFigure(name string, accuracy float64, sample evaluate.Classified) figu
 
 // codesChart gives the commonest classes a colour each, and the others grey.
 func codesChart(sample evaluate.Classified) chart {
-	const longestName = 16
+	const longestName, fewPoints = 40, 500
 	c := chart{xName: "first principal axis of the codes", yName: "second"}
 	if _, units := sample.Codes.Dims(); units <= 2 {
 		c.xName, c.yName = "unit 1", when(units == 2, func() string { return "unit 2" })
@@ -59,8 +76,12 @@ func codesChart(sample evaluate.Classified) chart {
 	for i, point := range inThePlane(sample.Codes) {
 		byClass[sample.Classes[i]] = append(byClass[sample.Classes[i]], point)
 	}
+	size := -1
+	if len(sample.Classes) <= fewPoints {
+		size = 0
+	}
 	others := series{name: "others", points: byClass[""], line: draw.LineStyle{Color: color.Gray{0xbb}},
-		marks: draw.CircleGlyph{}, larger: -1}
+		marks: draw.CircleGlyph{}, larger: size}
 	delete(byClass, "")
 	classes := slices.SortedFunc(maps.Keys(byClass),
 		func(a, b string) int { return cmp.Or(len(byClass[b])-len(byClass[a]), cmp.Compare(a, b)) })
@@ -73,12 +94,28 @@ func codesChart(sample evaluate.Classified) chart {
 	for k, class := range named {
 		name := fmt.Sprintf("%.*s", longestName, label.Printable(class))
 		c.series = append(c.series, series{name: name, points: byClass[class],
-			line: draw.LineStyle{Color: classColors[k]}, marks: draw.CircleGlyph{}, larger: -1})
+			line: draw.LineStyle{Color: classColors[k]}, marks: draw.CircleGlyph{}, larger: size})
+	}
+	if _, units := sample.Codes.Dims(); units == 1 {
+		c.inStrips()
 	}
 	return c
 }
 
-// inThePlane projects codes of more than two units on their two principal axes. Those of one unit are spread out by their row.
+// inStrips gives each series a strip of its own, within which the points are spread only so that they can be seen.
+func (c *chart) inStrips() {
+	c.series = slices.DeleteFunc(c.series, func(s series) bool { return len(s.points) == 0 })
+	for k, s := range c.series {
+		c.strips = append(c.strips, plot.Tick{Value: float64(-k), Label: padded(s.name)})
+		for i := range s.points {
+			_, spread := math.Modf(float64(i) * math.Phi)
+			s.points[i].Y = 0.5*(spread-0.5) - float64(k)
+		}
+		c.series[k].name = ""
+	}
+}
+
+// inThePlane projects codes of more than two units on their two principal axes.
 func inThePlane(codes *mat.Dense) plotter.XYs {
 	rows, units := codes.Dims()
 	var components stat.PC
@@ -90,7 +127,7 @@ func inThePlane(codes *mat.Dense) plotter.XYs {
 	}
 	points := make(plotter.XYs, rows)
 	for i := range points {
-		points[i] = plotter.XY{X: codes.At(i, 0), Y: float64(i)}
+		points[i] = plotter.XY{X: codes.At(i, 0)}
 		if units > 1 {
 			points[i].Y = codes.At(i, 1)
 		}

@@ -15,7 +15,7 @@ import (
 var errNoRun = errors.New("no run finished, so there is nothing to draw")
 
 // Comparison writes the page of a comparison: the verdict and the runs, then charts of all runs,
-// then pictures if the rows are such, or else a close look at the run with the least error.
+// then pictures if the rows are such, or else a close look at the best run.
 func Comparison(ctx context.Context, w io.Writer, c *experiments.Comparison, source Source) error {
 	if c.Best < 0 {
 		return errNoRun
@@ -29,19 +29,8 @@ func Comparison(ctx context.Context, w io.Writer, c *experiments.Comparison, sou
 	if err != nil {
 		return err
 	}
-	ranks := rankChart(groups)
-	measures := section{
-		Heading: "Error, singular values and angles", Legend: ranks.entries(),
-		Figures: []figure{
-			ranks.figure("Error by rank", "No linear network can fall below the SVD's line on the rows that it was trained on. "+
-				"Squares are any held-out rows, and crosses the SVD's error on those."),
-			valuesChart(groups).figure("Singular values", "Rings are those of each network alone, before any output ReLU."),
-			anglesChart(groups).figure("Principal angles", "Between the decoder's rows and the top singular vectors, "+
-				"drawn no lower than 1e-8. The dashed line is the limit of equivalence."),
-		},
-	}
 	sections := slices.Concat(summarySections(c, groups), codesSections(groups),
-		trainingSections(groups), dynamicsSections(c, groups), []section{measures})
+		trainingSections(c, groups), dynamicsSections(c, groups), measureSections(groups))
 	if axes := axesFigures(c, descending(groups)); axes != nil {
 		sections = append(sections, section{Heading: "The same subspace, other axes", Figures: axes, Text: []string{
 			"The size of the cosine between each unit, as trained, and each singular vector. " +
@@ -52,27 +41,53 @@ func Comparison(ctx context.Context, w io.Writer, c *experiments.Comparison, sou
 	return page{"Autoencoder and SVD of " + source.Name, c.Verdict(), append(sections, lastSections...), source}.write(w)
 }
 
+// measureSections leave out a chart that would have under three points. Only a network with one matrix for a decoder has a subspace.
+func measureSections(groups []group) []section {
+	const leastPoints = 3
+	if widest(groups).SVDRank() < leastPoints {
+		return nil
+	}
+	ranks := rankChart(groups)
+	s := section{Heading: "Beside the SVD", Legend: ranks.entries(), Figures: []figure{
+		ranks.figure("Error by rank", "No linear network can fall below the SVD's line on the rows that it was trained on. "+
+			"Squares are any held-out rows, and crosses the SVD's error on those."),
+	}}
+	if shallow := withSubspace(groups); widest(shallow).SVDRank() >= leastPoints {
+		s.Figures = append(s.Figures,
+			valuesChart(shallow).figure("Singular values", "Rings are those of each network alone, before any output ReLU."),
+			anglesChart(shallow).figure("Principal angles", "Between the decoder's rows and the top singular vectors, "+
+				"drawn no lower than 1e-8. The dashed line is the limit of equivalence."))
+	}
+	return []section{s}
+}
+
 func summarySections(c *experiments.Comparison, groups []group) []section {
 	best, preparation := c.Runs[c.Best], c.Runs[c.Best].Preparation()
 	preparation.Center = preparation.Center || best.Bias
-	text := []string{
-		fmt.Sprintf("%d × %d with %d entries, %s. The SVD is by the %s solver, with a residual of %.0e.",
-			c.Matrix.Rows, c.Matrix.Columns, c.Matrix.NonZeros, preparation.Describe(), best.SVDSolver, best.SVDOwnResidual),
-		fmt.Sprintf("An error is the sum of squared differences over all cells, and the excess is error / optimal error − 1. "+
-			"A linear network is equivalent at an excess of at most %g and an angle of at most %g°. "+
-			"Extra units are trained beside the rank and dropped before judging.", evaluate.MaxExcess, evaluate.MaxAngleDegrees),
+	rows := fmt.Sprintf("%d rows of %d columns, %s.", c.Matrix.Rows, c.Matrix.Columns, preparation.Describe())
+	if n := best.Validated.Rows; n > 0 {
+		rows += fmt.Sprintf(" Of those, %d validation rows chose the epoch and the best run; the SVD has all.", n)
+	}
+	if n := best.HeldOut.Rows; n > 0 {
+		rows += fmt.Sprintf(" Another %d were held out, and only judge.", n)
+	}
+	figures := "An error is the mean square for a cell."
+	if slices.ContainsFunc(c.Runs, func(r experiments.Run) bool { return r.AimsAtSVD() }) {
+		figures += fmt.Sprintf(" A linear network is equivalent if its excess, error / optimal error − 1, is at most %g and its angle at most %g°.",
+			evaluate.MaxExcess, evaluate.MaxAngleDegrees)
 	}
 	if len(groups) < len(c.Runs) {
-		text = append(text,
-			"A figure or a line is the mean over the seeds. Brackets, bands and bars show the least and the greatest.")
+		figures += " A figure or a line is the mean over the seeds; bands and bars show their range."
 	}
-	name := []tableColumn{nameColumn}
-	return []section{
-		{Text: text, Class: "runs verdicts", Table: tabulate(groups, name, []tableColumn{verdictColumn(c)},
-			distanceColumns, []tableColumn{heldOutRatioColumn}, lossColumns, classColumns)},
-		{Class: "runs", Table: tabulate(groups, name, settingColumns, costColumns)},
-		{Class: "runs", Table: tabulate(groups, name, errorColumns, heldOutColumns)},
+	if slices.ContainsFunc(c.Runs, func(r experiments.Run) bool { return r.Standing.Margin > 0 }) {
+		figures += " The ± is a 95% margin, within which a run ties with the best."
 	}
+	table := Table(c)
+	marked := map[int]bool{}
+	for i, row := range table {
+		marked[i] = slices.Contains(row, "best")
+	}
+	return []section{{Text: []string{rows, figures}, Class: "runs", Table: table, Marked: marked}}
 }
 
 func closeUpSections(ctx context.Context, c *experiments.Comparison, groups []group) ([]section, error) {
@@ -92,10 +107,13 @@ func closeUpSections(ctx context.Context, c *experiments.Comparison, groups []gr
 	place := c.Best
 	for _, g := range groups {
 		place -= len(g.runs)
-		if place < 0 {
-			corner.Text = append([]string{"From here on the page shows the run with the least error: " + g.name + "."}, corner.Text...)
+		if place < 0 && len(groups) > 1 {
+			corner.Text = append([]string{"From here on the page shows the best run: " + g.name + "."}, corner.Text...)
 			break
 		}
+	}
+	if len(shown.network.Training.Layers) > 0 { // whose decoder has no components
+		return []section{corner}, nil
 	}
 	components, err := componentSection(ctx, shown)
 	return []section{corner, components}, err

@@ -9,13 +9,14 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/vgimg"
+	"gonum.org/v1/plot/vg/vgpdf"
 	"gonum.org/v1/plot/vg/vgsvg"
 
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 )
 
-// drawing is a picture that can be painted as SVG or as PNG.
+// drawing is a picture that can be painted as SVG, PNG or PDF.
 type drawing struct {
 	width, height vg.Length
 	paint         func(draw.Canvas)
@@ -47,8 +48,12 @@ func (d drawing) write(w io.Writer, extension string) (err error) {
 		canvas := vgimg.NewWith(vgimg.UseWH(d.width, d.height), vgimg.UseDPI(144))
 		d.on(canvas)
 		_, err = vgimg.PngCanvas{Canvas: canvas}.WriteTo(w)
+	case ".pdf":
+		canvas := vgpdf.New(d.width, d.height)
+		d.on(canvas)
+		_, err = canvas.WriteTo(w)
 	default:
-		err = fault.Settingf("a chart is written as .svg or .png, not as %q", extension)
+		err = fault.Settingf("a chart is written as .svg, .png or .pdf, not as %q", extension)
 	}
 	return err
 }

@@ -30,14 +30,14 @@ func ExampleWriteChart() {
 	}
 	check(report.WriteCSV(io.Discard, comparison))
 	for _, row := range report.Table(comparison) {
-		fmt.Println(row[:2])
+		fmt.Println(row[0])
 	}
 	// Output:
-	// [rank optimizer]
-	// [1 newton]
-	// [1 adam]
-	// [1 muon]
-	// [1 sgd]
+	// optimizer
+	// newton
+	// adam
+	// muon
+	// sgd
 }
 
 func ExampleCoclusterTables() {

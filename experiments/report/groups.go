@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -72,7 +71,9 @@ func groupName(groups []group, run experiments.Run) string {
 		},
 		func(r experiments.Run) string { return string(r.Activation) },
 		func(r experiments.Run) string { return string(r.Optimizer) },
-		func(r experiments.Run) string { return when(r.LinearStart, func() string { return "linear start" }) },
+		func(r experiments.Run) string {
+			return when(r.Start != "", func() string { return r.Start + " start" })
+		},
 		func(r experiments.Run) string {
 			return when(reducesVariance(r), func() string { return "variance reduced" })
 		},
@@ -80,6 +81,7 @@ func groupName(groups []group, run experiments.Run) string {
 		func(r experiments.Run) string { return fmt.Sprintf("dropout %g", dropout(r)) },
 		func(r experiments.Run) string { return fmt.Sprintf("L2 %g", r.L2) },
 		func(r experiments.Run) string { return fmt.Sprint("batch ", r.BatchSize) },
+		func(r experiments.Run) string { return fmt.Sprint(r.Settings.Epochs, " epochs") },
 		func(r experiments.Run) string { return fmt.Sprintf("rate %.3g", r.LearningRate) },
 		func(r experiments.Run) string { return fmt.Sprintf("start %g", cmp.Or(r.InitScale, 1)) },
 		func(r experiments.Run) string { return fmt.Sprint(r.ExtraUnits, " extra units") },
@@ -98,18 +100,6 @@ func groupName(groups []group, run experiments.Run) string {
 		}
 	}
 	return strings.Join(parts, ", ")
-}
-
-// spread is the mean, least and greatest of a figure over some runs.
-type spread struct{ mean, low, high float64 }
-
-func spreadOf(runs []experiments.Run, figure func(r experiments.Run) float64) spread {
-	s := spread{0, math.Inf(1), math.Inf(-1)}
-	for _, r := range runs {
-		v := figure(r)
-		s = spread{s.mean + v/float64(len(runs)), min(s.low, v), max(s.high, v)}
-	}
-	return s
 }
 
 // series draws the mean of a curve over the seeds, and its range. A run that has ended stays at its last point.
@@ -148,4 +138,9 @@ func reducesVariance(r experiments.Run) bool {
 // descending returns the groups of gradient descent.
 func descending(groups []group) []group {
 	return slices.DeleteFunc(slices.Clone(groups), func(g group) bool { return g.runs[0].LearningRate == 0 })
+}
+
+// withSubspace returns the groups whose networks have singular values and a subspace.
+func withSubspace(groups []group) []group {
+	return slices.DeleteFunc(slices.Clone(groups), func(g group) bool { return len(g.runs[0].Layers) > 0 || g.runs[0].Active > 0 })
 }

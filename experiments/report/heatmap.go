@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/mattn/go-runewidth"
 	xdraw "golang.org/x/image/draw"
@@ -74,7 +76,7 @@ func enlarged(small image.Image, pixels int) image.Image {
 // labelTicks puts each label at the middle of its cell.
 func labelTicks(labels []string) (ticks []plot.Tick) {
 	for i, label := range labels {
-		ticks = append(ticks, plot.Tick{Value: float64(i) + 0.5, Label: runewidth.Truncate(plain(label), 14, "…")})
+		ticks = append(ticks, plot.Tick{Value: float64(i) + 0.5, Label: padded(runewidth.Truncate(plain(label), 28, "…"))})
 	}
 	return ticks
 }
@@ -137,3 +139,6 @@ func (h heatMap) colorBar() *plot.Plot {
 	p.Y.Tick.Marker, p.Y.Tick.Label.Font, p.Y.Padding, p.Y.Tick.Length = ticks, sans(9), 0, 2
 	return p
 }
+
+// padded leaves room after a label, since the reader's font may be wider than the one that it is measured in.
+func padded(text string) string { return text + strings.Repeat(" ", utf8.RuneCountInString(text)/3) }

@@ -32,8 +32,9 @@ type section struct {
 	Text    []string
 	Legend  []legendEntry
 	Figures []figure
-	Table   [][]string // the first row has the names
-	Class   string     // of the table: "prose" if its last column is running text, "runs" if its first names them
+	Table   [][]string   // the first row has the names
+	Marked  map[int]bool // the rows of the table that stand out
+	Class   string       // of the table: "prose" if its last column is running text, "runs" if its first names them
 }
 
 type legendEntry struct{ Name, Color, Dashes string }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/experiments"
 	. "github.com/lowrank-go/lowrank/internal/testkit"
+	. "github.com/lowrank-go/lowrank/internal/testkit/matrices"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train"
 )
@@ -52,7 +53,7 @@ func TestLabelsStayText(t *testing.T) {
 	c := Must(grid.Run(t.Context(), m))
 	var page strings.Builder
 	OK(t, Comparison(t.Context(), &page, c, source))
-	checkPage(t, strings.ReplaceAll(page.String(), "&#43;", "+"), 11, c.Verdict(), "lowrank compare")
+	checkPage(t, strings.ReplaceAll(page.String(), "&#43;", "+"), 6, c.Verdict(), "lowrank compare")
 
 	page.Reset()
 	OK(t, Coclusters(&page, Must(experiments.Cocluster(t.Context(), m, 2, 3, nil)), source))

@@ -21,7 +21,7 @@ var svdStyle = draw.LineStyle{Color: ink, Width: 1.2}
 
 // trainingCharts draws linear runs by their distance from the optimum. Others may pass it, so with
 // any of those among the groups, all are drawn by their ratio to it.
-func trainingCharts(groups []group) (byEpoch, bySecond chart) {
+func trainingCharts(c *experiments.Comparison, groups []group) (byEpoch, bySecond chart) {
 	const rounding = 1e-14
 	linear := !slices.ContainsFunc(groups, func(g group) bool { return !g.runs[0].AimsAtSVD() })
 	byEpoch = chart{xName: "epoch", yName: "error / SVD's error", wholeX: true, limit: 1}
@@ -30,20 +30,38 @@ func trainingCharts(groups []group) (byEpoch, bySecond chart) {
 	}
 	ownLoss := len(groups) > 0 && groups[0].runs[0].Recipe.Loss != ""
 	if ownLoss {
-		byEpoch.yName, byEpoch.limit = string(groups[0].runs[0].Recipe.Loss)+" loss", 0
+		byEpoch.yName, byEpoch.limit = string(groups[0].runs[0].Recipe.Loss)+" loss a row", 0
 	}
 	bySecond = byEpoch
 	bySecond.xName, bySecond.wholeX, bySecond.logX = "seconds", false, len(groups) > 1
+	allRows := float64(c.Matrix.Rows)
+	trainingRows := func(r experiments.Run) float64 {
+		if r.AimsAtSVD() {
+			return allRows
+		}
+		return allRows - float64(r.Validated.Rows)
+	}
+	// The validation rows' losses are drawn in the same unit.
+	validated := func(r experiments.Run) plotter.XYs {
+		points := numbered(r.Validated.History)
+		for i := 0; i < len(points) && !ownLoss; i++ {
+			points[i].Y *= allRows / cmp.Or(r.SVDError, r.SquaredNorm)
+		}
+		return points
+	}
 	byEpochs := func(r experiments.Run) plotter.XYs {
 		optimum, unit, points := r.SVDError, cmp.Or(r.SVDError, r.SquaredNorm), numbered(r.History)
 		if ownLoss {
+			for i := range points {
+				points[i].Y /= trainingRows(r)
+			}
 			return points
 		}
 		if r.Penalized.L2 > 0 && linear {
 			optimum, unit = r.Penalized.OptimalError, r.Penalized.OptimalError
 		}
 		for i, e := range r.History {
-			points[i].Y = e / unit
+			points[i].Y = e / unit * allRows / trainingRows(r)
 			if linear {
 				points[i].Y = max(rounding, math.Abs(e-optimum)/unit)
 			}
@@ -59,13 +77,26 @@ func trainingCharts(groups []group) (byEpoch, bySecond chart) {
 	}
 	for _, g := range groups {
 		byEpoch.series, bySecond.series = append(byEpoch.series, g.series(byEpochs)), append(bySecond.series, g.series(bySeconds))
+		if len(g.finished) > 0 && chosen(g.finished[0]) && len(g.finished[0].Validated.History) > 0 {
+			byEpoch.series = append(byEpoch.series, validationSeries(g, validated, len(groups) == 1)...)
+		}
 	}
 	return byEpoch, bySecond
 }
 
-func trainingSections(groups []group) (sections []section) {
+// validationSeries are a dotted line, and a ring on it at the epoch that the first run kept.
+func validationSeries(g group, curve func(r experiments.Run) plotter.XYs, named bool) []series {
+	line := g.series(curve)
+	line.name, line.line.Dashes, line.ranges = when(named, func() string { return "validation rows" }), dashes[2], nil
+	kept := series{name: when(named, func() string { return "kept" }), line: draw.LineStyle{Color: g.style.Color}, marks: draw.RingGlyph{}, larger: 2}
+	epoch := min(g.finished[0].Validated.Epoch, len(line.points))
+	kept.points = plotter.XYs{{X: float64(epoch), Y: line.points[max(0, epoch-1)].Y}}
+	return []series{line, kept}
+}
+
+func trainingSections(c *experiments.Comparison, groups []group) (sections []section) {
 	for _, linear := range []bool{true, false} {
-		byEpoch, bySecond := trainingCharts(slices.DeleteFunc(slices.Clone(groups),
+		byEpoch, bySecond := trainingCharts(c, slices.DeleteFunc(slices.Clone(groups),
 			func(g group) bool { return g.runs[0].AimsAtSVD() != linear }))
 		s, caption := section{Heading: "Training of the nonlinear networks", Legend: byEpoch.entries()}, "Below the dashed line a run beats the SVD."
 		if linear {
@@ -74,11 +105,14 @@ func trainingSections(groups []group) (sections []section) {
 		if byEpoch.limit == 0 {
 			s.Heading, caption = "Training", "The loss of all training rows."
 		}
-		if len(s.Legend) == 0 {
+		if !slices.ContainsFunc(byEpoch.series, func(s series) bool { return len(s.points) > 2 }) {
 			continue
 		}
+		if len(byEpoch.series) > len(bySecond.series) {
+			caption += " Dotted lines are the validation rows, and rings the epochs that were kept."
+		}
 		s.Figures = []figure{byEpoch.figure("By epoch", caption)}
-		if len(bySecond.entries()) > 0 {
+		if len(bySecond.entries()) > len(c.Winners) { // some runs compete at one rank
 			s.Figures = append(s.Figures, bySecond.figure("By time", "Training alone, without the passes that measure the error."))
 		}
 		sections = append(sections, s)
@@ -87,10 +121,11 @@ func trainingSections(groups []group) (sections []section) {
 }
 
 // widest is a finished run of the greatest rank.
-func widest(groups []group) (run experiments.Run) {
+func widest(groups []group) *experiments.Run {
+	run := &experiments.Run{}
 	for _, g := range groups {
 		if len(g.finished) > 0 && g.finished[0].SVDRank() > run.SVDRank() {
-			run = g.finished[0]
+			run = &g.finished[0]
 		}
 	}
 	return run
@@ -184,9 +219,6 @@ func valuesChart(groups []group) chart {
 	c := chart{xName: "component", yName: "singular value", wholeX: true, logY: values[0] > 10*values[len(values)-1]}
 	c.series = []series{{name: "SVD", points: numbered(values), line: svdStyle}}
 	for i, g := range groups {
-		if g.runs[0].Active > 0 { // it has none
-			continue
-		}
 		s := g.series(func(r experiments.Run) plotter.XYs { return numbered(r.LearnedSingularValues) })
 		s.line.Width, s.marks, s.larger = 0, draw.RingGlyph{}, i%4
 		if len(values) > mostRings {

@@ -11,6 +11,7 @@ import (
 	"github.com/lowrank-go/lowrank/experiments"
 	"github.com/lowrank-go/lowrank/experiments/evaluate"
 	. "github.com/lowrank-go/lowrank/internal/testkit"
+	. "github.com/lowrank-go/lowrank/internal/testkit/matrices"
 	"github.com/lowrank-go/lowrank/model"
 )
 
@@ -37,7 +38,7 @@ func TestChartsPlotTheRunsOwnFigures(t *testing.T) {
 		},
 	}
 	groups := groupsOf(&experiments.Comparison{Runs: []experiments.Run{run}})
-	byEpoch, bySecond := trainingCharts(groups)
+	byEpoch, bySecond := trainingCharts(&experiments.Comparison{Matrix: experiments.Shape{Rows: 9}}, groups)
 	checkPoints(t, byEpoch.series[0], "adam", 1, 2, 2, 0.5)
 	checkPoints(t, bySecond.series[0], "adam", 0.5, 2, 0.75, 0.5)
 	ranks := rankChartAlone(groups).series
@@ -52,7 +53,7 @@ func TestChartsPlotTheRunsOwnFigures(t *testing.T) {
 	run.Activation = model.ReLU
 	other := run
 	other.Seed, other.History = 2, []float64{20, 10}
-	byEpoch, _ = trainingCharts(groupsOf(&experiments.Comparison{Runs: []experiments.Run{run, other}}))
+	byEpoch, _ = trainingCharts(&experiments.Comparison{Matrix: experiments.Shape{Rows: 9}}, groupsOf(&experiments.Comparison{Runs: []experiments.Run{run, other}}))
 	checkPoints(t, byEpoch.series[0], "adam", 1, 2, 2, 1)
 	if want := [][2]float64{{1, 3}, {0.5, 1.5}}; !slices.Equal(byEpoch.series[0].ranges, want) {
 		t.Errorf("the seeds range over %v, want %v", byEpoch.series[0].ranges, want)

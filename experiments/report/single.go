@@ -14,7 +14,7 @@ func Charts() []string {
 	return []string{"epochs", "time", "rank", "values", "angles", "axes", "modes", "choice", "codes", "corner", "pictures", "components"}
 }
 
-// WriteChart writes one chart alone, as ".svg" or ".png".
+// WriteChart writes one chart alone, as ".svg", ".png" or ".pdf".
 func WriteChart(ctx context.Context, w io.Writer, c *experiments.Comparison, name string, extension string) error {
 	if c.Best < 0 {
 		return errNoRun
@@ -28,11 +28,18 @@ func WriteChart(ctx context.Context, w io.Writer, c *experiments.Comparison, nam
 
 func drawAlone(ctx context.Context, c *experiments.Comparison, name string) (drawing, error) {
 	groups := groupsOf(c)
-	byEpoch, bySecond := trainingCharts(groups)
+	byEpoch, bySecond := trainingCharts(c, groups)
 	lines, isLines := map[string]chart{
-		"epochs": byEpoch, "time": bySecond, "rank": rankChartAlone(groups), "values": valuesChart(groups), "angles": anglesChart(groups),
+		"epochs": byEpoch, "time": bySecond, "rank": rankChartAlone(groups),
 	}[name]
+	shallow := withSubspace(groups)
 	switch {
+	case (name == "values" || name == "angles") && widest(shallow).Result == nil:
+		return drawing{}, errors.New("a deep or sparse network has no singular values or angles")
+	case name == "values":
+		return valuesChart(shallow).alone(), nil
+	case name == "angles":
+		return anglesChart(shallow).alone(), nil
 	case isLines && len(lines.entries()) == 0:
 		return drawing{}, errors.New("no run has epochs to draw")
 	case isLines:

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	. "github.com/lowrank-go/lowrank/internal/testkit"
+	. "github.com/lowrank-go/lowrank/internal/testkit/matrices"
 	"github.com/lowrank-go/lowrank/model"
 )
 

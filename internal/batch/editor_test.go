@@ -10,6 +10,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/batch"
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	. "github.com/lowrank-go/lowrank/internal/testkit"
+	. "github.com/lowrank-go/lowrank/internal/testkit/matrices"
 )
 
 func TestAnEditedBatchHasItsNewValuesInBothProducts(t *testing.T) {

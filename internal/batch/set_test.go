@@ -14,6 +14,7 @@ import (
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	. "github.com/lowrank-go/lowrank/internal/testkit"
+	. "github.com/lowrank-go/lowrank/internal/testkit/matrices"
 )
 
 // The sizes make several tasks of every loop, and two bands of the first sparse batch.

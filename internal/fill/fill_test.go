@@ -13,6 +13,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/measure"
 	. "github.com/lowrank-go/lowrank/internal/testkit"
+	. "github.com/lowrank-go/lowrank/internal/testkit/matrices"
 )
 
 // The expectation is Σ_uo Σ_oo⁻¹ x_o, for the covariance Σ = V (Λ - σ²) V' + σ² I.

@@ -80,7 +80,8 @@ func (m *Model) Row(columns []int32, values []float64) {
 
 // project sets the solver's code to that of the row with its unknown cells at their means.
 func (m *Model) project(columns []int32, values []float64) {
-	code, sparse := append(m.solver.code[:0], m.origin...), len(columns) < len(m.mean)
+	m.solver.code = append(m.solver.code[:0], m.origin...)
+	code, sparse := m.solver.code, len(columns) < len(m.mean)
 	if !sparse {
 		clear(code)
 	}
@@ -94,7 +95,6 @@ func (m *Model) project(columns []int32, values []float64) {
 		}
 		kernel.Axpy(code, v/m.scale[j], m.axes.Row(int(j)), code)
 	}
-	m.solver.code = code
 }
 
 // solver finds the unknown cells x of one standardised row from (I - U U') x = U code, where U is their rows

@@ -18,6 +18,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	. "github.com/lowrank-go/lowrank/internal/testkit"
+	. "github.com/lowrank-go/lowrank/internal/testkit/matrices"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/model/graph"
 )

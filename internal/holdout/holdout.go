@@ -13,26 +13,38 @@ import (
 	"github.com/lowrank-go/lowrank/internal/processes"
 )
 
-// Rows sets a random share of the rows apart, in each process of its own. It also returns their places in x.
-func Rows(x *data.Matrix, share float64, seed uint64) (kept, heldOut *data.Matrix, places []int, err error) {
+// Places returns those of the rows that are kept and of a random share that is set apart, in each process of its own. Both ascend.
+func Places(x *data.Matrix, share float64, seed uint64) (kept, apart []int, err error) {
 	own, _ := x.Dims()
 	rows, before, err := processes.Of(x).Count(own)
 	if err != nil {
-		return nil, nil, nil, err
+		return nil, nil, err
 	}
 	among := func(rows int) int { return int(math.Round(share * float64(rows))) }
 	if n := among(rows); n == 0 || n == rows {
-		return nil, nil, nil, fault.Settingf("a holdout of %g takes %d of %d rows; both sides need at least one", share, n, rows)
+		return nil, nil, fault.Settingf("setting a share of %g apart takes %d of %d rows; both sides need at least one", share, n, rows)
 	}
 	n, order := among(before+own)-among(before), rand.New(rand.NewPCG(seeds.Of(seed), uint64(before))).Perm(own)
 	slices.Sort(order[:n])
 	slices.Sort(order[n:])
-	if heldOut, err = x.SelectRows(order[:n]); err != nil {
+	return order[n:], order[:n], nil
+}
+
+// Rows returns the rows at those places, and the places of the ones set apart.
+func Rows(x *data.Matrix, share float64, seed uint64) (kept, heldOut *data.Matrix, places []int, err error) {
+	others, places, err := Places(x, share, seed)
+	if err != nil {
 		return nil, nil, nil, err
 	}
-	kept, err = x.SelectRows(order[n:])
-	return kept, heldOut, order[:n], err
+	if heldOut, err = x.SelectRows(places); err != nil {
+		return nil, nil, nil, err
+	}
+	kept, err = x.SelectRows(others)
+	return kept, heldOut, places, err
 }
+
+// LeastRows is how many a matrix needs for any to be set apart by default.
+const LeastRows = 10
 
 // Entries hides about that share of the entries.
 func Entries(x *data.Matrix, share float64, seed uint64) (visible, hidden *data.Matrix, err error) {

@@ -13,6 +13,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/batch"
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	. "github.com/lowrank-go/lowrank/internal/testkit"
+	. "github.com/lowrank-go/lowrank/internal/testkit/matrices"
 )
 
 // Each cell is hidden in turn, and its row's code is solved for from the others by gonum.

@@ -11,6 +11,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/measure"
 	. "github.com/lowrank-go/lowrank/internal/testkit"
+	. "github.com/lowrank-go/lowrank/internal/testkit/matrices"
 )
 
 func operatorFor(t *testing.T, x mat.Matrix, rank int) *operator {

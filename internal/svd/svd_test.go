@@ -16,6 +16,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	. "github.com/lowrank-go/lowrank/internal/testkit"
+	. "github.com/lowrank-go/lowrank/internal/testkit/matrices"
 )
 
 func decompose(t Tester, m *data.Matrix, center bool, rank int, options Options) Result {

@@ -4,9 +4,6 @@ import (
 	"slices"
 	"sync"
 
-	"gonum.org/v1/gonum/mat"
-
-	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/plumbing/raw"
 	"github.com/lowrank-go/lowrank/internal/processes"
 )
@@ -55,17 +52,4 @@ func add[T processes.Number](total, part []T) {
 	for i, v := range part {
 		total[i] += v
 	}
-}
-
-// Share returns a process's rows of m. Those of process i start at cuts[i-1], and there is one cut fewer than processes.
-func Share(t *processes.Communicator, m mat.Matrix, memoryLimit int64, cuts ...int) *data.Matrix {
-	rows, columns := m.Dims()
-	bounds, b := slices.Concat([]int{0}, cuts, []int{rows})[t.Index():], data.NewBuilder(memoryLimit)
-	processes.Give(b, t)
-	for i := bounds[0]; i < bounds[1]; i++ {
-		for j := range columns {
-			b.Add(i-bounds[0], j, m.At(i, j))
-		}
-	}
-	return Must(b.Build(bounds[1]-bounds[0], columns))
 }

@@ -13,8 +13,6 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 	"pgregory.net/rapid"
-
-	"github.com/lowrank-go/lowrank/data"
 )
 
 func init() {
@@ -100,19 +98,6 @@ func Random(rng *rand.Rand, rows, columns int, density float64) *mat.Dense {
 	return m
 }
 
-// Counts returns a sparse matrix of counts with topics, and popular columns, as text has.
-func Counts(rng *rand.Rand, rows, columns, perRow int) *data.Matrix {
-	const topics = 12
-	b := data.NewBuilder(0)
-	for i := range rows {
-		topic := int(topics * math.Pow(rng.Float64(), 2))
-		for range perRow {
-			b.Add(i, (int(math.Pow(float64(columns), rng.Float64()))+topic*columns/topics)%columns, 1)
-		}
-	}
-	return Must(b.Build(rows, columns))
-}
-
 // WithSpectrum returns a dense matrix with exactly those singular values, to rounding.
 func WithSpectrum(rng *rand.Rand, rows, columns int, values []float64) *mat.Dense {
 	basis := func(n int) mat.Matrix {
@@ -125,18 +110,6 @@ func WithSpectrum(rng *rand.Rand, rows, columns int, values []float64) *mat.Dens
 	var m mat.Dense
 	m.Product(basis(rows), mat.NewDiagDense(len(values), values), basis(columns).T())
 	return &m
-}
-
-// Stored copies m in sparse storage, on disk if the memory limit is positive.
-func Stored(m mat.Matrix, memoryLimit int64) *data.Matrix {
-	rows, columns := m.Dims()
-	b := data.NewBuilder(memoryLimit)
-	for i := range rows {
-		for j := range columns {
-			b.Add(i, j, m.At(i, j))
-		}
-	}
-	return Must(b.Build(rows, columns))
 }
 
 // Centred returns m less its column means.

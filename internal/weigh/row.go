@@ -10,10 +10,11 @@ import (
 
 // The values of data.Weighting.
 const (
-	Binary = "binary"
-	Log    = "log"
-	TFIDF  = "tfidf"
-	PPMI   = "ppmi"
+	Binary  = "binary"
+	Log     = "log"
+	TFIDF   = "tfidf"
+	PPMI    = "ppmi"
+	LogNorm = "lognorm"
 )
 
 // Rule is how a data.Transform changes a row, but for the mean.
@@ -38,7 +39,7 @@ func By[W ~string, Transform ~fields[W]](transform Transform) Rule {
 
 // NeedsCounts reports whether the weighting refuses negative entries.
 func (r Rule) NeedsCounts() bool {
-	return r.weighting == Log || r.weighting == TFIDF || r.weighting == PPMI
+	return r.weighting == Log || r.weighting == TFIDF || r.weighting == PPMI || r.weighting == LogNorm
 }
 
 // HasPowers reports whether entries are divided by their rows' or columns' numbers of entries.
@@ -64,6 +65,11 @@ func (r Rule) Row(columns []int32, values []float64) float64 {
 	case Binary:
 		apply(values, present)
 	case Log:
+		apply(values, math.Log1p)
+	case LogNorm:
+		if total := floats.Sum(values); total > 0 {
+			floats.Scale(r.columnWeights[0]/total, values)
+		}
 		apply(values, math.Log1p)
 	case TFIDF:
 		r.tfidf(columns, values)

@@ -2,7 +2,8 @@
 // written in stock gorgonia ops, beside the methods of [Graph].
 //
 // A [Network] is an encoder and a decoder, a [Code] what stands between built-in layers, a [LossDefinition] what training
-// minimises, and a [Rule] how it steps; train.Settings takes all four. [Graph.Weights] gives a matrix that is trained, and [Graph.Project] multiplies the batch by one while it
+// minimises, and a [Rule] how it steps; train.Settings takes all four. [Graph.Weights] gives a matrix that is trained, and
+// [Graph.Project] multiplies the batch by one while it
 // stays sparse.
 //
 //	network := &graph.Network{

@@ -28,9 +28,11 @@ type Position struct {
 	Epoch, Batch int
 	History      []float64
 	BatchSize    int     // 0 until it is chosen, and in a checkpoint that does not record it
-	KeptEpoch    int     `json:",omitzero"` // by a monitor
-	KeptLoss     float64 `json:",omitzero"` // on held-out rows
-	AddedUnits   int     // by widening, in this stage or one before
+	KeptEpoch    int     `json:",omitzero"` // 0 is the start, if any state is kept
+	KeptLoss     float64 `json:",omitzero"` // on the rows that chose it
+	// Validated has the loss of a validation row after each epoch, and Estimates what History would have without ExactHistory.
+	Validated, Estimates []float64 `json:",omitzero"`
+	AddedUnits           int       // by widening, in this stage or one before
 }
 
 // Run is what an optimiser sees of its run.

@@ -10,6 +10,7 @@ import (
 	"gorgonia.org/gorgonia"
 
 	. "github.com/lowrank-go/lowrank/internal/testkit"
+	. "github.com/lowrank-go/lowrank/internal/testkit/matrices"
 	"github.com/lowrank-go/lowrank/train/internal/wordvec/reference"
 	"github.com/lowrank-go/lowrank/train/internal/wordvec/table"
 )
