@@ -89,8 +89,9 @@ func validationSeries(g group, curve func(r experiments.Run) plotter.XYs, named 
 	line := g.series(curve)
 	line.name, line.line.Dashes, line.ranges = when(named, func() string { return "validation rows" }), dashes[2], nil
 	kept := series{name: when(named, func() string { return "kept" }), line: draw.LineStyle{Color: g.style.Color}, marks: draw.RingGlyph{}, larger: 2}
-	epoch := min(g.finished[0].Validated.Epoch, len(line.points))
-	kept.points = plotter.XYs{{X: float64(epoch), Y: line.points[max(0, epoch-1)].Y}}
+	first := g.finished[0]
+	first.Validated.History = []float64{first.Validated.Loss} // the start has no place in the history
+	kept.points = plotter.XYs{{X: float64(first.Validated.Epoch), Y: curve(first)[0].Y}}
 	return []series{line, kept}
 }
 

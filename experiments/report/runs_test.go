@@ -51,6 +51,13 @@ func TestChartsPlotTheRunsOwnFigures(t *testing.T) {
 	checkPoints(t, anglesChart(groups).series[0], "adam", 1, 1e-8, 2, 12)
 
 	run.Activation = model.ReLU
+	validated := run // one row of ten, so the SVD has an error of 2 a row
+	validated.Validated = model.Validated{Rows: 1, History: []float64{5, 4}, Epoch: 0, Loss: 3}
+	c := &experiments.Comparison{Matrix: experiments.Shape{Rows: 10}, Runs: []experiments.Run{validated}}
+	byEpoch, _ = trainingCharts(c, groupsOf(c))
+	checkPoints(t, byEpoch.series[1], "validation rows", 1, 2.5, 2, 2)
+	checkPoints(t, byEpoch.series[2], "kept", 0, 1.5)
+
 	other := run
 	other.Seed, other.History = 2, []float64{20, 10}
 	byEpoch, _ = trainingCharts(&experiments.Comparison{Matrix: experiments.Shape{Rows: 9}}, groupsOf(&experiments.Comparison{Runs: []experiments.Run{run, other}}))
