@@ -61,6 +61,7 @@ type contender struct {
 	rowLosses  []float64 // means over those
 	seconds    float64
 	equivalent bool
+	l2         float64 // which has an optimum of its own
 }
 
 func (c *Comparison) firstFinished(group int) int {
@@ -74,7 +75,7 @@ func (c *Comparison) contenders() (byRank map[int][]*contender) {
 		if first > 0 && c.Runs[first-1].Group == r.Group {
 			continue
 		}
-		g := &contender{equivalent: true}
+		g := &contender{equivalent: true, l2: r.L2}
 		for i := first; i < len(c.Runs) && c.Runs[i].Group == r.Group; i++ {
 			g.add(i, &c.Runs[i])
 		}
@@ -104,7 +105,7 @@ func (g *contender) diverged() int { return len(g.places) - len(g.losses) }
 
 func (g *contender) compare(other *contender) int {
 	const sameOptimum = 100 * evaluate.MaxExcess // on other rows, equivalent networks differ by their angle
-	switch alike := math.Abs(g.mean()-other.mean()) <= sameOptimum*g.mean(); {
+	switch alike := g.l2 == other.l2 && math.Abs(g.mean()-other.mean()) <= sameOptimum*g.mean(); {
 	case alike && g.equivalent && other.equivalent:
 		return cmp.Compare(g.seconds/float64(len(g.losses)), other.seconds/float64(len(other.losses)))
 	case alike && g.equivalent: // as a deep network is that has kept its start
@@ -132,7 +133,7 @@ func (g *contender) standing(best *contender) Standing {
 	}
 	unit := cmp.Or(math.Abs(best.mean()), 1)
 	s := Standing{Behind: (g.mean() - best.mean()) / unit, Margin: math.Hypot(bySeeds, byRows) / unit}
-	bothAtTheOptimum := g.equivalent && best.equivalent && s.Behind <= 100*evaluate.MaxExcess
+	bothAtTheOptimum := g.equivalent && best.equivalent && g.l2 == best.l2 && s.Behind <= 100*evaluate.MaxExcess
 	s.Tied = g.diverged() <= best.diverged() && (s.Behind <= max(s.Margin, evaluate.MaxExcess) || bothAtTheOptimum)
 	return s
 }
