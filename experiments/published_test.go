@@ -25,7 +25,7 @@ func TestLongPublishedWordList(t *testing.T) {
 		t.Run(string(method), func(t *testing.T) {
 			network := Must(train.Fit(t.Context(), m, 981, &train.Settings{Method: method, Seed: 1}))
 			scores := map[string]float64{}
-			for _, cell := range Must(Derive(t.Context(), m, network, &DeriveOptions{MinScore: 10})) {
+			for _, cell := range Must(Derive(t.Context(), m, network, &DeriveOptions{Top: -1, MinScore: 10})) {
 				scores[cell.Row+cell.Column] = cell.Score
 			}
 			for word, want := range published {

@@ -58,6 +58,9 @@ func (e estimator) judge(epoch int) verdict {
 	if settled && e.Discounted == e.discounts() {
 		ratio = max(fastest, min(slowest, gain/(e.LastGain+math.SmallestNonzeroFloat64)))
 	}
+	if e.hasRival() { // new directions arrive one by one, so the last epoch's gain may have been another unit's
+		ratio = max(ratio, min(slowest, math.Pow(1-e.gap(e.rank-1), 3)))
+	}
 	unseen := max(e.rivalry(ratio), e.overtaking(epoch)) + e.frozenExcess() // in the kept units' steps
 	excess := max(margin*gain*ratio/(1-ratio), overshoot, e.hiddenGain(steps)) + unseen
 	ratio = max(ratio, e.leastRatio(e.rank-1))
