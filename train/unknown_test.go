@@ -71,10 +71,14 @@ func TestEveryNetworkTrainsOnHolesAndScoresOnlyKnownCells(t *testing.T) {
 	}
 }
 
-// Were a filled cell to help in predicting the cells that it came from, the rank would run up.
+// Were a filled cell to help in predicting the cells that it came from, holes would seem to make that easier.
 func TestHolesLeaveTheChosenRank(t *testing.T) {
 	for _, rank := range []int{2, 6} {
 		choice := Must(train.ChooseRank(t.Context(), hideCells(planted(1, 300, 30, rank), 0.3), &train.Settings{Center: true}))
 		Near(t, "rank", float64(choice.Rank), float64(rank), 0)
+		whole := Must(train.ChooseRank(t.Context(), planted(1, 300, 30, rank), &train.Settings{Center: true}))
+		if left, least := choice.Errors[rank]/choice.Errors[0], whole.Errors[rank]/whole.Errors[0]; left < least {
+			t.Errorf("with fewer cells to go by, it leaves %g and not %g", left, least)
+		}
 	}
 }

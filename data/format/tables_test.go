@@ -119,3 +119,15 @@ func TestAGloVeFileMayStartWithAWordThatHasBlanks(t *testing.T) {
 	numbers := strings.Repeat(" 0.5", 10) + "\n"
 	check(t, "new york"+numbers+"rome"+numbers, nil, Cells(2, 10, func(int, int) float64 { return 0.5 }), "new york|rome", "")
 }
+
+// pyarrow wrote these files.
+func TestParquetThatIsNoPlainTable(t *testing.T) {
+	m, _, err := Read("testdata/tables/stale-range.parquet", nil) // its index has five rows, and it has two
+	if OK(t, err); shown(m) != "[] [a b] [1.5 3.5 2.5 4.5]" {
+		t.Error(shown(m))
+	}
+	_, _, err = Read("testdata/tables/map.parquet", nil)
+	Fails(t, err, "no column is declared to hold measures")
+	_, _, err = Read("testdata/tables/id-lists.parquet", nil)
+	Fails(t, err, "seem to hold ids", "Options.Array")
+}
