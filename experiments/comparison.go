@@ -138,7 +138,7 @@ func (c *Comparison) judge(ctx context.Context, run Run) (err error) {
 func (c *Comparison) add(run Run) {
 	const shownWeights = 1 << 22 // in the decoders of all groups
 	place := len(c.Runs)
-	isFirst := !slices.ContainsFunc(c.Runs, func(r Run) bool { return r.Group == run.Group && !r.Diverged() })
+	isFirst := c.firstFinished(run.Group) < 0
 	if isFirst && !run.Diverged() && (len(c.shown)+1)*run.Rank*c.Matrix.Columns <= shownWeights {
 		c.shown[place] = true
 	}
@@ -147,9 +147,10 @@ func (c *Comparison) add(run Run) {
 	}
 	c.Runs = append(c.Runs, run)
 	c.rank()
-	for i, r := range c.Runs {
-		// A group's mean may yet pass, or fall behind, while its later seeds run.
-		mayWin := slices.Contains(c.Winners, i) || r.Group == run.Group && i == c.firstFinished(r.Group) || slices.Contains(c.settled, i)
+	// A group's mean may yet pass, or fall behind, while its later seeds run.
+	challenger := c.firstFinished(run.Group)
+	for i := range c.Runs {
+		mayWin := i == challenger || slices.Contains(c.Winners, i) || slices.Contains(c.settled, i)
 		if !c.shown[i] && !mayWin {
 			c.Runs[i].Model = nil
 		}

@@ -77,7 +77,7 @@ func level(points []point, x *data.Matrix) {
 			points[i].settings.Start = "random"
 		}
 		if validated && !isDeep(p) && p.settings.Monitor == nil && p.settings.Method != train.SVD {
-			points[i].settings.Validation = cmp.Or(p.settings.Validation, new(0.1))
+			points[i].settings.Validation = cmp.Or(p.settings.Validation, new(holdout.ValidationShare))
 		}
 	}
 }

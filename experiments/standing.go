@@ -54,6 +54,9 @@ func (c *Comparison) validationLosses(ctx context.Context, network *model.Autoen
 	return slices.Concat(parts...), cmp.Or(err, failed)
 }
 
+// sameOptimum is the share by which equivalent networks may differ on other rows, through their angle.
+const sameOptimum = 100 * evaluate.MaxExcess
+
 // contender is the runs that differ only in their seed.
 type contender struct {
 	places     []int     // of all its runs
@@ -104,7 +107,6 @@ func (g *contender) mean() float64 { return stat.Mean(g.losses, nil) }
 func (g *contender) diverged() int { return len(g.places) - len(g.losses) }
 
 func (g *contender) compare(other *contender) int {
-	const sameOptimum = 100 * evaluate.MaxExcess // on other rows, equivalent networks differ by their angle
 	switch alike := g.l2 == other.l2 && math.Abs(g.mean()-other.mean()) <= sameOptimum*g.mean(); {
 	case alike && g.equivalent && other.equivalent:
 		return cmp.Compare(g.seconds/float64(len(g.losses)), other.seconds/float64(len(other.losses)))
@@ -133,7 +135,7 @@ func (g *contender) standing(best *contender) Standing {
 	}
 	unit := cmp.Or(math.Abs(best.mean()), 1)
 	s := Standing{Behind: (g.mean() - best.mean()) / unit, Margin: math.Hypot(bySeeds, byRows) / unit}
-	bothAtTheOptimum := g.equivalent && best.equivalent && g.l2 == best.l2 && s.Behind <= 100*evaluate.MaxExcess
+	bothAtTheOptimum := g.equivalent && best.equivalent && g.l2 == best.l2 && s.Behind <= sameOptimum
 	s.Tied = g.diverged() <= best.diverged() && (s.Behind <= max(s.Margin, evaluate.MaxExcess) || bothAtTheOptimum)
 	return s
 }
@@ -146,8 +148,9 @@ func (c *Comparison) rank() {
 	for _, rank := range slices.Sorted(maps.Keys(byRank)) {
 		best := slices.MinFunc(byRank[rank], (*contender).compare)
 		for _, g := range byRank[rank] {
+			standing := g.standing(best)
 			for _, place := range g.places {
-				c.Runs[place].Standing = g.standing(best)
+				c.Runs[place].Standing = standing
 			}
 		}
 		winner := c.firstFinished(c.Runs[best.places[0]].Group)

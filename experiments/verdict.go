@@ -176,7 +176,7 @@ func (r *Run) caveat() string {
 
 func (r *Run) warning() string {
 	switch u := r.UnderDropout; {
-	case r.Validated.Rows > 0 && r.Validated.Epoch == 0:
+	case r.keptItsStart():
 		return " No epoch clearly beat the linear start on the validation rows, so that was kept."
 	case r.Overfitted():
 		return " It has overfitted: give it more rows, or fewer epochs or units."

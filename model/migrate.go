@@ -36,7 +36,10 @@ func getTraining(f *safetensors.File) (t Training) {
 		t.Dropout, t.Penalty, t.Neighbors = &d.Dropout, &d.Penalty, d.Neighbors
 	}
 	if t.Stop == "" { // version 1 recorded only this
-		t.Stop = map[bool]Stop{true: Converged, false: EpochLimit}[t.Converged]
+		t.Stop = EpochLimit
+		if t.Converged {
+			t.Stop = Converged
+		}
 	}
 	return t
 }

@@ -119,8 +119,8 @@ func (j *job) truncated(ctx context.Context, whole *model.Autoencoder, rank int)
 	if err != nil {
 		return nil, err
 	}
-	a.SingularValues, a.Transform, a.ColumnLabels, a.Training = whole.SingularValues[:rank], whole.Transform, whole.ColumnLabels, whole.Training
-	a.Typical = whole.Typical
+	a.Transform, a.ColumnLabels, a.Typical = whole.Transform, whole.ColumnLabels, whole.Typical
+	a.SingularValues, a.Training = whole.SingularValues[:rank], whole.Training
 	a.Training.ExtraUnits += whole.Rank() - rank
 	a.Training.Error, err = a.SquaredError(ctx, j.source)
 	return a, err

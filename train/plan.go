@@ -39,7 +39,7 @@ func startsLinear(p *stage.Plan) bool {
 // validationShare is the one asked for, or the default for that many rows.
 func validationShare(s *Settings, rows int) float64 {
 	if s.Validation == nil && len(s.Layers) > 0 && s.Monitor == nil && rows >= holdout.LeastRows {
-		return 0.1
+		return holdout.ValidationShare
 	}
 	return *cmp.Or(s.Validation, new(0.0))
 }
@@ -63,7 +63,10 @@ func (j *job) plan(rank int) (*stage.Plan, error) {
 	p.LinearStart = p.LinearStart && holdsLinear && rank <= largest
 
 	if len(p.Layers) > 0 && p.Init == nil {
-		p.Start = map[bool]string{true: linearStart, false: randomStart}[p.LinearStart]
+		p.Start = randomStart
+		if p.LinearStart {
+			p.Start = linearStart
+		}
 	}
 	p.Validation, p.SplitSeed = nil, 0
 	if j.share > 0 {

@@ -35,10 +35,10 @@ type winner struct {
 
 func (c *compareCommand) resultOf(comparison *experiments.Comparison, inputs []string) compareResult {
 	result := compareResult{Comparison: comparison, inputs: inputs}
+	if c.saved != nil {
+		return result
+	}
 	for _, place := range comparison.Winners {
-		if c.saved != nil {
-			break
-		}
 		best := comparison.Runs[place]
 		w := winner{Rank: best.Rank, Group: best.Group, Flags: c.trainFlags(best, comparison.Holdout), Ties: []int{}}
 		for _, r := range comparison.Runs {

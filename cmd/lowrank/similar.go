@@ -112,8 +112,9 @@ func (c *similarCommand) search(ctx context.Context, path string, plus []string)
 		return nil, about(path, err)
 	}
 	c.texts = map[string]string{}
+	labels := remembered(network)
 	for i, text := range network.RowTexts {
-		c.texts[remembered(network)[i]] = text
+		c.texts[labels[i]] = text
 	}
 	documents, unknown, err := words.Search(ctx, network, tokens, c.top)
 	if err == nil && len(unknown) > 0 {

@@ -128,10 +128,14 @@ func commonSuffix(rows []record, place int) (suffix string) {
 		if isUnknown(cell) {
 			continue
 		}
-		if parts := measurePattern.FindStringSubmatch(cell); suffix == "" && parts != nil {
+		if suffix == "" {
+			parts := measurePattern.FindStringSubmatch(cell)
+			if parts == nil {
+				return ""
+			}
 			suffix = parts[1] + parts[2]
 		}
-		if number, found := strings.CutSuffix(cell, suffix); suffix == "" || !found || !isNumber(number) {
+		if number, found := strings.CutSuffix(cell, suffix); !found || !isNumber(number) {
 			return ""
 		}
 	}

@@ -46,6 +46,9 @@ func Rows(x *data.Matrix, share float64, seed uint64) (kept, heldOut *data.Matri
 // LeastRows is how many a matrix needs for any to be set apart by default.
 const LeastRows = 10
 
+// ValidationShare is the default share of the rows that choose a deep network's epoch.
+const ValidationShare = 0.1
+
 // Entries hides about that share of the entries.
 func Entries(x *data.Matrix, share float64, seed uint64) (visible, hidden *data.Matrix, err error) {
 	if !(share > 0 && share < 1) {

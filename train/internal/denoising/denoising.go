@@ -213,7 +213,9 @@ func (o *optimizer[T]) Fitted(ctx context.Context) (*model.Autoencoder, error) {
 	}
 	a, err := o.run.Network(basis.Cols, flow.Weights[float64]{flow.Encoder: kernel.Convert[float64](o.encoder), flow.Decoder: basis})
 	if err == nil && direct != nil {
-		a.Direct, err = data.New(data.Block{Rows: basis.Rows, Columns: basis.Rows, Start: direct.Start, Index: direct.Index, Values: direct.Values})
+		a.Direct, err = data.New(data.Block{
+			Rows: basis.Rows, Columns: basis.Rows, Start: direct.Start, Index: direct.Index, Values: direct.Values,
+		})
 	}
 	if err != nil {
 		return nil, err

@@ -51,8 +51,11 @@ func (n *optimizer[T]) freezeUpTo(ctx context.Context, count int, errorWeights [
 	decoder, codes := n.sums.ColRange(first, count), n.codes.ColRange(first, count)
 	kernel.Gemm(decoder, -1, n.sums.ColRange(0, first), kernel.Convert[T](n.overlaps.ColRange(0, added)), kernel.Accumulate)
 	sigmas, inverses, weights := make([]float64, added), make([]float64, added), make([]T, added)
+	e := n.estimator()
 	for j, squares := range decoder.ColumnSquares() {
-		sigmas[j], inverses[j], weights[j] = math.Sqrt(squares), 1/math.Sqrt(squares), T(math.Sqrt(errorWeights[first+j]/squares/n.estimator().gap(first+j)))
+		sigmas[j] = math.Sqrt(squares)
+		inverses[j] = 1 / sigmas[j]
+		weights[j] = T(math.Sqrt(errorWeights[first+j] / squares / e.gap(first+j)))
 	}
 	decoder.ScaleColumns(inverses)
 	codes.ScaleColumns(sigmas)

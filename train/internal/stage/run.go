@@ -68,7 +68,9 @@ func (r *Run) Network(units int, weights flow.Weights[float64]) (*model.Autoenco
 	if r.WarmingUp() {
 		recipe, scaling = model.Recipe{}, model.Scaling{}
 	}
-	if encoder, decoder := weights[flow.Encoder].Data, weights[flow.Decoder].Data; encoder != nil && decoder != nil && &encoder[0] == &decoder[0] {
+	encoder, decoder := weights[flow.Encoder].Data, weights[flow.Decoder].Data
+	shareMemory := encoder != nil && decoder != nil && &encoder[0] == &decoder[0]
+	if shareMemory {
 		matrices[flow.Decoder] = matrices[flow.Encoder]
 	}
 	a, err := model.New(recipe, r.Source.Cols, units, matrices)
