@@ -74,7 +74,7 @@ func (x *Batch[T]) Mul(dst, w kernel.Dense[T]) {
 // AddTransposed adds X'e to dst. Without centring it touches only the rows of X's stored columns.
 func (x *Batch[T]) AddTransposed(dst, e kernel.Dense[T]) {
 	if !x.sparse() {
-		kernel.Gemm(dst, 1, x.dense, e, kernel.TransposeA|kernel.Accumulate)
+		kernel.AddCross(dst, x.dense, e)
 		return
 	}
 	for i, to := range x.bands[1:] {

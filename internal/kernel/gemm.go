@@ -18,6 +18,7 @@ const (
 	slabRows    = 256     // the fewest in a slab of a tall product
 	taskFlops   = 1 << 20 // the least work worth another thread
 	maxSlabs    = 32
+	slabCells   = 1 << 20 // in the products of all slabs together
 )
 
 // Form says how Gemm reads its operands and treats dst.
@@ -89,6 +90,16 @@ func CrossInto[T Float](dst, a, b Dense[T]) {
 	ConvertInto(dst, Cross(a, b))
 }
 
+// AddCross adds a'b to dst. Gemm would round dst after every few rows of a, and so lose most of a change that is small
+// beside it. That is many times over for a tall a, whose product is therefore summed apart.
+func AddCross[T Float](dst, a, b Dense[T]) {
+	if tall := a.Rows > 4*a.Cols; !tall || a.Cols*b.Cols > slabCells {
+		Gemm(dst, 1, a, b, TransposeA|Accumulate)
+		return
+	}
+	AddScaled(dst, 1, Convert[T](Cross(a, b)), dst)
+}
+
 // Gram returns a'a in float64.
 func Gram[T Float](a Dense[T]) Dense[float64] {
 	g := cross(a, a, UpperOnly)
@@ -104,7 +115,7 @@ func cross[T Float](a, b Dense[T], form Form) Dense[float64] {
 	if cells == 0 || a.Rows == 0 {
 		return total
 	}
-	slabs := min(maxSlabs, a.Rows/slabRows, 2*a.Rows*cells/taskFlops, (1<<20)/cells)
+	slabs := min(maxSlabs, a.Rows/slabRows, 2*a.Rows*cells/taskFlops, slabCells/cells)
 	if slabs < 2 {
 		part := NewDense[T](a.Cols, b.Cols)
 		Gemm(part, 1, a, b, form|TransposeA)

@@ -78,7 +78,8 @@ func (n *optimizer[T]) align(ctx context.Context, accuracy float64) error {
 		rounded := kernel.Convert[T](rotation)
 		kernel.MulInPlace(n.moving(n.codes), rounded)
 		n.state.Drift = math.Hypot(n.state.Drift*cancellation, 1)
-		drifted := !(n.state.Drift <= maxDrift) || n.delicate()
+		// What T has lost moves the codes, by steps that T loses again. That feeds on itself once the true steps are small.
+		drifted := !(n.state.Drift <= maxDrift) || n.delicate() || n.state.Idle > 0
 		if !drifted && sums.Rows*sums.Cols < n.sparseCost() {
 			kernel.MulInPlace(sums, rounded)
 		} else if err := n.refit(ctx); err != nil {

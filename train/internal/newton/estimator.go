@@ -36,7 +36,7 @@ func (n *optimizer[T]) estimator() estimator {
 	e := estimator{
 		state: n.state, rank: n.run.Plan.Rank, tolerance: n.run.Plan.Tolerance,
 		norm: s.Norm * n.scale * n.scale, noise: math.Pow(30*kernel.Epsilon[T]()*n.scale, 2) * s.Bulk(),
-		single: kernel.SizeOf[T]() == 4, spansAll: len(n.state.Energies) == min(s.Rows, s.Cols), warm: n.warmStarted(),
+		single: kernel.SizeOf[T]() == 4, spansAll: spansAll(s, len(n.state.Energies)), warm: n.warmStarted(),
 	}
 	if n.run.WarmingUp() {
 		e.tolerance = 1e-6

@@ -101,6 +101,9 @@ func unitsOutweighRows(rows, width int) bool {
 	return width >= 256 && rows <= min(4*width, mostInABatch)
 }
 
+// spansAll reports whether there are as many units as the matrix has directions.
+func spansAll(s *batch.Source, units int) bool { return units == min(s.Rows, s.Cols) }
+
 // blind reports whether no unit shows the gap that sets newton's rate.
 func blind(r *stage.Run) bool {
 	return r.Plan.ExtraUnits == 0 && r.Plan.Rank < min(r.Source.Rows, r.Source.Cols)
@@ -287,7 +290,7 @@ func (n *optimizer[T]) relax() {
 	energies := n.state.Energies
 	for i := range energies {
 		n.state.Relaxation[i] = 1
-		if own := energies[min(i, n.run.Plan.Rank-1)]; own > 0 {
+		if own := energies[min(i, n.run.Plan.Rank-1)]; own > 0 && !spansAll(n.run.Source, len(energies)) {
 			n.state.Relaxation[i] += 0.9 * math.Pow(energies[len(energies)-1]/own, 1.5)
 		}
 	}
