@@ -3,7 +3,6 @@ package experiments
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -122,8 +121,6 @@ func (c *Comparison) judge(ctx context.Context, run Run) (err error) {
 		run.Advice = wording.Sprintf("Try Settings.Center, or scale down the heaviest rows or columns.")
 	case run.Diverged() || run.Equivalent || run.OtherRows || !run.AimsAtSVD():
 		run.Advice = ""
-	default:
-		run.Advice = strings.TrimSpace(run.Advice + run.scaleAdvice())
 	}
 	rival := slices.IndexFunc(c.Runs, func(r Run) bool { return r.Fastest && r.Rank == run.Rank })
 	run.Fastest = run.Equivalent && (rival < 0 || run.Seconds < c.Runs[rival].Seconds)

@@ -191,6 +191,12 @@ func (g *Grid) Run(ctx context.Context, x *data.Matrix) (*Comparison, error) {
 		return nil, err
 	}
 	x, heldOut, classes, share, err := g.split(x)
+	if err == nil {
+		x, classes.trained, err = g.withoutLoudRows(x, classes.trained, "the comparison")
+	}
+	if err == nil && heldOut != nil {
+		heldOut, classes.heldOut, err = g.withoutLoudRows(heldOut, classes.heldOut, "the held-out rows")
+	}
 	if err != nil {
 		return nil, err
 	}

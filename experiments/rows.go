@@ -81,3 +81,29 @@ func level(points []point, x *data.Matrix) {
 		}
 	}
 }
+
+// withoutLoudRows spares the SVD too the rows that a sparse code would not train on.
+func (g *Grid) withoutLoudRows(x *data.Matrix, classes []string, what string) (*data.Matrix, []string, error) {
+	points := g.points([]int{0})
+	if !slices.ContainsFunc(points, func(p point) bool { return p.settings.Active > 0 }) {
+		return x, classes, nil
+	}
+	preparation := points[0].settings.Preparation()
+	preparation.Center = preparation.Scale
+	prepared, err := preparation.Prepare(x)
+	if err != nil {
+		return nil, nil, err
+	}
+	places, notice, err := holdout.Quiet(prepared.Weighted)
+	if err != nil || notice == "" {
+		return x, classes, err
+	}
+	if g.Settings.OnNotice != nil {
+		g.Settings.OnNotice(notice + what)
+	}
+	if classes != nil {
+		classes = indices.Pick(classes, places)
+	}
+	x, err = x.SelectRows(places)
+	return x, classes, err
+}

@@ -198,14 +198,3 @@ func (r *Run) kind() string {
 	}
 	return string(r.Activation)
 }
-
-// scaleAdvice tells where gradient descent meets a spectrum that no rate suits.
-func (r *Run) scaleAdvice() string {
-	const hardSpread = 50
-	spread := r.SingularValues[0] / r.SingularValues[len(r.SingularValues)-1]
-	if r.LearningRate == 0 || r.Scale || !(spread > hardSpread) || math.IsInf(spread, 0) {
-		return ""
-	}
-	return wording.Sprintf(" The singular values span a factor of %.0f, which is hard for gradient descent; "+
-		"if the columns differ in their units, use Settings.Center with Settings.Scale.", spread)
-}

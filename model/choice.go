@@ -16,7 +16,14 @@ type RankChoice struct {
 	Errors []float64 `json:"errors"`
 	// Predicts is false if no rank is clearly better than predicting nothing.
 	Predicts bool `json:"predicts"`
+	// SharedNoise marks a Rank that is lower than that, since columns share their noise, and so predict it.
+	SharedNoise bool `json:"shared_noise,omitempty"`
+	// EnergyRank is, for a narrow table, the least that keeps UsualEnergy of the squared norm.
+	EnergyRank int `json:"energy_rank,omitempty"`
 }
+
+// UsualEnergy is the share of the variance that a common rule of thumb keeps.
+const UsualEnergy = 0.9
 
 // Reason says in a sentence or two why the rank was chosen.
 func (c *RankChoice) Reason() string {
@@ -28,9 +35,16 @@ func (c *RankChoice) Reason() string {
 			"and columns in different units Settings.Center with Settings.Scale.", last)
 	}
 	text := fmt.Sprintf("Rank %d predicts held-out cells best of ranks 0 to %d", c.Rank, last)
-	if best != c.Rank {
+	if c.SharedNoise {
+		text = fmt.Sprintf("Rank %d stands clear of noise that the columns share, by which rank %d predicts held-out cells better",
+			c.Rank, best)
+	} else if best != c.Rank {
 		text = fmt.Sprintf("Rank %d predicts held-out cells within a standard error of the best of ranks 0 to %d, which is %d",
 			c.Rank, last, best)
 	}
-	return text + fmt.Sprintf(": it leaves %.3g of their squared norm.", c.Errors[c.Rank]/c.Errors[0])
+	text += fmt.Sprintf(": it leaves %.3g of their squared norm.", c.Errors[c.Rank]/c.Errors[0])
+	if c.EnergyRank > c.Rank {
+		text += fmt.Sprintf(" To keep %g of the squared norm takes rank %d.", UsualEnergy, c.EnergyRank)
+	}
+	return text
 }

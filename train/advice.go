@@ -37,31 +37,35 @@ func (r *run) advice() string {
 // batches, unless their noise cancels or the jumps are too large for that, and otherwise by the rate.
 // A rate far from the default is to blame too.
 func (r *run) descentAdvice() string {
-	const largeJump, farOff = 1.1, 10
+	const largeJump, farOff, unlikeUnits = 1.1, 10, 1000
 	p := &r.Plan
 	asked, usual, last := p.Asked.LearningRate, descent.DefaultRate(p, r.Source.Cols), cmp.Or(r.LastRate, p.LearningRate)
 	shaken, jump := shaking(r.At.History)
 	noisyBatches := p.BatchSize < r.Source.Rows && !*p.VarianceReduction
+	settles := p.Precise && asked <= usual && p.Schedule != "constant" // its error shakes until the rate has fallen
 	tooLow := asked > 0 && asked < usual/farOff
-	tooHigh := asked > usual*farOff || asked > usual && jump > largeJump || shaken && !noisyBatches
+	tooHigh := asked > usual*farOff || asked > usual && jump > largeJump || shaken && !noisyBatches && !settles
 	switch {
 	case p.DropoutShare() > 0:
 		return "Under dropout the optimum is not the SVD."
 	case r.exactFit:
-		return wording.Sprintf("Only the rounding of float32 is left, in which gradient descent works; Settings.Optimizer=newton goes further.")
+		return wording.Sprintf("Only the rounding of gradient descent is left; Settings.Optimizer=newton goes further.")
 	case tooLow:
 		return wording.Sprintf("The rate is far below the default, and the error fell slowly; use a Settings.LearningRate well above %.2g.", last)
 	case tooHigh && p.Schedule == "constant":
 		return wording.Sprintf("At a constant rate of %.2g the error kept jumping; use Settings.Schedule=cosine, or a lower Settings.LearningRate.", last)
 	case tooHigh:
 		return wording.Sprintf("The rate is too high for the error to settle; use a Settings.LearningRate below %.2g.", last)
-	case shaken:
+	case !p.Precise && !p.Scale && r.Source.Dense() && descent.ColumnSpread(r.Source) > unlikeUnits:
+		return wording.Sprintf("The columns differ so much in size that more epochs would hardly help; " +
+			"use Settings.Center with Settings.Scale, or Settings.Optimizer=muon.")
+	case shaken && !settles:
 		return wording.Sprintf("The batches' noise held it back: the error kept rising and falling. " +
 			"Use Settings.VarianceReduction or a larger Settings.BatchSize, or Settings.Optimizer=muon.")
 	}
 	cause := "It had too few epochs: the error was still falling. "
-	if p.Trainer.Rule.Precise {
-		return cause + wording.Sprintf("Allow more Settings.Epochs, or more Settings.ExtraUnits.")
+	if p.Trainer.Rule.Precise != nil {
+		return cause + wording.Sprintf("Allow four times the Settings.Epochs, or use a larger Settings.BatchSize.")
 	}
 	if r.Stop == model.Stalled {
 		cause = "Its rate fell to nothing before it arrived. "

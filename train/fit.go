@@ -67,7 +67,7 @@ func Fit(ctx context.Context, x mat.Matrix, rank int, settings *Settings) (*mode
 		return nil, err
 	}
 	all := j.source.Matrix
-	fitted, err := j.fitValidated(ctx, rank)
+	fitted, err := j.fitQuietRows(ctx, rank)
 	if err != nil {
 		return nil, err
 	}

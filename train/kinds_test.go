@@ -134,3 +134,23 @@ func TestAStepInTheSpectrumIsNoObstacle(t *testing.T) {
 		checkSteps(t, 1, ratio)
 	}
 }
+
+// checkTable trains a table at those ranks: as it is, centred, and standardised, in turn.
+func checkTable(t *testing.T, x mat.Matrix, s train.Settings, ranks ...int) {
+	t.Helper()
+	for _, rank := range ranks {
+		turn := (rank + int(s.Seed)) % 3
+		s.Center, s.Scale = turn > 0, turn > 1
+		if network, r := judge(t, x, rank, &s); !r.Equivalent || s.Optimizer == "" && !network.Training.Converged {
+			t.Errorf("rank %d, batches of %d, seed %d: an excess of %g after %d epochs",
+				rank, s.BatchSize, s.Seed, r.ExcessError, network.Training.EpochsRun)
+		}
+	}
+}
+
+func TestNewtonConvergesOnALongTableWithACliff(t *testing.T) {
+	x := Tables[len(Tables)-1].Make(Seeded(7), 30000, 9)
+	for seed := range uint64(3) {
+		checkTable(t, x, train.Settings{Seed: seed + 1, Epochs: 40}, 6, 7, 8, 9)
+	}
+}

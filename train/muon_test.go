@@ -33,8 +33,8 @@ func TestMuonReachesTheSVDInMiniBatches(t *testing.T) {
 			c.s.Optimizer, c.s.BatchSize = train.Muon, 150
 			network, result := judge(t, c.x, 6, &c.s)
 			requireEquivalent(t, network, result)
-			if !c.s.Tied && mat.Equal(network.Encoder, network.Decoder.T()) {
-				t.Error("the trained encoder was replaced")
+			if c.s.Epochs = 2; !(Must(train.Fit(t.Context(), c.x, 6, &c.s)).Training.Error > 1.001*result.SVDError) {
+				t.Error("two epochs are as good, so something else than descent found the optimum")
 			}
 		})
 	}
@@ -94,6 +94,19 @@ func TestAdviceNamesTheObstacle(t *testing.T) {
 			t.Errorf("want %q, got %q", phrase, advice)
 		}
 	}
+}
+
+func TestAdviceOnUnscaledColumnsWorksWhenFollowed(t *testing.T) {
+	x, s := wine(t), train.Settings{Center: true, Optimizer: train.SGD}
+	network, r := judge(t, x, 3, &s)
+	if r.Equivalent || !strings.Contains(network.Training.Advice, "Settings.Scale") {
+		t.Errorf("an excess of %g, and the advice %q", r.ExcessError, network.Training.Advice)
+	}
+	s.Scale = true
+	_, scaled := judge(t, x, 3, &s)
+	Near(t, "excess when scaled", scaled.ExcessError, 0, r.ExcessError/100)
+	network, r = judge(t, x, 3, &train.Settings{Center: true, Optimizer: train.Muon})
+	requireEquivalent(t, network, r)
 }
 
 // At a small constant rate from a small start, each mode grows along a sigmoid, the strongest first (Saxe and others, 2014).

@@ -19,7 +19,7 @@ func draft(s *Settings) *stage.Plan {
 	p := &stage.Plan{Recipe: *s, Asked: *s, Form: s.Form()}
 	p.Trainer = trainerFor(s, p.Form)
 	p.LinearStart = startsLinear(p)
-	p.Precise = p.Trainer.Rule != nil && p.Trainer.Rule.Precise && p.AimsAtSVD()
+	p.Precise = p.Trainer.Rule != nil && p.Trainer.Rule.Precise != nil && p.AimsAtSVD()
 	p.Weighting = cmp.Or(p.Weighting, data.Raw)
 	p.Bias = p.Form.Biases
 	p.Center = p.Center || centersForBiases(p)
@@ -94,8 +94,9 @@ func (j *job) plan(rank int) (*stage.Plan, error) {
 }
 
 func (j *job) planDescent(p *stage.Plan) (err error) {
-	// In float32, a precise rule aims at the limit of equivalence, from a small start.
+	// A precise rule aims at the limit of equivalence, from a small start.
 	const preciseTolerance, preciseScale = 1e-6, 0.01
+	p.OnTable = p.Precise && descent.IsTable(j.source) && !j.resumesOld
 	p.Epochs = cmp.Or(p.Epochs, descent.DefaultEpochs(p, j.source.Rows))
 	if p.Precise {
 		p.Tolerance = cmp.Or(p.Tolerance, preciseTolerance)
@@ -107,6 +108,9 @@ func (j *job) planDescent(p *stage.Plan) (err error) {
 		p.LearningRate = cmp.Or(p.LearningRate, descent.DefaultRate(p, j.source.Cols))
 		p.Schedule = cmp.Or(p.Schedule, "cosine")
 		p.VarianceReduction = cmp.Or(p.VarianceReduction, new(p.Precise))
+		if p.OnTable { // whose weak directions cannot wait for a momentum to forget the strong ones
+			p.Momentum = cmp.Or(p.Momentum, new(0.0))
+		}
 		if rule.Momentum != 0 {
 			p.Momentum = cmp.Or(p.Momentum, new(rule.Momentum))
 		}

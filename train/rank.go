@@ -38,14 +38,31 @@ func ChooseRank(ctx context.Context, x mat.Matrix, settings *Settings) (*model.R
 		return nil, err
 	}
 	// One fold finds how far to look, and all decide.
-	best, err := c.search(ctx, 1, firstTrialRank)
+	first := firstTrialRank
+	if c.largest < narrowTable { // in which many equal components predict nothing until most are found
+		first = c.largest
+	}
+	best, err := c.search(ctx, 1, first)
 	if err == nil {
 		_, err = c.search(ctx, holdout.Folds, max(firstTrialRank, withMargin(withMargin(best))))
 	}
 	if err != nil {
 		return nil, err
 	}
-	return c.choose(), nil
+	choice := c.choose()
+	if _, columns := c.x.Dims(); columns <= DefaultRank(columns, columns, nil) {
+		choice.EnergyRank, err = energyRank(ctx, x, s)
+	}
+	return choice, err
+}
+
+// energyRank is the least that keeps model.UsualEnergy.
+func energyRank(ctx context.Context, x mat.Matrix, s *Settings) (int, error) {
+	fitted, err := FitEnergy(ctx, x, model.UsualEnergy, new(withPreparationOf(s)))
+	if err != nil {
+		return 0, err
+	}
+	return fitted.Rank(), nil
 }
 
 // search returns the best rank on that many folds. It looks up to the given one, and further for as
@@ -68,7 +85,7 @@ func (c *crossValidation) search(ctx context.Context, folds, rank int) (int, err
 	}
 }
 
-const firstTrialRank = 8
+const firstTrialRank, narrowTable = 8, 64
 
 // withMargin is how far the curve has to be known, for its least point to be that rank.
 func withMargin(rank int) int { return rank + max(2, rank/5) }
@@ -77,7 +94,10 @@ type crossValidation struct {
 	x        *data.Matrix
 	settings Settings
 	largest  int
+	folds    [holdout.Folds][]int
 	errors   [holdout.Folds][]float64 // by rank
+	shares   [holdout.Folds][]float64 // of each axis in its fold's squared norm
+	smooth   []bool                   // whether each axis of the first fold is much alike in neighbouring columns
 }
 
 // withPreparationOf returns the linear network's settings, with those of s that choosing a rank heeds.
@@ -90,7 +110,6 @@ func withPreparationOf(s *Settings) Settings {
 
 func newCrossValidation(x mat.Matrix, s *Settings) (c *crossValidation, err error) {
 	c = &crossValidation{settings: withPreparationOf(s)}
-	c.settings.Tolerance = 3e-4 // axes that are rough only in the noise predict as well as exact ones
 	if c.x, err = data.From(x); err != nil {
 		return nil, err
 	}
@@ -99,7 +118,29 @@ func newCrossValidation(x mat.Matrix, s *Settings) (c *crossValidation, err erro
 		err = fault.Errorf(data.ErrValues, "choosing the rank needs at least %d rows and 2 columns, and the matrix is %d x %d",
 			holdout.Folds, rows, columns)
 	}
-	c.largest = min(rows-(rows+holdout.Folds-1)/holdout.Folds, columns) - 1
+	if err != nil {
+		return nil, err
+	}
+	if err := c.dropGrossCells(s.OnNotice); err != nil {
+		return nil, err
+	}
+	prepared, err := c.settings.Preparation().Prepare(c.x)
+	if err != nil {
+		return nil, err
+	}
+	if s.Scale && prepared.Unknown() == 0 { // by a fold's own scales, a column that is nearly constant there would be huge
+		c.x, c.settings = prepared.Weighted, Settings{Center: true, Method: s.Method, Seed: s.Seed, OnEpoch: s.OnEpoch}
+	}
+	c.settings.Tolerance = 3e-4 // axes that are rough only in the noise predict as well as exact ones
+	if c.folds, err = holdout.RowFolds(prepared.Weighted, s.Seed); err != nil {
+		return nil, err
+	}
+	sizes := make([]float64, holdout.Folds)
+	for fold, rows := range c.folds {
+		sizes[fold] = float64(len(rows))
+	}
+	err = processes.Sum(processes.Of(c.x), sizes)
+	c.largest = min(int(floats.Sum(sizes)-slices.Max(sizes)), columns) - 1
 	return c, err
 }
 
@@ -126,7 +167,13 @@ func sumOf(curves [][]float64) []float64 {
 }
 
 func (c *crossValidation) score(ctx context.Context, fold, rank int) ([]float64, error) {
-	kept, heldOut, err := holdout.RowFold(c.x, fold, c.settings.Seed)
+	heldOut, err := c.x.SelectRows(c.folds[fold])
+	if err != nil {
+		return nil, err
+	}
+	others := slices.Concat(slices.Concat(c.folds[:fold]...), slices.Concat(c.folds[fold+1:]...))
+	slices.Sort(others)
+	kept, err := c.x.SelectRows(others)
 	if err != nil {
 		return nil, err
 	}
@@ -144,7 +191,12 @@ func (c *crossValidation) score(ctx context.Context, fold, rank int) ([]float64,
 		return nil, err
 	}
 	axes := kernel.FromGonum(fitted.Decoder).Transposed()
+	c.shares[fold] = nil
+	if fold == 0 {
+		c.smooth = smoothRows(kernel.FromGonum(fitted.Decoder))
+	}
 	for k, sigma := range fitted.SingularValues {
+		c.shares[fold] = append(c.shares[fold], sigma*sigma/fitted.Training.SquaredNorm)
 		if sigma == 0 { // an axis that the training rows do not have is arbitrary
 			axes.ColRange(k, k+1).Zero()
 		}
@@ -171,5 +223,39 @@ func (c *crossValidation) choose() *model.RankChoice {
 		}
 	}
 	choice.Predicts, choice.Rank = choice.Rank > 0, max(1, choice.Rank)
+	shares := sumOf(c.shares[:])
+	floats.Scale(1.0/holdout.Folds, shares)
+	neverTurns := withMargin(best) > c.largest && c.largest >= 2*firstTrialRank
+	if rank := aboveSharedNoise(shares, choice.Rank); rank < choice.Rank && (neverTurns || c.smooth[rank]) {
+		choice.Rank, choice.SharedNoise = rank, true
+	}
 	return choice
+}
+
+// aboveSharedNoise is the rank where noise predicts noise, so that the best one tells nothing. It is the least that keeps all
+// but a thousandth of what the best does, or a lower one that keeps most, and after which the shares drop to a plateau.
+func aboveSharedNoise(shares []float64, best int) int {
+	const negligible, most, plateau = 1e-3, 0.7, 4
+	rank := best
+	for lost := shares[rank-1]; rank > 1 && lost < negligible; lost += shares[rank-1] {
+		rank--
+	}
+	for k := min(rank, len(shares)-plateau-1); k > 0 && floats.Sum(shares[:k]) > most; k-- {
+		drop, fallAfter := shares[k-1]/shares[k], shares[k]/shares[k+plateau]
+		if drop > max(2, fallAfter) && fallAfter < plateau {
+			return k
+		}
+	}
+	return rank
+}
+
+// smoothRows marks the axes whose entries correlate with their neighbours.
+func smoothRows(axes kernel.Dense[float64]) (smooth []bool) {
+	const leastColumns, correlated = 16, 0.5
+	for k := range axes.Rows {
+		axis := slices.Clone(axes.Row(k))
+		floats.AddConst(-stat.Mean(axis, nil), axis)
+		smooth = append(smooth, len(axis) >= leastColumns && floats.Dot(axis[1:], axis[:len(axis)-1]) > correlated)
+	}
+	return smooth
 }

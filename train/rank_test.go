@@ -1,6 +1,8 @@
 package train_test
 
 import (
+	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -65,4 +67,45 @@ func TestOnlyTheLinearNetworkHasItsRankChosen(t *testing.T) {
 	Fails(t, err, "only for the linear network")
 	_, err = train.Fit(t.Context(), planted(1, 4, 9, 2), train.AutoRank, nil)
 	Fails(t, err, "at least 5 rows")
+}
+
+func TestNoiseThatIsNotACellsOwnDoesNotMoveTheRank(t *testing.T) {
+	for _, name := range []string{"smooth-spectra", "replicates", "one-gross-cell"} {
+		var notices string
+		s := train.Settings{Center: true, Scale: name[0] == 'o', OnNotice: func(text string) { notices += text }}
+		choice := Must(train.ChooseRank(t.Context(), table(t, name), &s))
+		if choice.Rank != 3 || choice.SharedNoise != (name[0] == 's') || strings.Contains(notices, "row s8, column gauge3") != s.Scale {
+			t.Errorf("%s: %s %s", name, choice.Reason(), notices)
+		}
+	}
+}
+
+func TestSignalIsNotTakenForSuchNoise(t *testing.T) {
+	centres, rng := Random(Seeded(1), 6, 40, 1), Seeded(2)
+	var equal mat.Dense
+	equal.Add(WithSpectrum(rng, 400, 30, slices.Repeat([]float64{300}, 22)), Random(rng, 400, 30, 1))
+	for name, c := range map[string]struct {
+		x    mat.Matrix
+		rank float64
+	}{
+		"tight clusters":        {Cells(120, 40, func(i, j int) float64 { return centres.At(i%6, j) + 0.01*rng.NormFloat64() }), 5},
+		"many equal components": {&equal, 22},
+		"smooth, with a weak one": {Cells(200, 80, func(i, j int) float64 {
+			return 30*math.Sin(float64(i))*math.Sin(float64(j)/20) + 2*math.Cos(float64(3*i))*math.Cos(float64(j)/5) + rng.NormFloat64()
+		}), 2},
+	} {
+		Near(t, name, float64(Must(train.ChooseRank(t.Context(), c.x, &train.Settings{Center: true})).Rank), c.rank, 0)
+	}
+}
+
+func TestGrossCellsInMostRowsAndTheRankThatKeepsMost(t *testing.T) {
+	x := planted(1, 200, 60, 4)
+	for i := range 120 {
+		x.Set(i, i%60, 1e4)
+	}
+	Near(t, "rank", float64(Must(train.ChooseRank(t.Context(), x, &train.Settings{Center: true})).Rank), 4, 0)
+	choice := Must(train.ChooseRank(t.Context(), wine(t), &train.Settings{Center: true, Scale: true}))
+	if !strings.Contains(choice.Reason(), "takes rank 8") { // as scikit-learn's PCA(0.9)
+		t.Error(choice.Reason())
+	}
 }

@@ -193,7 +193,7 @@ func TestALinearNetworkConvergesWhateverIsHeldOut(t *testing.T) {
 
 func TestGradientDescentConvergesOnAnExactFit(t *testing.T) {
 	for values, exact := range map[[3]float64]bool{{5, 2, 0}: true, {5, 2, 1e-6}: false} {
-		x := WithSpectrum(Seeded(1), 30, 5, values[:])
+		x := WithSpectrum(Seeded(1), 30, 300, values[:]) // wide enough for float32
 		if got := Must(train.Fit(t.Context(), x, 2, &train.Settings{Optimizer: train.Muon})).Training; got.Converged != exact {
 			t.Error(fmt.Sprint(values, ": ", got.Stop, ". ", got.Advice))
 		}

@@ -119,3 +119,19 @@ func TestWhatASparseCodeRefuses(t *testing.T) {
 		t.Errorf("a width past the memory gives %v", err)
 	}
 }
+
+func TestLoudRowsDoNotDrownASparseCode(t *testing.T) {
+	x, parts := sumsOfParts(3000, 24)
+	for i := range 60 {
+		x.SetRow(i, Random(Seeded(uint64(i)), 1, 24, 1).RawRowView(0))
+		floats.AddConst(1, x.RawRowView(i))
+		floats.Scale(3e4, x.RawRowView(i))
+	}
+	s, quiet := train.Settings{Active: 2, BatchSize: 64, Epochs: 20}, x.Slice(60, 3000, 0, 24)
+	network, without := Must(train.Fit(t.Context(), x, 32, &s)), Must(train.Fit(t.Context(), quiet, 32, &s))
+	Near(t, "parts found", partsFound(parts, network), 24, 1)
+	Near(t, "parts found together", partsFound(parts, fitTogether(t, x, 0, []int{0, 100}, 32, s)), 24, 1)
+	Same(t, "output", Must(network.Reconstruct(t.Context(), quiet)), Must(without.Reconstruct(t.Context(), quiet)), 1e-6)
+	Near(t, "error", network.Training.Error/Must(network.SquaredError(t.Context(), x)), 1, 1e-9)
+	Near(t, "a comparison's rows", float64(Must((&experiments.Grid{Settings: s, Ranks: []int{32}}).Run(t.Context(), Stored(x, 0))).Matrix.Rows), 2352, 10)
+}

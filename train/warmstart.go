@@ -85,7 +85,12 @@ func (r *run) recenter(weights flow.Weights[float64], places []int) {
 			shift.Data[j] -= before[place]
 		}
 	}
-	floats.Scale(1/r.Plan.Scaling.Unit, shift.Data)
+	shiftBiases(weights, shift, r.Plan.Scaling.Unit)
+}
+
+// shiftBiases suits a network to rows from which a mean that is larger by the shift has been taken.
+func shiftBiases(weights flow.Weights[float64], shift linalg.Matrix, unit float64) {
+	floats.Scale(1/unit, shift.Data)
 	in, out := flow.Bias(flow.Encoder), flow.Bias(flow.Decoder)
 	if weights[in].Rows == 0 || weights[out].Rows == 0 {
 		return

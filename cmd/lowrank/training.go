@@ -220,7 +220,7 @@ func (t *training) registerRank(flags *pflag.FlagSet, l lists) {
 	if l != noLists {
 		rank = listOf(one, &t.ranks)
 	}
-	flags.VarP(rank, "rank", "k", usage+" (default 32; chosen from the data if the matrix has no more rows or columns)")
+	flags.VarP(rank, "rank", "k", usage+" (default 32, or chosen from the data if it has at most 32 rows or columns)")
 }
 
 func losses() (names []model.Loss) {

@@ -121,7 +121,9 @@ func orAuto(rank value[int]) value[int] {
 			return train.AutoRank, nil
 		}
 		n, err := rank.parse(text)
-		if err != nil {
+		if share, _ := strconv.ParseFloat(text, 64); share > 0 && share < 1 {
+			err = fmt.Errorf("%w, or auto; to keep that share of the variance, use train --center --energy %s", err, text)
+		} else if err != nil {
 			err = fmt.Errorf("%w, or auto", err)
 		}
 		return n, err

@@ -93,22 +93,3 @@ func Fold(x *data.Matrix, fold int, seed uint64) (visible, hidden *data.Matrix, 
 	hidden, err = x.Filter(func(i, j int, _ float64) bool { return hides(i, j) && draw(i, -1)%uint64(rows) < mostRows })
 	return visible, hidden, err
 }
-
-// RowFold sets one of the folds of the rows apart. Every row is in one, and their sizes differ by at most one.
-func RowFold(x *data.Matrix, fold int, seed uint64) (kept, heldOut *data.Matrix, err error) {
-	own, _ := x.Dims()
-	_, before, err := processes.Of(x).Count(own)
-	if err != nil {
-		return nil, nil, err
-	}
-	var sides [2][]int
-	for row, place := range rand.New(rand.NewPCG(seeds.Of(seed), uint64(before))).Perm(own) {
-		side := min(1, (before+place+Folds-fold)%Folds)
-		sides[side] = append(sides[side], row)
-	}
-	if heldOut, err = x.SelectRows(sides[0]); err != nil {
-		return nil, nil, err
-	}
-	kept, err = x.SelectRows(sides[1])
-	return kept, heldOut, err
-}

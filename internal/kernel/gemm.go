@@ -66,7 +66,7 @@ func MulInPlace[T Float](a, b Dense[T]) {
 	rows := tileRows * 64
 	parallel.Ranges(a.Rows, rows, func(from, to int) {
 		part := a.RowRange(from, to)
-		buffer, release := borrow[T](part.Rows * b.Cols)
+		buffer, release := Borrow[T](part.Rows * b.Cols)
 		defer release()
 		product := Shape(buffer, part.Rows, b.Cols)
 		left, _, _ := stride(part, false)
@@ -122,7 +122,7 @@ func cross[T Float](a, b Dense[T], form Form) Dense[float64] {
 		ConvertInto(total, part)
 		return total
 	}
-	buffer, release := borrow[T](slabs * cells)
+	buffer, release := Borrow[T](slabs * cells)
 	defer release()
 	parallel.For(slabs, func(s int) {
 		from, to := s*a.Rows/slabs, (s+1)*a.Rows/slabs
@@ -205,7 +205,7 @@ func multiply[T Float](dst Dense[T], alpha T, a, b strided[T], depth int, form F
 	// One row more keeps the panels off the same sets of the cache.
 	panelCells, sliverCells := (min(depth, deepest)+1)*width, (min(depth, deepest)+8)*tileRows
 	packedCells := panelCells * ((min(dst.Cols, columnBlock) + width - 1) / width)
-	buffer, release := borrow[T](packedCells + tileRows*width + rowBlock/tileRows*sliverCells)
+	buffer, release := Borrow[T](packedCells + tileRows*width + rowBlock/tileRows*sliverCells)
 	defer release()
 	edge, slivers := buffer[packedCells:][:tileRows*width], buffer[packedCells+tileRows*width:]
 
@@ -312,8 +312,8 @@ func bit(b bool) int {
 
 var scratch = sync.Pool{New: func() any { return new([]float64) }}
 
-// borrow lends n aligned elements that hold leftovers of earlier use.
-func borrow[T Float](n int) (buffer []T, release func()) {
+// Borrow lends n aligned elements that hold leftovers of earlier use.
+func Borrow[T Float](n int) (buffer []T, release func()) {
 	held := scratch.Get().(*[]float64)
 	if need := n*SizeOf[T]()/8 + 1; len(*held) < need {
 		*held = NewDense[float64](1, need).Data

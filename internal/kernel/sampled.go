@@ -72,7 +72,7 @@ func (s Sparse[T]) Cross(dst, a Dense[T]) {
 	const columnsInATask = 64 // whose sums stay in the cache until they are transposed
 	byColumn := s.Transposed(dst.Cols)
 	parallel.Ranges(dst.Cols, columnsInATask, func(from, to int) {
-		buffer, release := borrow[T]((to - from) * a.Cols)
+		buffer, release := Borrow[T]((to - from) * a.Cols)
 		defer release()
 		sums, width := Shape(buffer, to-from, a.Cols), panelWidth[T]()
 		part := byColumn

@@ -85,7 +85,7 @@ func SparseMul[T Float](dst Dense[T], s Sparse[T], b Dense[T], add bool) {
 	}
 	largeAndReread := b.Rows*b.Cols*SizeOf[T]() > cachedBytes && s.Entries() > worthACopy*b.Rows
 	if width := copiedBytes / SizeOf[T](); b.Cols > width && largeAndReread {
-		buffer, release := borrow[T](b.Rows * width)
+		buffer, release := Borrow[T](b.Rows * width)
 		defer release()
 		for j := 0; j < b.Cols; j += width {
 			end := min(j+width, b.Cols)

@@ -24,7 +24,7 @@ func (p Picks[T]) Row(i int) ([]int32, []T) {
 // Places left over hold zero.
 func (p Picks[T]) TakeLargest(a Dense[T], bias []T) {
 	a.EachRange(func(from, to int) {
-		room, release := borrow[T](lanes + len(bias))
+		room, release := Borrow[T](lanes + len(bias))
 		defer release()
 		for i := from; i < to; i++ {
 			units, values := p.Row(i)

@@ -1,6 +1,9 @@
 package graph
 
-import "gonum.org/v1/gonum/blas/blas32"
+import (
+	"gonum.org/v1/gonum/blas/blas32"
+	"gonum.org/v1/gonum/mat"
+)
 
 // Rule is a way to turn gradients into steps. Unlike a gorgonia.Solver, it follows the schedule and is kept in checkpoints.
 type Rule struct {
@@ -14,9 +17,9 @@ type Rule struct {
 	Update func(s Step, weights, gradient blas32.General, moments []blas32.General)
 	// Momentum, if not zero, is the default of a rule that takes that setting.
 	Momentum float64
-	// Precise marks a rule that is to reach the SVD. On the linear network it gets what that takes:
-	// a small start with both layers alike, variance reduction, extra units, and more steps.
-	Precise bool
+	// Precise, if not nil, is Update in float64, and marks a rule that is to reach the SVD. On the linear network it gets what
+	// that takes: a small start, both layers kept alike, variance reduction, extra units, more steps, and float64 on a table.
+	Precise func(s Step, weights, gradient *mat.Dense, moments []*mat.Dense)
 }
 
 // Step is where an update stands in its run.

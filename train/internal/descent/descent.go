@@ -1,4 +1,4 @@
-// Package descent trains any network under any loss, by gorgonia's gradients and a solver, in float32.
+// Package descent trains any network under any loss, by gorgonia's gradients and a solver.
 package descent
 
 import (
@@ -20,26 +20,26 @@ import (
 	"github.com/lowrank-go/lowrank/train/internal/stage"
 )
 
-type optimizer struct {
+type optimizer[T kernel.Float] struct {
 	solver gorgonia.Solver // nil if the rule takes the steps
 	run    *stage.Run
 	width  int
-	set    *batch.Set[float32]
+	set    *batch.Set[T]
 	scale  float64 // of the batches
 	order  []int
 	noise  uint64 // plus a batch's number, the seed of its noise in this epoch
 
 	specs      []flow.Spec
-	gradient   *flow.Gradient[float32]
-	weights    store
-	summed     store                // the gradient, where it has several terms
-	value      *flow.Value[float32] // of the loss alone, once it has been measured
-	snapshot   *snapshot            // nil without variance reduction
+	gradient   *flow.Gradient[T]
+	weights    store[T]
+	summed     store[T]       // the gradient, where it has several terms
+	value      *flow.Value[T] // of the loss alone, once it has been measured
+	snapshot   *snapshot[T]   // nil without variance reduction
 	parameters []gorgonia.ValueGrad
 	rule       *graph.Rule
 	step       graph.Step
-	moments    []store
-	start      kernel.Dense[float32] // the weights that it was given, if it may go back to them
+	moments    []store[T]
+	start      kernel.Dense[T] // the weights that it was given, if it may go back to them
 	state      state
 }
 
@@ -54,7 +54,7 @@ type state struct {
 }
 
 // open starts from the checkpoint, or else from the run's starting weights, or else at random.
-func open(ctx context.Context, d *optimizer, saved *safetensors.File) (stage.Optimizer, error) {
+func open[T kernel.Float](ctx context.Context, d *optimizer[T], saved *safetensors.File) (stage.Optimizer, error) {
 	r, s := d.run, d.run.Source
 	d.width, d.scale = r.Plan.Width(), 1
 	if r.Plan.LinearStart { // which is all that the extra units are for
@@ -69,18 +69,19 @@ func open(ctx context.Context, d *optimizer, saved *safetensors.File) (stage.Opt
 	if err != nil {
 		return nil, err
 	}
-	// For each weight: seven float32 while training, and its float64 copies at the end. For each cell of a
+	// For each weight: seven numbers while training, and its float64 copies at the end. For each cell of a
 	// row: it and its gradient.
-	weightBytes, cellBytes := 48.0, 8.0
+	number := float64(kernel.SizeOf[T]())
+	weightBytes, cellBytes := 7*number+20, 2*number
 	if d.reducesVariance() {
-		weightBytes, cellBytes = 72, 16
+		weightBytes, cellBytes = 13*number+20, 4*number
 	}
-	size, err := r.BatchSize(batchSize(&r.Plan),
-		r.Need(4, weightBytes*float64(weightCount(outline.Weights)), cellBytes*float64(outline.RowCells+2*d.width)))
+	size, err := r.BatchSize(batchSize(&r.Plan, s.Rows),
+		r.Need(kernel.SizeOf[T](), weightBytes*float64(weightCount(outline.Weights)), cellBytes*float64(outline.RowCells+2*d.width)))
 	if err != nil {
 		return nil, err
 	}
-	if d.set, err = batch.NewSet[float32](ctx, s, size, d.scale, r.Random(stage.DealingStream)); err != nil {
+	if d.set, err = batch.NewSet[T](ctx, s, size, d.scale, r.Random(stage.DealingStream)); err != nil {
 		return nil, err
 	}
 	r.AddsTerms = outline.AddsTerms
@@ -98,9 +99,9 @@ func open(ctx context.Context, d *optimizer, saved *safetensors.File) (stage.Opt
 	return d, nil
 }
 
-func (d *optimizer) findHeaviest(ctx context.Context) error {
+func (d *optimizer[T]) findHeaviest(ctx context.Context) error {
 	norms := make([]float64, d.set.Len())
-	if err := d.set.Each(ctx, func(first int, x *batch.Batch[float32]) { norms[first/d.set.Size] = x.SquaredNorm() }); err != nil {
+	if err := d.set.Each(ctx, func(first int, x *batch.Batch[T]) { norms[first/d.set.Size] = x.SquaredNorm() }); err != nil {
 		return err
 	}
 	err := processes.Sum(d.run.Source.Processes, norms)
@@ -109,46 +110,48 @@ func (d *optimizer) findHeaviest(ctx context.Context) error {
 }
 
 // scalable reports whether the loss follows the rows' scale in a known way, as a built-in network's squared error does.
-func (d *optimizer) scalable() bool { return d.run.Plan.Form.Quadratic && !d.run.Plan.OwnGraph() }
+func (d *optimizer[T]) scalable() bool { return d.run.Plan.Form.Quadratic && !d.run.Plan.OwnGraph() }
 
 // l2 is the penalty on each squared weight. A tied matrix pays for both of its layers.
-func (d *optimizer) l2() float64 {
+func (d *optimizer[T]) l2() float64 {
 	if d.run.Plan.Tied {
 		return 2 * d.run.Plan.L2
 	}
 	return d.run.Plan.L2
 }
 
-func (d *optimizer) build(specs []flow.Spec) {
+func (d *optimizer[T]) build(specs []flow.Spec) {
 	d.specs = specs
-	d.weights, d.step.Momentum = newStore(specs), *cmp.Or(d.run.Plan.Momentum, new(0.0))
+	d.weights, d.step.Momentum = newStore[T](specs), *cmp.Or(d.run.Plan.Momentum, new(0.0))
 	if d.reducesVariance() && d.set.Len() > 1 {
 		d.snapshot = d.newSnapshot()
 	}
 	if d.run.Source.Processes != nil || d.snapshot != nil {
-		d.summed = newStore(specs)
+		d.summed = newStore[T](specs)
 	}
 	for range d.rule.Moments {
-		d.moments = append(d.moments, newStore(specs))
+		d.moments = append(d.moments, newStore[T](specs))
 	}
 	for _, spec := range specs {
 		d.parameters = append(d.parameters,
-			&parameter{name: spec.Name, weights: d.weights.byName[spec.Name], gradient: d.summed.byName[spec.Name]})
+			&parameter[T]{name: spec.Name, weights: d.weights.byName[spec.Name], gradient: d.summed.byName[spec.Name]})
 	}
 	d.gradient = flow.NewGradient(d.penalized(), d.run.Source.Cols, d.width, d.weights.byName)
 }
 
-func (d *optimizer) reducesVariance() bool { return *cmp.Or(d.run.Plan.VarianceReduction, new(false)) }
+func (d *optimizer[T]) reducesVariance() bool {
+	return *cmp.Or(d.run.Plan.VarianceReduction, new(false))
+}
 
-func (d *optimizer) penalized() flow.Objective {
+func (d *optimizer[T]) penalized() flow.Objective {
 	return objective(&d.run.Plan, d.l2()*d.scale*d.scale/float64(d.run.Source.Rows))
 }
 
-func (d *optimizer) Batches() int { return d.set.Len() }
+func (d *optimizer[T]) Batches() int { return d.set.Len() }
 
-func (d *optimizer) Close() { d.set.Close() }
+func (d *optimizer[T]) Close() { d.set.Close() }
 
-func (d *optimizer) Step(ctx context.Context, epoch, i int) error {
+func (d *optimizer[T]) Step(ctx context.Context, epoch, i int) error {
 	if d.state.Overflowed {
 		return nil
 	}
@@ -192,7 +195,19 @@ func (d *optimizer) Step(ctx context.Context, epoch, i int) error {
 		return step(d.solver, d.parameters)
 	}
 	d.update()
+	if d.run.Plan.KeepsLayersAlike() {
+		d.averageLayers()
+	}
 	return nil
+}
+
+// averageLayers gives the encoder and the decoder their mean. An optimum has them equal, and apart they drift in the
+// weak directions, where only the product is held.
+func (d *optimizer[T]) averageLayers() {
+	encoder, decoder := d.weights.byName[flow.Encoder], d.weights.byName[flow.Decoder]
+	kernel.AddScaled(encoder, 1, decoder, encoder)
+	kernel.AddScaled(encoder, -0.5, encoder, encoder)
+	decoder.CopyFrom(encoder)
 }
 
 // step lets a program's solver move the weights. Some of gorgonia's fail on float32, and AdamW panics on all but its own nodes.
@@ -207,12 +222,12 @@ func step(solver gorgonia.Solver, parameters []gorgonia.ValueGrad) (err error) {
 }
 
 // differentiate gives the parameters their gradients on all processes' parts of batch i, and returns its loss.
-func (d *optimizer) differentiate(x *batch.Batch[float32], i int) (loss float64, err error) {
+func (d *optimizer[T]) differentiate(x *batch.Batch[T], i int) (loss float64, err error) {
 	if d.summed.Rows == 0 { // the graph's own arrays serve
 		d.gradient.Seed(d.noise + uint64(i))
 		loss, gradients, err := d.gradient.Run(x)
 		for k, gradient := range gradients {
-			d.parameters[k].(*parameter).gradient = gradient
+			d.parameters[k].(*parameter[T]).gradient = gradient
 		}
 		return loss, err
 	}
@@ -233,7 +248,7 @@ func (d *optimizer) differentiate(x *batch.Batch[float32], i int) (loss float64,
 }
 
 // addGradient adds a multiple of the gradient of batch i to sum, and returns its loss.
-func (d *optimizer) addGradient(sum store, factor float32, g *flow.Gradient[float32], x *batch.Batch[float32], i int) (float64, error) {
+func (d *optimizer[T]) addGradient(sum store[T], factor T, g *flow.Gradient[T], x *batch.Batch[T], i int) (float64, error) {
 	if x.Rows == 0 {
 		return 0, nil
 	}
@@ -247,14 +262,14 @@ func (d *optimizer) addGradient(sum store, factor float32, g *flow.Gradient[floa
 }
 
 // bound is the value past which a quantity of that usual size has diverged. For a program's own parts no size is usual.
-func (d *optimizer) bound(usual float64) float64 {
+func (d *optimizer[T]) bound(usual float64) float64 {
 	if !d.scalable() {
 		return math.Inf(1)
 	}
 	return 1e8 * usual
 }
 
-func (d *optimizer) EndEpoch(ctx context.Context, epoch int) (stage.Status, error) {
+func (d *optimizer[T]) EndEpoch(ctx context.Context, epoch int) (stage.Status, error) {
 	const calmEpochs = 3
 	if !(kernel.Inner(d.weights.Dense, d.weights.Dense) < d.bound(float64(d.width)*math.Pow(max(1, d.run.Plan.InitScale), 2))) {
 		if err := d.overflow(); err != nil {

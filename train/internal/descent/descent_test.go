@@ -21,17 +21,17 @@ import (
 var testRows = WithSpectrum(Seeded(1), 40, 6, []float64{9, 7, 3, 2, 1, 1})
 
 // opened returns an optimiser of rank 2 on four batches of testRows.
-func opened(t *testing.T, rule *graph.Rule, recipe model.Recipe, saved *safetensors.File) *optimizer {
+func opened(t *testing.T, rule *graph.Rule, recipe model.Recipe, saved *safetensors.File) *optimizer[float32] {
 	source, _, err := batch.Prepare(testRows, data.Preparation{})
 	OK(t, err)
 	recipe.BatchSize, recipe.InitScale, recipe.LearningRate = 10, 1, 0.05
 	plan := stage.Plan{Recipe: recipe, Asked: recipe, Rank: 2, Form: recipe.Form(), Trainer: By(rule)}
-	d := Must(open(t.Context(), &optimizer{run: &stage.Run{Source: source, Plan: plan}, rule: rule}, saved)).(*optimizer)
+	d := Must(open(t.Context(), &optimizer[float32]{run: &stage.Run{Source: source, Plan: plan}, rule: rule}, saved)).(*optimizer[float32])
 	t.Cleanup(d.Close)
 	return d
 }
 
-func runEpochs(t *testing.T, d *optimizer, from, to int) {
+func runEpochs(t *testing.T, d *optimizer[float32], from, to int) {
 	for epoch := from; epoch < to; epoch++ {
 		for i := range d.Batches() {
 			OK(t, d.Step(t.Context(), epoch, i))

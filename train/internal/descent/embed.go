@@ -33,7 +33,7 @@ func unsquash(s model.Scaling, outputs []float64) {
 // embed makes layers that HoldLinear compute a linear network, which works on the rows less mean.
 // Since relu(z) - relu(-z) = z, a pair of units in each layer carries one of the code. The other units
 // keep their weights, but for those into the pairs, the code and the output.
-func embed(p *stage.Plan, weights flow.Weights[float32], linear measure.Weights, mean []float64) {
+func embed[T kernel.Float](p *stage.Plan, weights flow.Weights[T], linear measure.Weights, mean []float64) {
 	rank, depths := linear.Basis.Cols, len(p.Layers)
 	signed := func(m linalg.Matrix) linalg.Matrix { // m, and beside it -m
 		both := kernel.NewDense[float64](m.Rows, 2*m.Cols)
@@ -69,11 +69,11 @@ func embed(p *stage.Plan, weights flow.Weights[float32], linear measure.Weights,
 		return
 	}
 	offset := kernel.Shape(floats.ScaleTo(make([]float64, len(mean)), 1/p.Scaling.Unit, mean), 1, len(mean))
-	kernel.Gemm(weights[flow.Bias(flow.Encoder)], -1, kernel.Convert[float32](offset), weights[flow.Encoder], 0)
+	kernel.Gemm(weights[flow.Bias(flow.Encoder)], -1, kernel.Convert[T](offset), weights[flow.Encoder], 0)
 	if p.Form.Spanning { // to first order, at the sigmoid's steepest slope of a quarter
 		unsquash(p.Scaling, offset.Data)
 		w := weights[flow.Decoder]
-		kernel.AddScaled(w, float32(4/(p.Scaling.High-p.Scaling.Low)-1), w, w)
+		kernel.AddScaled(w, T(4/(p.Scaling.High-p.Scaling.Low)-1), w, w)
 	}
 	kernel.ConvertInto(weights[flow.Bias(flow.Decoder)], offset)
 }

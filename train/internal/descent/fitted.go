@@ -14,7 +14,7 @@ import (
 )
 
 // current has all units as they stand, in float64, for the rows as they are.
-func (d *optimizer) current() (*model.Autoencoder, error) {
+func (d *optimizer[T]) current() (*model.Autoencoder, error) {
 	weights := flow.Weights[float64]{}
 	for name, w := range d.weights.byName {
 		weights[name] = kernel.Convert[float64](w)
@@ -22,14 +22,14 @@ func (d *optimizer) current() (*model.Autoencoder, error) {
 	return d.run.Network(d.width, weights)
 }
 
-func (d *optimizer) Network(ctx context.Context) (*model.Autoencoder, error) {
+func (d *optimizer[T]) Network(ctx context.Context) (*model.Autoencoder, error) {
 	if d.width == d.run.Plan.Rank {
 		return d.current()
 	}
 	return d.Fitted(ctx)
 }
 
-func (d *optimizer) Loss(ctx context.Context) (float64, error) {
+func (d *optimizer[T]) Loss(ctx context.Context) (float64, error) {
 	p := &d.run.Plan
 	// no small excess hangs on it, so float32 will do, unless an error is near its rounding
 	if !p.Form.Linear || !p.Form.Quadratic {
@@ -50,8 +50,8 @@ func (d *optimizer) Loss(ctx context.Context) (float64, error) {
 }
 
 // total adds up an objective over the batches of all processes.
-func (d *optimizer) total(ctx context.Context, loss batchLoss) (total float64, err error) {
-	failed := d.set.Each(ctx, func(first int, x *batch.Batch[float32]) {
+func (d *optimizer[T]) total(ctx context.Context, loss batchLoss[T]) (total float64, err error) {
+	failed := d.set.Each(ctx, func(first int, x *batch.Batch[T]) {
 		if x.Rows == 0 {
 			return
 		}
@@ -64,13 +64,13 @@ func (d *optimizer) total(ctx context.Context, loss batchLoss) (total float64, e
 	return total, err
 }
 
-type batchLoss func(firstRow int, x *batch.Batch[float32]) (float64, error)
+type batchLoss[T kernel.Float] func(firstRow int, x *batch.Batch[T]) (float64, error)
 
-func ofBatch(value flow.Value[float32]) batchLoss {
-	return func(_ int, x *batch.Batch[float32]) (float64, error) { return value.Run(x) }
+func ofBatch[T kernel.Float](value flow.Value[T]) batchLoss[T] {
+	return func(_ int, x *batch.Batch[T]) (float64, error) { return value.Run(x) }
 }
 
-func (d *optimizer) Fitted(ctx context.Context) (*model.Autoencoder, error) {
+func (d *optimizer[T]) Fitted(ctx context.Context) (*model.Autoencoder, error) {
 	raw, err := d.current()
 	if err != nil {
 		return nil, err

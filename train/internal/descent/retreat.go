@@ -23,18 +23,18 @@ const (
 )
 
 // noisy reports whether training may see another loss than judging does.
-func (d *optimizer) noisy() bool {
+func (d *optimizer[T]) noisy() bool {
 	return d.run.Plan.DropoutShare() > 0 || d.run.Plan.OwnGraph()
 }
 
 // loss is the one that training minimises, with any penalty, in the units of the batches.
 // Any noise is part of it, with the same draws each time.
-func (d *optimizer) loss(ctx context.Context) (float64, error) {
+func (d *optimizer[T]) loss(ctx context.Context) (float64, error) {
 	columns := d.run.Source.Cols
 	switch {
 	case d.noisy():
 		value := flow.NewNoisyValue(d.penalized(), columns, d.width, d.weights.byName)
-		return d.total(ctx, func(first int, x *batch.Batch[float32]) (float64, error) {
+		return d.total(ctx, func(first int, x *batch.Batch[T]) (float64, error) {
 			value.Seed(uint64(first))
 			return value.Run(x)
 		})
@@ -50,7 +50,7 @@ func (d *optimizer) loss(ctx context.Context) (float64, error) {
 }
 
 // squaredWeights leaves out the biases, as the penalty does.
-func (d *optimizer) squaredWeights() (total float64) {
+func (d *optimizer[T]) squaredWeights() (total float64) {
 	for _, spec := range d.specs {
 		if w := d.weights.byName[spec.Name]; !spec.Bias {
 			total += kernel.Inner(w, w)
@@ -60,7 +60,7 @@ func (d *optimizer) squaredWeights() (total float64) {
 }
 
 // begin sets the first weights, and keeps them if the run may go back to them.
-func (d *optimizer) begin(ctx context.Context) error {
+func (d *optimizer[T]) begin(ctx context.Context) error {
 	err := d.initialize(ctx)
 	if err != nil || !d.run.Plan.StartsTrained() && d.run.Plan.Form.Quadratic {
 		return err
@@ -72,17 +72,17 @@ func (d *optimizer) begin(ctx context.Context) error {
 	return err
 }
 
-func (d *optimizer) rate() float64 {
+func (d *optimizer[T]) rate() float64 {
 	return d.run.Plan.LearningRate / math.Pow(retreatFactor, float64(d.state.Retreats))
 }
 
 // mayRetreat reports whether there is a start to go back to, and the rate is ours to lower.
-func (d *optimizer) mayRetreat() bool {
+func (d *optimizer[T]) mayRetreat() bool {
 	return d.run.Plan.Asked.LearningRate == 0 && d.solver == nil && d.state.StartLoss != 0
 }
 
 // overflow gives up the epoch, or else the run.
-func (d *optimizer) overflow() error {
+func (d *optimizer[T]) overflow() error {
 	if !d.mayRetreat() {
 		return stage.ErrDiverged
 	}
@@ -92,7 +92,7 @@ func (d *optimizer) overflow() error {
 }
 
 // retreat goes back to the start, with a lower rate, after an epoch that was clearly worse than it.
-func (d *optimizer) retreat(ctx context.Context, epoch int) error {
+func (d *optimizer[T]) retreat(ctx context.Context, epoch int) error {
 	state := &d.state
 	tolerable := state.StartLoss + tolerableRise*math.Abs(state.StartLoss)
 	if !d.mayRetreat() || !state.Overflowed && state.LastLoss <= tolerable {
@@ -117,7 +117,7 @@ func (d *optimizer) retreat(ctx context.Context, epoch int) error {
 
 // endNoWorse looks at the last weights of a run. If they are no better than a trained start, that is the
 // result. If they are far worse than a random one, the run has diverged.
-func (d *optimizer) endNoWorse(ctx context.Context) error {
+func (d *optimizer[T]) endNoWorse(ctx context.Context) error {
 	p := &d.run.Plan
 	beatsZeros := p.Form.Quadratic && d.state.LastLoss < d.run.Source.Norm*d.scale*d.scale
 	if !p.StartsTrained() && beatsZeros {
@@ -151,7 +151,7 @@ func (d *optimizer) endNoWorse(ctx context.Context) error {
 }
 
 // firstLoss makes the first weights again, to measure them.
-func (d *optimizer) firstLoss(ctx context.Context) (float64, error) {
+func (d *optimizer[T]) firstLoss(ctx context.Context) (float64, error) {
 	last := d.weights.Clone()
 	defer d.weights.CopyFrom(last)
 	if err := d.initialize(ctx); err != nil {

@@ -16,7 +16,7 @@ import (
 )
 
 // initialize sets the weights that the run was given, and the others at random.
-func (d *optimizer) initialize(ctx context.Context) error {
+func (d *optimizer[T]) initialize(ctx context.Context) error {
 	p, rng := &d.run.Plan, d.run.Random(stage.WeightStream)
 	embeds := d.run.StartsLinear && len(p.Layers) > 0
 	d.weights.Zero()
@@ -24,7 +24,7 @@ func (d *optimizer) initialize(ctx context.Context) error {
 		w := d.weights.byName[spec.Name]
 		if !spec.Bias {
 			size := cmp.Or(p.InitScale, 1) / math.Sqrt(float64(max(w.Rows, w.Cols)))
-			kernel.AddScaled(w, float32(size), linalg.Uniform[float32](w.Rows, w.Cols, rng), w)
+			kernel.AddScaled(w, T(size), linalg.Uniform[T](w.Rows, w.Cols, rng), w)
 		}
 		if given, found := d.run.Start[spec.Name]; found && !embeds {
 			units := min(given.Cols, w.Cols)
@@ -52,9 +52,9 @@ func (d *optimizer) initialize(ctx context.Context) error {
 
 // shrinkStart halves the random weights for as long as that lowers the loss by much. A loss with an exponential
 // has huge slopes at a large output, and Adam would remember those for a thousand steps.
-func (d *optimizer) shrinkStart(ctx context.Context) error {
+func (d *optimizer[T]) shrinkStart(ctx context.Context) error {
 	const mostHalvings, clearGain = 20, 0.1
-	resize := func(factor float32) { kernel.AddScaled(d.weights.Dense, factor-1, d.weights.Dense, d.weights.Dense) }
+	resize := func(factor T) { kernel.AddScaled(d.weights.Dense, factor-1, d.weights.Dense, d.weights.Dense) }
 	loss, err := d.loss(ctx)
 	for i := 0; i < mostHalvings && err == nil; i++ {
 		before := loss
@@ -70,15 +70,15 @@ func (d *optimizer) shrinkStart(ctx context.Context) error {
 
 // startAtTheMean sets the output's bias to predict each column's mean, where the loss or the network says how. From
 // zero, the first steps would all push towards that, and saturate the layers below.
-func (d *optimizer) startAtTheMean(ctx context.Context) error {
+func (d *optimizer[T]) startAtTheMean(ctx context.Context) error {
 	s, p, name := d.run.Source, &d.run.Plan, flow.Bias(flow.Decoder)
 	bias := d.weights.byName[name]
 	_, given := d.run.Start[name]
 	if given || bias.Cols != s.Cols || p.Form.Loss.Bias == nil && (!p.Form.Spanning || d.run.Start != nil) {
 		return nil
 	}
-	sums, ones := kernel.NewDense[float32](s.Cols, 1), slices.Repeat([]float32{1 / float32(s.Rows)}, d.set.Size)
-	err := d.set.Sum(ctx, sums, func(_ int, x *batch.Batch[float32]) { x.AddTransposed(sums, kernel.Shape(ones, x.Rows, 1)) })
+	sums, ones := kernel.NewDense[T](s.Cols, 1), slices.Repeat([]T{1 / T(s.Rows)}, d.set.Size)
+	err := d.set.Sum(ctx, sums, func(_ int, x *batch.Batch[T]) { x.AddTransposed(sums, kernel.Shape(ones, x.Rows, 1)) })
 	means := kernel.Convert[float64](sums).Data
 	if p.Form.Loss.Bias != nil {
 		p.Form.Loss.Bias(weigh.Smooth(means, s.Rows))

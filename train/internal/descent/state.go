@@ -7,8 +7,8 @@ import (
 )
 
 // arrays names all the matrices that a checkpoint holds.
-func (d *optimizer) arrays() map[string]kernel.Dense[float32] {
-	arrays := map[string]kernel.Dense[float32]{"weights": d.weights.Dense}
+func (d *optimizer[T]) arrays() map[string]kernel.Dense[T] {
+	arrays := map[string]kernel.Dense[T]{"weights": d.weights.Dense}
 	for i, name := range d.rule.Moments {
 		arrays[name] = d.moments[i].Dense
 	}
@@ -21,14 +21,14 @@ func (d *optimizer) arrays() map[string]kernel.Dense[float32] {
 	return arrays
 }
 
-func (d *optimizer) Save(f *safetensors.File) {
+func (d *optimizer[T]) Save(f *safetensors.File) {
 	for name, array := range d.arrays() {
 		safetensors.PutMatrix(f, name, array)
 	}
 	safetensors.PutJSON(f, "descent", d.state)
 }
 
-func (d *optimizer) restore(f *safetensors.File) error {
+func (d *optimizer[T]) restore(f *safetensors.File) error {
 	safetensors.GetJSON(f, "descent", &d.state)
 	if d.state.StartLoss != 0 {
 		d.start = d.weights.Clone()

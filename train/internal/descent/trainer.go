@@ -3,18 +3,24 @@ package descent
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"gorgonia.org/gorgonia"
 
+	"github.com/lowrank-go/lowrank/internal/batch"
 	"github.com/lowrank-go/lowrank/internal/flow"
+	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/safetensors"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/model/graph"
 	"github.com/lowrank-go/lowrank/train/internal/stage"
 )
 
-// Stage is what checkpoints call it.
-const Stage = "descent"
+// Stage is what checkpoints call it, and double the same in float64.
+const (
+	Stage  = "descent"
+	double = "descent64"
+)
 
 // BatchSize is the default.
 const BatchSize = 256
@@ -34,18 +40,46 @@ func BySolver(solver gorgonia.Solver) stage.Trainer {
 }
 
 func trainer(rule *graph.Rule, solver gorgonia.Solver) stage.Trainer {
-	opener := func(ctx context.Context, r *stage.Run, saved *safetensors.File) (stage.Optimizer, error) {
-		return open(ctx, &optimizer{run: r, solver: solver, rule: rule}, saved)
-	}
 	return stage.Trainer{
 		Epochs: 100, Tolerance: stage.DefaultTolerance,
 		Takes:  stage.Takes{Epochs: true, Architecture: true, L2: true, ExtraUnits: true, Gradients: true},
-		Stages: map[string]stage.Opener{Stage: opener},
+		Stages: map[string]stage.Opener{Stage: opener[float32](rule, solver), double: opener[float64](rule, solver)},
+		First:  firstStage,
 	}
 }
 
+func opener[T kernel.Float](rule *graph.Rule, solver gorgonia.Solver) stage.Opener {
+	return func(ctx context.Context, r *stage.Run, saved *safetensors.File) (stage.Optimizer, error) {
+		return open(ctx, &optimizer[T]{run: r, solver: solver, rule: rule}, saved)
+	}
+}
+
+func firstStage(r *stage.Run) string {
+	if r.Plan.OnTable {
+		return double
+	}
+	return Stage
+}
+
+// IsTable reports whether a matrix is narrow, or has columns in very different units. Its singular values may then lie
+// further apart than float32 can follow.
+func IsTable(s *batch.Source) bool {
+	const narrow, farApart = 256, 1e6
+	return s.Cols <= narrow || s.Dense() && ColumnSpread(s) > farApart
+}
+
+// ColumnSpread is the sum of squares of the largest column over that of the median one that is not empty.
+func ColumnSpread(s *batch.Source) float64 {
+	norms := slices.DeleteFunc(slices.Sorted(slices.Values(s.ColumnNorms)), func(norm float64) bool { return norm <= 0 })
+	return norms[len(norms)-1] / norms[(len(norms)-1)/2]
+}
+
 // batchSize is the one asked for. The default is larger where the noise cancels, since each step also works on all the weights.
-func batchSize(p *stage.Plan) int {
+func batchSize(p *stage.Plan, rows int) int {
+	if p.OnTable { // a snapshot goes stale within a few steps
+		const stepsInAnEpoch, most = 8, 1 << 15
+		return cmp.Or(p.Asked.BatchSize, max(2*BatchSize, min(most, (rows+stepsInAnEpoch-1)/stepsInAnEpoch)))
+	}
 	if p.Precise {
 		return cmp.Or(p.Asked.BatchSize, 2*BatchSize)
 	}
@@ -58,7 +92,7 @@ func DefaultEpochs(p *stage.Plan, rows int) int {
 	if p.Precise {
 		epochs, steps = 70, 1200
 	}
-	batches := (rows + batchSize(p) - 1) / batchSize(p)
+	batches := (rows + batchSize(p, rows) - 1) / batchSize(p, rows)
 	return max(epochs, steps/batches)
 }
 
@@ -70,7 +104,7 @@ func DefaultRate(p *stage.Plan, columns int) float64 {
 
 // Outline builds a run's graph for that many columns and units, to check it and to learn its weights.
 func Outline(r *stage.Run, columns, width int) (flow.Outline, error) {
-	return objective(&r.Plan, 0).Outline(min(r.Source.Rows, batchSize(&r.Plan)), columns, width)
+	return objective(&r.Plan, 0).Outline(min(r.Source.Rows, batchSize(&r.Plan, r.Source.Rows)), columns, width)
 }
 
 // objective takes batches that are divided by the network's unit already.

@@ -21,19 +21,19 @@ const (
 	twinCosine  = 0.95
 )
 
-func (d *optimizer) layers() (encoder, thresholds, decoder kernel.Dense[float32]) {
+func (d *optimizer[T]) layers() (encoder, thresholds, decoder kernel.Dense[T]) {
 	w := d.weights.byName
 	return w[flow.Encoder], w[flow.Bias(flow.Encoder)], w[flow.Decoder]
 }
 
 // normalizeParts gives the decoder's columns length one, so that the largest units are those that add most.
-func (d *optimizer) normalizeParts() {
+func (d *optimizer[T]) normalizeParts() {
 	_, _, decoder := d.layers()
 	decoder.NormalizeColumns()
 }
 
 // startAsRows leaves random the units for which there are not enough rows.
-func (d *optimizer) startAsRows() error {
+func (d *optimizer[T]) startAsRows() error {
 	encoder, _, decoder := d.layers()
 	encoder.Zero()
 	sample, err := d.survey(0)
@@ -42,12 +42,12 @@ func (d *optimizer) startAsRows() error {
 	}
 	d.normalizeParts()
 	gain := max(0.5, 1/float64(d.run.Plan.Form.Code.Active)) // several units that are alike add up
-	kernel.AddScaled(encoder, float32(gain), decoder, encoder)
+	kernel.AddScaled(encoder, T(gain), decoder, encoder)
 	return d.restart(indices.Range(0, d.width), sample, 0, gain, 0)
 }
 
 // revive comes before that epoch.
-func (d *optimizer) revive(epoch int) error {
+func (d *optimizer[T]) revive(epoch int) error {
 	if float64(epoch) >= lastRevival*float64(d.run.Plan.Epochs) {
 		return nil
 	}
@@ -69,13 +69,13 @@ func (d *optimizer) revive(epoch int) error {
 }
 
 // twins marks the less used of any two units that point the same way. In a few columns all are close, and none is marked.
-func twins(decoder kernel.Dense[float32], use []float64) []bool {
+func twins[T kernel.Float](decoder kernel.Dense[T], use []float64) []bool {
 	const leastColumns, blockRows = 16, 256
 	twin := make([]bool, decoder.Cols)
 	if decoder.Rows < leastColumns {
 		return twin
 	}
-	parts, block := decoder.Transposed(), kernel.NewDense[float32](blockRows, decoder.Cols)
+	parts, block := decoder.Transposed(), kernel.NewDense[T](blockRows, decoder.Cols)
 	for first := 0; first < parts.Rows; first += blockRows {
 		last := min(first+blockRows, parts.Rows)
 		cosines := kernel.Shape(block.Data, last-first, last)
@@ -92,12 +92,12 @@ func twins(decoder kernel.Dense[float32], use []float64) []bool {
 }
 
 // survey is how the network does on some batches.
-type survey struct {
+type survey[T kernel.Float] struct {
 	use     []float64 // each unit's squares, in all processes
 	batches []int
-	codes   []kernel.Picks[float32] // of each of those
+	codes   []kernel.Picks[T] // of each of those
 	rows    []surveyedRow
-	parts   kernel.Dense[float32] // the decoder, with a row for each unit
+	parts   kernel.Dense[T] // the decoder, with a row for each unit
 }
 
 type surveyedRow struct {
@@ -106,7 +106,7 @@ type surveyedRow struct {
 	wait       float64 // an exponential draw; over the row's weight, the least ones are a weighted sample
 }
 
-func (d *optimizer) survey(round int) (s survey, err error) {
+func (d *optimizer[T]) survey(round int) (s survey[T], err error) {
 	const leastRows, winsForAUnit = 8192, 64
 	active, rng := d.run.Plan.Form.Code.Active, d.run.OwnRandom(stage.RevivalStream+round)
 	wanted := max(leastRows, d.width, winsForAUnit*d.width/active)
@@ -114,13 +114,13 @@ func (d *optimizer) survey(round int) (s survey, err error) {
 	s.batches = s.batches[:min(len(s.batches), 1+wanted*d.set.Len()/d.run.Source.Rows)]
 	encoder, thresholds, decoder := d.layers()
 	s.parts = decoder.Transposed()
-	room := kernel.NewDense[float32](d.set.Size, d.width)
+	room := kernel.NewDense[T](d.set.Size, d.width)
 	for place, number := range s.batches {
 		x, err := d.set.At(number)
 		if err != nil {
 			return s, err
 		}
-		codes, inputs := kernel.NewPicks[float32](x.Rows, active), room.RowRange(0, x.Rows)
+		codes, inputs := kernel.NewPicks[T](x.Rows, active), room.RowRange(0, x.Rows)
 		s.codes = append(s.codes, codes)
 		if x.Rows == 0 {
 			continue
@@ -141,8 +141,8 @@ func (d *optimizer) survey(round int) (s survey, err error) {
 }
 
 // residuals are the rows less their output.
-func (d *optimizer) residuals(x *batch.Batch[float32], codes kernel.Picks[float32], parts kernel.Dense[float32]) kernel.Dense[float32] {
-	out, bias := kernel.NewDense[float32](x.Rows, parts.Cols), d.weights.byName[flow.Bias(flow.Decoder)].Data
+func (d *optimizer[T]) residuals(x *batch.Batch[T], codes kernel.Picks[T], parts kernel.Dense[T]) kernel.Dense[T] {
+	out, bias := kernel.NewDense[T](x.Rows, parts.Cols), d.weights.byName[flow.Bias(flow.Decoder)].Data
 	kernel.SparseMul(out, codes.Sparse(), parts, false)
 	for i := range x.Rows {
 		row := out.Row(i)
@@ -156,7 +156,7 @@ func (d *optimizer) residuals(x *batch.Batch[float32], codes kernel.Picks[float3
 
 // restart points the units along the residuals of rows, drawn by their errors to that power. The
 // encoder's columns get the length gain.
-func (d *optimizer) restart(units []int, s survey, power, gain, threshold float64) error {
+func (d *optimizer[T]) restart(units []int, s survey[T], power, gain, threshold float64) error {
 	directions, err := d.drawResiduals(len(units), s, power)
 	if err != nil {
 		return err
@@ -164,15 +164,15 @@ func (d *optimizer) restart(units []int, s survey, power, gain, threshold float6
 	encoder, thresholds, decoder := d.layers()
 	for slot, unit := range units[:directions.Rows] {
 		for j, v := range directions.Row(slot) {
-			decoder.Row(j)[unit], encoder.Row(j)[unit] = v, float32(gain)*v
+			decoder.Row(j)[unit], encoder.Row(j)[unit] = v, T(gain)*v
 		}
-		thresholds.Data[unit] = float32(threshold)
+		thresholds.Data[unit] = T(threshold)
 	}
 	return nil
 }
 
 // drawResiduals returns up to count of them, at length one, and the same in all processes.
-func (d *optimizer) drawResiduals(count int, s survey, power float64) (directions kernel.Dense[float32], err error) {
+func (d *optimizer[T]) drawResiduals(count int, s survey[T], power float64) (directions kernel.Dense[T], err error) {
 	const negligible = 1e-12 // beside a typical row, whose length is one
 	rows := slices.DeleteFunc(s.rows, func(r surveyedRow) bool { return !(r.error > negligible) })
 	for i, r := range rows {
@@ -189,7 +189,7 @@ func (d *optimizer) drawResiduals(count int, s survey, power float64) (direction
 		return directions, err
 	}
 	order, before := indices.Ascending(slices.Concat(byProcess...)), len(slices.Concat(byProcess[:t.Index()]...))
-	directions = kernel.NewDense[float32](min(count, len(order)), d.run.Source.Cols)
+	directions = kernel.NewDense[T](min(count, len(order)), d.run.Source.Cols)
 	slots := make([][]int, len(s.batches)) // of each batch
 	for slot, drawn := range order[:directions.Rows] {
 		if own := drawn - before; own >= 0 && own < len(keys) {
@@ -212,7 +212,7 @@ func (d *optimizer) drawResiduals(count int, s survey, power float64) (direction
 				d.addBusiest(direction, s, r)
 			}
 			length := math.Sqrt(float64(kernel.Dot(direction, direction)))
-			kernel.Axpy(directions.Row(slot), float32(1/cmp.Or(length, 1)), direction, directions.Row(slot))
+			kernel.Axpy(directions.Row(slot), T(1/cmp.Or(length, 1)), direction, directions.Row(slot))
 		}
 	}
 	return directions, batch.Sum(t, directions)
@@ -220,7 +220,7 @@ func (d *optimizer) drawResiduals(count int, s survey, power float64) (direction
 
 // addBusiest adds to a row's residual what the most used of its units gives it. A unit that stands for two parts is
 // used twice as much, and a new one can win rows from it only as a whole part, and not as the difference of the two.
-func (d *optimizer) addBusiest(residual []float32, s survey, r surveyedRow) {
+func (d *optimizer[T]) addBusiest(residual []T, s survey[T], r surveyedRow) {
 	_, _, decoder := d.layers()
 	units, values := s.codes[r.batch].Row(r.row)
 	busiest := 0

@@ -23,6 +23,8 @@ type Plan struct {
 	LinearStart bool
 	// Precise marks a precise rule on a network whose optimum is the SVD.
 	Precise bool
+	// OnTable marks such a run on a matrix whose singular values may lie too far apart for float32.
+	OnTable bool
 	// Widen lets newton add units.
 	Widen bool
 }
@@ -51,6 +53,9 @@ func (p *Plan) StartsTrained() bool { return p.LinearStart || p.Init != nil }
 
 // AimsAtSVD reports whether the SVD is the run's optimum.
 func (p *Plan) AimsAtSVD() bool { return p.Form.Linear && p.Form.Quadratic && p.DropoutShare() == 0 }
+
+// KeepsLayersAlike reports whether the encoder and the decoder are averaged after each step.
+func (p *Plan) KeepsLayersAlike() bool { return p.Precise && !p.Tied && !p.RawWeights }
 
 // Width is the number of units that training starts with.
 func (p *Plan) Width() int { return p.Rank + p.ExtraUnits }
