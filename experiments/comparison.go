@@ -171,12 +171,15 @@ func (c *Comparison) measure(ctx context.Context, run *Run) (err error) {
 	if run.Diverged() {
 		return nil
 	}
-	if run.rowLosses, err = c.validationLosses(ctx, network); err != nil {
+	if err = c.scoreValidationRows(ctx, run); err != nil {
 		return err
 	}
 	if network.Form().Code.Active > 0 {
 		run.DeadUnits = new(network.DeadUnits())
 		err = c.findEqualRank(ctx, run)
+	}
+	if run.Ordered {
+		run.Prefixes, err = c.prefixes(ctx, run)
 	}
 	if err == nil && c.classes.trained != nil {
 		run.Classes, err = c.scoreClasses(ctx, network, exact)

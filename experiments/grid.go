@@ -73,7 +73,7 @@ func (g *Grid) combinations() (kept []train.Settings, err error) {
 	}
 	// Which settings a run uses depends on its network and its optimiser.
 	kindOf := func(s train.Settings) string {
-		return fmt.Sprint(s.Layers, s.Active, s.Bias, s.Tied, s.Activation, s.Optimizer, s.Start)
+		return fmt.Sprint(s.Layers, s.Active, s.Bias, s.Tied, s.Activation, s.Optimizer, s.Start, s.Noise > 0)
 	}
 	kinds, unusedBy := map[string]bool{}, map[string][]string{}
 	for _, s := range all {

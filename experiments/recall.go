@@ -70,7 +70,7 @@ func BestByRecall(ctx context.Context, x *data.Matrix, ranks []int, share float6
 		return nil, nil, err
 	}
 	settings.Inherit()
-	if form := settings.Form(); form.Linear && form.Quadratic && cmp.Or(settings.Optimizer, train.Newton) == train.Newton {
+	if form := settings.Form(); form.Plain && cmp.Or(settings.Optimizer, train.Newton) == train.Newton {
 		settings.Tolerance = cmp.Or(settings.Tolerance, ranking.Tolerance)
 	}
 	most := -1.0

@@ -41,7 +41,11 @@ type Run struct {
 	EqualSVDRank *int      `json:"equal_svd_rank,omitempty"`
 	SVDErrors    []float64 `json:"-"`
 
-	rowLosses []float64 // of the validation rows
+	// Prefixes are set for Ordered units.
+	Prefixes []Prefix `json:"prefixes,omitempty"`
+
+	rowLosses   []float64 // of the validation rows
+	commonScore float64   // on those, of a run whose own loss depends on its Beta or its Noise
 }
 
 // HeldOut is the error on rows that neither method saw.
@@ -72,10 +76,18 @@ func (r *Run) SVDRank() int { return cmp.Or(r.Form().Code.Active, r.Rank) }
 // Diverged reports whether the run's loss grew without bound.
 func (r *Run) Diverged() bool { return r.Failure != "" || r.Result == nil }
 
-// AimsAtSVD reports whether the SVD is the run's optimum, so that it is judged by equivalence. Any other is judged by Beats.
-func (r *Run) AimsAtSVD() bool {
-	form := r.Form()
-	return form.Linear && form.Quadratic
+// AimsAtSVD reports whether the run's optimum follows from the SVD, so that it is judged by equivalence. Any other is judged by Beats.
+func (r *Run) AimsAtSVD() bool { return r.Form().ClosedForm }
+
+// LossName is what the run's Losses are called, or empty under the squared error.
+func (r *Run) LossName() string {
+	switch {
+	case r.Variational:
+		return "negative ELBO"
+	case r.Recipe.Loss != "":
+		return string(r.Recipe.Loss) + " loss"
+	}
+	return ""
 }
 
 // scores are the network's and the SVD's by the run's own loss or, if that cannot score the SVD, by the squared error.
@@ -110,6 +122,8 @@ func (r *Run) keptItsStart() bool { return r.Validated.Rows > 0 && r.Validated.E
 // choosingLoss is the run's own loss on the validation rows or, with none, on the training rows.
 func (r *Run) choosingLoss() float64 {
 	switch {
+	case r.commonScore != 0:
+		return r.commonScore
 	case r.Validated.Rows > 0:
 		return r.Validated.Loss
 	case r.Result.Loss != evaluate.Losses{}:

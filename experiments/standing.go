@@ -15,7 +15,6 @@ import (
 	"github.com/lowrank-go/lowrank/internal/holdout"
 	"github.com/lowrank-go/lowrank/internal/plumbing/seeds"
 	"github.com/lowrank-go/lowrank/internal/processes"
-	"github.com/lowrank-go/lowrank/model"
 )
 
 // Standing says how a group of runs does beside the best one of its rank, by its mean loss over the seeds. That is the loss on the
@@ -29,19 +28,25 @@ type Standing struct {
 	Tied   bool    `json:"tied"`
 }
 
-// validationLosses returns that of each validation row that has a known cell. It is nil without such rows.
-func (c *Comparison) validationLosses(ctx context.Context, network *model.Autoencoder) ([]float64, error) {
-	t := network.Training
+// scoreValidationRows gives a run the loss of each that has a known cell. Runs of any beta or noise are ranked by one measure:
+// the negative ELBO, or the loss without noise.
+func (c *Comparison) scoreValidationRows(ctx context.Context, run *Run) error {
+	network, t := run.Model, run.Model.Training
 	if t.Validation == nil || c.judgesSaved {
-		return nil, nil
+		return nil
 	}
 	_, places, err := holdout.Places(c.Rows.Matrix, *t.Validation, seeds.Setting(t.SplitSeed))
 	if err != nil {
-		return nil, err
+		return err
 	}
 	rows, err := c.Rows.Select(places)
 	if err != nil {
-		return nil, err
+		return err
+	}
+	if t.Variational {
+		total, err := network.NegativeELBO(ctx, rows)
+		run.commonScore = total / float64(t.Validated.Rows)
+		return err
 	}
 	misfits, err := network.Misfits(ctx, rows)
 	var own []float64
@@ -51,7 +56,10 @@ func (c *Comparison) validationLosses(ctx context.Context, network *model.Autoen
 		}
 	}
 	parts, failed := processes.Gather(processes.Of(rows), own)
-	return slices.Concat(parts...), cmp.Or(err, failed)
+	if run.rowLosses = slices.Concat(parts...); t.Noise > 0 {
+		run.commonScore = floats.Sum(run.rowLosses) / float64(t.Validated.Rows)
+	}
+	return cmp.Or(err, failed)
 }
 
 // sameOptimum is the share by which equivalent networks may differ on other rows, through their angle.
@@ -64,7 +72,7 @@ type contender struct {
 	rowLosses  []float64 // means over those
 	seconds    float64
 	equivalent bool
-	l2         float64 // which has an optimum of its own
+	goal       [3]float64 // the L2, beta and noise, each of which has an optimum of its own
 }
 
 func (c *Comparison) firstFinished(group int) int {
@@ -78,7 +86,7 @@ func (c *Comparison) contenders() (byRank map[int][]*contender) {
 		if first > 0 && c.Runs[first-1].Group == r.Group {
 			continue
 		}
-		g := &contender{equivalent: true, l2: r.L2}
+		g := &contender{equivalent: true, goal: [3]float64{r.L2, r.Beta, r.Noise}}
 		for i := first; i < len(c.Runs) && c.Runs[i].Group == r.Group; i++ {
 			g.add(i, &c.Runs[i])
 		}
@@ -107,7 +115,7 @@ func (g *contender) mean() float64 { return stat.Mean(g.losses, nil) }
 func (g *contender) diverged() int { return len(g.places) - len(g.losses) }
 
 func (g *contender) compare(other *contender) int {
-	switch alike := g.l2 == other.l2 && math.Abs(g.mean()-other.mean()) <= sameOptimum*g.mean(); {
+	switch alike := g.goal == other.goal && math.Abs(g.mean()-other.mean()) <= sameOptimum*math.Abs(g.mean()); {
 	case alike && g.equivalent && other.equivalent:
 		return cmp.Compare(g.seconds/float64(len(g.losses)), other.seconds/float64(len(other.losses)))
 	case alike && g.equivalent: // as a deep network is that has kept its start
@@ -135,7 +143,7 @@ func (g *contender) standing(best *contender) Standing {
 	}
 	unit := cmp.Or(math.Abs(best.mean()), 1)
 	s := Standing{Behind: (g.mean() - best.mean()) / unit, Margin: math.Hypot(bySeeds, byRows) / unit}
-	bothAtTheOptimum := g.equivalent && best.equivalent && g.l2 == best.l2 && s.Behind <= sameOptimum
+	bothAtTheOptimum := g.equivalent && best.equivalent && g.goal == best.goal && s.Behind <= sameOptimum
 	s.Tied = g.diverged() <= best.diverged() && (s.Behind <= max(s.Margin, evaluate.MaxExcess) || bothAtTheOptimum)
 	return s
 }

@@ -39,21 +39,28 @@ func (c *Comparison) Verdict() string {
 		if slices.ContainsFunc(c.Runs, func(r Run) bool { return !r.Diverged() && r.Penalized.L2 > 0 }) {
 			target = "the penalised optimum"
 		}
+		if slices.ContainsFunc(c.Runs, func(r Run) bool { return r.Form().Random }) {
+			target = "their closed form"
+		}
 		parts = append(parts, fmt.Sprintf("Linear runs equivalent to %s: %d of %d.", target, equivalent, linear))
 	}
 	if undecided > 0 {
 		parts = append(parts, fmt.Sprintf("Runs that rounding leaves undecided: %d.", undecided))
 	}
-	if others := len(c.Runs) - linear; others > 0 {
-		rows := ""
+	form := c.Runs[0].Form()
+	if others := len(c.Runs) - linear; others > 0 && (form.Gaussian || !c.Runs[0].Variational) {
+		rows, rival := "", "the SVD"
+		if form.Gaussian {
+			rival = "probabilistic PCA"
+		}
 		if slices.ContainsFunc(c.Runs, func(r Run) bool { return r.HeldOut.Rows > 0 }) {
 			rows = " on the held-out rows"
 		}
 		runs := "Nonlinear runs with less error"
-		if name := string(c.Runs[0].Recipe.Loss); name != "" {
-			runs = "Runs with a lower " + name + " loss"
+		if name := c.Runs[0].LossName(); name != "" {
+			runs = "Runs with a lower " + name
 		}
-		parts = append(parts, fmt.Sprintf("%s than the SVD%s: %d of %d.", runs, rows, better, others))
+		parts = append(parts, fmt.Sprintf("%s than %s%s: %d of %d.", runs, rival, rows, better, others))
 	}
 	if slices.ContainsFunc(c.Runs, func(r Run) bool { return r.Form().Code.Active > 0 }) {
 		parts = append(parts,
@@ -97,6 +104,10 @@ func (r *Run) verdict() string {
 	}
 	excess, defined := r.Excess()
 	switch {
+	case r.ClosedForm.Name != "":
+		return r.closedFormVerdict()
+	case r.Variational:
+		return r.elboVerdict()
 	case scoresSVD(r.Result.Loss):
 		return r.lossVerdict(target)
 	case !r.AimsAtSVD() && r.HeldOut.Rows > 0 && r.HeldOut.SVDError > 0:
@@ -153,7 +164,7 @@ func (r *Run) lossVerdict(target string) string {
 		rows, r.Recipe.Loss, losses.Autoencoder, target, losses.SVD)
 	if !math.IsNaN(losses.Means) {
 		text += fmt.Sprintf(" The columns' means have %.5g. "+
-			"To be a probability, the SVD is clipped and has %g of those means mixed in, "+
+			"To be a probability or a rate, the SVD is clipped and has %g of those means mixed in, "+
 			"the share that did best on the training rows.", losses.Means, losses.Mixture)
 	}
 	return text + r.caveat()
@@ -183,6 +194,8 @@ func (r *Run) warning() string {
 	case len(u) == 2 && r.Dropout != nil:
 		return fmt.Sprintf(" It was trained for the error with %g of the input cells hidden, which went from %.4g to %.4g.",
 			*r.Dropout, u[0], u[1])
+	case r.Nonnegative:
+		return " The SVD is its floor."
 	case r.Recipe.Loss != "" && !scoresSVD(r.Result.Loss):
 		return " It was trained for another loss than the squared error."
 	}
@@ -195,6 +208,9 @@ func (r *Run) kind() string {
 	}
 	if len(r.Layers) > 0 {
 		return "deep"
+	}
+	if r.Nonnegative {
+		return "nonnegative"
 	}
 	return string(r.Activation)
 }

@@ -83,6 +83,9 @@ func New(r Recipe, columns, rank int, weights map[string]*mat.Dense) (*Autoencod
 	if form.TwoMatrices && !(outer(encoder) && outer(decoder)) {
 		return nil, fault.Errorf(data.ErrInvalid, "the encoder and the decoder must both be %d x %d", columns, rank)
 	}
+	if form.Activation == solvedCodes && !outer(decoder) {
+		return nil, fault.Errorf(data.ErrInvalid, "the decoder must be %d x %d", columns, rank)
+	}
 	if form.TwoMatrices {
 		a.Encoder = encoder
 	}

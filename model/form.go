@@ -30,6 +30,15 @@ type Form struct {
 	Quadratic, Partial, LeaveOneOut bool
 	// Linked marks a loss that changes the network's input or its output.
 	Linked bool
+
+	// Relatives names those of the plain autoencoder that were asked for. A run takes at most one.
+	Relatives []string
+	// Random marks a loss that is an expectation over random codes, and FixedAxes units that may not be mixed afterwards.
+	Random, FixedAxes bool
+	// Gaussian marks the squared error as a likelihood, with a learned variance. It is not Quadratic.
+	Gaussian bool
+	// ClosedForm marks a network whose optimum follows from the SVD, and Plain one whose optimum is the SVD.
+	ClosedForm, Plain bool
 }
 
 // Form takes names that do not exist for the defaults.
@@ -46,15 +55,28 @@ func (r *Recipe) Form() Form {
 	case r.Active > 0:
 		f.Code = sparseCode(r.Active)
 	}
+	relatives := r.relatives()
+	for _, one := range relatives {
+		f.Relatives = append(f.Relatives, one.name)
+		f.Random, f.FixedAxes = f.Random || one.expect != nil, f.FixedAxes || one.fixedAxes
+	}
+	if r.Variational && f.Quadratic {
+		f.Quadratic, f.Gaussian = false, true
+	}
+	if r.Nonnegative {
+		f.Code, f.Loss.Check = activations[HiddenReLU].code, checkNotNegative
+	}
 	plainCode := f.Code.Graph == nil && f.Activation != ownCode
 	shallow := len(r.Layers) == 0 && f.Code.Active == 0
 
-	f.Stacked = f.Activation != ownNetwork && f.Activation != solvedNetwork
-	f.Biases = f.Stacked && (r.Bias || f.Loss.Bias != nil || f.Code.Active > 0)
+	f.Stacked = f.Activation != ownNetwork && f.Activation != solvedNetwork && f.Activation != solvedCodes
+	f.Biases = f.Stacked && (r.Bias || f.Loss.Bias != nil || f.Code.Active > 0 || r.Variational)
 	f.FreeOutput, f.Spanning = activation.output == nil, activation.spanning
-	f.LowRank = f.Stacked && shallow && f.FreeOutput
+	f.LowRank = f.Stacked && shallow && f.FreeOutput || f.Activation == solvedCodes
 	f.Linear = f.LowRank && plainCode
 	f.TwoMatrices = f.Stacked && shallow && !f.Biases && !f.Spanning && (plainCode || f.Code.Homogeneous)
+	f.ClosedForm = f.Linear && (f.Quadratic || f.Gaussian)
+	f.Plain = f.ClosedForm && !f.Random
 	return f
 }
 

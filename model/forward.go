@@ -76,6 +76,8 @@ func (a *Autoencoder) forward(link func(*graph.Graph, *gorgonia.Node) *gorgonia.
 	switch {
 	case a.solved != nil:
 		return *a.solved, nil
+	case form.Activation == solvedCodes:
+		return measure.NewNonnegative(kernel.FromGonum(a.Weights[flow.Decoder]).Contiguous()), nil
 	case form.Linear && form.TwoMatrices && !form.Linked: // two products need no graph
 		return a.outer(), nil
 	}

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"slices"
 
 	"gorgonia.org/gorgonia"
@@ -17,22 +18,34 @@ type Scaling struct {
 	Low, High float64
 }
 
-// Graph returns the definition that trains and runs the recipe's network.
+// Graph returns the definition that runs the recipe's network.
 func (r *Recipe) Graph(s Scaling) *graph.Network {
 	if r.Network != nil {
 		return r.Network
 	}
-	form := r.Form()
-	l := &layers{Recipe: r, Scaling: s, code: form.Code, biases: form.Biases}
+	l := &layers{Recipe: r, Scaling: s, form: r.Form()}
 	return &graph.Network{Encode: l.encode, Decode: l.decode}
+}
+
+// Objective returns the network as its loss sees it, with any random codes, and that loss.
+func (r *Recipe) Objective(s Scaling) (*graph.Network, graph.LossFunc) {
+	form := r.Form()
+	if !form.Random {
+		return r.Graph(s), form.Loss.Graph
+	}
+	l := &layers{Recipe: r, Scaling: s, form: form, relative: *r.relatives()[0]}
+	if form.Gaussian {
+		form.Loss.Graph = l.gaussianLoss
+	}
+	return &graph.Network{Encode: l.encode, Decode: l.decode}, form.Loss.Graph
 }
 
 // layers is the stack that all built-in networks are.
 type layers struct {
 	*Recipe
 	Scaling
-	code   graph.Code
-	biases bool
+	form     Form
+	relative relative
 }
 
 func (l *layers) weights(g *graph.Graph, side string, depth int) *gorgonia.Node {
@@ -44,30 +57,40 @@ func (l *layers) weights(g *graph.Graph, side string, depth int) *gorgonia.Node 
 }
 
 func (l *layers) biased(g *graph.Graph, side string, depth int, a *gorgonia.Node) *gorgonia.Node {
-	if !l.biases {
+	if !l.form.Biases {
 		return a
 	}
 	return g.AddBias(flow.Bias(flow.Layer(side, depth)), a)
 }
 
 func (l *layers) encode(g *graph.Graph) *gorgonia.Node {
-	a := l.intoUnits(g, g.Project(l.weights(g, flow.Encoder, 0)))
+	a := g.Project(l.weights(g, flow.Encoder, 0))
+	if l.relative.input != nil && !l.form.ClosedForm {
+		a = l.relative.input(l, g, a)
+	}
+	a = l.intoUnits(g, a)
+	var hidden *gorgonia.Node
 	for depth := range l.Layers {
-		a = g.ReLU(l.biased(g, flow.Encoder, depth, a))
-		a = g.Mul(a, l.weights(g, flow.Encoder, depth+1))
+		hidden = g.ReLU(l.biased(g, flow.Encoder, depth, a))
+		a = g.Mul(hidden, l.weights(g, flow.Encoder, depth+1))
 	}
 	a = l.biased(g, flow.Encoder, len(l.Layers), a)
-	if l.code.Graph != nil {
-		a = l.code.Graph(g, a)
+	if l.form.Code.Graph != nil {
+		a = l.form.Code.Graph(g, a)
 	}
-	if l.code.Active > 0 { // in the rows' own units, as its decoder has rows of length one
-		a = l.outOfUnits(g, a)
+	switch {
+	case l.form.Code.Active > 0: // in the rows' own units, as its decoder has rows of length one
+		return l.outOfUnits(g, a)
+	case l.relative.expect != nil && l.form.ClosedForm:
+		return l.expected(g, a)
+	case l.relative.draw != nil:
+		return l.relative.draw(l, g, hidden, a)
 	}
 	return a
 }
 
 func (l *layers) decode(g *graph.Graph, a *gorgonia.Node) *gorgonia.Node {
-	if l.code.Active > 0 {
+	if l.form.Code.Active > 0 {
 		a = l.intoUnits(g, a)
 	}
 	for depth := len(l.Layers); depth >= 0; depth-- {
@@ -82,6 +105,8 @@ func (l *layers) decode(g *graph.Graph, a *gorgonia.Node) *gorgonia.Node {
 	}
 	return l.outOfUnits(g, a)
 }
+
+func (l *layers) unit() float64 { return cmp.Or(l.Unit, 1) }
 
 func (l *layers) intoUnits(g *graph.Graph, a *gorgonia.Node) *gorgonia.Node {
 	if l.Unit == 0 {

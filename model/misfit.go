@@ -54,7 +54,7 @@ func (a *Autoencoder) misfits(ctx context.Context, s *batch.Source) ([]Misfit, e
 	if slices.ContainsFunc(misfits, func(m Misfit) bool { return math.IsNaN(m.Loss) || math.IsInf(m.Loss, 0) }) {
 		err = cmp.Or(err, errNotFinite)
 	}
-	hasOrderedAxes := form.Linear && form.TwoMatrices && form.Quadratic && !a.held.RawWeights && a.SingularValues != nil
+	hasOrderedAxes := form.Plain && form.TwoMatrices && !a.held.RawWeights && a.SingularValues != nil
 	if err == nil && hasOrderedAxes {
 		err = a.addLeverage(ctx, s, misfits)
 	}

@@ -38,6 +38,19 @@ type Recipe struct {
 	// Active, if not zero, is how many of the largest units of a code are kept, if they are positive.
 	Active int `json:"active,omitempty" needs:"layers" called:"active units"`
 
+	// A network may be one of these relatives of the plain autoencoder.
+
+	// Variational gives it a Gaussian code, and trains it on the evidence lower bound (ELBO), whose divergence from the prior is
+	// weighted by Beta; default 1. It has biases. Under the squared error it learns the variance of the noise.
+	Variational bool    `json:"variational,omitempty" needs:"layers" called:"variational code"`
+	Beta        float64 `json:"beta,omitempty" needs:"variational"`
+	// Noise is the standard deviation of Gaussian noise on the input, in the units of the prepared matrix.
+	Noise float64 `json:"noise,omitempty" needs:"layers"`
+	// Ordered is nested dropout: training cuts each code at a random place, so that any first units are a code by themselves.
+	Ordered bool `json:"ordered,omitempty" needs:"layers" called:"ordered units"`
+	// Nonnegative allows the codes and the decoder no negative value: NMF.
+	Nonnegative bool `json:"nonnegative,omitempty" needs:"nonnegative" called:"nonnegative factors"`
+
 	// The loss is the squared error by default, which a model records by the empty name.
 
 	Loss Loss `json:"loss,omitempty"`
@@ -175,6 +188,12 @@ func (r *Recipe) Inherit() {
 		r.Activation, r.Active = cmp.Or(r.Activation, had.Activation), cmp.Or(r.Active, had.Active)
 	}
 	r.Bias, r.Tied = r.Bias || had.Bias, r.Tied || had.Tied
+	if r.relatives() == nil {
+		r.Variational, r.Noise, r.Ordered, r.Nonnegative = had.Variational, had.Noise, had.Ordered, had.Nonnegative
+	}
+	if r.Variational {
+		r.Beta = cmp.Or(r.Beta, had.Beta)
+	}
 	if r.Layers == nil {
 		r.Layers = had.Layers
 	}

@@ -54,7 +54,7 @@ func (a *Autoencoder) squaredError(ctx context.Context, s *batch.Source) (measur
 var cellSquares = graph.Losses()["squared"].Measure
 
 // Loss returns the loss that the network was trained for, summed over the rows of x. It has any term that the
-// network adds, and no L2 penalty.
+// network adds, and no L2 penalty. Any random codes are drawn once, alike in each call.
 func (a *Autoencoder) Loss(ctx context.Context, x mat.Matrix) (float64, error) {
 	return on(ctx, a, x, batch.Known, a.loss)
 }
@@ -63,7 +63,7 @@ func (a *Autoencoder) loss(ctx context.Context, s *batch.Source) (float64, error
 	form := a.Form()
 	sparseRows := s.Mean == nil && !s.Dense() && s.Given == nil
 	switch {
-	case a.addsTerms():
+	case form.Random, a.addsTerms():
 	case form.Quadratic:
 		amount, err := a.squaredError(ctx, s)
 		return amount.Reported(), err
@@ -87,12 +87,18 @@ func (a *Autoencoder) addsTerms() bool {
 }
 
 func (a *Autoencoder) graphLoss(ctx context.Context, s *batch.Source) (total float64, err error) {
-	if s.Given != nil {
+	objective := a.objective(nil)
+	if a.Form().Random { // whose codes draw on the whole row, as it was filled
+		network, loss := a.held.Objective(a.Scaling)
+		objective = flow.NewObjective(network.Encode, network.Decode, loss, 0)
+		objective.Input = a.Form().Loss.Input
+	} else if s.Given != nil {
 		return 0, fault.Errorf(data.ErrValues, "some cells are unknown, and this loss cannot be measured without them")
 	}
 	const denseCopies = 8 // of a row, in the graph of a loss
-	value := flow.NewValue(a.objective(nil), a.columns, a.rank, flow.FromGonum(a.Weights))
-	err = measure.EachPiece(ctx, s, denseCopies*a.columns, func(_ int, x *batch.Batch[float64]) error {
+	value := flow.NewValue(objective, a.columns, a.rank, flow.FromGonum(a.Weights))
+	err = measure.EachPiece(ctx, s, denseCopies*a.columns, func(first int, x *batch.Batch[float64]) error {
+		value.Seed(uint64(s.Before + first))
 		loss, err := value.Run(x)
 		total += loss
 		return err

@@ -122,14 +122,7 @@ func (a *Autoencoder) orderUnits(ctx context.Context, s *batch.Source) (d descri
 		return d, err
 	}
 	order := indices.Descending(squares)
-	d.weights = flow.FromGonum(a.Weights)
-	for _, name := range []string{flow.Encoder, flow.Bias(flow.Encoder), flow.Decoder} {
-		w := d.weights[name].Clone()
-		for j := range w.Rows {
-			copy(w.Row(j), indices.Pick(w.Row(j), order))
-		}
-		d.weights[name] = w
-	}
+	d.weights = a.pickUnits(order)
 	for _, unit := range order {
 		d.values = append(d.values, math.Sqrt(squares[unit]))
 	}

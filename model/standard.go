@@ -13,6 +13,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/linalg"
 	"github.com/lowrank-go/lowrank/internal/measure"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
+	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
 )
 
 // description is a network in standard form.
@@ -62,6 +63,12 @@ func (a *Autoencoder) describe(ctx context.Context, s *batch.Source, rank int) (
 	if form.Code.Active > 0 {
 		return a.orderUnits(ctx, s)
 	}
+	var err error
+	if a.held.Variational {
+		if a, err = a.byVariance(ctx, s); err != nil {
+			return description{}, err
+		}
+	}
 	output, err := a.output()
 	if err != nil {
 		return description{}, err
@@ -70,7 +77,7 @@ func (a *Autoencoder) describe(ctx context.Context, s *batch.Source, rank int) (
 		return a.turnMatrices(ctx, s, output, rank)
 	}
 	d, codeGram, err := a.linearize(ctx, s, output)
-	if err != nil || !form.Linear || a.held.RawWeights {
+	if err != nil || !form.Linear || a.held.RawWeights || form.FixedAxes {
 		return d, err
 	}
 	// A linear network with biases divides by its unit on the way in, and multiplies on the way out.
@@ -85,7 +92,7 @@ func (a *Autoencoder) describe(ctx context.Context, s *batch.Source, rank int) (
 func (a *Autoencoder) turnMatrices(ctx context.Context, s *batch.Source, output measure.Network, rank int) (description, error) {
 	raw, mixes := a.outer(), a.Form().Code.Graph == nil
 	f, err := measure.Standardize(ctx, s, output, raw, mixes, rank)
-	if a.held.RawWeights && rank == a.rank {
+	if (a.held.RawWeights || a.Form().FixedAxes) && rank == a.rank {
 		f.Weights = raw
 	}
 	weights := flow.FromGonum(a.Weights) // a program's loss may have some
@@ -101,7 +108,7 @@ func (a *Autoencoder) linearize(ctx context.Context, s *batch.Source, output mea
 	switch {
 	case a.solved != nil:
 		output = measure.WithBasis(output, a.solved.Loadings.ColRange(0, a.rank))
-	case form.LowRank && !decodesEveryRow:
+	case form.LowRank && form.Stacked && !decodesEveryRow:
 		output = measure.WithBasis(output, scaled(a.outer().Basis, cmp.Or(a.Scaling.Unit, 1)))
 	}
 	linearizer := measure.NewLinearizer(output, a.columns, a.rank, form.Biases)
@@ -118,6 +125,21 @@ func (a *Autoencoder) linearize(ctx context.Context, s *batch.Source, output mea
 		d.weights, d.values = flow.FromGonum(a.Weights), measure.Values(s, codeGram, d.basis)
 	}
 	return d, codeGram, err
+}
+
+// pickUnits returns a stack's weights with only those units of the code, in that order.
+func (a *Autoencoder) pickUnits(units []int) flow.Weights[float64] {
+	weights, encoder := flow.FromGonum(a.Weights), flow.Layer(flow.Encoder, len(a.held.Layers))
+	decoder := flow.Layer(flow.Decoder, len(a.held.Layers))
+	for _, name := range []string{encoder, flow.Bias(encoder), decoder, flow.Posterior, flow.Bias(flow.Posterior), flow.Bias(prior)} {
+		if w, found := weights[name]; found {
+			weights[name] = kernel.NewDense[float64](w.Rows, len(units))
+			for j := range w.Rows {
+				copy(weights[name].Row(j), indices.Pick(w.Row(j), units))
+			}
+		}
+	}
+	return weights
 }
 
 func scaled(m linalg.Matrix, factor float64) linalg.Matrix {

@@ -20,11 +20,11 @@ import (
 func (a *Autoencoder) fill(weighted *data.Matrix) (*data.Matrix, error) {
 	form := a.Form()
 	rowFiller := a.fillTypical
-	if form.Linear && form.Quadratic && a.SingularValues != nil {
+	if form.Plain && a.SingularValues != nil {
 		rowFiller = a.gaussian().Row
 	}
 	filled, err := weighted.Map(func(_ int, columns []int32, values []float64) { rowFiller(columns, values) })
-	if err != nil || form.Linear && form.Quadratic || form.LeaveOneOut {
+	if err != nil || form.Plain || form.LeaveOneOut {
 		return filled, err
 	}
 	// Any other network is fed its own output there, a few times. Many more would let it drift to wherever it fits the known cells best.

@@ -11,7 +11,7 @@ import (
 // advice is a sentence on what would bring a linear network nearer to the SVD.
 func (r *run) advice() string {
 	switch p := &r.Plan; {
-	case !p.Form.Quadratic:
+	case !p.Form.Quadratic && !p.Form.Gaussian:
 		return "It was trained for another loss than the squared error."
 	case r.Stop == model.ByMonitor:
 		return "The monitor stopped it early."

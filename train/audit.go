@@ -21,13 +21,13 @@ func (r *run) review(ctx context.Context, fitted *model.Autoencoder) {
 	}
 	defer r.pause()()
 	ctx = context.WithoutCancel(ctx) // the run is finished, and must not be lost
-	if r.Plan.Form.Linear {
+	if r.Plan.Form.Plain {
 		r.exactFit = r.fitsExactly(ctx, fitted)
 		if r.exactFit || r.withinTolerance(ctx, fitted) {
 			r.Stop = model.Converged
 		}
 	}
-	if r.Plan.L2 == 0 && fitted.Training.Error > 0.999*r.judged.Norm {
+	if r.Plan.L2 == 0 && r.Plan.Noise == 0 && fitted.Training.Error > 0.999*r.judged.Norm {
 		r.Notice(wording.Sprintf("the network has learned next to nothing; try a lower Settings.LearningRate, or more Settings.Epochs"))
 	}
 }

@@ -122,6 +122,29 @@ func ExampleFit_code() {
 	// Output: true
 }
 
+// A variational autoencoder of one's own. Its encoder draws the codes in training, and adds their divergence to the loss.
+func ExampleFit_variational() {
+	must, x := gorgonia.Must, mat.NewDense(400, 6, nil)
+	x.Apply(func(i, j int, _ float64) float64 { return 3 * math.Sin(float64(i)) * float64(j+1) }, x)
+	vae := &graph.Network{
+		Encode: func(g *graph.Graph) *gorgonia.Node {
+			mean, logVariance := g.Dense("mean", nil, g.Rank()), g.Dense("log variance", nil, g.Rank())
+			moments := must(gorgonia.Add(must(gorgonia.Square(mean)), must(gorgonia.Expm1(logVariance))))
+			g.AddLoss(g.Scale(0.5, must(gorgonia.Sub(moments, logVariance))))
+			if !g.Training() {
+				return mean
+			}
+			noise := g.Noise(g.Rows(), g.Rank(), (*rand.Rand).NormFloat64)
+			return must(gorgonia.Add(mean, must(gorgonia.HadamardProd(must(gorgonia.Exp(g.Scale(0.5, logVariance))), noise))))
+		},
+		Decode: func(g *graph.Graph, codes *gorgonia.Node) *gorgonia.Node { return g.Dense("out", codes, g.Columns()) },
+	}
+	network, err := train.Fit(context.Background(), x, 1, &train.Settings{Network: vae, InitScale: 0.1})
+	check(err)
+	fmt.Println("it keeps 95%:", network.Training.Error < 0.05*network.Training.SquaredNorm)
+	// Output: it keeps 95%: true
+}
+
 // A trained number learns the deviation of the noise, which is 0.1 here, beside two dense layers.
 func ExampleFit_scalar() {
 	rng, x := rand.New(rand.NewPCG(1, 2)), mat.NewDense(500, 20, nil)

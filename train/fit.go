@@ -219,7 +219,7 @@ func (j *job) prepare(x mat.Matrix, p *stage.Plan) (err error) {
 // typicalValues is the network's Typical. A column for a category's value counts whatever its share.
 func (j *job) typicalValues(p *stage.Plan) (map[int]float64, error) {
 	_, labels := j.given.Labels()
-	needed := labels != nil || !p.Form.Linear || !p.Form.Quadratic || p.Bias
+	needed := labels != nil || !p.Form.Plain || p.Bias
 	if !needed || !p.Preparation().ByCell() || p.Form.Partial {
 		return nil, nil
 	}

@@ -109,7 +109,7 @@ func (r *run) keepWith(o stage.Optimizer, loss float64) error {
 }
 
 func (r *run) recordsValues() bool {
-	return r.Plan.ExactHistory && r.Plan.Form.Linear && r.Plan.Form.Quadratic
+	return r.Plan.ExactHistory && r.Plan.Form.Plain
 }
 
 func (w *watched) recordHistory(ctx context.Context) (err error) {

@@ -66,14 +66,14 @@ func checkRanges(s *Settings) error {
 func offers(p *stage.Plan) map[string]bool {
 	takes, rule := p.Trainer.Takes, p.Trainer.Rule
 	layered := takes.Architecture && p.Form.Stacked
-	dropsUnits := p.Form.Quadratic && (!takes.Gradients || p.LinearStart || p.Form.TwoMatrices && !p.RawWeights)
+	dropsUnits := p.Form.Quadratic && !p.Form.FixedAxes && (!takes.Gradients || p.LinearStart || p.Form.TwoMatrices && !p.RawWeights)
 	return map[string]bool{
 		"":             true,
 		"optimizer":    optimizers[p.Trainer.Name].Name != "",
 		"epochs":       takes.Epochs,
 		"checkpoint":   takes.Checkpoint || p.Checkpoint.Path == "",
 		"layers":       layered,
-		"axes":         layered && !p.Sparse(),
+		"axes":         layered && !p.Sparse() && !p.Form.FixedAxes,
 		"extra units":  takes.ExtraUnits && (dropsUnits || p.ExtraUnits == NoExtraUnits),
 		"l2":           takes.L2,
 		"gradients":    takes.Gradients,
@@ -83,6 +83,8 @@ func offers(p *stage.Plan) map[string]bool {
 		"start":        len(p.Layers) > 0 && p.Init == nil,
 		"dropout":      takes.Gradients || takes.Denoising,
 		"denoising":    takes.Denoising,
+		"variational":  p.Variational,
+		"nonnegative":  layered || takes.Nonnegative,
 	}
 }
 
@@ -110,6 +112,9 @@ func checkOptions(s *Settings) error {
 	}
 	if unused.needs == "dropout" || unused.needs == "denoising" {
 		name += wording.Sprintf(" without Settings.Loss=denoising")
+	}
+	if unused.needs == "variational" {
+		name += wording.Sprintf(" without Settings.Variational")
 	}
 	err := fault.Settingf("%s needs no %s; leave it out%s", subject, name, cure)
 	return &fault.Unused{Field: unused.field, Err: err}

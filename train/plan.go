@@ -19,7 +19,7 @@ func draft(s *Settings) *stage.Plan {
 	p := &stage.Plan{Recipe: *s, Asked: *s, Form: s.Form()}
 	p.Trainer = trainerFor(s, p.Form)
 	p.LinearStart = startsLinear(p)
-	p.Precise = p.Trainer.Rule != nil && p.Trainer.Rule.Precise != nil && p.AimsAtSVD()
+	p.Precise = p.Trainer.Rule != nil && p.Trainer.Rule.Precise != nil && p.HasOptimum()
 	p.Weighting = cmp.Or(p.Weighting, data.Raw)
 	p.Bias = p.Form.Biases
 	p.Center = p.Center || centersForBiases(p)
@@ -30,7 +30,7 @@ const linearStart, randomStart = "linear", "random"
 
 // startsLinear reports whether gradient descent begins from newton's solution, at a low enough rank.
 func startsLinear(p *stage.Plan) bool {
-	improvesOnSVD := p.Trainer.Takes.Gradients && p.Form.Quadratic && !p.Form.Linear
+	improvesOnSVD := p.Trainer.Takes.Gradients && p.Form.Quadratic && !p.Form.Linear && !p.Nonnegative
 	randomIsImplied := p.Start == "" && (p.Solver != nil || p.Rule != nil || p.InitScale != 0)
 	layersCan := p.Start != randomStart && !randomIsImplied && descent.HoldLinear(p, 0)
 	return improvesOnSVD && (p.Form.TwoMatrices || layersCan)
@@ -49,7 +49,7 @@ func validationShare(s *Settings, rows int) float64 {
 func centersForBiases(p *stage.Plan) bool {
 	deep := (len(p.Layers) > 0 || p.Sparse()) && p.Form.FreeOutput
 	solved := !p.Trainer.Takes.Gradients
-	return p.Form.Biases && (p.Scale || p.Form.Quadratic && (deep || solved))
+	return p.Form.Biases && (p.Scale || p.Form.Gaussian || p.Form.Quadratic && (deep || solved))
 }
 
 // plan fills in every default but the batch size, which depends on memory.
@@ -80,6 +80,9 @@ func (j *job) plan(rank int) (*stage.Plan, error) {
 	p.Form = p.Recipe.Form()
 	p.Seed = seeds.Of(p.Seed)
 	p.ExtraUnits, p.Widen = extraUnits(p, largest)
+	if p.Variational {
+		p.Beta = cmp.Or(p.Beta, 1)
+	}
 	if p.Trainer.Takes.Denoising {
 		p.Dropout, p.Penalty = cmp.Or(p.Dropout, new(0.75)), cmp.Or(p.Penalty, new(20.0))
 	}
@@ -101,18 +104,15 @@ func (j *job) planDescent(p *stage.Plan) (err error) {
 	if p.Precise {
 		p.Tolerance = cmp.Or(p.Tolerance, preciseTolerance)
 	}
-	if p.Precise && p.Init == nil {
+	if p.Precise && p.Init == nil && !p.Variational { // whose small units would collapse
 		p.InitScale = cmp.Or(p.InitScale, preciseScale)
 	}
 	if rule := p.Trainer.Rule; rule != nil {
 		p.LearningRate = cmp.Or(p.LearningRate, descent.DefaultRate(p, j.source.Cols))
 		p.Schedule = cmp.Or(p.Schedule, "cosine")
 		p.VarianceReduction = cmp.Or(p.VarianceReduction, new(p.Precise))
-		if p.OnTable { // whose weak directions cannot wait for a momentum to forget the strong ones
-			p.Momentum = cmp.Or(p.Momentum, new(0.0))
-		}
 		if rule.Momentum != 0 {
-			p.Momentum = cmp.Or(p.Momentum, new(rule.Momentum))
+			p.Momentum = cmp.Or(p.Momentum, new(descent.DefaultMomentum(p)))
 		}
 	}
 	dropout, err := j.usualDropout(p)
@@ -129,7 +129,7 @@ func (j *job) planDescent(p *stage.Plan) (err error) {
 func extraUnits(p *stage.Plan, largestRank int) (units int, widen bool) {
 	gradients := p.Trainer.Takes.Gradients
 	canDropUnits := !gradients || p.LinearStart || p.Form.TwoMatrices
-	if !canDropUnits {
+	if !canDropUnits || p.Form.FixedAxes && !p.LinearStart {
 		return 0, false
 	}
 	byNewton := p.LinearStart || p.Trainer.Takes.ExtraUnits && !gradients
@@ -169,7 +169,7 @@ func (j *job) scaling(p *stage.Plan) (model.Scaling, error) {
 	if p.Init != nil {
 		inherited = p.Init.Scaling
 	}
-	if p.Form.Quadratic && inherited.Unit != 0 && p.Init.Training.Activation == p.Activation {
+	if (p.Form.Quadratic || p.Form.Gaussian) && inherited.Unit != 0 && p.Init.Training.Activation == p.Activation {
 		return inherited, nil
 	}
 	s := model.Scaling{Unit: j.unit(p, inherited.Unit)}
@@ -189,7 +189,7 @@ func (j *job) scaling(p *stage.Plan) (model.Scaling, error) {
 func (j *job) unit(p *stage.Plan, inherited float64) float64 {
 	squaredLength := j.source.Norm / float64(j.source.Rows)
 	switch {
-	case !p.Form.Quadratic || p.OwnGraph():
+	case !p.Form.Quadratic && !p.Form.Gaussian || p.OwnGraph():
 		return 1
 	case p.Sparse(): // its units start as rows of length one
 		return math.Sqrt(squaredLength)

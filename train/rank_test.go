@@ -64,7 +64,7 @@ func TestChoosingTheRankMakesNoSparseMatrixDense(t *testing.T) {
 
 func TestOnlyTheLinearNetworkHasItsRankChosen(t *testing.T) {
 	_, err := train.Fit(t.Context(), planted(1, 30, 9, 2), train.AutoRank, &train.Settings{Activation: model.ReLU})
-	Fails(t, err, "only for the linear network")
+	Fails(t, err, "only for the plain linear network")
 	_, err = train.Fit(t.Context(), planted(1, 4, 9, 2), train.AutoRank, nil)
 	Fails(t, err, "at least 5 rows")
 }

@@ -44,6 +44,8 @@ const (
 	Observed model.Loss = "observed"
 	// Multinomial is the negative log likelihood of each row's counts. The prediction is the row's shares.
 	Multinomial model.Loss = "multinomial"
+	// Poisson is that of each count on its own. The prediction is its rate.
+	Poisson model.Loss = "poisson"
 	// Bernoulli is the cross-entropy of cells from 0 to 1. The prediction is each cell's chance.
 	Bernoulli model.Loss = "bernoulli"
 )

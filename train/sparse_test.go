@@ -107,9 +107,9 @@ func TestASparseCodeIsJudgedByTheSVDOfItsActiveUnits(t *testing.T) {
 func TestWhatASparseCodeRefuses(t *testing.T) {
 	x, _ := sumsOfParts(30, 10)
 	for phrase, s := range map[string]train.Settings{
-		"9 of 8 units":    {Active: 9},
-		"three layers":    {Active: 2, Layers: []int{9}},
-		"only the linear": {Active: 2, Optimizer: train.Newton},
+		"9 of 8 units":          {Active: 9},
+		"three layers":          {Active: 2, Layers: []int{9}},
+		"only the plain linear": {Active: 2, Optimizer: train.Newton},
 	} {
 		_, err := train.Fit(t.Context(), x, 8, &s)
 		Fails(t, err, phrase)

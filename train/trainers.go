@@ -1,6 +1,7 @@
 package train
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -8,6 +9,7 @@ import (
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train/internal/denoising"
 	"github.com/lowrank-go/lowrank/train/internal/descent"
+	"github.com/lowrank-go/lowrank/train/internal/hals"
 	"github.com/lowrank-go/lowrank/train/internal/newton"
 	"github.com/lowrank-go/lowrank/train/internal/observed"
 	"github.com/lowrank-go/lowrank/train/internal/stage"
@@ -48,10 +50,14 @@ func trainerFor(s *Settings, form model.Form) stage.Trainer {
 		return descent.BySolver(s.Solver)
 	case s.Rule != nil:
 		return descent.By(s.Rule)
+	case s.Nonnegative && cmp.Or(s.Optimizer, hals.Trainer.Name) == hals.Trainer.Name:
+		return hals.Trainer
 	case found && unmet(chosen, form) == nil:
 		return chosen
 	case unmet(newton.Trainer, form) == nil:
 		return newton.Trainer
+	case form.ClosedForm:
+		return optimizers[Muon]
 	}
 	return optimizers[Adam]
 }
@@ -59,8 +65,8 @@ func trainerFor(s *Settings, form model.Form) stage.Trainer {
 // unmet returns what a trainer needs and the network or its loss lacks.
 func unmet(t stage.Trainer, form model.Form) error {
 	switch {
-	case t.Needs.Linear && !form.Linear:
-		return fault.Settingf("%s cannot train this network, only the linear one", t.Subject)
+	case t.Needs.Linear && (!form.Linear || form.Random):
+		return fault.Settingf("%s cannot train this network, only the plain linear one", t.Subject)
 	case t.Needs.SquaredError && !form.Quadratic:
 		return fault.Settingf("%s cannot train for this loss, only for the squared error", t.Subject)
 	}

@@ -28,7 +28,7 @@ func Validate(x *data.Matrix, rank int, settings *Settings) error {
 	s := new(*cmp.Or(settings, &Settings{}))
 	s.Inherit()
 	p := draft(s)
-	err := cmp.Or(checkRanges(s), checkNames(s), checkParts(p), checkOptions(s), checkPreparation(p))
+	err := cmp.Or(checkRanges(s), checkNames(s), checkRelatives(p), checkParts(p), checkOptions(s), checkPreparation(p))
 	if err != nil {
 		return err
 	}
@@ -50,13 +50,13 @@ func mostActive(p *stage.Plan) int { return max(1, p.Form.Code.Active) }
 
 // checkRank refuses a rank that a matrix of that shape does not allow. Only the linear network is bound by its sides.
 func checkRank(p *stage.Plan, rank, rows, columns int) error {
-	reachesSVD := p.Form.Linear && p.Form.Quadratic && p.L2 == 0
+	reachesSVD := p.Form.Plain && p.L2 == 0
 	switch {
 	case rank == AutoRank && !reachesSVD:
-		return fault.Settingf("the rank can be chosen only for the linear network under the squared error, with no L2 penalty")
+		return fault.Settingf("the rank can be chosen only for the plain linear network under the squared error, with no L2 penalty")
 	case rank == AutoRank:
 		return nil
-	case p.Form.Linear || rank < 1:
+	case p.Form.Linear || p.Nonnegative || rank < 1:
 		return svd.CheckRank(rank, rows, columns)
 	case rank < p.Form.Code.Active:
 		return fault.Settingf("%d of %d units cannot be active; raise the rank", p.Form.Code.Active, rank)
@@ -121,6 +121,30 @@ func checkOwnParts(p *stage.Plan) error {
 	return nil
 }
 
+// checkRelatives refuses what a relative of the plain autoencoder does not go with.
+func checkRelatives(p *stage.Plan) error {
+	names, plainLayers := p.Form.Relatives, cmp.Or(p.Activation, model.Linear) == model.Linear && !p.Tied
+	switch {
+	case names == nil:
+		return nil
+	case len(names) > 1:
+		return fault.Settingf("a network may be one relative of the autoencoder, and not both %s and %s", names[0], names[1])
+	case p.Sparse() || p.Network != nil || p.Code != nil:
+		return fault.Settingf("%s and a sparse code, or a program's own network or code, each say what the code is; give one", names[0])
+	case p.Form.Partial || p.Form.LeaveOneOut:
+		return fault.Settingf("the %s loss has a solver of its own, for the plain linear network and not for %s", p.Loss, names[0])
+	case p.Variational && (!plainLayers || p.L2 > 0):
+		return fault.Settingf("a variational code is Gaussian, and has its prior as its penalty; leave out any activation, tying and L2")
+	case p.Form.ClosedForm && (p.L2 > 0 || p.DropoutShare() > 0):
+		return fault.Settingf("with an L2 penalty or dropout, the linear network with %s has no closed form; leave those out", names[0])
+	case p.Nonnegative && !(plainLayers && p.Form.Quadratic && len(p.Layers) == 0 && !p.Bias):
+		return fault.Settingf("nonnegative factors are two matrices under the squared error, with no layers, activation, biases or tying")
+	case p.Nonnegative && p.Center:
+		return fault.Settingf("nonnegative factors cannot rebuild a centred matrix; leave out Settings.Center and Settings.Scale")
+	}
+	return nil
+}
+
 func checkParts(p *stage.Plan) error {
 	if err := checkOwnParts(p); err != nil {
 		return err
@@ -153,7 +177,7 @@ func checkPreparation(p *stage.Plan) error {
 		return fault.Settingf("an output %s cannot rebuild a centred matrix; leave out %s", p.Activation, culprit)
 	case p.Center && (loss.Input != nil || loss.Check != nil):
 		return fault.Settingf("the %s loss cannot take a centred matrix; leave out %s", loss.Name, culprit)
-	case loss.Check != nil && (p.RowPower != 0 || p.ColumnPower != 0):
+	case loss.Check != nil && !p.Nonnegative && (p.RowPower != 0 || p.ColumnPower != 0):
 		return fault.Settingf("the %s loss takes no powers of rows or columns", loss.Name)
 	case loss.Link != nil && p.Form.Stacked && !p.Form.FreeOutput:
 		return fault.Settingf("the %s loss has its own function on the output; leave out the activation %s", loss.Name, p.Activation)

@@ -29,7 +29,7 @@ func (j *job) fitValidated(ctx context.Context, rank int) (*model.Autoencoder, e
 	if err != nil {
 		return nil, err
 	}
-	if !p.AimsAtSVD() {
+	if !p.HasOptimum() {
 		fitted, err := part.fit(ctx, rank)
 		if err != nil || !p.Trainer.Takes.Gradients { // the other solvers describe their own networks
 			return fitted, err
@@ -112,8 +112,8 @@ func (w *watched) validate(ctx context.Context) error {
 		return err
 	}
 	r.At.Validated = append(r.At.Validated, loss)
-	better := r.isBest(loss) && !r.Plan.AimsAtSVD()
-	if startIsKept := r.kept != nil && r.At.KeptEpoch == 0; better && startIsKept {
+	better := r.isBest(loss) && !r.Plan.HasOptimum()
+	if startIsKept := r.kept != nil && r.At.KeptEpoch == 0; better && startIsKept && !r.Plan.Form.Random { // which has no loss of single rows
 		better, err = r.clearlyBeatsStart(ctx, network)
 	}
 	if err != nil || !better {

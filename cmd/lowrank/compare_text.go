@@ -46,7 +46,7 @@ func (c *compareCommand) text(result compareResult, name string, spread facts) [
 				evaluate.MaxExcess, evaluate.MaxAngleDegrees)
 		}
 		if l := r.Result.Loss; l != (evaluate.Losses{}) && !math.IsNaN(l.SVD) {
-			limits = fmt.Sprintf("The %s loss is the mean for a row, on any held-out rows.", r.Recipe.Loss)
+			limits = fmt.Sprintf("The %s is the mean for a row, on any held-out rows.", r.LossName())
 		}
 		if len(c.grid.Seeds) > 1 {
 			limits += "\nA figure is the mean over the seeds."
@@ -75,6 +75,11 @@ func sideBySide(r experiments.Run) [][]string {
 	add := func(name string, learned, exact float64) {
 		rows = append(rows, []string{name, label.Figure(learned, 8), label.Figure(exact, 8)})
 	}
+	addLoss := func(name string, learned, exact float64) {
+		if add(name, learned, exact); r.Variational && math.IsNaN(exact) {
+			rows[len(rows)-1][2] = "-"
+		}
+	}
 	add("error", r.AutoencoderError, r.SVDError)
 	add("error / squared norm", r.AutoencoderError/r.SquaredNorm, r.SVDError/r.SquaredNorm)
 	if r.ClippedSVDError != 0 {
@@ -87,10 +92,10 @@ func sideBySide(r experiments.Run) [][]string {
 		add("held-out error / squared norm", h.AutoencoderError/h.SquaredNorm, h.SVDError/h.SquaredNorm)
 	}
 	if l := r.Result.Loss; l != (evaluate.Losses{}) {
-		add(string(r.Recipe.Loss)+" loss a row", l.Autoencoder, l.SVD)
+		addLoss(r.LossName()+" a row", l.Autoencoder, l.SVD)
 	}
 	if h := r.HeldOut; h.Loss != (evaluate.Losses{}) {
-		add("held-out "+string(r.Recipe.Loss)+" loss a row", h.Loss.Autoencoder, h.Loss.SVD)
+		addLoss("held-out "+r.LossName()+" a row", h.Loss.Autoencoder, h.Loss.SVD)
 	}
 	if s := r.Classes; s.Metric != "" {
 		rows = append(rows, []string{"class accuracy (10 nearest, " + string(s.Metric) + ")",
@@ -114,7 +119,10 @@ func distances(r experiments.Run) (f facts) {
 	if p := r.Penalized; p.L2 > 0 {
 		f.add("error + L2 penalty", "%.8g, against %.8g at the closed-form optimum", p.Objective, p.OptimalObjective)
 	}
-	if excess, defined := r.Excess(); defined {
+	if c := r.ClosedForm; c.Name != "" {
+		f.add("objective a row", "%.10g, against %.10g for %s", c.Objective, c.OptimalObjective, c.Name)
+		f.add("excess", "%-9.1e (equivalent up to %g)", c.Excess, evaluate.MaxExcess)
+	} else if excess, defined := r.Excess(); defined {
 		f.add("excess error", "%-9.1e (over the optimum, as a share of it; equivalent up to %g)", excess, evaluate.MaxExcess)
 	} else if r.SVDError == 0 {
 		f.add("excess error", "none to measure: the SVD's error is zero")

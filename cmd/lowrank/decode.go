@@ -17,22 +17,26 @@ import (
 type decodeCommand struct {
 	*app
 	input
-	output string
+	output  string
+	samples int
 }
 
 func (a *app) decode() *cobra.Command {
 	c := &decodeCommand{app: a}
 	command := a.command(&cobra.Command{
-		Use:   "decode MODEL CODES --output FILE",
+		Use:   "decode MODEL [CODES] --output FILE",
 		Short: "Write the rows that codes stand for",
 		Long: `Write the rows that codes stand for, in the units of encode --reconstruct.
-CODES is a matrix with a column for each hidden unit, as encode writes it.`,
-		Example: `  lowrank decode model.safetensors codes.csv --output rows.csv`,
-		Args:    operands(2, 2),
+CODES is a matrix with a column for each hidden unit, as encode writes it.
+With --sample there is none: a variational model draws new rows.`,
+		Example: `  lowrank decode model.safetensors codes.csv --output rows.csv
+  lowrank decode vae.safetensors --sample 100 --output new.csv`,
+		Args: operands(1, 2),
 	}, c.run)
 	requireOutput(command, &c.output, arrayOutputs)
 	c.register(command.Flags())
-	mainFlags.take(command.Flags(), "output")
+	command.Flags().Var(atLeast(1, &c.samples), "sample", "draw this many new rows from a variational model")
+	mainFlags.take(command.Flags(), "output", "sample")
 	return command
 }
 
@@ -40,13 +44,28 @@ func (c *decodeCommand) run(ctx context.Context, arguments []string) error {
 	if err := checkArrayName(c.output); err != nil {
 		return err
 	}
+	if (c.samples > 0) == (len(arguments) == 2) {
+		return usagef("give either CODES or --sample")
+	}
 	network, err := model.Load(arguments[0])
 	if err != nil {
 		return err
 	}
+	if c.samples > 0 {
+		rows, err := network.Sample(ctx, c.samples, c.seed)
+		if err != nil {
+			return err
+		}
+		return c.write(ctx, rows, nil, network.ColumnLabels)
+	}
 	m, _, err := c.read(ctx, c.input, arguments[1])
 	if err != nil {
 		return err
+	}
+	if _, units := m.Dims(); units < network.Rank() && network.Training.Ordered {
+		if network, err = network.Prefix(units); err != nil {
+			return err
+		}
 	}
 	if _, units := m.Dims(); units != network.Rank() {
 		return about(arguments[1], fault.Errorf(data.ErrMismatch,
@@ -68,7 +87,11 @@ func (c *decodeCommand) run(ctx context.Context, arguments []string) error {
 	if network.Transform.RowPower != 0 || network.Form().Partial {
 		c.notice("a code lacks its row's own bias or divisor, so these rows differ by that from those of encode --reconstruct")
 	}
-	saved, text, err := c.writeArray(ctx, c.output, rows, rowLabels, network.ColumnLabels)
+	return c.write(ctx, rows, rowLabels, network.ColumnLabels)
+}
+
+func (c *decodeCommand) write(ctx context.Context, rows mat.Matrix, rowLabels, columnLabels []string) error {
+	saved, text, err := c.writeArray(ctx, c.output, rows, rowLabels, columnLabels)
 	if err != nil {
 		return err
 	}

@@ -26,6 +26,7 @@ type encodeCommand struct {
 	input
 	output              string
 	reconstruct, errors bool
+	rank                int
 }
 
 type encodeResult struct {
@@ -54,8 +55,9 @@ than columns, such as that of train --center --scale --rank auto.`,
 	command.Flags().BoolVar(&c.reconstruct, "reconstruct", false,
 		"write the network's prediction, in weighted units or as probabilities, instead of the codes")
 	command.Flags().BoolVar(&c.errors, "errors", false, "write each row's loss and the column most to blame, as a .csv or .tsv")
+	command.Flags().VarP(atLeast(1, &c.rank), "rank", "k", "use only the first units, of an --ordered model or the plain linear one")
 	c.register(command.Flags())
-	mainFlags.take(command.Flags(), "output", "reconstruct", "errors")
+	mainFlags.take(command.Flags(), "output", "reconstruct", "errors", "rank")
 	return command
 }
 
@@ -64,6 +66,9 @@ func (c *encodeCommand) run(ctx context.Context, arguments []string) error {
 		return err
 	}
 	network, err := model.Load(arguments[0])
+	if err == nil && c.rank > 0 {
+		network, err = network.Prefix(c.rank)
+	}
 	if err != nil {
 		return err
 	}
@@ -153,7 +158,7 @@ func (c *encodeCommand) writeErrors(ctx context.Context, network *model.Autoenco
 	if err != nil {
 		return err
 	}
-	if _, columns := m.Dims(); reachesSVD(network) && network.Rank() >= columns {
+	if _, columns := m.Dims(); network.Form().Plain && network.Rank() >= columns {
 		c.notice("the model has a unit for every column, so it rebuilds any row and these errors say nothing; " +
 			"train it with a lower --rank, or --rank auto")
 	}

@@ -34,13 +34,9 @@ func (a *app) warnOfChoice(choice *model.RankChoice) {
 
 // warnIfShort tells of a fit that did not converge. A network with a ReLU is not expected to.
 func (a *app) warnIfShort(network *model.Autoencoder) {
-	if network != nil && reachesSVD(network) {
+	if network != nil && network.Form().Plain {
 		a.warnOf(network.Training)
 	}
-}
-
-func reachesSVD(network *model.Autoencoder) bool {
-	return network.Form().Linear && network.Form().Quadratic
 }
 
 // ending says in a few words how a run ended.
@@ -87,6 +83,9 @@ func describe(f *facts, network *model.Autoencoder) {
 		f.add("training's loss", "the error with those cells hidden: %.4g, from %.4g at the start", u[1], u[0])
 	}
 	describeValidation(f, t.Validated)
+	if variance := network.NoiseVariance(); variance > 0 {
+		f.add("noise variance", "%.6g", variance)
+	}
 	if t.L2 > 0 {
 		f.add("L2 penalty", "%g", t.L2)
 	}
@@ -100,7 +99,7 @@ func describe(f *facts, network *model.Autoencoder) {
 		return
 	}
 	f.add("singular values", "%s", abridged(network.SingularValues))
-	if shares := network.Explained(); reachesSVD(network) || network.Form().Partial {
+	if shares := network.Explained(); network.Form().Plain || network.Form().Partial {
 		f.add("explained", "%s; together %.7g", abridged(shares), floats.Sum(shares))
 	}
 }
@@ -134,6 +133,15 @@ func networkName(a model.Recipe) string {
 	}
 	if a.Active > 0 {
 		parts = []string{fmt.Sprint(a.Active, " active")}
+	}
+	if relatives := a.Form().Relatives; relatives != nil {
+		parts = append(slices.DeleteFunc(parts, func(name string) bool { return name == relatives[0] }), relatives[0])
+	}
+	if a.Noise > 0 {
+		parts[len(parts)-1] += fmt.Sprintf(" of %g", a.Noise)
+	}
+	if a.Variational && a.Beta != 1 {
+		parts = append(parts, fmt.Sprintf("beta %g", a.Beta))
 	}
 	if a.Bias {
 		parts = append(parts, "biases")

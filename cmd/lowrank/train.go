@@ -158,7 +158,7 @@ func (c *trainCommand) checkFlags() error {
 		return usagef("--remember does not apply without --output")
 	case c.remember && (c.MemoryLimit > 0 || c.processes != nil):
 		return usagef("--remember needs all rows in the memory of one process; `lowrank encode` writes their codes")
-	case c.energy > 0 && !(form.Linear && form.Quadratic && cmp.Or(c.Optimizer, train.Newton) == train.Newton):
+	case c.energy > 0 && !(form.Plain && cmp.Or(c.Optimizer, train.Newton) == train.Newton):
 		return usagef("--energy needs the linear network, by newton or svd")
 	case c.energy > 0:
 		return c.refuse("with --energy, which tries several ranks", "rank", "l2", "validation", "resume", "checkpoint-every")

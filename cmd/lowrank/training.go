@@ -75,6 +75,7 @@ func (s *setting) axis() (changes experiments.Axis) {
 // usualTraining are the flags that the help of compare and train shows.
 var usualTraining = []string{
 	"weight", "center", "scale", "loss", "layers", "activation", "active", "bias", "dropout", "l2",
+	"variational", "noise", "ordered", "nonnegative",
 	"optimizer", "batch-size", "epochs", "learning-rate",
 }
 
@@ -153,13 +154,23 @@ func (t *training) register(flags *pflag.FlagSet, l lists) {
 
 	under = shapeFlags
 	add("loss", single, func(s S) V { return oneOf(&s.Loss, losses()...) },
-		"what is minimised: "+label.Alternatives(losses())+" (default squared); multinomial suits counts")
+		"what is minimised: "+label.Alternatives(losses())+" (default squared); multinomial and poisson suit counts")
 	add("layers", grid, func(s S) V { return sizes{&s.Layers} },
 		"ReLU layers on each side of the hidden units, such as 256 or 512x128; 0 for none")
 	add("activation", grid, func(s S) V { return oneOf(&s.Activation, model.Activations()...) },
 		"linear; relu or sigmoid on the output; hidden-relu, hidden-sigmoid or hidden-tanh on the hidden units (default linear)")
 	add("active", grid, func(s S) V { return atLeast(1, &s.Active) },
 		"a sparse code: each row uses only this many of the units, and --rank may exceed the columns")
+	add("variational", single, func(s S) V { return boolean(&s.Variational) },
+		"a variational autoencoder; the linear one is held against probabilistic PCA")
+	add("beta", grid, func(s S) V { return positive(&s.Beta) },
+		"with --variational, the weight of the code's divergence from its prior (default 1)")
+	add("noise", grid, func(s S) V { return notNegative(&s.Noise) },
+		"standard deviation of Gaussian noise on the input; the linear network is held against the shrunken SVD")
+	add("ordered", single, func(s S) V { return boolean(&s.Ordered) },
+		"nested dropout: any first units are a code by themselves")
+	add("nonnegative", single, func(s S) V { return boolean(&s.Nonnegative) },
+		"codes and decoder have no negative value: NMF")
 	add("bias", single, func(s S) V { return boolean(&s.Bias) },
 		"biases in every layer; the network is then held against PCA")
 	add("tied", single, func(s S) V { return boolean(&s.Tied) },

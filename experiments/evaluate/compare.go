@@ -118,6 +118,12 @@ func (b *Baseline) Compare(ctx context.Context, fitted *model.Autoencoder) (*Res
 		weights := measure.InUnits(fitted.Weights[flow.Encoder], fitted.Decoder, fitted.Scaling.Unit)
 		r.Penalized, axes, byError = b.penalize(exact, weights, learned, l2)
 	}
+	if linear = linear && (form.ClosedForm || !form.Random); linear && form.Random {
+		if r.ClosedForm, err = b.closedForm(ctx, fitted, source); err != nil {
+			return nil, err
+		}
+		axes, byError = r.ClosedForm.Units, against(MaxExcess, r.ClosedForm.Excess, 0)
+	}
 	if axes > 0 && exact.Basis.Cols == fitted.Rank() { // a sparse code, or one wider than the matrix, has no subspace to compare
 		r.measureSubspace(exact.Basis.ColRange(0, axes), basis.ColRange(0, axes))
 		var bound float64
@@ -148,6 +154,12 @@ func (b *Baseline) addMeasures(ctx context.Context, r *Result, fitted *model.Aut
 			return err
 		}
 		r.ClippedSVDError = clipped.Reported()
+	}
+	if fitted.Training.Variational {
+		r.CollapsedUnits = new(0)
+		if *r.CollapsedUnits, err = fitted.CollapsedUnits(ctx, source); err != nil {
+			return err
+		}
 	}
 	r.Loss, err = b.CompareLoss(ctx, fitted, b.prepared)
 	return err

@@ -20,7 +20,7 @@ import (
 )
 
 // Losses compare a network with its rivals by the loss that it was trained for, as means over the rows.
-// A rival is NaN where the loss cannot score it.
+// A rival is NaN where the loss cannot score it. A variational network has its negative ELBO, beside the likelihood of probabilistic PCA.
 type Losses struct {
 	Autoencoder float64 `json:"autoencoder"`
 	SVD         float64 `json:"svd"`
@@ -48,7 +48,11 @@ func (b *Baseline) CompareLoss(ctx context.Context, fitted *model.Autoencoder, r
 	if err != nil {
 		return l, err
 	}
-	own, err := fitted.Loss(ctx, s)
+	loss := fitted.Loss
+	if fitted.Training.Variational {
+		loss = fitted.NegativeELBO
+	}
+	own, err := loss(ctx, s)
 	if errors.Is(err, model.ErrNeedsDefinition) || errors.Is(err, fault.ErrSettings) { // or has weights that the model has not kept
 		return l, nil
 	}
@@ -65,6 +69,8 @@ func (b *Baseline) CompareLoss(ctx context.Context, fitted *model.Autoencoder, r
 		r.mean = b.source.Mean
 	}
 	switch {
+	case form.Gaussian:
+		l.SVD, err = b.probabilisticLoss(ctx, fitted.Rank(), rows, s.Rows)
 	case form.Partial || form.LeaveOneOut: // which score a cell by the others
 		var network *model.Autoencoder
 		if network, err = linear(exact.Weights, model.Recipe{Loss: fitted.Training.Loss}); err == nil {
@@ -77,6 +83,9 @@ func (b *Baseline) CompareLoss(ctx context.Context, fitted *model.Autoencoder, r
 		l.SVD = floats.Sum(losses)
 	default:
 		err = b.mixWithMeans(ctx, &l, r, fitted, s)
+	}
+	if fitted.Training.Variational && !form.Gaussian { // the SVD pays nothing for its code, so its loss is no likelihood
+		l.SVD, l.Mixture = math.NaN(), 0
 	}
 	return l, err
 }

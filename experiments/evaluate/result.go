@@ -16,6 +16,11 @@ type Result struct {
 	// Penalized is set for a linear network trained with an L2 penalty.
 	Penalized Penalized `json:"penalized,omitzero"`
 
+	// ClosedForm is set for a linear network that is variational, ordered or has input noise.
+	ClosedForm ClosedForm `json:"closed_form,omitzero"`
+	// CollapsedUnits is set for a variational network.
+	CollapsedUnits *int `json:"collapsed_units,omitempty"`
+
 	// AnglesDegrees are the principal angles between the decoder's rows and the top right singular
 	// vectors, ascending. Axes that a penalty removes are left out.
 	AnglesDegrees   []float64 `json:"angles_degrees"`
@@ -59,8 +64,11 @@ type Penalized struct {
 	Excess           float64 `json:"excess"`
 }
 
-// Excess is the figure that equivalence is judged by: Penalized.Excess, or else ExcessError.
+// Excess is the figure that equivalence is judged by: that of Penalized or ClosedForm, or else ExcessError.
 func (r *Result) Excess() (excess float64, defined bool) {
+	if r.ClosedForm.Name != "" {
+		return r.ClosedForm.Excess, !math.IsNaN(r.ClosedForm.Excess)
+	}
 	if r.Penalized.L2 > 0 {
 		return r.Penalized.Excess, true
 	}

@@ -18,7 +18,8 @@ var csvColumns = strings.Fields(`rank batch_size optimizer activation learning_r
 	stop undecided svd_own_residual seed group l2 init_scale momentum layers bias tied
 	schedule variance_reduction linear_start loss training_loss.autoencoder training_loss.svd holdout.loss.autoencoder holdout.loss.svd
 	holdout.loss.means dropout classes.autoencoder classes.svd active dead_units equal_svd_rank
-	start max_epochs validation.kept_epoch validation.loss standing.best standing.behind standing.margin standing.tied classes.svd_weighting`)
+	start max_epochs validation.kept_epoch validation.loss standing.best standing.behind standing.margin standing.tied classes.svd_weighting
+	variational beta noise ordered nonnegative closed_form.objective closed_form.optimal_objective closed_form.excess collapsed_units`)
 
 // WriteCSV writes a row for each run, in full precision, with the JSON keys as column names.
 // A value that a run lacks is an empty cell.

@@ -35,6 +35,10 @@ func TestEveryCSVColumnHasAValueInSomeRun(t *testing.T) {
 	c.Runs = append(c.Runs, Must(grid.Run(t.Context(), m)).Runs...)
 	grid.Settings = train.Settings{Active: 1, Epochs: 3}
 	c.Runs = append(c.Runs, Must(grid.Run(t.Context(), m)).Runs...)
+	for _, grid.Settings = range []train.Settings{{Variational: true}, {Noise: 1}, {Ordered: true}, {Nonnegative: true}} {
+		grid.Settings.Epochs = 3
+		c.Runs = append(c.Runs, Must(grid.Run(t.Context(), m)).Runs...)
+	}
 	var text strings.Builder
 	OK(t, WriteCSV(&text, c))
 	rows := Must(csv.NewReader(strings.NewReader(text.String())).ReadAll())

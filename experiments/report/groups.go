@@ -57,7 +57,7 @@ func (g group) networks(c *experiments.Comparison) (network, svd *model.Autoenco
 // groupName gives the optimiser, and every other setting in which the groups differ. One that is the
 // same wherever the optimiser and the network are, as a default batch size is, is left out.
 func groupName(groups []group, run experiments.Run) string {
-	parts, rivals := []string{string(run.Optimizer)}, slices.Clone(groups)
+	parts, rivals := append(run.Form().Relatives, string(run.Optimizer)), slices.Clone(groups)
 	for k, setting := range []func(experiments.Run) string{
 		func(r experiments.Run) string { return fmt.Sprint("rank ", r.Rank) },
 		func(r experiments.Run) string {
@@ -70,6 +70,8 @@ func groupName(groups []group, run experiments.Run) string {
 			return "layers " + label.Sizes(r.Layers)
 		},
 		func(r experiments.Run) string { return string(r.Activation) },
+		func(r experiments.Run) string { return fmt.Sprintf("beta %g", r.Beta) },
+		func(r experiments.Run) string { return fmt.Sprintf("noise %g", r.Noise) },
 		func(r experiments.Run) string { return string(r.Optimizer) },
 		func(r experiments.Run) string {
 			return when(r.Start != "", func() string { return r.Start + " start" })
@@ -86,7 +88,7 @@ func groupName(groups []group, run experiments.Run) string {
 		func(r experiments.Run) string { return fmt.Sprintf("start %g", cmp.Or(r.InitScale, 1)) },
 		func(r experiments.Run) string { return fmt.Sprint(r.ExtraUnits, " extra units") },
 	} {
-		const optimizer = 4 // and those before it, from which the defaults of the others follow
+		const optimizer = 6 // and those before it, from which the defaults of the others follow
 		differs := func(g group) bool { return setting(g.runs[0]) != setting(run) }
 		compared := rivals
 		if k <= optimizer {

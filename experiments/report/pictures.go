@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -118,7 +119,20 @@ func reconstructionGallery(ctx context.Context, c *experiments.Comparison, group
 	originals := strip{name: "originals" + when(heldOut, func() string { return ", held out" }), rows: weighted}
 	rebuilt, err := strips(c, groups,
 		func(network *model.Autoencoder) (*mat.Dense, error) { return network.Reconstruct(ctx, samples) })
+	for _, g := range groups {
+		if network, _ := g.networks(c); err == nil && network != nil && network.Training.Variational && len(rebuilt) < mostStrips {
+			drawn := strip{name: g.name + ": new rows, from codes drawn at random"}
+			drawn.rows, err = network.Decode(ctx, priorCodes(network.Rank()))
+			rebuilt = append(rebuilt, drawn)
+		}
+	}
 	return gallery(append([]strip{originals}, rebuilt...), c.Picture, mat.Min(originals.rows), mat.Max(originals.rows)), err
+}
+
+func priorCodes(rank int) *mat.Dense {
+	rng, codes := rand.New(rand.NewPCG(1, 0)), mat.NewDense(pictureCount, rank, nil)
+	codes.Apply(func(int, int, float64) float64 { return rng.NormFloat64() }, codes)
+	return codes
 }
 
 func componentGallery(c *experiments.Comparison, groups []group) (drawing, error) {

@@ -28,9 +28,9 @@ func trainingCharts(c *experiments.Comparison, groups []group) (byEpoch, bySecon
 	if linear {
 		byEpoch.yName, byEpoch.logY, byEpoch.limit = "excess error", true, evaluate.MaxExcess
 	}
-	ownLoss := len(groups) > 0 && groups[0].runs[0].Recipe.Loss != ""
+	ownLoss := len(groups) > 0 && groups[0].runs[0].LossName() != "" && !linear
 	if ownLoss {
-		byEpoch.yName, byEpoch.limit = string(groups[0].runs[0].Recipe.Loss)+" loss a row", 0
+		byEpoch.yName, byEpoch.limit = groups[0].runs[0].LossName()+" a row", 0
 	}
 	bySecond = byEpoch
 	bySecond.xName, bySecond.wholeX, bySecond.logX = "seconds", false, len(groups) > 1
@@ -59,6 +59,9 @@ func trainingCharts(c *experiments.Comparison, groups []group) (byEpoch, bySecon
 		}
 		if r.Penalized.L2 > 0 && linear {
 			optimum, unit = r.Penalized.OptimalError, r.Penalized.OptimalError
+		}
+		if c := r.ClosedForm; c.Name != "" && linear {
+			optimum, unit = allRows*c.OptimalObjective, allRows*c.Unit
 		}
 		for i, e := range r.History {
 			points[i].Y = e / unit * allRows / trainingRows(r)
@@ -158,7 +161,33 @@ func rankChart(groups []group) chart {
 	}
 	c.series = append(c.series, rival)
 	c.addSparseCurves(groups)
+	c.addPrefixes(groups)
 	return c
+}
+
+// addPrefixes draws the error of an ordered network's first units and, if that is on held-out rows, the SVD's there.
+func (c *chart) addPrefixes(groups []group) {
+	for _, g := range groups {
+		curve := func(errorOf func(p experiments.Prefix) float64) series {
+			return g.series(func(r experiments.Run) (points plotter.XYs) {
+				for _, p := range r.Prefixes {
+					points = append(points, plotter.XY{X: float64(p.Rank), Y: errorOf(p) / cmp.Or(r.HeldOut.SquaredNorm, r.SquaredNorm)})
+				}
+				return points
+			})
+		}
+		own := curve(func(p experiments.Prefix) float64 { return p.AutoencoderError })
+		if len(own.points) == 0 {
+			continue
+		}
+		own.name, own.marks = g.name+", its first units", draw.CircleGlyph{}
+		if g.finished[0].HeldOut.Rows > 0 {
+			rival := curve(func(p experiments.Prefix) float64 { return p.SVDError })
+			rival.name, rival.line = "", draw.LineStyle{Color: ink, Width: 0.8, Dashes: dashes[2]}
+			own.name, c.series = own.name+", held out", append(c.series, rival)
+		}
+		c.series = append(c.series, own)
+	}
 }
 
 // addSparseCurves joins the sparse codes of each width, and follows the SVD to where it catches up, both on any held-out rows.

@@ -88,6 +88,8 @@ var settingColumns = []tableColumn{
 	setting("active", func(r experiments.Run) int { return r.Active }),
 	setting("layers", func(r experiments.Run) string { return label.Sizes(r.Layers) }),
 	setting("activation", func(r experiments.Run) model.Activation { return r.Activation }),
+	setting("beta", func(r experiments.Run) float64 { return r.Beta }),
+	setting("noise", func(r experiments.Run) float64 { return r.Noise }),
 	setting("start", func(r experiments.Run) string { return r.Start }),
 	// The rest show only where they were asked for, since their defaults follow from those above.
 	setting("optimizer", func(r experiments.Run) model.Optimizer { return r.Settings.Optimizer }),
@@ -146,17 +148,19 @@ func figureColumns(c *experiments.Comparison) []tableColumn {
 		measured("seconds", printed("%.3f"), func(r run) (float64, bool) { return r.Seconds, r.Seconds > 0 }),
 		measured(rows+"error", errorText, func(r run) (float64, bool) { own, _ := errors(r); return own / cells, !byLoss(r) }),
 		measured(rows+"loss a row", errorText, func(r run) (float64, bool) { return judgedLosses(r).Autoencoder, hasLoss(r) }),
+		measured("PCA's", errorText, func(r run) (float64, bool) { return judgedLosses(r).SVD, r.Form().Gaussian }),
 		measured("/ SVD's", printed("%.3f"), func(r run) (float64, bool) {
 			own, svd := errors(r)
 			if byLoss(r) {
 				own, svd = judgedLosses(r).Autoencoder, judgedLosses(r).SVD
 			}
-			return own / svd, svd > 0
+			return own / svd, svd > 0 && !r.Variational
 		}),
 		measured("excess", excessText, func(r run) (float64, bool) { excess, has := r.Excess(); return excess, has && r.AimsAtSVD() }),
 		measured("angle°", printed("%.2g"), func(r run) (float64, bool) { return r.MaxAngleDegrees, r.AimsAtSVD() }),
 		measured("SVD's rank for that error", printed("%.0f"), func(r run) (float64, bool) { return pointed(r.EqualSVDRank) }),
 		measured("dead units", printed("%.0f"), func(r run) (float64, bool) { return pointed(r.DeadUnits) }),
+		measured("collapsed units", printed("%.0f"), func(r run) (float64, bool) { return pointed(r.CollapsedUnits) }),
 		measured("class accuracy", printed("%.3f"), func(r run) (float64, bool) { return r.Classes.Autoencoder, r.Classes.Metric != "" }),
 		measured("SVD's", printed("%.3f"), func(r run) (float64, bool) { return r.Classes.SVD, r.Classes.Metric != "" }),
 	}
@@ -253,6 +257,8 @@ func shortVerdict(r experiments.Run) string {
 		return "diverged"
 	case r.Undecided, !r.AimsAtSVD() && math.IsNaN(r.AutoencoderError+r.SVDError):
 		return "unknown"
+	case r.Variational && !r.Form().Gaussian:
+		return ""
 	case chosen(r) && r.Validated.Epoch == 0:
 		return "kept the linear start"
 	case r.Overfitted():

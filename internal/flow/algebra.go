@@ -67,8 +67,8 @@ func (g *builder[T]) cross(a, b Node) Node {
 	})
 }
 
-// gram is a'a. Its rule holds for a symmetric gradient, which an inner product with another gram gives.
-func (g *builder[T]) gram(a Node) Node {
+// Gram is a'a. Its rule holds for a symmetric gradient, which an inner product with another gram gives.
+func (g *builder[T]) Gram(a Node) Node {
 	product := g.compute("gram", a.Shape()[1], a.Shape()[1], gorgonia.Nodes{a}, func(out kernel.Dense[T], in []kernel.Dense[T]) {
 		kernel.ConvertInto(out, kernel.Gram(in[0]))
 	})

@@ -34,6 +34,7 @@ type Builder interface {
 	Fixed(m kernel.Dense[float64]) Node
 	Noise(rows, cols int, draw func(*rand.Rand) float64) Node
 	Mul(a, b Node, form kernel.Form) Node
+	Gram(a Node) Node
 	AddRow(a, row Node) Node
 	Rectify(a Node) Node
 	Squash(a Node, s Squashing) Node

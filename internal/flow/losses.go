@@ -69,7 +69,7 @@ func (g *builder[T]) SquaredError(output Node) Node {
 	norm := func() float64 { return g.x.SquaredNorm() }
 	if f, linear := g.factors[output]; linear {
 		// |X - H W'|² = |X|² - 2 <H, X W> + <H'H, W'W>, which needs no dense rows.
-		return gorgonia.Must(gorgonia.Add(g.inner(-2, f[0], g.Project(f[1]), norm), g.inner(1, g.gram(f[0]), g.gram(f[1]), nothing)))
+		return gorgonia.Must(gorgonia.Add(g.inner(-2, f[0], g.Project(f[1]), norm), g.inner(1, g.Gram(f[0]), g.Gram(f[1]), nothing)))
 	}
 	if y, clipped := g.unclipped[output]; clipped {
 		return g.cellLoss(y, func(x, y, _ []T) float64 { return kernel.ClippedSlope(x, y) }, norm)

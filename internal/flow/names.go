@@ -8,6 +8,9 @@ const (
 	Decoder = "decoder"
 )
 
+// Posterior names the layer that gives the logarithms of a variational code's deviations.
+const Posterior = "posterior"
+
 // Layer names the weights of one side at that depth, counted from the outside.
 func Layer(side string, depth int) string {
 	if depth == 0 {

@@ -47,6 +47,7 @@ func Losses() map[string]LossDefinition {
 		"observed":    {Name: "observed", Measure: squares},
 		"bernoulli":   bernoulli,
 		"multinomial": multinomial,
+		"poisson":     poisson,
 	}
 }
 

@@ -84,7 +84,7 @@ func open[T kernel.Float](ctx context.Context, d *optimizer[T], saved *safetenso
 	if d.set, err = batch.NewSet[T](ctx, s, size, d.scale, r.Random(stage.DealingStream)); err != nil {
 		return nil, err
 	}
-	r.AddsTerms = outline.AddsTerms
+	r.AddsTerms = outline.AddsTerms || r.Plan.Form.Random
 	d.build(outline.Weights)
 	err = d.findHeaviest(ctx)
 	if err == nil && saved != nil {
@@ -111,6 +111,14 @@ func (d *optimizer[T]) findHeaviest(ctx context.Context) error {
 
 // scalable reports whether the loss follows the rows' scale in a known way, as a built-in network's squared error does.
 func (d *optimizer[T]) scalable() bool { return d.run.Plan.Form.Quadratic && !d.run.Plan.OwnGraph() }
+
+// unscaled turns the loss of all batches into that of the rows as they are.
+func (d *optimizer[T]) unscaled(loss float64) float64 {
+	if s := d.run.Source; d.run.Plan.Form.Gaussian {
+		return loss - float64(s.Rows)*float64(s.Cols)*math.Log(d.scale)
+	}
+	return loss / (d.scale * d.scale)
+}
 
 // l2 is the penalty on each squared weight. A tied matrix pays for both of its layers.
 func (d *optimizer[T]) l2() float64 {
@@ -144,7 +152,7 @@ func (d *optimizer[T]) reducesVariance() bool {
 }
 
 func (d *optimizer[T]) penalized() flow.Objective {
-	return objective(&d.run.Plan, d.l2()*d.scale*d.scale/float64(d.run.Source.Rows))
+	return objective(&d.run.Plan, d.scale, d.l2()*d.scale*d.scale/float64(d.run.Source.Rows))
 }
 
 func (d *optimizer[T]) Batches() int { return d.set.Len() }
@@ -190,6 +198,9 @@ func (d *optimizer[T]) Step(ctx context.Context, epoch, i int) error {
 	schedule.Done = done - float64(d.state.Skipped)
 	if d.run.Plan.Sparse() {
 		defer d.normalizeParts()
+	}
+	if d.run.Plan.Nonnegative {
+		defer d.weights.byName[flow.Decoder].Rectify()
 	}
 	if d.solver != nil {
 		return step(d.solver, d.parameters)
@@ -290,7 +301,7 @@ func (d *optimizer[T]) EndEpoch(ctx context.Context, epoch int) (stage.Status, e
 		return stage.Status{}, err
 	}
 	d.run.LastRate = d.rate()
-	status := stage.Status{Loss: state.LastLoss / (d.scale * d.scale), EpochsLeft: left - 1}
+	status := stage.Status{Loss: d.unscaled(state.LastLoss), EpochsLeft: left - 1}
 	if state.Calm >= calmEpochs || state.Retreats > mostRetreats {
 		status.Stop, status.EpochsLeft = model.Stalled, 0
 	}

@@ -32,12 +32,12 @@ func (d *optimizer[T]) Network(ctx context.Context) (*model.Autoencoder, error) 
 func (d *optimizer[T]) Loss(ctx context.Context) (float64, error) {
 	p := &d.run.Plan
 	// no small excess hangs on it, so float32 will do, unless an error is near its rounding
-	if !p.Form.Linear || !p.Form.Quadratic {
+	if !p.Form.ClosedForm {
 		if d.value == nil {
-			d.value = new(flow.NewValue(objective(p, 0), d.run.Source.Cols, d.width, d.weights.byName))
+			d.value = new(flow.NewValue(objective(p, d.scale, 0), d.run.Source.Cols, d.width, d.weights.byName))
 		}
 		total, err := d.total(ctx, ofBatch(*d.value))
-		total /= d.scale * d.scale
+		total = d.unscaled(total)
 		if err != nil || !p.Form.Quadratic || total > 1e-4*d.run.Source.Norm {
 			return total, err
 		}
@@ -67,7 +67,10 @@ func (d *optimizer[T]) total(ctx context.Context, loss batchLoss[T]) (total floa
 type batchLoss[T kernel.Float] func(firstRow int, x *batch.Batch[T]) (float64, error)
 
 func ofBatch[T kernel.Float](value flow.Value[T]) batchLoss[T] {
-	return func(_ int, x *batch.Batch[T]) (float64, error) { return value.Run(x) }
+	return func(first int, x *batch.Batch[T]) (float64, error) {
+		value.Seed(uint64(first))
+		return value.Run(x)
+	}
 }
 
 func (d *optimizer[T]) Fitted(ctx context.Context) (*model.Autoencoder, error) {

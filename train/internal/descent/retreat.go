@@ -5,7 +5,6 @@ import (
 	"context"
 	"math"
 
-	"github.com/lowrank-go/lowrank/internal/batch"
 	"github.com/lowrank-go/lowrank/internal/flow"
 	"github.com/lowrank-go/lowrank/internal/kernel"
 	"github.com/lowrank-go/lowrank/internal/plumbing/wording"
@@ -24,7 +23,7 @@ const (
 
 // noisy reports whether training may see another loss than judging does.
 func (d *optimizer[T]) noisy() bool {
-	return d.run.Plan.DropoutShare() > 0 || d.run.Plan.OwnGraph()
+	return d.run.Plan.DropoutShare() > 0 || d.run.Plan.OwnGraph() || d.run.Plan.Form.Random
 }
 
 // loss is the one that training minimises, with any penalty, in the units of the batches.
@@ -33,11 +32,7 @@ func (d *optimizer[T]) loss(ctx context.Context) (float64, error) {
 	columns := d.run.Source.Cols
 	switch {
 	case d.noisy():
-		value := flow.NewNoisyValue(d.penalized(), columns, d.width, d.weights.byName)
-		return d.total(ctx, func(first int, x *batch.Batch[T]) (float64, error) {
-			value.Seed(uint64(first))
-			return value.Run(x)
-		})
+		return d.total(ctx, ofBatch(flow.NewNoisyValue(d.penalized(), columns, d.width, d.weights.byName)))
 	case !d.scalable():
 		return d.total(ctx, ofBatch(flow.NewValue(d.penalized(), columns, d.width, d.weights.byName)))
 	}

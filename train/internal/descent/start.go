@@ -39,6 +39,13 @@ func (d *optimizer[T]) initialize(ctx context.Context) error {
 	if p.Sparse() && d.run.Start == nil {
 		return d.startAsRows()
 	}
+	if p.Variational && len(p.Layers) > 0 && d.run.Start == nil {
+		d.wakeCodes()
+	}
+	if p.Nonnegative && d.run.Start == nil { // so that each unit starts active
+		d.weights.byName[flow.Encoder].Rectify()
+		d.weights.byName[flow.Decoder].CopyFrom(d.weights.byName[flow.Encoder])
+	}
 	if p.Precise && d.run.Start == nil && !p.Tied { // the parts of a random start along weak directions fade very slowly
 		d.weights.byName[flow.Decoder].CopyFrom(d.weights.byName[flow.Encoder])
 	}
@@ -48,6 +55,14 @@ func (d *optimizer[T]) initialize(ctx context.Context) error {
 		}
 	}
 	return d.startAtTheMean(ctx)
+}
+
+// wakeCodes gives variational codes an effect on the decoder, and less noise, or they would collapse before they had any use.
+func (d *optimizer[T]) wakeCodes() {
+	w := d.weights.byName[flow.Layer(flow.Decoder, len(d.run.Plan.Layers))]
+	kernel.AddScaled(w, T(2*math.Sqrt(float64(max(w.Rows, w.Cols))/float64(w.Cols))-1), w, w)
+	logDeviations := d.weights.byName[flow.Bias(flow.Posterior)].Row(0)
+	kernel.Affine(logDeviations, 0, logDeviations, -1)
 }
 
 // shrinkStart halves the random weights for as long as that lowers the loss by much. A loss with an exponential

@@ -92,6 +92,9 @@ func DefaultEpochs(p *stage.Plan, rows int) int {
 	if p.Precise {
 		epochs, steps = 70, 1200
 	}
+	if turnsSlowly(p) {
+		steps *= 3
+	}
 	batches := (rows + batchSize(p, rows) - 1) / batchSize(p, rows)
 	return max(epochs, steps/batches)
 }
@@ -99,18 +102,38 @@ func DefaultEpochs(p *stage.Plan, rows int) int {
 // DefaultRate is the rule's, as the code and the loss change it.
 func DefaultRate(p *stage.Plan, columns int) float64 {
 	gentle := !p.Form.Linear || p.Init != nil
-	return cmp.Or(p.Form.Code.Defaults.Rate, p.Form.Loss.Defaults.Rate, 1) * p.Trainer.Rule.Rate(columns, gentle)
+	rate := cmp.Or(p.Form.Code.Defaults.Rate, p.Form.Loss.Defaults.Rate, 1) * p.Trainer.Rule.Rate(columns, gentle)
+	if turnsSlowly(p) {
+		return 3 * rate
+	}
+	return rate
+}
+
+// turnsSlowly marks a precise run whose axes feel only a very weak pull: a variational code's is of second order in their gaps.
+func turnsSlowly(p *stage.Plan) bool { return p.Precise && p.Variational }
+
+// DefaultMomentum is for a rule that takes one.
+func DefaultMomentum(p *stage.Plan) float64 {
+	switch {
+	case turnsSlowly(p):
+		return 0.97
+	case p.OnTable && !p.Form.FixedAxes: // whose weak directions cannot wait for a momentum to forget the strong ones
+		return 0
+	}
+	return p.Trainer.Rule.Momentum
 }
 
 // Outline builds a run's graph for that many columns and units, to check it and to learn its weights.
 func Outline(r *stage.Run, columns, width int) (flow.Outline, error) {
-	return objective(&r.Plan, 0).Outline(min(r.Source.Rows, batchSize(&r.Plan, r.Source.Rows)), columns, width)
+	return objective(&r.Plan, 1, 0).Outline(min(r.Source.Rows, batchSize(&r.Plan, r.Source.Rows)), columns, width)
 }
 
-// objective takes batches that are divided by the network's unit already.
-func objective(p *stage.Plan, penalty float64) flow.Objective {
-	network := p.Graph(model.Scaling{Low: p.Scaling.Low, High: p.Scaling.High})
-	o := flow.NewObjective(network.Encode, network.Decode, p.Form.Loss.Graph, penalty)
+// objective takes batches that are multiplied by that scale, and so divided by any unit of the network already.
+func objective(p *stage.Plan, scale, penalty float64) flow.Objective {
+	recipe := p.Recipe
+	recipe.Noise *= scale
+	network, loss := recipe.Objective(model.Scaling{Low: p.Scaling.Low, High: p.Scaling.High})
+	o := flow.NewObjective(network.Encode, network.Decode, loss, penalty)
 	o.Input, o.Dropout = p.Form.Loss.Input, p.DropoutShare()
 	return o
 }

@@ -48,6 +48,7 @@ type Takes struct {
 	ExtraUnits   bool
 	Gradients    bool // and so a random start, and any network and graph of a loss
 	Denoising    bool
+	Nonnegative  bool
 }
 
 // Optimizer is one stage of training.

@@ -21,7 +21,7 @@ type Plan struct {
 
 	// LinearStart marks a run whose first stage is newton's, which finds the start for the Trainer.
 	LinearStart bool
-	// Precise marks a precise rule on a network whose optimum is the SVD.
+	// Precise marks a precise rule on a network that HasOptimum.
 	Precise bool
 	// OnTable marks such a run on a matrix whose singular values may lie too far apart for float32.
 	OnTable bool
@@ -51,11 +51,13 @@ func (p *Plan) OwnGraph() bool {
 // StartsTrained reports whether gradient descent starts from weights that fit already. Unlike Run.Start, it holds after a resume.
 func (p *Plan) StartsTrained() bool { return p.LinearStart || p.Init != nil }
 
-// AimsAtSVD reports whether the SVD is the run's optimum.
-func (p *Plan) AimsAtSVD() bool { return p.Form.Linear && p.Form.Quadratic && p.DropoutShare() == 0 }
+// HasOptimum reports whether the run's optimum follows from the SVD.
+func (p *Plan) HasOptimum() bool { return p.Form.ClosedForm && p.DropoutShare() == 0 }
 
 // KeepsLayersAlike reports whether the encoder and the decoder are averaged after each step.
-func (p *Plan) KeepsLayersAlike() bool { return p.Precise && !p.Tied && !p.RawWeights }
+func (p *Plan) KeepsLayersAlike() bool {
+	return p.Precise && p.Form.Quadratic && !p.Tied && !p.RawWeights
+}
 
 // Width is the number of units that training starts with.
 func (p *Plan) Width() int { return p.Rank + p.ExtraUnits }

@@ -1,0 +1,55 @@
+package model
+
+import (
+	"math/rand/v2"
+
+	"gonum.org/v1/gonum/mat"
+	"gorgonia.org/gorgonia"
+
+	"github.com/lowrank-go/lowrank/internal/flow"
+	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
+	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
+	"github.com/lowrank-go/lowrank/model/graph"
+)
+
+// ordered is nested dropout (Rippel, Gelbart and Adams, 2014). Each number of units from 1 to the rank is as likely to be kept.
+var ordered = relative{
+	name: "ordered units", fixedAxes: true,
+	draw: func(_ *layers, g *graph.Graph, _, codes *gorgonia.Node) *gorgonia.Node {
+		// Unit u is kept where last + 1 - u is positive.
+		last := g.Noise(g.Rows(), 1, func(rng *rand.Rand) float64 { return float64(rng.IntN(g.Rank())) })
+		lasts := g.Mul(last, fixed(g, 1, g.Rank(), func(_, _ int) float64 { return 1 }))
+		from := func(offset int) *gorgonia.Node {
+			return g.ReLU(addRow(g, lasts, fixed(g, 1, g.Rank(), func(_, u int) float64 { return float64(offset - u) })))
+		}
+		return times(codes, gorgonia.Must(gorgonia.Sub(from(1), from(0))))
+	},
+	expect: func(_ *layers, g *graph.Graph, codes *gorgonia.Node) (mean, covariance *gorgonia.Node) {
+		rank := g.Rank()
+		chance := func(unit int) float64 { return 1 - float64(unit)/float64(rank) }
+		ofMask := fixed(g, rank, rank, func(a, b int) float64 { return chance(max(a, b)) - chance(a)*chance(b) })
+		return g.Mul(codes, diagonal(g, chance)), times(gram(g, codes), ofMask)
+	},
+}
+
+// Prefix returns the network of the first units alone, for one with Ordered units or the plain linear one.
+// It remembers no rows, and its record of training is that of the whole.
+func (a *Autoencoder) Prefix(units int) (*Autoencoder, error) {
+	if err := a.check(); err != nil {
+		return nil, err
+	}
+	switch {
+	case !a.held.Ordered && (!a.Form().Plain || a.held.RawWeights):
+		return nil, fault.Settingf("the first units of this network are no code by themselves; train it with Settings.Ordered")
+	case units < 1 || units > a.rank:
+		return nil, fault.Settingf("the network has %d units, so it cannot give the first %d", a.rank, units)
+	}
+	b := *a
+	b.Weights, b.rank = flow.ToGonum(a.pickUnits(indices.Range(0, units))), units
+	b.Decoder = mat.DenseCopyOf(a.Decoder.Slice(0, units, 0, a.columns))
+	b.SingularValues, b.TrainedDecoder, b.Codes, b.RowTexts = a.SingularValues[:units], nil, nil, nil
+	if a.Encoder != nil {
+		b.Encoder = b.Weights[flow.Encoder]
+	}
+	return &b, nil
+}
