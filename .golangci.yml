@@ -35,7 +35,7 @@ linters:
           files: ["${config-path}/internal/kernel/**", "${config-path}/internal/linalg/*", "${config-path}/internal/weigh/*", "${config-path}/internal/fill/*", "${config-path}/internal/processes/**", "${config-path}/internal/safetensors/*", "!$test"]
           list-mode: lax
           allow: [github.com/lowrank-go/lowrank/internal/plumbing, github.com/lowrank-go/lowrank/internal/kernel, github.com/lowrank-go/lowrank/internal/processes,
-            github.com/lowrank-go/lowrank/internal/linalg, github.com/lowrank-go/lowrank/internal/weigh]
+            github.com/lowrank-go/lowrank/internal/linalg, github.com/lowrank-go/lowrank/internal/weigh, github.com/lowrank-go/lowrank/internal/onnx]
           deny: [{ pkg: github.com/lowrank-go/lowrank/, desc: the arithmetic is below data }]
         data:
           files: ["${config-path}/data/**", "!$test"]

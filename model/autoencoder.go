@@ -51,6 +51,9 @@ type Autoencoder struct {
 	// such a column, its cells are unknown. It is kept only if the columns have labels, or the network is not linear.
 	Typical map[int]float64
 
+	// Spread is nil until Calibrate has set it.
+	Spread *Spread
+
 	// Codes has the labelled codes of the rows that Remember was given, or is nil.
 	Codes *data.Matrix
 	// RowTexts has the start of each of those rows that is a document. It may be nil.

@@ -112,6 +112,7 @@ func (a *Autoencoder) file() (f *safetensors.File, err error) {
 		putSparse(f, "codes", a.Codes)
 	}
 	putSparse(f, "direct", a.Direct)
+	putSpread(f, a.Spread)
 	return f, err
 }
 
@@ -263,13 +264,14 @@ func getNetwork(f *safetensors.File, record Training) (*Autoencoder, error) {
 		safetensors.GetJSON(f, "row_texts", &a.RowTexts)
 	}
 	a.Typical = getTypical(f, a)
-	var badCodes, badDirect error
+	var badCodes, badDirect, badSpread error
+	a.Spread, badSpread = getSpread(f, a.rank)
 	a.Codes, badCodes = getCodes(f, a.rank)
 	a.Direct, badDirect = getSparse(f, "direct", a.columns)
 	if f.Has("encoder") && a.Encoder == nil && record.Activation != ownCode {
 		return nil, fmt.Errorf("an encoder and a decoder alone cannot have the activation %q", record.Activation)
 	}
-	return a, cmp.Or(badCodes, badDirect, a.checkShapes())
+	return a, cmp.Or(badCodes, badDirect, badSpread, a.checkShapes())
 }
 
 // getCodes returns nil if the model remembers no rows.

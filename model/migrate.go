@@ -53,7 +53,7 @@ func getTypical(f *safetensors.File, a *Autoencoder) map[int]float64 {
 	}
 	t := a.Training
 	if f.Version() < 4 && t.Preparation().ByCell() && a.checkShapes() == nil && a.Transform.Mean != nil {
-		mean, _ := a.scales()
+		mean, _ := a.MeansAndScales()
 		maps.Insert(typical, slices.All(mean))
 	}
 	return typical

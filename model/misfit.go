@@ -17,6 +17,12 @@ import (
 // Misfit says how badly a row fits a network.
 type Misfit struct {
 	Loss float64 // in the known cells, or NaN if it has none
+	// Excess is how far that is above the loss of a perfect prediction.
+	Excess float64
+	// Distance is Hotelling's T² of the row's code, and Score that plus the Excess over the noise; for PCA, the squared distance under
+	// probabilistic PCA. Odd marks a Score above the limit. They need the network's Spread.
+	Distance, Score float64
+	Odd             bool
 	// WorstColumn is the place of the model's column whose loss is furthest above that of a perfect prediction, or -1 if none is.
 	WorstColumn int
 	// Leverage is how far out the row's code lies, for the plain linear network, and otherwise 0. The training rows' add up to
@@ -49,7 +55,7 @@ func (a *Autoencoder) misfits(ctx context.Context, s *batch.Source) ([]Misfit, e
 		if prediction[worst] <= 0 {
 			worst = -1
 		}
-		misfits[i] = Misfit{Loss: loss, WorstColumn: worst}
+		misfits[i] = Misfit{Loss: loss, Excess: max(0, floats.Sum(prediction)), WorstColumn: worst}
 	})
 	if slices.ContainsFunc(misfits, func(m Misfit) bool { return math.IsNaN(m.Loss) || math.IsInf(m.Loss, 0) }) {
 		err = cmp.Or(err, errNotFinite)
@@ -58,13 +64,34 @@ func (a *Autoencoder) misfits(ctx context.Context, s *batch.Source) ([]Misfit, e
 	if err == nil && hasOrderedAxes {
 		err = a.addLeverage(ctx, s, misfits)
 	}
+	if err == nil && a.Spread != nil {
+		err = a.addScores(ctx, s, misfits)
+	}
 	if err != nil {
 		return nil, err
 	}
 	for _, i := range codeless(s.Given) {
-		misfits[i] = Misfit{Loss: math.NaN(), WorstColumn: -1}
+		misfits[i] = Misfit{Loss: math.NaN(), Excess: math.NaN(), Distance: math.NaN(), Score: math.NaN(), WorstColumn: -1}
 	}
 	return misfits, nil
+}
+
+func (a *Autoencoder) addScores(ctx context.Context, s *batch.Source, rows []Misfit) error {
+	forward, err := a.output()
+	if err != nil {
+		return err
+	}
+	distance := a.Spread.distances()
+	return measure.EachCodes(ctx, s, forward, func(first int, _ *batch.Batch[float64], codes linalg.Matrix) error {
+		for i := range codes.Rows {
+			m := &rows[first+i]
+			if m.Distance = distance(codes.Row(i)[:a.rank]); a.Spread.Limit > 0 {
+				m.Score = m.Distance + m.Excess/a.Spread.Noise
+				m.Odd = m.Score > a.Spread.Limit
+			}
+		}
+		return nil
+	})
 }
 
 // addLeverage gives each row the squared length of its code, with each unit over its norm in the training rows.

@@ -48,6 +48,7 @@ func (a *Autoencoder) Prefix(units int) (*Autoencoder, error) {
 	b.Weights, b.rank = flow.ToGonum(a.pickUnits(indices.Range(0, units))), units
 	b.Decoder = mat.DenseCopyOf(a.Decoder.Slice(0, units, 0, a.columns))
 	b.SingularValues, b.TrainedDecoder, b.Codes, b.RowTexts = a.SingularValues[:units], nil, nil, nil
+	b.Spread = a.Spread.first(units)
 	if a.Encoder != nil {
 		b.Encoder = b.Weights[flow.Encoder]
 	}

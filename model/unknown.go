@@ -35,8 +35,8 @@ func (a *Autoencoder) fill(weighted *data.Matrix) (*data.Matrix, error) {
 	return filled, err
 }
 
-// scales returns the columns' divisors, and their means in the units before those.
-func (a *Autoencoder) scales() (mean, scale []float64) {
+// MeansAndScales returns what is subtracted from each weighted column, and what it is then divided by.
+func (a *Autoencoder) MeansAndScales() (mean, scale []float64) {
 	mean, scale = make([]float64, a.columns), slices.Repeat([]float64{1}, a.columns)
 	copy(scale, a.Transform.ColumnDivisors)
 	copy(mean, a.Transform.Mean)
@@ -46,7 +46,7 @@ func (a *Autoencoder) scales() (mean, scale []float64) {
 
 // gaussian is the probabilistic PCA that a linear network stands for.
 func (a *Autoencoder) gaussian() *fill.Model {
-	mean, scale := a.scales()
+	mean, scale := a.MeansAndScales()
 	axes := measure.Orthonormal(kernel.FromGonum(a.Decoder).Transposed())
 	for j, typical := range a.Typical {
 		if a.Transform.Mean == nil && a.held.Bias { // the biases stand for the mean
@@ -77,7 +77,7 @@ func (a *Autoencoder) refill(rows, filled *data.Matrix) (*data.Matrix, error) {
 		return nil, err
 	}
 	s.Given = rows
-	mean, scale := a.scales()
+	mean, scale := a.MeansAndScales()
 	predicted := make([][]float64, s.Own)
 	err = a.eachPrediction(context.Background(), s, nil, func(i int, _, prediction []float64) {
 		s.EachFilled(i, func(j int) { predicted[i] = append(predicted[i], mean[j]+scale[j]*prediction[j]) })

@@ -14,13 +14,10 @@ import (
 	"github.com/lowrank-go/lowrank/internal/batch"
 	"github.com/lowrank-go/lowrank/internal/flow"
 	"github.com/lowrank-go/lowrank/internal/kernel"
-	"github.com/lowrank-go/lowrank/internal/linalg"
-	"github.com/lowrank-go/lowrank/internal/measure"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
 	"github.com/lowrank-go/lowrank/internal/plumbing/memory"
 	"github.com/lowrank-go/lowrank/internal/plumbing/seeds"
-	"github.com/lowrank-go/lowrank/internal/processes"
 	"github.com/lowrank-go/lowrank/model/graph"
 )
 
@@ -122,29 +119,11 @@ func errNotVariational() error {
 // CollapsedUnits counts those whose mean has a variance below 0.01 over the rows (Burda, Grosse and Salakhutdinov, 2016).
 // They tell the decoder nothing.
 func (a *Autoencoder) CollapsedUnits(ctx context.Context, x mat.Matrix) (int, error) {
-	variances, err := on(ctx, a, x, batch.Unmeasured, a.codeVariances)
-	return floats.Count(func(variance float64) bool { return variance < 0.01 }, variances), err
-}
-
-func (a *Autoencoder) codeVariances(ctx context.Context, s *batch.Source) ([]float64, error) {
-	forward, err := a.output()
+	spread, err := on(ctx, a, x, batch.Unmeasured, a.codeSpread)
 	if err != nil {
-		return nil, err
+		return 0, err
 	}
-	sums, squares := make([]float64, a.rank), make([]float64, a.rank)
-	err = measure.EachCodes(ctx, s, forward, func(_ int, _ *batch.Batch[float64], codes linalg.Matrix) error {
-		floats.Add(sums, codes.ColumnSums())
-		floats.Add(squares, codes.ColumnSquares())
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	err = processes.Sum(s.Processes, sums, squares)
-	for unit, sum := range sums {
-		squares[unit] = squares[unit]/float64(s.Rows) - math.Pow(sum/float64(s.Rows), 2)
-	}
-	return squares, err
+	return floats.Count(func(variance float64) bool { return variance < 0.01 }, spread.variances()), nil
 }
 
 // byVariance returns the same network under the prior N(0, I), with the units that vary most first.
@@ -162,9 +141,9 @@ func (a *Autoencoder) byVariance(ctx context.Context, s *batch.Source) (*Autoenc
 		logs.Zero()
 	}
 	b.Weights = flow.ToGonum(weights)
-	variances, err := b.codeVariances(ctx, s)
+	spread, err := b.codeSpread(ctx, s)
 	if err == nil {
-		b.Weights = flow.ToGonum(b.pickUnits(indices.Descending(variances)))
+		b.Weights = flow.ToGonum(b.pickUnits(indices.Descending(spread.variances())))
 	}
 	return &b, err
 }
@@ -186,7 +165,7 @@ func (a *Autoencoder) Sample(ctx context.Context, rows int, seed uint64) (*mat.D
 		codes.Data[p] = rng.NormFloat64()
 	}
 	out, err := a.decode(ctx, codes, nil)
-	if _, scale := a.scales(); err == nil {
+	if _, scale := a.MeansAndScales(); err == nil {
 		deviation := math.Sqrt(a.NoiseVariance())
 		out.Apply(func(_, j int, v float64) float64 { return v + deviation*scale[j]*rng.NormFloat64() }, out)
 	}

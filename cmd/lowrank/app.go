@@ -22,6 +22,7 @@ type app struct {
 	threads     int
 
 	started   bool // whether the call was parsed and the work begun
+	piped     bool // whether standard output has the result, so that nothing else may go there
 	flags     *pflag.FlagSet
 	bar       *progressbar.ProgressBar
 	logged    time.Time // when progress last got a line of its own
@@ -48,8 +49,12 @@ func (a *app) notice(format string, arguments ...any) {
 // show prints the result as JSON, or else the parts of its text with blank lines between them.
 func show[R any](a *app, result R, parts ...string) error {
 	a.clearBar()
-	if !a.processes.Leads() {
+	if !a.processes.Leads() || a.piped && a.quiet {
 		return nil
+	}
+	stream := os.Stdout
+	if a.piped {
+		stream = os.Stderr
 	}
 	if a.json {
 		object, err := nanjson.Marshal(result)
@@ -58,7 +63,7 @@ func show[R any](a *app, result R, parts ...string) error {
 		}
 		parts = []string{escapeReordering(object)}
 	}
-	_, err := fmt.Println(strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n"))
+	_, err := fmt.Fprintln(stream, strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n"))
 	if closedPipe(err) { // the reader has seen all that it wants
 		return nil
 	}

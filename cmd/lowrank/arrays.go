@@ -15,7 +15,7 @@ import (
 	"github.com/lowrank-go/lowrank/model"
 )
 
-const arrayOutputs = ".npy, .npz, .mtx, .csv or .tsv, or word vectors as .vec, .txt, .bin or .glove"
+const arrayOutputs = ".npy, .npz, .mtx, .parquet, .csv or .tsv, word vectors as .vec, .txt, .bin or .glove, or - for CSV on standard output"
 
 // written describes a saved array.
 type written struct {

@@ -124,6 +124,9 @@ func (c *compareCommand) run(ctx context.Context, arguments []string) error {
 	if interrupted == nil {
 		interrupted = c.processes.Agree(nil)
 	}
+	if interrupted == nil && comparison.Best >= 0 && c.output != "" {
+		interrupted = comparison.Runs[comparison.Best].Model.Calibrate(ctx, comparison.Rows.Matrix)
+	}
 	if !c.processes.Leads() {
 		return cmp.Or(interrupted, c.checkResults(comparison))
 	}

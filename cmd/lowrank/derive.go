@@ -59,7 +59,7 @@ and with --loss denoising to rank 96 and powers of -0.25.`,
 	flags.StringArrayVar(&c.rows, "row", nil, "list only the row with this `label`; may be repeated, for --top cells of each")
 	flags.Var(fraction(&c.holdout), "holdout", "hide this share of the entries, and measure how well they are found")
 	flags.StringVar(&c.model, "model", "", "use the model saved in this `file` instead of training")
-	flags.VarP(fileName(&c.output, ".csv", ".tsv"), "output", "o", "write the cells to this CSV `file`, as row,column,score")
+	flags.VarP(tableName(&c.output), "output", "o", "write the cells to this CSV or Parquet `file`, as row,column,score")
 	c.training.register(flags, listsOfRanks)
 	flags.Lookup("rank").Usage += "; with --holdout, a list to compare"
 	c.input.register(flags)

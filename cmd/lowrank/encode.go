@@ -3,35 +3,29 @@ package main
 import (
 	"cmp"
 	"context"
-	"encoding/csv"
-	"io"
-	"math"
-	"path/filepath"
-	"strconv"
-	"strings"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/lowrank-go/lowrank/data"
-	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
-	"github.com/lowrank-go/lowrank/internal/plumbing/label"
-	"github.com/lowrank-go/lowrank/internal/plumbing/output"
 	"github.com/lowrank-go/lowrank/model"
 )
 
 type encodeCommand struct {
 	*app
 	input
-	output              string
-	reconstruct, errors bool
-	rank                int
+	output                      string
+	reconstruct, errors, whiten bool
+	rank                        int
 }
 
 type encodeResult struct {
 	written
 	mismatch
+	// Odd lists the rows whose score is above the Limit, the highest first.
+	Odd   []oddRow `json:"odd_rows,omitempty"`
+	Limit float64  `json:"score_limit,omitempty"`
 	// HighLeverage names the rows that lie far out along the model's own axes.
 	HighLeverage []string `json:"high_leverage_rows,omitempty"`
 }
@@ -44,8 +38,8 @@ func (a *app) encode() *cobra.Command {
 		Long: `Write the codes of new rows, or their reconstruction. The rows are weighted as the
 model's training rows were, and their columns are matched to the model's by label.
 
---errors finds odd rows: those that the model rebuilds worst. It needs a model with fewer units
-than columns, such as that of train --center --scale --rank auto.`,
+--errors finds odd rows: those that the model rebuilds badly, or whose codes lie far out. It is
+best with fewer units than columns, such as that of train --center --scale --rank auto.`,
 		Example: `  lowrank encode model.safetensors new.csv --output codes.csv
   lowrank encode model.safetensors new.npz --reconstruct --output rebuilt.npy
   lowrank encode model.safetensors new.csv --errors --output errors.csv`,
@@ -54,10 +48,11 @@ than columns, such as that of train --center --scale --rank auto.`,
 	requireOutput(command, &c.output, arrayOutputs)
 	command.Flags().BoolVar(&c.reconstruct, "reconstruct", false,
 		"write the network's prediction, in weighted units or as probabilities, instead of the codes")
-	command.Flags().BoolVar(&c.errors, "errors", false, "write each row's loss and the column most to blame, as a .csv or .tsv")
+	command.Flags().BoolVar(&c.errors, "errors", false, "write each row's loss, worst column, distance and score, and whether it is odd")
+	command.Flags().BoolVar(&c.whiten, "whiten", false, "give each unit a variance of one on the training rows")
 	command.Flags().VarP(atLeast(1, &c.rank), "rank", "k", "use only the first units, of an --ordered model or the plain linear one")
 	c.register(command.Flags())
-	mainFlags.take(command.Flags(), "output", "reconstruct", "errors", "rank")
+	mainFlags.take(command.Flags(), "output", "reconstruct", "errors", "whiten", "rank")
 	return command
 }
 
@@ -99,6 +94,11 @@ func (c *encodeCommand) run(ctx context.Context, arguments []string) error {
 	if err != nil {
 		return about(arguments[1], err)
 	}
+	if c.whiten {
+		if array, err = whitened(network, array); err != nil {
+			return about(arguments[0], err)
+		}
+	}
 	saved, text, err := c.writeArray(ctx, c.output, array, rowLabels, columnLabels)
 	if err != nil {
 		return err
@@ -114,80 +114,35 @@ func (m mismatch) describe(text *facts) {
 	}
 }
 
-var separators = map[string]rune{".csv": ',', ".tsv": '\t'}
-
-func (c *encodeCommand) separator() rune { return separators[strings.ToLower(filepath.Ext(c.output))] }
-
 func (c *encodeCommand) checkFlags() error {
 	switch {
-	case !c.errors:
-		return nil
-	case c.reconstruct:
+	case c.errors && c.reconstruct:
 		return usagef("--errors and --reconstruct write different files; give one")
-	case c.separator() == 0:
-		return usagef("--errors writes a table; end the output's name in .csv or .tsv")
+	case c.whiten && (c.errors || c.reconstruct):
+		return usagef("--whiten applies only to codes")
+	case c.errors && tableName(new(string)).Set(c.output) != nil:
+		return usagef("--errors writes a table; end the output's name in .csv, .tsv or .parquet")
 	}
 	return nil
 }
 
-func (c *encodeCommand) writeErrors(ctx context.Context, network *model.Autoencoder, m *data.Matrix, unknown mismatch) error {
-	misfits, err := network.Misfits(ctx, m)
+// whitened divides each unit by its deviation. One that never varied stays as it is.
+func whitened(network *model.Autoencoder, codes mat.Matrix) (mat.Matrix, error) {
+	deviations, err := network.Deviations()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	rowLabels, _ := m.Labels()
-	rows, worst := [][]string{{"row", "error", "worst_column"}}, 0
-	for i, misfit := range misfits {
-		column, loss := "", "NA"
-		if !math.IsNaN(misfit.Loss) {
-			loss = strconv.FormatFloat(misfit.Loss, 'g', -1, 64)
-		}
-		if misfit.WorstColumn >= 0 {
-			column = label.Protect(label.At(network.ColumnLabels, misfit.WorstColumn))
-		}
-		rows = append(rows, []string{label.Protect(label.At(rowLabels, i)), loss, column})
-		if misfit.Loss > misfits[worst].Loss || math.IsNaN(misfits[worst].Loss) {
-			worst = i
-		}
+	m, err := data.From(codes)
+	if err != nil {
+		return nil, err
 	}
-	err = output.Write(c.output, func(w io.Writer) error {
-		table := csv.NewWriter(w)
-		table.Comma = c.separator()
-		return table.WriteAll(rows)
+	const rounding = 1e-7
+	least := rounding * slices.Max(deviations)
+	return m.Map(func(_ int, units []int32, values []float64) {
+		for p, unit := range units {
+			if deviations[unit] > least {
+				values[p] /= deviations[unit]
+			}
+		}
 	})
-	if err != nil {
-		return err
-	}
-	if _, columns := m.Dims(); network.Form().Plain && network.Rank() >= columns {
-		c.notice("the model has a unit for every column, so it rebuilds any row and these errors say nothing; " +
-			"train it with a lower --rank, or --rank auto")
-	}
-	far := highLeverage(misfits, network.Rank(), rowLabels)
-	result := encodeResult{written{c.output, len(misfits), len(rows[0])}, unknown, far}
-	var text facts
-	text.add("saved", "%s, %d rows", c.output, len(misfits))
-	text.add("worst row", "%s, with %.6g", label.At(rowLabels, worst), misfits[worst].Loss)
-	if far != nil {
-		text.add("high leverage", "%s: far out along the model's own axes, so odd whatever the error",
-			label.AndMore(far[0], len(far)))
-	}
-	unknown.describe(&text)
-	return show(c.app, result, text.String())
-}
-
-// highLeverage names the rows that have half a component to themselves, or that lie twice as far out as the furthest of
-// as many normal rows would, by Laurent and Massart's bound on a chi-square. The highest comes first.
-func highLeverage(misfits []model.Misfit, rank int, labels []string) (names []string) {
-	leverages := make([]float64, len(misfits))
-	for i, misfit := range misfits {
-		leverages[i] = misfit.Leverage
-	}
-	k, tail := float64(rank), math.Log(float64(len(misfits)))
-	furthest := stat.Mean(leverages, nil) / k * (k + 2*math.Sqrt(k*tail) + 2*tail)
-	for _, i := range indices.Descending(leverages) {
-		if leverages[i] > min(0.5, 2*furthest) {
-			names = append(names, label.At(labels, i))
-		}
-	}
-	return names
 }

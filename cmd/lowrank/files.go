@@ -27,6 +27,8 @@ var (
 	updates = map[string]string{
 		"train --output": "--init", "recommend --save": "--init", "predict --save": "--init", "embed --output": "--add-to",
 	}
+	// piping are the commands whose --output is a table.
+	piping = []string{"encode", "decode", "export", "recommend", "predict", "derive", "count"}
 	// passedOver are the outputs that no reader of a folder takes for data.
 	passedOver = []string{".safetensors", ".html", ".htm", ".svg"}
 )
@@ -78,6 +80,13 @@ func (a *app) filesOf(c *cobra.Command, operands []string) (reads, writes []name
 // checkFiles refuses an output that would cost an input or another output, that a second run would read, or that cannot be written.
 func (a *app) checkFiles(c *cobra.Command, operands []string) error {
 	reads, writes := a.filesOf(c, operands)
+	if at := slices.IndexFunc(writes, func(f namedFile) bool { return f.path == output.Stdout }); at >= 0 {
+		if writes[at].role != "--output" || !slices.Contains(piping, c.Name()) || a.json {
+			return usagef("only a table's --output can be standard output, and not with --json")
+		}
+		a.piped = true
+		writes = slices.Delete(writes, at, at+1)
+	}
 	for i, written := range writes {
 		updated := updates[c.Name()+" "+written.role]
 		for _, other := range slices.Concat(reads, writes[:i]) {

@@ -18,7 +18,7 @@ var (
 	builtIn = map[string]float64{"jieba": jieba.Full, "jieba-small": jieba.Small}
 	// fileFlags say how a matrix file is laid out.
 	fileFlags = []string{"format", "encoding", "delimiter", "decimal", "header", "row-labels", "quotes", "columns", "drop",
-		"keep", "categories", "blanks", "symmetric", "skip", "comment", "strict", "missing", "array", "row-names", "column-names"}
+		"keep", "categories", "blanks", "symmetric", "skip", "comment", "strict", "missing", "array", "flatten", "row-names", "column-names"}
 )
 
 // input is the flags that say how a matrix is read.
@@ -42,7 +42,8 @@ func (in *input) register(flags *pflag.FlagSet) {
 
 func (in *input) addFlags(flags *pflag.FlagSet) {
 	flags.Var(oneOf(&in.Format, format.Formats()...), "format", label.Alternatives(format.Formats())+" (default by contents)")
-	flags.StringVar(&in.Array, "array", "", "the `name` of an array in an .npz file, or of a column of lists in a Parquet file")
+	flags.StringVar(&in.Array, "array", "", "the `name` of an array in an .npz or safetensors file, or of a column or field of lists")
+	flags.Var(oneOf(&in.Flatten, format.AsPictures, format.AsRows), "flatten", "an array of A x B x C is pictures, A of B·C, or rows, A·B of C")
 	encodingFlag(flags, &in.Encoding)
 	flags.StringVar(&in.Delimiter, "delimiter", "", "between the cells of a table or triplets: a character, tab, space or ::")
 	flags.Var(oneOf(&in.decimal, "point", "comma"), "decimal", "the decimal mark: point or comma")

@@ -77,7 +77,7 @@ func run() int {
 		command, err = root.ExecuteContextC(processes.With(ctx, a.processes))
 	}
 	a.clearBar()
-	if err = a.processes.Leave(err); err == nil {
+	if err = a.processes.Leave(err); err == nil || a.piped && closedPipe(err) {
 		return 0
 	}
 	_, wrongCall := errors.AsType[usageError](err)

@@ -5,7 +5,9 @@ import (
 	"context"
 	"encoding/csv"
 	"io"
+	"math"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -18,18 +20,66 @@ import (
 	"github.com/lowrank-go/lowrank/internal/plumbing/output"
 )
 
-// writeCells streams a CSV of row, column and a value of that name, or with .tsv the same with tabs.
+// writeCells streams a CSV of row, column and a value of that name, or with .tsv the same with tabs. Parquet is held whole.
 func writeCells(path, value string, each func(write func(row, column string, value float64) error) error) error {
-	return output.Write(path, func(w io.Writer) error {
-		table := csv.NewWriter(w)
-		if strings.EqualFold(filepath.Ext(path), ".tsv") {
-			table.Comma = '\t'
+	if hasExtension(path, ".parquet") {
+		columns := []output.Column{{Name: "row", Texts: []string{}}, {Name: "column", Texts: []string{}}, {Name: value}}
+		err := each(func(row, column string, value float64) error {
+			columns[0].Texts, columns[1].Texts = append(columns[0].Texts, row), append(columns[1].Texts, column)
+			columns[2].Numbers = append(columns[2].Numbers, value)
+			return nil
+		})
+		if err != nil {
+			return err
 		}
+		return writeColumns(path, columns, false)
+	}
+	return output.Write(path, func(w io.Writer) error {
+		table := tableWriter(w, path)
 		err := cmp.Or(table.Write([]string{"row", "column", value}), each(func(row, column string, value float64) error {
 			return table.Write([]string{label.Protect(row), label.Protect(column), strconv.FormatFloat(value, 'g', -1, 64)})
 		}))
 		table.Flush()
 		return cmp.Or(err, table.Error())
+	})
+}
+
+func hasExtension(path string, extensions ...string) bool {
+	return slices.Contains(extensions, strings.ToLower(filepath.Ext(path)))
+}
+
+func tableWriter(w io.Writer, path string) *csv.Writer {
+	table := csv.NewWriter(w)
+	if hasExtension(path, ".tsv") {
+		table.Comma = '\t'
+	}
+	return table
+}
+
+// writeColumns writes Parquet, or else text with NA for NaN. The first column has texts, and with index labels the rows.
+func writeColumns(path string, columns []output.Column, index bool) error {
+	return output.Write(path, func(w io.Writer) error {
+		if hasExtension(path, ".parquet") {
+			return output.Parquet(w, columns, index)
+		}
+		table, cells := tableWriter(w, path), make([]string, len(columns))
+		for i := -1; i < len(columns[0].Texts); i++ {
+			for j, c := range columns {
+				switch {
+				case i < 0:
+					cells[j] = c.Name
+				case c.Texts != nil:
+					cells[j] = label.Protect(c.Texts[i])
+				case math.IsNaN(c.Numbers[i]):
+					cells[j] = "NA"
+				default:
+					cells[j] = strconv.FormatFloat(c.Numbers[i], 'g', -1, 64)
+				}
+			}
+			_ = table.Write(cells) // table.Error reports any fault
+		}
+		table.Flush()
+		return table.Error()
 	})
 }
 

@@ -99,8 +99,8 @@ func (c *predictCommand) checkFlags() error {
 		return usagef("--fill needs an --output that ends in .csv, .tsv, .npy, .npz or .mtx")
 	case !named && !c.fill && (c.output != "" || c.model != ""):
 		return usagef("say what to predict: the cells of a --test file, or with --fill all")
-	case !c.fill && c.output != "" && fileName(new(string), ".csv", ".tsv").Set(c.output) != nil:
-		return usagef("predictions are written as .csv or .tsv, not as %s", c.output)
+	case !c.fill && c.output != "" && tableName(new(string)).Set(c.output) != nil:
+		return usagef("predictions are written as .csv, .tsv or .parquet, not as %s", c.output)
 	case c.model != "":
 		if err := c.refuseFitting("save"); err != nil {
 			return err

@@ -69,7 +69,7 @@ Nothing needs tuning: the settings are chosen on a part of INPUT, and printed as
 		Args: cobra.ArbitraryArgs,
 	}, c.run)
 	flags := command.Flags()
-	flags.VarP(fileName(&c.output, ".csv", ".tsv"), "output", "o", "write the lists to this CSV `file`, as row,column,score")
+	flags.VarP(tableName(&c.output), "output", "o", "write the lists to this CSV or Parquet `file`, as row,column,score")
 	flags.Var(atLeast(1, &c.top), "top", "how many columns for each row")
 	flags.StringArrayVar(&c.rows, "row", nil, "list only the row with this `label`; may be repeated")
 	flags.StringSliceVar(&c.items, "items", nil, "with --model and no INPUT, list for one row that has these `columns`: a,b,c")

@@ -78,6 +78,7 @@ const chartsHelp = `"lowrank compare --chart NAME=FILE" writes one chart as .svg
   modes       the network's singular values after each epoch
   codes       with --classes, the rows in two dimensions, coloured by class
   corner      heat maps of the matrix's heaviest corner and of both reconstructions
+  odd         the rows by their distance and their error, with the odd ones marked
   pictures    some rows and their reconstructions, as images of the size --image
   components  the components, as such images
 

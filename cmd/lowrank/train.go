@@ -195,17 +195,17 @@ func (c *trainCommand) fitModel(ctx context.Context, m *data.Matrix) (*model.Aut
 	return c.fit(ctx, &c.training, m)
 }
 
-// save writes the model, even if its rows cannot be remembered, and then removes the checkpoint.
+// save writes the model, even if its rows cannot be measured or remembered, and then removes the checkpoint.
 func (c *trainCommand) save(ctx context.Context, network *model.Autoencoder, m *data.Matrix) (err error) {
-	var forgotten error
+	forgotten := network.Calibrate(ctx, m)
 	if c.remember {
-		forgotten = network.Remember(ctx, m)
+		forgotten = cmp.Or(network.Remember(ctx, m), forgotten)
 	}
 	if c.processes.Leads() {
 		err = saveOrRescue(c.output, network.Save)
 	}
 	if err == nil && forgotten != nil {
-		err = fmt.Errorf("%s was saved without its rows: %w", c.output, forgotten)
+		err = fmt.Errorf("%s was saved without what it needs of its rows: %w", c.output, forgotten)
 	}
 	if err = c.processes.Agree(err); err != nil || c.Checkpoint.Path == "" {
 		return err

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
+	"github.com/lowrank-go/lowrank/internal/plumbing/output"
 	"github.com/lowrank-go/lowrank/internal/plumbing/seeds"
 	"github.com/lowrank-go/lowrank/train"
 )
@@ -165,11 +165,15 @@ func (s sizes) Set(text string) (err error) {
 
 func fileName(target *string, extensions ...string) value[string] {
 	return value[string]{target, "file", func(path string) (string, error) {
-		if !slices.Contains(extensions, strings.ToLower(filepath.Ext(path))) {
+		if !hasExtension(path, extensions...) && !slices.Contains(extensions, path) {
 			return "", errors.New("end the name in " + extensions[0])
 		}
 		return path, nil
 	}}
+}
+
+func tableName(target *string) value[string] {
+	return fileName(target, ".csv", ".tsv", ".parquet", output.Stdout)
 }
 
 func byteSize(target *int64) value[int64] {

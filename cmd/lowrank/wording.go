@@ -19,6 +19,7 @@ var (
 		"Options.Symmetric=yes", "--symmetric",
 		"Options.Symmetric=no", "--symmetric=false",
 		"Autoencoder.Remember", "`lowrank train --remember`",
+		"Autoencoder.Calibrate adds that", "`lowrank train` with `--init` makes one that does",
 		"package corpus", "`lowrank count`",
 		"Checkpoint.Resume", "`lowrank train --resume`",
 		"train.Fit makes", "`lowrank train` makes")

@@ -11,6 +11,7 @@ import (
 
 	"github.com/x448/float16"
 
+	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/plumbing/raw"
 )
 
@@ -72,7 +73,7 @@ func (a *array) fill() error {
 }
 
 var decoders = map[string]func(*array) error{
-	"f8": decode[float64], "f4": decode[float32], "f2": decodeHalf, "b1": decode[uint8],
+	"f8": decode[float64], "f4": decode[float32], "f2": decodeHalf, "g2": decodeBrain, "b1": decode[uint8],
 	"i1": decode[int8], "i2": decode[int16], "i4": decode[int32], "i8": decode[int64],
 	"u1": decode[uint8], "u2": decode[uint16], "u4": decode[uint32], "u8": decode[uint64],
 }
@@ -110,7 +111,7 @@ func (p *parser) npy(r *bufio.Reader) error {
 	return p.dense(a)
 }
 
-// dense reads rows x columns, or rows x height x width with any last dimension of one.
+// dense reads rows x columns, or three dimensions as Flatten says, with any last dimension of one.
 func (p *parser) dense(a *array) error {
 	if a.dtype == "f4" {
 		p.missing.addRounded()
@@ -127,31 +128,42 @@ func (p *parser) dense(a *array) error {
 			"reshape it to rows x columns", a.shape)
 	}
 	height, width := shape[1], 1
-	if len(shape) == 3 {
+	if p.flattened = len(shape) == 3; p.flattened {
 		width = shape[2]
-		if !p.Transpose {
-			p.info.Picture = [2]int{height, width}
-		}
+	}
+	byRows := p.flattened && p.Flatten == AsRows
+	if p.flattened && !byRows && !p.Transpose {
+		p.info.Picture = [2]int{height, width}
 	}
 	if height > math.MaxInt32 || width > math.MaxInt32 {
 		return fmt.Errorf("the header claims the impossible shape %v", a.shape)
 	}
-	if err := p.claim(shape[0], height*width, float64(a.left)); err != nil {
+	rows, columns, inner := shape[0], height*width, height*width
+	if a.fortran {
+		inner = rows
+	}
+	add := p.add // which takes a row of A, and a column of B·C
+	if byRows {
+		rows, columns = rows*height, width
+		add = func(i, j int, value float64) { p.add(i*height+j/width, j%width, value) }
+	}
+	if err := p.claim(rows, columns, float64(a.left)); err != nil {
 		return err
 	}
-	inner := p.columns
-	if a.fortran {
-		inner = p.rows
-	}
+	mayBeRows := p.Flatten == "" && p.flattened && min(shape[0], height, width) > 1
 	for major, minor := 0, 0; a.left > 0; {
 		if err := a.fill(); err != nil {
 			return err
 		}
+		if mayBeRows && slices.ContainsFunc(a.chunk, func(value float64) bool { return value < 0 }) {
+			return fault.Errorf(ErrAmbiguous, "the array is %d x %d x %d, and has negative cells, as pictures do not; Options.Flatten=rows makes "+
+				"%d rows of %d, and Options.Flatten=pictures %d of %d", rows, height, width, rows*height, width, rows, columns)
+		}
 		for _, value := range a.chunk {
 			if stored := value != 0 || p.Partial; stored && a.fortran {
-				p.add(minor, major%height*width+major/height, value)
+				add(minor, major%height*width+major/height, value)
 			} else if stored {
-				p.add(major, minor, value)
+				add(major, minor, value)
 			}
 			minor++
 			if minor == inner {

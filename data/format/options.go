@@ -22,12 +22,14 @@ const (
 	Lists        Format = "lists"    // a row's label and then its columns' labels, each of which counts as 1
 	Pictures     Format = "pictures" // PNG or JPEG files of one size, a row each; ReadShards reads them
 	SVMLight     Format = "svmlight"
+	JSONLines    Format = "jsonl" // a list of numbers in each record
+	Safetensors  Format = "safetensors"
 	Dictionary   Format = "dictionary" // word, frequency: first character by second, for two-character words
 )
 
 // Formats lists them all.
 func Formats() []Format {
-	return []Format{MatrixMarket, NPZ, NPY, IDX, Parquet, Table, Triplets, Lists, SVMLight, Vectors, Dictionary, Pictures}
+	return []Format{MatrixMarket, NPZ, NPY, IDX, Parquet, Table, Triplets, Lists, SVMLight, Vectors, JSONLines, Safetensors, Dictionary, Pictures}
 }
 
 // namesCells reports whether a file of the format names the row and the column of each entry.
@@ -52,6 +54,15 @@ const (
 	ZeroInCounts Blanks = "zero in counts" // in such a table, and unknown in any other
 )
 
+// Flatten makes a matrix of an array of A x B x C.
+type Flatten string
+
+// By default such an array holds pictures, but one with a negative cell is ambiguous.
+const (
+	AsPictures Flatten = "pictures" // A rows of B·C
+	AsRows     Flatten = "rows"     // A·B rows of C
+)
+
 // Options tune reading. The zero value finds out what it can from the contents.
 type Options struct {
 	Format    Format
@@ -74,8 +85,10 @@ type Options struct {
 	// Like is how a model's training rows were read. It fills in what the other options leave open.
 	Like *data.Reading
 
-	// Array names one array of an .npz file, or one column of lists in a Parquet file.
+	// Array names one array of an .npz or safetensors file, or one column or field of lists.
 	Array string
+	// Flatten says what an array of three dimensions holds.
+	Flatten Flatten
 	// RowNames and ColumnNames are files of labels, one a line, for the rows and columns as the file has them.
 	RowNames, ColumnNames string
 	// Skip passes over that many first lines of a text, and Comment over those that start with it.
@@ -132,7 +145,8 @@ type Info struct {
 	// Unfiltered is the matrix with the entries that MinCount dropped, or nil if it dropped none. A dictionary has none.
 	Unfiltered *data.Matrix
 
-	frame   *frame
-	parquet bool
-	repeats data.Merge // as the file has settled it
+	frame     *frame
+	parquet   bool
+	hasArrays bool       // whether Options.Array has a meaning
+	repeats   data.Merge // as the file has settled it
 }

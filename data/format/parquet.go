@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/lowrank-go/lowrank/data/internal/sheet"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
@@ -32,7 +33,7 @@ func (p *parser) readParquet(contents io.Reader) error {
 	if err != nil {
 		return err
 	}
-	p.info.parquet = true
+	p.info.parquet, p.info.hasArrays = true, true
 	if file.Rows == 0 {
 		return errNoRows
 	}
@@ -49,6 +50,8 @@ func (p *parser) readParquet(contents io.Reader) error {
 		p.note("columns that hold lists were left out: %.40q; Options.Array takes one with numbers for the rows",
 			append(sheet.NamesOf(file.Lists), file.Vectors...))
 	}
+	isList := func(name string) bool { return slices.Contains(sheet.NamesOf(file.Lists), name) } // which is left out anyway
+	p.Drop = strings.Join(slices.DeleteFunc(strings.Split(p.Drop, ","), isList), ",")
 	l := &layout{width: len(file.Fields), header: file.Names(), parquet: file, numbers: numbers{mark: '.'}}
 	l.eachRow = func(visit func(record) error) error { return file.Each(nil, visit) }
 	text := 0

@@ -16,6 +16,7 @@ func (p *parser) chooseList(file *sheet.Parquet) (*sheet.Field, error) {
 	names := sheet.NamesOf(lists)
 	holdsValues := func(f *sheet.Field) bool { return !f.Text && !f.Index && !namesLabels(f.Name) }
 	hasValues := slices.ContainsFunc(file.Fields, holdsValues)
+	fractions := slices.IndexFunc(lists, func(list *sheet.Field) bool { return !list.IsWhole() })
 	switch at := slices.Index(names, p.Array); {
 	case at >= 0:
 		return lists[at], nil
@@ -23,6 +24,8 @@ func (p *parser) chooseList(file *sheet.Parquet) (*sheet.Field, error) {
 		return nil, fmt.Errorf("the column %s holds Spark's vectors; turn it into lists with pyspark.ml.functions.vector_to_array", quote(file.Vectors[0]))
 	case p.Array != "":
 		return nil, fault.Settingf("there is no column %s with lists of numbers; the file has %.40q", quote(p.Array), names)
+	case hasValues && fractions >= 0 && p.Format == "" && p.Columns+p.Drop+p.Keep+p.Categories == "":
+		return nil, listsOrColumns(names[fractions], file.Fields[slices.IndexFunc(file.Fields, holdsValues)].Name)
 	case hasValues || p.Columns != "" || p.Format == Triplets || lists == nil:
 		return nil, nil
 	case len(lists) > 1:

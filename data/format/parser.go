@@ -20,6 +20,7 @@ type parser struct {
 	builder                      *data.Builder
 	file                         *os.File // if the source is one that can be read at any place
 	fileBytes                    int64
+	uncompressed                 bool // whether the contents are just that file's bytes
 	rows, columns                int
 	rowLabels, columnLabels      []string
 	rowPlaces, columnPlaces      []int32
@@ -30,6 +31,7 @@ type parser struct {
 	mergeIsOpen, mergeIsDoubtful bool   // whether Repeats was not given, and whether the values may then be counts or ratings
 	frame                        *frame // nil unless Refill may need it
 	skipped                      []skipped
+	flattened                    bool                          // whether the file was an array of three dimensions
 	listOnly                     bool                          // whether only an array is wanted, which may then have one dimension
 	events                       bool                          // whether triplets keep their zeros, and MinCount is left to the caller
 	pairs                        bool                          // whether the file names cells and has no values

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"slices"
 
 	"github.com/lowrank-go/lowrank/data"
@@ -51,14 +52,20 @@ func (p *parser) read(r io.Reader) (*data.Matrix, Info, error) {
 	if !slices.Contains([]Blanks{"", Unknown, Zero, ZeroInCounts}, p.Blanks) {
 		return nil, p.info, fault.Settingf("blanks are unknown or zero, not %q", p.Blanks)
 	}
+	if !slices.Contains([]Flatten{"", AsPictures, AsRows}, p.Flatten) {
+		return nil, p.info, fault.Settingf("an array is flattened as pictures or rows, not %q", p.Flatten)
+	}
 	if err := p.parse(from); err != nil {
 		return nil, p.info, from.blame(textfile.Explain(err))
 	}
-	if p.Array != "" && p.info.Format != NPZ && !p.info.parquet {
+	if p.Array != "" && p.info.Format != NPZ && !p.info.hasArrays {
 		return nil, p.info, fault.Settingf("it was read as %s, which has no arrays for Options.Array to choose among", p.info.Format)
 	}
-	if p.ClassColumn != "" && p.info.Format != Table && p.info.Format != NPZ {
+	if p.ClassColumn != "" && !slices.Contains([]Format{Table, NPZ, JSONLines}, p.info.Format) {
 		return nil, p.info, fault.Settingf("it was read as %s, which has no column of classes; give those in a file of their own", p.info.Format)
+	}
+	if p.Flatten != "" && !p.flattened {
+		return nil, p.info, fault.Settingf("it is no array of three dimensions, so Options.Flatten does not apply")
 	}
 	if p.ignoresLayout() {
 		return nil, p.info, fault.Settingf("it was read as %s, to which the options for a table's layout do not apply", p.info.Format)
@@ -82,8 +89,11 @@ func (p *parser) ignoresLayout() bool {
 		return p.forTable()
 	case Lists:
 		return p.forTable() || p.Columns != "" || p.Decimal != 0
-	case NPY, NPZ, IDX, Vectors:
+	case NPY, NPZ, IDX, Vectors, Safetensors, JSONLines:
 		o := p.Options
+		if p.info.Format == JSONLines {
+			o.RowLabels, o.Skip, o.Comment = "", 0, ""
+		}
 		if p.info.Classes != nil { // which came from an array
 			o.ClassColumn = ""
 		}
@@ -121,10 +131,14 @@ func (p *parser) contents(r *bufio.Reader) error {
 		return errors.New("pictures are read from a folder, or from two files or more")
 	case p.listOnly:
 		return errors.New("this is no array")
+	case p.Format == Safetensors, safetensors.Detect(head):
+		p.uncompressed = p.startsWith(head)
+		return p.safetensors(r)
+	case p.Format == "" && vecsName.MatchString(p.path()):
+		return errors.New("this is a file of vectors that each start with their length; " +
+			"load it with numpy.fromfile, reshape it, drop the first column, and save it with numpy.save")
 	case p.Format == Vectors, p.Format == "" && p.looksLikeVectors(r):
 		return p.vectors(r)
-	case safetensors.Detect(head):
-		return errors.New("this is a saved model, not a matrix")
 	}
 	text, err := textfile.Decode(r, p.Encoding)
 	if err != nil {
@@ -143,7 +157,12 @@ func (p *parser) contents(r *bufio.Reader) error {
 		return p.dictionary(text)
 	case Lists:
 		return p.lists(sample, text)
+	case JSONLines:
+		return p.jsonLines(sample, text)
 	case Table, Triplets, "":
+		if p.holdsLists(sample) {
+			return p.listsInCells(sample, text)
+		}
 		if keys := sheet.PartitionKeys(p.path()); keys != nil {
 			p.note("only Parquet files get a column from their folders' names, so %s was not read", quote(keys[0]))
 		}
@@ -152,11 +171,25 @@ func (p *parser) contents(r *bufio.Reader) error {
 	return fmt.Errorf("unknown format %q; use %s", p.Format, label.Alternatives(Formats()))
 }
 
+var vecsName = regexp.MustCompile(`(?i)\.[fbi]vecs(\.\w+)?$`)
+
+// startsWith reports whether there is a file, and it starts so.
+func (p *parser) startsWith(head []byte) bool {
+	if p.file == nil {
+		return false
+	}
+	own := make([]byte, len(head))
+	_, err := p.file.ReadAt(own, 0)
+	return err == nil && bytes.Equal(own, head)
+}
+
 // recognise names the text formats that have a form of their own. The rest are delimited.
 func (p *parser) recognise(sample []byte) Format {
 	switch {
 	case bannerPattern.Match(sample):
 		return MatrixMarket
+	case jsonStart.Match(sample):
+		return JSONLines
 	case looksLikeSVMLight(sample):
 		return SVMLight
 	case !p.laidOut() && looksLikeDictionary(sample):

@@ -11,6 +11,7 @@ import (
 	"io"
 	"math"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -25,8 +26,8 @@ import (
 	"github.com/lowrank-go/lowrank/internal/plumbing/raw"
 )
 
-// ForPath returns the format that Write uses for a path: by its extension .mtx, .npz, .npy, .csv
-// or .tsv, which .gz may follow. All but NPY keep labels.
+// ForPath returns the format that Write uses for a path: by its extension .mtx, .npz, .npy, .parquet,
+// .csv or .tsv, which .gz may follow. The path "-" is CSV on standard output. All but NPY keep labels.
 func ForPath(path string) (Format, error) {
 	switch extension(path) {
 	case ".mtx":
@@ -35,13 +36,18 @@ func ForPath(path string) (Format, error) {
 		return NPZ, nil
 	case ".npy":
 		return NPY, nil
+	case ".parquet":
+		return Parquet, nil
 	case ".csv", ".tsv":
 		return Table, nil
 	}
-	return "", fmt.Errorf("cannot tell a format from the name %s; end it in .mtx, .npz, .npy, .csv or .tsv", path)
+	return "", fmt.Errorf("cannot tell a format from the name %s; end it in .mtx, .npz, .npy, .parquet, .csv or .tsv", path)
 }
 
 func extension(path string) string {
+	if path == output.Stdout {
+		return ".csv"
+	}
 	return filepath.Ext(strings.TrimSuffix(strings.ToLower(path), ".gz"))
 }
 
@@ -77,14 +83,14 @@ func writeFile(path string, write func(io.Writer) error) error {
 	})
 }
 
-// Encode writes x to a stream, as MatrixMarket, NPZ, NPY, or a Table with commas.
+// Encode writes x to a stream, as MatrixMarket, NPZ, NPY, Parquet, or a Table with commas.
 func Encode(w io.Writer, x mat.Matrix, format Format) error {
 	write, known := map[Format]func(io.Writer, *data.Matrix) error{
-		MatrixMarket: writeMatrixMarket, NPZ: writeNPZ, NPY: writeNPY,
+		MatrixMarket: writeMatrixMarket, NPZ: writeNPZ, NPY: writeNPY, Parquet: writeParquet,
 		Table: func(w io.Writer, m *data.Matrix) error { return writeTable(w, m, false) },
 	}[format]
 	if !known {
-		return fault.Settingf("cannot write the format %q; use mtx, npz, npy or table", format)
+		return fault.Settingf("cannot write the format %q; use mtx, npz, npy, parquet or table", format)
 	}
 	m, err := data.From(x)
 	if err != nil {
@@ -192,6 +198,34 @@ func writeNPY(w io.Writer, m *data.Matrix) error {
 		}
 	})
 	return cmp.Or(err, failed)
+}
+
+// writeParquet has any row labels as a pandas index.
+func writeParquet(w io.Writer, m *data.Matrix) error {
+	rows, columns := m.Dims()
+	if err := memory.Check(fmt.Sprintf("a dense %d x %d table", rows, columns), float64(16*rows+1<<14)*float64(columns)); err != nil {
+		return fmt.Errorf("%w; write .npz or .mtx", err)
+	}
+	rowLabels, columnLabels := m.Labels()
+	table, absent := make([]output.Column, columns), 0.0
+	if m.Partial() {
+		absent = math.NaN()
+	}
+	for j, name := range label.All(columnLabels, columns) {
+		table[j] = output.Column{Name: name, Numbers: slices.Repeat([]float64{absent}, rows)}
+	}
+	err := m.EachRow(func(i int, index []int32, values []float64) {
+		for p, j := range index {
+			table[j].Numbers[i] = values[p]
+		}
+	})
+	if err != nil {
+		return err
+	}
+	if rowLabels != nil {
+		table = slices.Insert(table, 0, output.Column{Name: "__index_level_0__", Texts: rowLabels})
+	}
+	return output.Parquet(w, table, rowLabels != nil)
 }
 
 func writeNPZ(w io.Writer, m *data.Matrix) error {

@@ -112,9 +112,11 @@ func closeUpSections(ctx context.Context, c *experiments.Comparison, groups []gr
 			break
 		}
 	}
-	if len(shown.network.Training.Layers) > 0 { // whose decoder has no components
-		return []section{corner}, nil
+	odd, err := oddFigure(ctx, shown)
+	sections := []section{corner, {Heading: "Odd rows", Figures: []figure{odd}}}
+	if err != nil || len(shown.network.Training.Layers) > 0 { // whose decoder has no components
+		return sections, err
 	}
 	components, err := componentSection(ctx, shown)
-	return []section{corner, components}, err
+	return append(sections, components), err
 }

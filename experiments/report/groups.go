@@ -57,7 +57,7 @@ func (g group) networks(c *experiments.Comparison) (network, svd *model.Autoenco
 // groupName gives the optimiser, and every other setting in which the groups differ. One that is the
 // same wherever the optimiser and the network are, as a default batch size is, is left out.
 func groupName(groups []group, run experiments.Run) string {
-	parts, rivals := append(run.Form().Relatives, string(run.Optimizer)), slices.Clone(groups)
+	parts, rivals := slices.Concat(run.Form().Relatives, []string{string(run.Optimizer)}), slices.Clone(groups)
 	for k, setting := range []func(experiments.Run) string{
 		func(r experiments.Run) string { return fmt.Sprint("rank ", r.Rank) },
 		func(r experiments.Run) string {

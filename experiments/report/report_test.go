@@ -53,7 +53,7 @@ func TestLabelsStayText(t *testing.T) {
 	c := Must(grid.Run(t.Context(), m))
 	var page strings.Builder
 	OK(t, Comparison(t.Context(), &page, c, source))
-	checkPage(t, strings.ReplaceAll(page.String(), "&#43;", "+"), 6, c.Verdict(), "lowrank compare")
+	checkPage(t, strings.ReplaceAll(page.String(), "&#43;", "+"), 7, c.Verdict(), "lowrank compare")
 
 	page.Reset()
 	OK(t, Coclusters(&page, Must(experiments.Cocluster(t.Context(), m, 2, 3, nil)), source))

@@ -7,11 +7,12 @@ import (
 
 	"github.com/lowrank-go/lowrank/experiments"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
+	"github.com/lowrank-go/lowrank/internal/processes"
 )
 
 // Charts names those of a comparison's page, the default first. The last two need Comparison.Picture.
 func Charts() []string {
-	return []string{"epochs", "time", "rank", "values", "angles", "axes", "modes", "choice", "codes", "corner", "pictures", "components"}
+	return []string{"epochs", "time", "rank", "values", "angles", "axes", "modes", "choice", "codes", "corner", "odd", "pictures", "components"}
 }
 
 // WriteChart writes one chart alone, as ".svg", ".png" or ".pdf".
@@ -61,6 +62,9 @@ func drawAlone(ctx context.Context, c *experiments.Comparison, name string) (dra
 			return drawing{}, err
 		}
 		return tiled(corner.Figures), nil
+	case name == "odd" && processes.Of(c.Rows) == nil:
+		odd, err := oddFigure(ctx, bestOf(c))
+		return odd.drawing, err
 	case name == "pictures" && hasPictures(c):
 		return reconstructionGallery(ctx, c, groups)
 	case name == "components" && hasPictures(c):

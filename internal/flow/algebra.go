@@ -6,6 +6,7 @@ import (
 	"gorgonia.org/gorgonia"
 
 	"github.com/lowrank-go/lowrank/internal/kernel"
+	"github.com/lowrank-go/lowrank/internal/onnx"
 )
 
 // Project is X w. Its gradient is X'g.
@@ -18,6 +19,7 @@ func (g *builder[T]) Project(w Node) Node {
 	product := g.compute("X", g.shape.Rows, cols, gorgonia.Nodes{w},
 		func(out kernel.Dense[T], in []kernel.Dense[T]) { (*x).Mul(out, in[0]) })
 	g.projections[product] = w
+	g.exported(product, func(e *exporter, in []onnx.Value) onnx.Value { return e.Op("MatMul", e.fed, in[0]) }, w)
 	return differentiable(product, func(gradient Node) gorgonia.Nodes {
 		return gorgonia.Nodes{g.compute("X'", rows, cols, gorgonia.Nodes{gradient}, func(out kernel.Dense[T], in []kernel.Dense[T]) {
 			out.Zero()
@@ -28,6 +30,14 @@ func (g *builder[T]) Project(w Node) Node {
 
 // Mul is a b, or a b' under kernel.TransposeB.
 func (g *builder[T]) Mul(a, b Node, form kernel.Form) Node {
+	write := standard("MatMul")
+	if form == kernel.TransposeB {
+		write = func(e *exporter, in []onnx.Value) onnx.Value { return e.MulTransposed(in[0], in[1]) }
+	}
+	return g.exported(g.quickestMul(a, b, form), write, a, b)
+}
+
+func (g *builder[T]) quickestMul(a, b Node, form kernel.Form) Node {
 	product := g.mul(1, a, b, form)
 	if c, sparse := g.choices[a]; sparse && form == kernel.TransposeB {
 		return g.mulChosen(c, b)
@@ -86,6 +96,7 @@ func (g *builder[T]) AddRow(a, row Node) Node {
 		})
 	})
 	g.sums[sum] = [2]Node{a, row}
+	g.exported(sum, standard("Add"), a, row)
 	return differentiable(sum, func(gradient Node) gorgonia.Nodes {
 		// The first is a copy, because gorgonia sums gradients in place.
 		return gorgonia.Nodes{

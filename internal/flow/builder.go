@@ -16,6 +16,7 @@ import (
 	"github.com/chewxy/hm"
 
 	"github.com/lowrank-go/lowrank/internal/kernel"
+	"github.com/lowrank-go/lowrank/internal/onnx"
 )
 
 // Node is a value in a graph.
@@ -79,6 +80,7 @@ type builder[T kernel.Float] struct {
 	dense   map[phase]Node // the batch, as each phase sees it
 	added   gorgonia.Nodes // to the loss
 	results []gorgonia.Value
+	twins   map[Node]twin
 
 	// These let a loss see through the last ops, and leave them out.
 	factors    map[Node][2]Node // of H W'
@@ -123,7 +125,7 @@ func (g *builder[T]) Weight(spec Spec) Node {
 	}
 	n := g.input("weights "+spec.Name, spec.Rows, spec.Cols)
 	g.specs, g.trained = append(g.specs, spec), append(g.trained, n)
-	return n
+	return g.exported(n, func(e *exporter, _ []onnx.Value) onnx.Value { return e.Matrix(e.source.weights[spec.Name]) })
 }
 
 // Given is a matrix that is bound before each run, and is not trained.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/lowrank-go/lowrank/internal/batch"
 	"github.com/lowrank-go/lowrank/internal/kernel"
+	"github.com/lowrank-go/lowrank/internal/onnx"
 )
 
 // phase is the part of a graph that is being built.
@@ -52,7 +53,8 @@ func (g *builder[T]) Batch() Node {
 
 // Fixed is a matrix that is not trained.
 func (g *builder[T]) Fixed(m kernel.Dense[float64]) Node {
-	return g.fill("constant", m.Rows, m.Cols, func(out kernel.Dense[T]) { kernel.ConvertInto(out, m) })
+	n := g.fill("constant", m.Rows, m.Cols, func(out kernel.Dense[T]) { kernel.ConvertInto(out, m) })
+	return g.exported(n, func(e *exporter, _ []onnx.Value) onnx.Value { return e.Matrix(m) })
 }
 
 // Noise is a matrix of draws, which are new for each seed.

@@ -53,6 +53,7 @@ func (g *builder[T]) Scalar(w Node) Node {
 		}
 		return gorgonia.NewF64(cells[float64](in[0])[0])
 	}}, g.Dtype(), w)
+	g.exported(scalar, standard("Identity"), w)
 	return differentiable(scalar, func(gradient Node) gorgonia.Nodes {
 		return gorgonia.Nodes{g.matrixOp(&op{name: "cell", forward: func(in []gorgonia.Value) gorgonia.Value {
 			return Tensor(kernel.Shape([]T{cells[T](in[0])[0]}, 1, 1))

@@ -86,7 +86,7 @@ func (p *Program[T]) build(rows int, finish func(g *builder[T], results gorgonia
 	g = &builder[T]{
 		Program: p, shape: Shape{rows, p.columns, p.rank}, graph: newGraph(),
 		given: map[string]Node{}, dense: map[phase]Node{}, factors: map[Node][2]Node{}, unclipped: map[Node]Node{}, unsquashed: map[Node]squashed{},
-		choices: map[Node]choice[T]{}, sums: map[Node][2]Node{}, projections: map[Node]Node{},
+		choices: map[Node]choice[T]{}, sums: map[Node][2]Node{}, projections: map[Node]Node{}, twins: map[Node]twin{},
 	}
 	finish(g, p.define(g))
 	return g, nil

@@ -19,6 +19,7 @@ func (g *builder[T]) Rectify(a Node) Node {
 		})
 	})
 	g.unclipped[clipped] = a
+	g.exported(clipped, standard("Relu"), a)
 	return differentiable(clipped, func(gradient Node) gorgonia.Nodes {
 		slope := g.compute("relu'", rows, cols, gorgonia.Nodes{clipped, gradient}, func(out kernel.Dense[T], in []kernel.Dense[T]) {
 			out.EachRange(func(from, to int) {

@@ -4,6 +4,7 @@ import (
 	"gorgonia.org/gorgonia"
 
 	"github.com/lowrank-go/lowrank/internal/kernel"
+	"github.com/lowrank-go/lowrank/internal/onnx"
 )
 
 // Squashing is low + (high - low) / (1 + exp(-gain y)): a sigmoid, or with -1, 1 and 2 tanh.
@@ -26,6 +27,10 @@ func (g *builder[T]) Squash(a Node, s Squashing) Node {
 		})
 	})
 	g.unsquashed[out] = squashed{s, a}
+	g.exported(out, func(e *exporter, in []onnx.Value) onnx.Value {
+		shares := e.Op("Sigmoid", e.Op("Mul", in[0], e.Row(s.Gain)))
+		return e.Op("Add", e.Op("Mul", shares, e.Row(s.High-s.Low)), e.Row(s.Low))
+	}, a)
 	return differentiable(out, func(gradient Node) gorgonia.Nodes {
 		return gorgonia.Nodes{g.compute("squash'", rows, cols, gorgonia.Nodes{out, gradient}, func(slope kernel.Dense[T], in []kernel.Dense[T]) {
 			slope.EachRange(func(from, to int) {
@@ -62,6 +67,7 @@ func (g *builder[T]) Softmax(a Node) Node {
 			}
 		})
 	})
+	g.exported(out, standard("Softmax"), a)
 	return differentiable(out, func(gradient Node) gorgonia.Nodes {
 		return gorgonia.Nodes{g.compute("softmax'", rows, cols, gorgonia.Nodes{out, gradient}, func(slope kernel.Dense[T], in []kernel.Dense[T]) {
 			for i := range rows {

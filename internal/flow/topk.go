@@ -6,6 +6,7 @@ import (
 	"gorgonia.org/gorgonia"
 
 	"github.com/lowrank-go/lowrank/internal/kernel"
+	"github.com/lowrank-go/lowrank/internal/onnx"
 )
 
 // choice is the units that TopK keeps in each row of a batch.
@@ -53,6 +54,7 @@ func (g *builder[T]) TopK(a Node, k int) Node {
 	})
 	codes := g.expand(c.values, c, width)
 	g.choices[codes] = c
+	g.exported(codes, func(e *exporter, in []onnx.Value) onnx.Value { return e.Op("Relu", e.TopK(in[0], k)) }, a)
 	return differentiable(codes, func(gradient Node) gorgonia.Nodes {
 		return gorgonia.Nodes{g.compute("gather", rows, k, gorgonia.Nodes{gradient}, func(out kernel.Dense[T], in []kernel.Dense[T]) {
 			for p, unit := range c.units {

@@ -34,7 +34,7 @@ var Tables = []Kind{
 		units := Cells(1, columns, func(int, int) float64 { return math.Pow(10, 5*rng.Float64()-2) })
 		m.Apply(func(_, j int, v float64) float64 { return v * units.At(0, j) }, m)
 	}),
-	table("near-duplicate columns", func(rng *rand.Rand, m *mat.Dense, rows, columns int) {
+	table("near-duplicate columns", func(_ *rand.Rand, m *mat.Dense, rows, columns int) {
 		for j := 1; j < columns; j += 3 {
 			for i := range rows {
 				m.Set(i, j, math.Round(254*m.At(i, j-1))/100) // in other units, and rounded

@@ -17,6 +17,8 @@ type LossDefinition struct {
 	Graph LossFunc
 	// Input turns the stored values of a row, in place, into those that the encoder is fed. Zeros must stay zeros.
 	Input func(row []float64)
+	// InputGraph is Input as a graph of dense rows, which only an export to ONNX needs.
+	InputGraph func(g *Graph, rows *gorgonia.Node) *gorgonia.Node
 	// Link turns the network's output into its prediction of the row, as logits into probabilities.
 	Link func(g *Graph, output *gorgonia.Node) *gorgonia.Node
 	// Bias turns the columns' means, in place, into the output's starting bias. It gives a built-in network biases.

@@ -3,8 +3,10 @@ package graph
 import (
 	"errors"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 	"gorgonia.org/gorgonia"
 
 	"github.com/lowrank-go/lowrank/internal/flow"
@@ -18,7 +20,7 @@ var multinomial = LossDefinition{
 		return g.builder().RowLoss(logits,
 			flow.RowLoss{Single: multinomialRow[float32], Double: multinomialRow[float64]})
 	},
-	Input: tameCounts, Link: (*Graph).Softmax, Bias: logShares, Measure: multinomialCells, Check: checkCount,
+	Input: tameCounts, InputGraph: tamedCounts, Link: (*Graph).Softmax, Bias: logShares, Measure: multinomialCells, Check: checkCount,
 	Shares:   true,
 	Defaults: Defaults{Dropout: 0.5, Epochs: 40}, // a row has few counts, and is soon learned by heart
 }
@@ -40,6 +42,14 @@ func tameCounts(row []float64) {
 	for j := 0; j < len(row) && length > 0; j++ {
 		row[j] /= length
 	}
+}
+
+func tamedCounts(g *Graph, counts *gorgonia.Node) *gorgonia.Node {
+	const tiny = 1e-30 // which leaves an empty row empty
+	must, logs := gorgonia.Must, loggedCounts(g, counts)
+	ones := g.Matrix(mat.NewDense(1, g.Columns(), slices.Repeat([]float64{1}, g.Columns())))
+	lengths := must(gorgonia.Sqrt(must(gorgonia.Add(g.MulTransposed(must(gorgonia.Square(logs)), ones), g.Constant(tiny)))))
+	return must(gorgonia.HadamardDiv(logs, g.Mul(lengths, ones)))
 }
 
 func logShares(means []float64) {

@@ -17,7 +17,7 @@ var poisson = LossDefinition{
 	Graph: func(g *Graph, _, logRates *gorgonia.Node) *gorgonia.Node {
 		return g.builder().RowLoss(logRates, flow.RowLoss{Single: poissonRow[float32], Double: poissonRow[float64]})
 	},
-	Input: logCounts, Link: rates, Bias: logMeans, Measure: poissonCells, Check: checkRate,
+	Input: logCounts, InputGraph: loggedCounts, Link: rates, Bias: logMeans, Measure: poissonCells, Check: checkRate,
 	Defaults: Defaults{Dropout: 0.5, Epochs: 40},
 }
 
@@ -53,6 +53,10 @@ func logCounts(row []float64) {
 	for j, count := range row {
 		row[j] = math.Log1p(count)
 	}
+}
+
+func loggedCounts(_ *Graph, counts *gorgonia.Node) *gorgonia.Node {
+	return gorgonia.Must(gorgonia.Log1p(counts))
 }
 
 func rates(g *Graph, logRates *gorgonia.Node) *gorgonia.Node {

@@ -21,8 +21,14 @@ type Error struct {
 func (e *Error) Error() string { return fmt.Sprintf("cannot write %s: %v", e.Path, e.Err) }
 func (e *Error) Unwrap() error { return e.Err }
 
+// Stdout is the path that stands for standard output.
+const Stdout = "-"
+
 // Write replaces the file at path by what write produces. On any failure the old file stays.
 func Write(path string, write func(io.Writer) error) error {
+	if path == Stdout {
+		return write(os.Stdout)
+	}
 	target := path
 	if linked, err := filepath.EvalSymlinks(path); err == nil { // a link stays one
 		target = linked
