@@ -1,5 +1,6 @@
 // Command benchmark prints the table of docs/performance.md: the time to an excess error of 1e-6 for the autoencoder,
 // for the SVD method and, where Python has it, for SciPy. With --networks it times gradient descent beside PyTorch.
+// With --scaling it times all of those on more and more threads, and models what more cores could give.
 package main
 
 import (
@@ -19,7 +20,7 @@ type options struct {
 	repeats                   int
 	scale                     float64
 	python                    string
-	networks                  bool
+	networks, scaling         bool
 	pictures, counts, vectors string // files for the networks, in the place of generated matrices
 }
 
@@ -40,6 +41,7 @@ func run(ctx context.Context, arguments []string, out, notices io.Writer) error 
 	flags.Float64Var(&o.scale, "scale", 1, "share of the generated matrices' rows, columns and ranks")
 	flags.StringVar(&o.python, "python", "python3", "the Python that has SciPy, or for --networks PyTorch; empty for no peer")
 	flags.BoolVar(&o.networks, "networks", false, "time four networks under gradient descent instead")
+	flags.BoolVar(&o.scaling, "scaling", false, "time all runs on 1, 2, 4 … threads instead, beside their ceilings on 8, 16 and 64 cores")
 	flags.StringVar(&o.pictures, "pictures", "", "a `file` of pictures for the networks with layers")
 	flags.StringVar(&o.counts, "counts", "", "a `file` of counts for the multinomial network")
 	flags.StringVar(&o.vectors, "vectors", "", "a `file` of vectors for the sparse code")
@@ -57,7 +59,7 @@ func run(ctx context.Context, arguments []string, out, notices io.Writer) error 
 	if err != nil {
 		return err
 	}
-	if o.python != "" {
+	if o.python != "" && t.module != "" {
 		if err := checkPeer(ctx, o.python, t.module); err != nil {
 			_, _ = fmt.Fprintf(notices, "no peer's column: %v\n", err)
 			o.python = ""
@@ -81,6 +83,13 @@ type table struct {
 }
 
 func tableFor(o options, files []string) (table, error) {
+	if o.scaling && !o.networks {
+		jobs, err := jobsFor(files, o.scale)
+		return scalingTable(o, jobs), err
+	}
+	if o.scaling {
+		return scalingTable(o, nil), nil
+	}
 	if o.networks && len(files) > 0 || !o.networks && o.pictures+o.counts+o.vectors != "" {
 		return table{}, errors.New("--networks takes its files from --pictures, --counts and --vectors, and those need it")
 	}

@@ -108,14 +108,19 @@ func peak() float64 {
 	return best
 }
 
-// split holds out a fifth of the job's rows.
-func (j networkJob) split() (rows, held *data.Matrix, err error) {
+func (j networkJob) rows() (*data.Matrix, error) {
 	m, err := j.load()
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	count, _ := m.Dims()
-	if m, err = m.SelectRows(indices.Range(0, int(j.share*float64(count)))); err != nil {
+	return m.SelectRows(indices.Range(0, int(j.share*float64(count))))
+}
+
+// split holds out a fifth of the job's rows.
+func (j networkJob) split() (rows, held *data.Matrix, err error) {
+	m, err := j.rows()
+	if err != nil {
 		return nil, nil, err
 	}
 	rows, held, _, err = holdout.Rows(m, 0.2, 1)

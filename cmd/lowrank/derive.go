@@ -114,7 +114,7 @@ func (c *deriveCommand) run(ctx context.Context, arguments []string) (err error)
 	var head facts
 	rows, columns := m.Dims()
 	head.add("matrix", "%s, %s", textfile.Name(name), shape(rows, columns, m.NonZeros()))
-	if s := settingsOf(network); s.Loss == train.Squared && !weigh.By(network.Transform).HasPowers() {
+	if s := settingsOf(network.Training.Recipe, network.Rank()); s.Loss == train.Squared && !weigh.By(network.Transform).HasPowers() {
 		head.add("settings", "--method %s --weight %s --rank %d", result.Method, result.Weight, result.Rank)
 	} else {
 		head.add("settings", "%s", s.flags())
@@ -202,7 +202,7 @@ func (c *deriveCommand) list(ctx context.Context, m *data.Matrix, info format.In
 	}
 	isReal := func(cell experiments.Cell) bool { return rare[c.word(cell)] }
 	result.Method, result.Weight, result.Rank = network.Training.Method, network.Transform.Weighting, network.Rank()
-	result.Loss = settingsOf(network).Loss
+	result.Loss = settingsOf(network.Training.Recipe, network.Rank()).Loss
 	result.Cells = make([]derivedCell, len(cells))
 	for i, cell := range cells {
 		result.Cells[i].Cell = cell

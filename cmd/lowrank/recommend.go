@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -17,6 +16,7 @@ import (
 	"github.com/lowrank-go/lowrank/experiments/recommend"
 	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
+	"github.com/lowrank-go/lowrank/internal/plumbing/output"
 	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train"
@@ -27,6 +27,7 @@ const shownRows = 3
 
 type recommendCommand struct {
 	*app
+	listed bool // whether the lists are done
 	input
 	training
 	saved                                    *model.Autoencoder // of --model
@@ -193,25 +194,54 @@ func (c *recommendCommand) run(ctx context.Context, names []string) (err error) 
 	}
 	rows, columns := m.Dims()
 	result := recommendResult{Matrix: experiments.Shape{Rows: rows, Columns: columns, NonZeros: m.NonZeros()}, Output: c.output}
-	network, err := c.network(ctx, all, test, &result)
-	if err != nil {
+	var network *model.Autoencoder
+	err = c.trainAndScore(ctx, all, test, &result, func(trained *model.Autoencoder) error {
+		network = trained
+		return c.use(ctx, network, listed, &result)
+	})
+	_, unwritten := errors.AsType[*output.Error](err)
+	switch {
+	case errors.Is(err, context.Canceled):
+		return c.interrupted(err, result.Flags)
+	case unwritten:
+		return err
+	case err != nil:
 		return about(name, err)
 	}
 	c.noteScores(result.Scores)
 	c.warnOfDislikes(network, m)
-	result.Settings, result.FitSeconds = settingsOf(network), network.Training.Seconds
-	result.Flags = strings.Join(append([]string{result.Settings.flags()}, c.otherFlags()...), " ")
+	return show(c.app, result, c.text(name, result, network, listed.Matrix)...)
+}
+
+// use saves a network and writes its lists.
+func (c *recommendCommand) use(ctx context.Context, network *model.Autoencoder, listed recommend.Requests, result *recommendResult) error {
+	result.Settings, result.FitSeconds = settingsOf(network.Training.Recipe, network.Rank()), network.Training.Seconds
+	result.Flags = c.flagsOf(result.Settings)
 	if c.save != "" {
 		if err := saveOrRescue(c.save, network.Save); err != nil {
 			return err
 		}
 	}
-	if err := c.list(ctx, network, listed, &result); errors.Is(err, data.ErrValues) {
-		return about(name, err)
-	} else if err != nil {
-		return err
+	started := time.Now()
+	err := c.list(ctx, network, listed, result)
+	if result.ListSeconds = time.Since(started).Seconds(); err == nil {
+		c.listed = true
 	}
-	return show(c.app, result, c.text(name, result, network, listed.Matrix)...)
+	return err
+}
+
+// interrupted says what is left of a run that was cut short.
+func (c *recommendCommand) interrupted(err error, flags string) error {
+	search, searched := errors.AsType[*recommend.Interrupted](err)
+	switch {
+	case searched:
+		return fmt.Errorf("interrupted; the best settings so far are %s", c.flagsOf(settingsOf(search.Best.Settings, search.Best.Rank)))
+	case c.listed && c.output != "":
+		return fmt.Errorf("interrupted while scoring; %s has the lists of %s", c.output, flags)
+	case flags != "":
+		return fmt.Errorf("interrupted; the settings are %s", flags)
+	}
+	return err
 }
 
 // listedRows are those of --row; or all, and any that only the test has; or without a file the first few.
@@ -244,7 +274,6 @@ func (c *recommendCommand) listedRows(all recommend.Requests, test *data.Matrix)
 }
 
 func (c *recommendCommand) list(ctx context.Context, network *model.Autoencoder, rows recommend.Requests, result *recommendResult) error {
-	defer func(started time.Time) { result.ListSeconds = time.Since(started).Seconds() }(time.Now())
 	r, err := recommend.New(network, &c.filter)
 	if err != nil {
 		return err

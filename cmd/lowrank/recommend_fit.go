@@ -28,10 +28,9 @@ type recommendSettings struct {
 	Neighbors   int            `json:"neighbors"`
 }
 
-func settingsOf(network *model.Autoencoder) recommendSettings {
-	t := network.Training
+func settingsOf(t model.Recipe, rank int) recommendSettings {
 	s := recommendSettings{
-		Method: t.Method, Loss: cmp.Or(t.Loss, train.Squared), Rank: network.Rank(), Weight: t.Weighting,
+		Method: t.Method, Loss: cmp.Or(t.Loss, train.Squared), Rank: rank, Weight: t.Weighting,
 		RowPower: t.RowPower, ColumnPower: t.ColumnPower, L2: t.L2, Neighbors: t.Neighbors,
 	}
 	if t.Dropout != nil && t.Penalty != nil {
@@ -56,6 +55,10 @@ func (s recommendSettings) flags() string {
 		flags += fmt.Sprint(" --neighbors ", s.Neighbors)
 	}
 	return flags
+}
+
+func (c *recommendCommand) flagsOf(s recommendSettings) string {
+	return strings.Join(append([]string{s.flags()}, c.otherFlags()...), " ")
 }
 
 // otherFlags are the given ones that a repeat of the run needs, beside those of recommendSettings.
@@ -94,10 +97,11 @@ func (c *recommendCommand) given() recommend.Settings {
 	return s
 }
 
-// network returns the saved network or trains one for all rows, and puts any scores in the result.
-func (c *recommendCommand) network(ctx context.Context, all recommend.Requests, test *data.Matrix, result *recommendResult) (_ *model.Autoencoder, err error) {
+// trainAndScore gives use the saved network, or one that it trains on all rows, and then puts any scores in the result.
+func (c *recommendCommand) trainAndScore(ctx context.Context, all recommend.Requests, test *data.Matrix, result *recommendResult,
+	use func(*model.Autoencoder) error) error {
 	trials := 0
-	w := recommend.Workflow{Given: c.given(), Options: &c.filter, At: c.at, Test: test, Holdout: c.holdout}
+	w := recommend.Workflow{Given: c.given(), Options: &c.filter, At: c.at, Test: test, Holdout: c.holdout, OnNetwork: use}
 	w.OnTrial = func(s recommend.Settings, score recommend.Score) {
 		trials++
 		c.step(fmt.Sprintf("trial %d: %s: NDCG %.4f", trials, describeTrial(s), score.NDCG))
@@ -107,12 +111,13 @@ func (c *recommendCommand) network(ctx context.Context, all recommend.Requests, 
 		o, err := w.Run(ctx, all)
 		result.Trials, result.Scores = o.Trials, o.Scores
 		c.warnIfShort(o.Network)
-		return o.Network, err
+		return err
 	}
-	if test != nil {
+	err := use(c.saved)
+	if err == nil && test != nil {
 		result.Scores, err = w.Score(ctx, c.saved, all)
 	}
-	return c.saved, err
+	return err
 }
 
 func describeTrial(s recommend.Settings) string {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/lowrank-go/lowrank/experiments/recommend"
 )
@@ -20,11 +21,15 @@ func scoreTables(s *recommend.Scores) string {
 
 func scoreTable(title string, s recommend.Standings, svdRank int) string {
 	rows := [][]string{{title, "this model", fmt.Sprintf("plain SVD, rank %d", svdRank), "popularity"}}
+	rivals := [][]recommend.Score{s.Autoencoder, s.SVD, s.Popularity}
+	if s.SVD == nil {
+		rows[0], rivals = slices.Delete(rows[0], 2, 3), slices.Delete(rivals, 1, 2)
+	}
 	for k, own := range s.Autoencoder {
 		recall, ndcg := []string{fmt.Sprint("recall@", own.At)}, []string{fmt.Sprint("NDCG@", own.At)}
-		for _, score := range []recommend.Score{own, s.SVD[k], s.Popularity[k]} {
-			recall = append(recall, fmt.Sprintf("%.4f", score.Recall))
-			ndcg = append(ndcg, fmt.Sprintf("%.4f", score.NDCG))
+		for _, scores := range rivals {
+			recall = append(recall, fmt.Sprintf("%.4f", scores[k].Recall))
+			ndcg = append(ndcg, fmt.Sprintf("%.4f", scores[k].NDCG))
 		}
 		rows = append(rows, recall, ndcg)
 	}

@@ -12,7 +12,7 @@ import (
 )
 
 // Choose completes the settings by the geometric mean of recall and NDCG at that length, on a hidden fifth of the entries of x
-// and, if that is small, on further such splits. From middling settings at a low rank it moves one at a time, for as long as
+// and, if that is small, on further such splits. From middling settings in a cheap model it moves one at a time, for as long as
 // that clearly gains, and then looks over the ranks. onTrial, if not nil, is told of each trial.
 func Choose(ctx context.Context, x *data.Matrix, given Settings, at int, onTrial func(Settings, Score)) (Settings, error) {
 	choice, _, err := choose(ctx, x, given, at, onTrial)
@@ -49,7 +49,9 @@ func choose(ctx context.Context, x *data.Matrix, given Settings, at int, onTrial
 		return score, err
 	})
 	chosen, err := s.run()
-	if err != nil {
+	if err != nil && s.tried != nil && ctx.Err() != nil {
+		return Settings{}, nil, &Interrupted{space.settings(chosen), err}
+	} else if err != nil {
 		return Settings{}, nil, err
 	}
 	if chosen != kept.position {
@@ -57,6 +59,15 @@ func choose(ctx context.Context, x *data.Matrix, given Settings, at int, onTrial
 	}
 	return space.settings(chosen), kept.network, nil
 }
+
+// Interrupted is the error of a search, or of the training after it, whose context ended.
+type Interrupted struct {
+	Best Settings // so far
+	Err  error
+}
+
+func (e *Interrupted) Error() string { return e.Err.Error() }
+func (e *Interrupted) Unwrap() error { return e.Err }
 
 type trial struct {
 	position position
@@ -130,8 +141,8 @@ func (v *validation) measure(ctx context.Context, settings Settings) (_ Score, f
 func (s Settings) forTrial() Settings {
 	// A model to start from may have seen the hidden entries.
 	s.Checkpoint, s.Monitor, s.Init = train.Checkpoint{}, nil, nil
-	if s.denoises() { // the lists settle in half the epochs that the loss does
-		s.Tolerance = cmp.Or(s.Tolerance, 1e-2)
+	if s.denoises() {
+		s.Tolerance = cmp.Or(s.Tolerance, roughTolerance)
 	}
 	return s
 }

@@ -15,6 +15,7 @@ type search struct {
 	*space
 	measure func(position) (Score, error)
 	scores  map[position]Score
+	tried   []position      // in order
 	walked  map[[2]int]bool // dimensions, by the step of the rank
 	lost    map[int]bool    // steps of costly ranks that a lower one has beaten, which get no second trial
 	err     error           // after which every trial scores nothing
@@ -26,12 +27,25 @@ func newSearch(space *space, measure func(position) (Score, error)) *search {
 
 func (s *search) run() (position, error) {
 	best := s.find()
+	if s.err != nil { // the best so far
+		best = s.start
+		for _, p := range s.tried {
+			best = s.better(best, p)
+		}
+	}
 	return best, s.err
 }
 
 func (s *search) find() position {
 	if len(s.ranks) < 2 {
 		return s.climb(s.start)
+	}
+	// The two cheapest models are a direct term alone, and a few units alone.
+	const farBehind = 0.8
+	direct, units := s.start, s.start
+	direct[byRank], units[byNeighbors] = 0, 0
+	if units != s.start && s.merit(units) < farBehind*s.merit(direct) {
+		return s.growBeside(direct)
 	}
 	// The column power says which columns the units are spent on, so it waits for the rank.
 	p := s.scanRanks(s.sweep(s.start, byColumnPower))
@@ -51,6 +65,32 @@ func (s *search) find() position {
 	return s.better(p, turned)
 }
 
+// growBeside is for a direct term that does most of the work. The settings are turned there, with few neighbours, where trials are
+// quickest. Then come more neighbours, and more units for as long as those gain.
+func (s *search) growBeside(alone position) position {
+	p := alone
+	p[byNeighbors] = max(0, p[byNeighbors]-1)
+	for dimension := range byRank {
+		if dimension != byNeighbors {
+			p = s.walk(p, dimension)
+		}
+	}
+	p[byNeighbors] = alone[byNeighbors]
+	p = s.better(alone, p)
+	p = s.walk(p, byNeighbors)
+	best, last := p, p
+	for _, rank := range []int{costlyRank / 2, mostRank} { // a few units add nothing to such a term
+		next := p
+		next[byRank], _ = slices.BinarySearch(s.ranks, rank)
+		next[byRank] = min(next[byRank], len(s.ranks)-1)
+		if s.merit(next) <= s.merit(last) {
+			break
+		}
+		best, last = s.better(best, next), next
+	}
+	return best
+}
+
 // climb goes over all dimensions, and again while any has moved.
 func (s *search) climb(p position) position {
 	const mostSweeps = 3
@@ -67,7 +107,10 @@ func (s *search) climb(p position) position {
 // merit tries a position, unless that has been done.
 func (s *search) merit(p position) float64 {
 	if _, tried := s.scores[p]; !tried && s.err == nil {
-		s.scores[p], s.err = s.measure(p)
+		var score Score
+		if score, s.err = s.measure(p); s.err == nil {
+			s.scores[p], s.tried = score, append(s.tried, p)
+		}
 	}
 	return s.scores[p].merit()
 }
@@ -106,30 +149,29 @@ func (s *search) walk(from position, dimension int) position {
 	return s.better(from, p)
 }
 
-// scanRanks takes long strides, since near ranks differ little. A direct term may do best alone, at the least rank.
-// Where it does about as well as with a few units, the merit may dip before it rises, so that all ranks are worth a look.
+// scanRanks takes long strides, since near ranks differ little.
 func (s *search) scanRanks(from position) position {
-	const stride, dip = 2, 0.01
-	best, alone := from, from
-	if s.settings(from).Neighbors > 0 {
-		alone[byRank] = 0
-	}
-	mayDip := alone != from && s.merit(alone) > s.merit(from)*(1-dip)
+	const stride = 2
+	best := from
 	for p := from; p[byRank] < len(s.ranks)-1; {
 		before := p
 		p[byRank] = min(p[byRank]+stride, len(s.ranks)-1)
 		best = s.better(best, p)
 		s.lost[p[byRank]] = best != p && s.ranks[p[byRank]] >= costlyRank && s.ranks[best[byRank]] < costlyRank
-		if !mayDip && !s.gains(before, p) {
+		if !s.gains(before, p) {
 			break
 		}
 	}
 	// Where only a few units do best, the low ranks are cheap to try.
-	for p := from; alone == from && s.ranks[best[byRank]] < costlyRank/2 && p[byRank] > 0; {
+	if alone := from; s.settings(from).Neighbors > 0 {
+		alone[byRank] = 0
+		return s.better(best, alone)
+	}
+	for p := from; s.ranks[best[byRank]] < costlyRank/2 && p[byRank] > 0; {
 		p[byRank] = max(0, p[byRank]-stride)
 		best = s.better(best, p)
 	}
-	return s.better(best, alone)
+	return best
 }
 
 func (s *search) better(held, other position) position {

@@ -23,6 +23,9 @@ type Settings struct {
 
 const firstRank, mostRank = 32, 512
 
+// roughTolerance takes half the epochs of the denoising loss's own. The lists have about settled by then.
+const roughTolerance = 1e-2
+
 // open reports whether a number is left to the search.
 func (s Settings) open(name string, value float64) bool {
 	return value == 0 && s.Init == nil && !slices.Contains(s.Zero, name)
@@ -55,6 +58,8 @@ func (s Settings) Fit(ctx context.Context, x *data.Matrix) (*model.Autoencoder, 
 	s.Weighting = cmp.Or(s.Weighting, data.Binary)
 	if !s.denoises() {
 		s.Tolerance = cmp.Or(s.Tolerance, ranking.Tolerance)
+	} else if s.Rank >= costlyRank {
+		s.Tolerance = cmp.Or(s.Tolerance, roughTolerance)
 	}
 	if len(s.Layers) > 0 { // the settings are validated on entries, and no row may be left out
 		s.Validation = cmp.Or(s.Validation, new(0.0))

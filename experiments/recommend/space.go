@@ -61,7 +61,7 @@ func newSpace(x *data.Matrix, given Settings) (*space, error) {
 		offer(s, byDropout, shares, 0.75, func(s *Settings, share float64) { s.Dropout = &share })
 	}
 	if given.open("Neighbors", float64(given.Neighbors)) && given.denoises() && !given.Center {
-		offer(s, byNeighbors, []int{0, 200, 500}, 200, func(s *Settings, count int) { s.Neighbors = count })
+		offer(s, byNeighbors, []int{0, 50, 200, 500}, 200, func(s *Settings, count int) { s.Neighbors = count })
 	}
 	if given.Rank == 0 {
 		s.offerRanks(x.Dims())

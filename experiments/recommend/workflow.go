@@ -3,6 +3,7 @@ package recommend
 import (
 	"cmp"
 	"context"
+	"errors"
 
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/holdout"
@@ -23,14 +24,16 @@ type Workflow struct {
 	Holdout float64
 	// OnTrial, if not nil, is told of each trial of the network's settings, and then of the SVD's rank.
 	OnTrial func(Settings, Score)
+	// OnNetwork, if not nil, is given the network of all entries as soon as it is trained, before anything is scored.
+	OnNetwork func(*model.Autoencoder) error
 }
 
 // Scores set a network's lists beside popularity and the plain SVD. That has the network's weighting, and the
-// rank that was given or else one chosen in the same way.
+// rank that was given or else one chosen in the same way. It is left out of scores that nothing asked for: no test, holdout or lengths.
 type Scores struct {
 	On string `json:"on"` // test, holdout or validation
 	Standings
-	SVDRank int `json:"svd_rank"`
+	SVDRank int `json:"svd_rank,omitzero"`
 	// Known and New are set if the test has rows that the matrix lacks, which get the popular columns.
 	// They score the two kinds apart.
 	Known *Standings `json:"known_rows,omitempty"`
@@ -44,7 +47,7 @@ type Scores struct {
 type Standings struct {
 	Rows        int     `json:"rows"`
 	Autoencoder []Score `json:"autoencoder"`
-	SVD         []Score `json:"svd"`
+	SVD         []Score `json:"svd,omitzero"`
 	Popularity  []Score `json:"popularity"`
 }
 
@@ -132,17 +135,24 @@ func (w Workflow) Run(ctx context.Context, all Requests) (o Outcome, err error) 
 	if err != nil {
 		return o, err
 	}
-	if s.exam != nil && (s.on != onValidation || o.Trials > 0 || w.At != nil) {
-		if network, err = s.fit(ctx, choice, network); err != nil {
-			return o, err
+	scored, examined := s.exam != nil && (s.on != onValidation || o.Trials > 0 || w.At != nil), network
+	if o.Network, err = choice.Fit(ctx, all.Matrix); err != nil {
+		if o.Trials > 0 && ctx.Err() != nil {
+			err = &Interrupted{choice, err}
 		}
-		if s.on == onTest {
-			o.Network = network
-		}
-		o.Scores, err = w.score(ctx, s, network)
+		return o, err
 	}
-	if err == nil && o.Network == nil {
-		o.Network, err = choice.Fit(ctx, all.Matrix)
+	if w.OnNetwork != nil {
+		err = w.OnNetwork(o.Network)
+	}
+	if err != nil || !scored {
+		return o, err
+	}
+	if s.on == onTest {
+		examined = o.Network
+	}
+	if examined, err = s.fit(ctx, choice, examined); err == nil {
+		o.Scores, err = w.score(ctx, s, examined)
 	}
 	return o, err
 }
@@ -176,14 +186,16 @@ func (w Workflow) score(ctx context.Context, s setup, network *model.Autoencoder
 	if err != nil {
 		return nil, err
 	}
-	svd, err := w.plainSVD(ctx, s, weighting)
-	if err != nil {
-		return nil, err
-	}
-	scores := &Scores{On: s.on, SVDRank: svd.Rank(), Seen: e.seen, Disliked: e.disliked}
-	plain, err := measure(New(svd, w.Options))
-	if err != nil {
-		return nil, err
+	scores, plain := &Scores{On: s.on, Seen: e.seen, Disliked: e.disliked}, make([][]Score, len(parts))
+	if s.on != onValidation || w.At != nil {
+		svd, err := w.plainSVD(ctx, s, weighting)
+		if err != nil {
+			return nil, err
+		}
+		if plain, err = measure(New(svd, w.Options)); err != nil {
+			return nil, err
+		}
+		scores.SVDRank = svd.Rank()
 	}
 	standings := func(k int) *Standings { return &Standings{len(parts[k]), learned[k], plain[k], popular[k]} }
 	if len(parts) == 1 {
@@ -214,7 +226,9 @@ func (w Workflow) plainSVD(ctx context.Context, s setup, weighting data.Weightin
 		Rank: min(w.Given.Rank, rows, columns), Zero: []string{"RowPower", "ColumnPower"},
 		Settings: train.Settings{Method: train.SVD, Weighting: weighting, Seed: w.Given.Seed, Tolerance: 1e-4},
 	})
-	if err != nil {
+	if interrupted, ok := errors.AsType[*Interrupted](err); ok { // whose settings are not the network's
+		return nil, interrupted.Err
+	} else if err != nil {
 		return nil, err
 	}
 	return s.fit(ctx, choice, left)

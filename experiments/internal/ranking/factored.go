@@ -47,7 +47,17 @@ type workspace[T kernel.Float] struct {
 	units   []T
 	factors []float64
 	least   []T
+	// later has, for each part of the items, what the direct term adds to the products there. It is empty for a single row.
+	later [][]addition[T]
 }
+
+type addition[T kernel.Float] struct {
+	row, place int32
+	product    T
+}
+
+// partItems are scored by one dense product.
+const partItems = 192
 
 func newFactored[T kernel.Float](fitted *model.Autoencoder, offered []int32) *factored[T] {
 	t, form, rank := fitted.Transform, fitted.Form(), fitted.Rank()
@@ -104,6 +114,10 @@ func (f *factored[T]) score(_ context.Context, rows []*Row) error {
 	w := f.workspaces.Get().(*workspace[T])
 	defer f.workspaces.Put(w)
 	w.units, w.factors, w.least = w.units[:0], w.factors[:0], w.least[:0]
+	w.later = w.later[:0]
+	if parts := (f.items.Rows + partItems - 1) / partItems; len(rows) > 1 {
+		w.later = slices.Grow(w.later, parts)[:parts]
+	}
 	for _, q := range rows {
 		f.begin(w, q)
 	}
@@ -122,11 +136,23 @@ func (f *factored[T]) score(_ context.Context, rows []*Row) error {
 		}
 		return nil
 	}
-	const partItems = 192 // each part is one dense product
 	codes, products := units.Transposed(), kernel.NewDense[T](partItems, len(rows))
-	for from := 0; from < f.items.Rows && f.lengths[from] >= slices.Min(w.least); from += partItems {
+	for from := 0; from < f.items.Rows; from += partItems {
+		additions := w.later[from/partItems]
+		w.later[from/partItems] = additions[:0]
+		if f.lengths[from] < slices.Min(w.least) { // only the direct term can still lift an item into a list
+			for _, a := range additions {
+				if a.product+f.lengths[a.place] >= w.least[a.row] {
+					offer(int(a.row), int(a.place), a.product+kernel.Dot(units.Row(int(a.row)), f.items.Row(int(a.place))))
+				}
+			}
+			continue
+		}
 		part := products.RowRange(0, min(partItems, f.items.Rows-from))
 		kernel.Gemm(part, 1, f.items.RowRange(from, from+part.Rows), codes, 0)
+		for _, a := range additions {
+			part.Row(int(a.place) - from)[a.row] += a.product
+		}
 		least := w.least
 		for p := range part.Rows {
 			for i, product := range part.Row(p)[:len(least)] {
@@ -185,11 +211,15 @@ func (f *factored[T]) scoreApart(w *workspace[T], q *Row, unit []T, factor, divi
 		if place < 0 || !q.open(j) {
 			return
 		}
-		q.close(j)
 		more *= divisor
 		if f.divisors != nil {
 			more *= f.divisors[j]
 		}
+		if len(w.later) > 0 { // which spares a product that would read the item on its own
+			w.later[place/partItems] = append(w.later[place/partItems], addition[T]{int32(len(w.factors)), place, T(more / factor)})
+			return
+		}
+		q.close(j)
 		if more+factor*float64(f.lengths[place]) >= q.best.Least {
 			q.best.Offer(int(j), more+factor*float64(kernel.Dot(unit, f.items.Row(int(place)))))
 		}
@@ -201,6 +231,7 @@ func (f *factored[T]) scoreApart(w *workspace[T], q *Row, unit []T, factor, divi
 		if q.open(j) {
 			offer(j, w.direct[j]-q.Values[p]*f.ownShare(j))
 		}
+		w.direct[j] = 0
 	}
 	for p := 0; f.direct != nil && p < len(q.Columns); p++ {
 		reached, _ := f.direct.Row(int(q.Columns[p]))

@@ -28,6 +28,10 @@ var (
 // For runs task(0) to task(n-1) on up to GOMAXPROCS goroutines and returns when all are done.
 func For(n int, task func(i int)) {
 	if n <= 1 || runtime.GOMAXPROCS(0) == 1 {
+		if n > 1 && tracing != nil {
+			tracing.run(n, task)
+			return
+		}
 		for i := range n {
 			task(i)
 		}
