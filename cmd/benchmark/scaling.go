@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"runtime"
@@ -68,22 +69,27 @@ func scalingOf(repeats int, work func() error) (cells string, err error) {
 			err = work()
 		}
 	}
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
-	for _, count := range counts {
-		runtime.GOMAXPROCS(count)
+	medianOf := func(timed func() time.Duration) float64 {
 		var seconds []float64
 		for range repeats {
 			runtime.GC()
+			seconds = append(seconds, timed().Seconds())
+		}
+		return median(seconds)
+	}
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
+	var alone float64
+	for _, count := range counts {
+		runtime.GOMAXPROCS(count)
+		seconds := medianOf(func() time.Duration {
 			start := time.Now()
 			run()
-			seconds = append(seconds, time.Since(start).Seconds())
-		}
-		cells += fmt.Sprintf(" %.3g s |", median(seconds))
+			return time.Since(start)
+		})
+		alone, cells = cmp.Or(alone, seconds), cells+fmt.Sprintf(" %.3g s |", seconds)
 	}
-	runtime.GC()
-	_, ceilings := parallel.Ceilings(modelledCores, run)
-	for _, ceiling := range ceilings {
-		cells += fmt.Sprintf(" %.1f x |", ceiling)
+	for _, cores := range modelledCores {
+		cells += fmt.Sprintf(" %.1f x |", alone/medianOf(func() time.Duration { return parallel.Model(cores, run) }))
 	}
 	return cells, err
 }

@@ -17,6 +17,9 @@ type Batch[T kernel.Float] struct {
 	// part of an operand stays in the cache.
 	bands []int
 	mean  []T
+	// These are kept once they have been needed.
+	places      []int32
+	squaredNorm float64
 }
 
 func (x *Batch[T]) sparse() bool { return x.byRow.Start != nil }
@@ -130,6 +133,13 @@ func (x *Batch[T]) Expand(dst kernel.Dense[T]) {
 
 // SquaredNorm is the sum of squares of X's cells.
 func (x *Batch[T]) SquaredNorm() float64 {
+	if x.squaredNorm == 0 {
+		x.squaredNorm = x.sumSquares()
+	}
+	return x.squaredNorm
+}
+
+func (x *Batch[T]) sumSquares() float64 {
 	if !x.sparse() {
 		return kernel.Inner(x.dense, x.dense)
 	}

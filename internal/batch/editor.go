@@ -10,13 +10,13 @@ import (
 // Editor gives a batch other values in the same cells, without a change to the batch. It is for one goroutine.
 type Editor[T kernel.Float] struct {
 	byRow, byColumn []T
-	next            []int // the place of each column's next entry in byColumn
 }
 
 // Edit returns x, which has that many columns, with the stored values of each row as edit leaves them. The
 // result holds until the next call. Rows are edited on all cores.
 func (e *Editor[T]) Edit(x *Batch[T], columns int, edit func(i int, values []float64)) *Batch[T] {
 	out := *x
+	out.squaredNorm = 0
 	if x.sparse() {
 		e.byRow = slices.Grow(e.byRow[:0], x.byRow.Start[x.Rows])
 		out.byRow.Values = e.byRow[:x.byRow.Start[x.Rows]]
@@ -24,10 +24,16 @@ func (e *Editor[T]) Edit(x *Batch[T], columns int, edit func(i int, values []flo
 		e.byRow = slices.Grow(e.byRow[:0], x.Rows*columns)
 		out.dense = kernel.Shape(e.byRow[:x.Rows*columns], x.Rows, columns)
 	}
-	parallel.Ranges(x.Rows, 1+(x.Rows<<13)/(1+x.Entries()), func(from, to int) {
-		var values []float64
+	var places []int32
+	if x.bands != nil {
+		places, e.byColumn = x.placesByColumn(columns), slices.Grow(e.byColumn[:0], x.Entries())
+		out.byColumn.Values = e.byColumn[:x.Entries()]
+	}
+	parallel.Share(x.Rows, 1+(x.Rows<<12)/(1+x.Entries()), func(from, to int) {
+		values, release := kernel.Borrow[float64](columns)
+		defer release()
 		for i := from; i < to; i++ {
-			values = values[:0]
+			values := values[:0]
 			for _, v := range x.stored(i) {
 				values = append(values, float64(v))
 			}
@@ -36,11 +42,11 @@ func (e *Editor[T]) Edit(x *Batch[T], columns int, edit func(i int, values []flo
 			for p, v := range values {
 				row[p] = T(v)
 			}
+			for p := 0; places != nil && p < len(row); p++ {
+				out.byColumn.Values[places[x.byRow.Start[i]+p]] = row[p]
+			}
 		}
 	})
-	if x.bands != nil {
-		e.transpose(&out, columns)
-	}
 	return &out
 }
 
@@ -52,21 +58,22 @@ func (x *Batch[T]) stored(i int) []T {
 	return values
 }
 
-// transpose copies the values of x's rows to its columns.
-func (e *Editor[T]) transpose(x *Batch[T], columns int) {
-	e.byColumn, e.next = slices.Grow(e.byColumn[:0], x.Entries()), slices.Grow(e.next[:0], columns)[:columns]
-	x.byColumn.Values = e.byColumn[:x.Entries()]
-	bands := len(x.bands) - 1
+// placesByColumn returns where byColumn has each entry of byRow. It keeps them for the next call.
+func (x *Batch[T]) placesByColumn(columns int) []int32 {
+	if x.places != nil {
+		return x.places
+	}
+	bands, next := len(x.bands)-1, make([]int32, columns)
+	x.places = make([]int32, 0, x.Entries())
 	for band := range bands {
 		for t := x.bands[band]; t < x.bands[band+1]; t++ {
-			e.next[x.byColumn.Targets[t]] = x.byColumn.Start[t]
+			next[x.byColumn.Targets[t]] = int32(x.byColumn.Start[t])
 		}
-		for i := band * x.Rows / bands; i < (band+1)*x.Rows/bands; i++ {
-			index, values := x.Row(i)
-			for p, j := range index {
-				x.byColumn.Values[e.next[j]] = values[p]
-				e.next[j]++
-			}
+		from, to := x.byRow.Start[band*x.Rows/bands], x.byRow.Start[(band+1)*x.Rows/bands]
+		for _, j := range x.byRow.Index[from:to] {
+			x.places = append(x.places, next[j])
+			next[j]++
 		}
 	}
+	return x.places
 }

@@ -13,14 +13,15 @@ import (
 
 // packer turns blocks into scaled batches. It is for one goroutine.
 type packer[T kernel.Float] struct {
-	source *Source
-	scale  float64
-	mean   []T
-	next   []int // all zero between calls of transpose
+	source  *Source
+	scale   float64
+	mean    []T
+	threads int   // its share of them
+	next    []int // all zero between calls of transpose
 }
 
 func newPacker[T kernel.Float](s *Source, scale float64) *packer[T] {
-	p := &packer[T]{source: s, scale: scale}
+	p := &packer[T]{source: s, scale: scale, threads: 1}
 	if mean, same := any(s.Mean).([]T); same && scale == 1 {
 		p.mean = mean
 	} else if s.Mean != nil {
@@ -63,11 +64,13 @@ func (p *packer[T]) pack(b data.Block, rows []int) *Batch[T] {
 		return x
 	}
 	x.byRow = kernel.Sparse[T]{Start: start, Index: memory.Make[int32](start[x.Rows]), Values: memory.Make[T](start[x.Rows])}
-	for i, row := range rows {
-		columns, values := b.Row(row)
-		copy(x.byRow.Index[start[i]:], columns)
-		p.scaleInto(x.byRow.Values[start[i]:], values)
-	}
+	parallel.Ranges(x.Rows, 1+(x.Rows<<16)/(1+start[x.Rows]), func(from, to int) {
+		for i := from; i < to; i++ {
+			columns, values := b.Row(rows[i])
+			copy(x.byRow.Index[start[i]:], columns)
+			p.scaleInto(x.byRow.Values[start[i]:], values)
+		}
+	})
 	return x
 }
 
@@ -178,13 +181,26 @@ func (p *packer[T]) addBand(x *Batch[T], from, to int) {
 		out.Start = append(out.Start, end)
 	}
 	index, values := out.Index, out.Values[:len(out.Index)]
-	for i := from; i < to; i++ {
-		columns, row := x.Row(i)
-		for q, j := range columns[:len(row)] {
-			at := next[j]
-			index[at], values[at], next[j] = int32(i), row[q], at+1
+	// Each part moves the entries of some columns, about equally many.
+	parts := min(p.threads, 1+len(stored)>>16)
+	boundary := func(part int) int32 {
+		t, _ := slices.BinarySearch(out.Start[first:], rows.Start[from]+part*len(stored)/parts)
+		if t >= len(touched) {
+			return math.MaxInt32
 		}
+		return touched[t]
 	}
+	parallel.For(parts, func(part int) {
+		low, high := boundary(part), boundary(part+1)
+		for i := from; i < to; i++ {
+			columns, row := x.Row(i)
+			q, _ := slices.BinarySearch(columns, low)
+			for ; q < len(columns) && columns[q] < high; q++ {
+				at := next[columns[q]]
+				index[at], values[at], next[columns[q]] = int32(i), row[q], at+1
+			}
+		}
+	})
 	for _, j := range touched {
 		next[j] = 0
 	}

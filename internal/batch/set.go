@@ -36,7 +36,7 @@ func NewSet[T kernel.Float](ctx context.Context, s *Source, size int, scale floa
 		return nil, err
 	}
 	set.steps = slices.Max(counts)
-	order, workers := s.deal(size, rng), min(runtime.GOMAXPROCS(0), len(set.batches))
+	order, workers := s.deal(size, rng), min(parallel.Threads(), len(set.batches))
 	if s.Matrix.MemoryLimit() > 0 {
 		if set.shelf, err = newShelf[T](); err != nil {
 			return nil, err
@@ -48,8 +48,10 @@ func NewSet[T kernel.Float](ctx context.Context, s *Source, size int, scale floa
 		whole, _ = s.Matrix.Gather(indices.Range(0, s.Own)) // in memory, so only a view
 	}
 	failures := make([]error, workers)
+	threads := parallel.Threads() / max(1, workers)
 	parallel.For(workers, func(worker int) {
 		p := newPacker[T](s, scale)
+		p.threads = threads
 		for i := worker; i < len(set.batches) && failures[worker] == nil && ctx.Err() == nil; i += workers {
 			rows := order[i*size : min((i+1)*size, s.Own)]
 			slices.Sort(rows) // order within a batch changes nothing, and this reads fastest

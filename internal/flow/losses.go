@@ -69,8 +69,7 @@ func (g *builder[T]) SquaredError(output Node) Node {
 	}
 	norm := func() float64 { return g.x.SquaredNorm() }
 	if f, linear := g.factors[output]; linear {
-		// |X - H W'|² = |X|² - 2 <H, X W> + <H'H, W'W>, which needs no dense rows.
-		return gorgonia.Must(gorgonia.Add(g.inner(-2, f[0], g.Project(f[1]), norm), g.inner(1, g.Gram(f[0]), g.Gram(f[1]), nothing)))
+		return g.factoredError(f[0], f[1])
 	}
 	if y, clipped := g.unclipped[output]; clipped {
 		return g.cellLoss(y, func(x, y, _ []T) float64 { return kernel.ClippedSlope(x, y) }, norm)
@@ -128,12 +127,32 @@ func (g *builder[T]) cellLoss(y Node, rowLoss func(x, y, spare []T) float64, con
 	return differentiable(loss, func(gradient Node) gorgonia.Nodes { return gorgonia.Nodes{g.scale(1, shared, gradient, slope)} })
 }
 
-// inner is alpha <a, b> + constant().
-func (g *builder[T]) inner(alpha float64, a, b Node, constant func() float64) Node {
-	product := g.scalarOp("inner", gorgonia.Nodes{a, b},
-		func(in []kernel.Dense[T]) float64 { return alpha*kernel.Inner(in[0], in[1]) + constant() })
-	return differentiable(product, func(gradient Node) gorgonia.Nodes {
-		return gorgonia.Nodes{g.scale(alpha, copied, gradient, b), g.scale(alpha, copied, gradient, a)}
+// factoredError is |X - H W'|² = |X|² - 2 <H, X W> + <H'H, W'W>, which needs no dense rows.
+func (g *builder[T]) factoredError(h, w Node) Node {
+	rows, rank := g.dims(h)
+	xw, hh, ww := g.Project(w), g.Gram(h), g.Gram(w)
+	loss := g.scalarOp("factored error", gorgonia.Nodes{xw, hh, ww, h, w}, func(in []kernel.Dense[T]) float64 {
+		return g.x.SquaredNorm() - 2*kernel.Inner(in[3], in[0]) + kernel.Inner(in[1], in[2])
+	})
+	loss.Op().(*op).constants = 3
+	return differentiable(loss, func(gradient Node) gorgonia.Nodes {
+		byCodes := g.compute("codes' slope", rows, rank, gorgonia.Nodes{xw, h, ww}, func(out kernel.Dense[T], in []kernel.Dense[T]) {
+			kernel.Gemm(out, 2, in[1], in[2], 0)
+			kernel.AddScaled(out, -2, in[0], out)
+		})
+		byWeights := g.compute("weights' slope", g.shape.Columns, rank, gorgonia.Nodes{w, hh, g.times(-2, h)}, func(out kernel.Dense[T], in []kernel.Dense[T]) {
+			kernel.Gemm(out, 2, in[0], in[1], 0)
+			g.x.AddTransposed(out, in[2])
+		})
+		return gorgonia.Nodes{nil, nil, nil, g.scale(1, shared, gradient, byCodes), g.scale(1, shared, gradient, byWeights)}
+	})
+}
+
+// times is a multiple of a, through which no gradient flows.
+func (g *builder[T]) times(factor T, a Node) Node {
+	return g.compute("times", a.Shape()[0], a.Shape()[1], gorgonia.Nodes{a}, func(out kernel.Dense[T], in []kernel.Dense[T]) {
+		out.Zero()
+		kernel.AddScaled(out, factor, in[0], out)
 	})
 }
 

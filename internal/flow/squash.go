@@ -20,9 +20,9 @@ func (g *builder[T]) Squash(a Node, s Squashing) Node {
 	rows, cols := g.dims(a)
 	low, span := T(s.Low), T(s.High-s.Low)
 	out := g.compute("squash", rows, cols, gorgonia.Nodes{a}, func(out kernel.Dense[T], in []kernel.Dense[T]) {
-		out.EachRange(func(from, to int) {
-			cells := out.Data[from*cols : to*cols]
-			kernel.Logistic(cells, T(s.Gain), in[0].Data[from*cols:])
+		kernel.EachPiece(rows*cols, func(from, to int) {
+			cells := out.Data[from:to]
+			kernel.Logistic(cells, T(s.Gain), in[0].Data[from:])
 			kernel.Affine(cells, span, cells, low)
 		})
 	})
@@ -70,13 +70,12 @@ func (g *builder[T]) Softmax(a Node) Node {
 	g.exported(out, standard("Softmax"), a)
 	return differentiable(out, func(gradient Node) gorgonia.Nodes {
 		return gorgonia.Nodes{g.compute("softmax'", rows, cols, gorgonia.Nodes{out, gradient}, func(slope kernel.Dense[T], in []kernel.Dense[T]) {
-			for i := range rows {
-				shares, above := in[0].Row(i), in[1].Row(i)
-				mean := kernel.Dot(shares, above)
-				for j, share := range shares {
-					slope.Row(i)[j] = share * (above[j] - mean)
+			slope.EachRange(func(from, to int) {
+				for i := from; i < to; i++ {
+					shares, above := in[0].Row(i), in[1].Row(i)
+					kernel.Product(slope.Row(i), 1, shares, above, -kernel.Dot(shares, above), shares)
 				}
-			}
+			})
 		})}
 	})
 }

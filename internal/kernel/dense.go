@@ -79,15 +79,27 @@ func (d Dense[T]) view(row, col, rows, cols int) Dense[T] {
 	return Dense[T]{rows, cols, d.Stride, d.Data[row*d.Stride+col:][:(rows-1)*d.Stride+cols]}
 }
 
-// EachRange runs task over ranges of rows, on all cores.
+// EachRange runs task over ranges of rows, on all cores. The ranges depend on the number of those, so the task takes each row alone.
 func (d Dense[T]) EachRange(task func(from, to int)) {
-	parallel.Ranges(d.Rows, d.rangeRows(), task)
+	parallel.Share(d.Rows, d.rangeRows(), task)
 }
+
+// EachPiece runs task over pieces of n numbers in a line, on all cores. They start on cache lines, so
+// that however many there are, the same numbers fall to a vector routine's tail.
+func EachPiece(n int, task func(from, to int)) {
+	parallel.Ranges(n, inLines(parallel.Grain(n, taskCells)), task)
+}
+
+func inLines(n int) int { return over(n, 16) * 16 }
 
 func (d Dense[T]) rangeRows() int { return max(1, taskCells/max(d.Cols, 1)) }
 
 // Zero clears d.
 func (d Dense[T]) Zero() {
+	if d.Stride == d.Cols {
+		EachPiece(d.Rows*d.Cols, func(from, to int) { clear(d.Data[from:to]) })
+		return
+	}
 	d.EachRange(func(from, to int) {
 		for i := from; i < to; i++ {
 			clear(d.Row(i))
@@ -97,6 +109,10 @@ func (d Dense[T]) Zero() {
 
 // CopyFrom fills d from a matrix of its shape.
 func (d Dense[T]) CopyFrom(src Dense[T]) {
+	if d.Stride == d.Cols && src.Stride == d.Cols {
+		EachPiece(d.Rows*d.Cols, func(from, to int) { copy(d.Data[from:to], src.Data[from:to]) })
+		return
+	}
 	d.EachRange(func(from, to int) {
 		for i := from; i < to; i++ {
 			copy(d.Row(i), src.Row(i))
@@ -122,15 +138,21 @@ func (d Dense[T]) Contiguous() Dense[T] {
 // Transposed returns a transposed copy.
 func (d Dense[T]) Transposed() Dense[T] {
 	out := NewDense[T](d.Cols, d.Rows)
+	if len(out.Data) > slabCells { // or the first block would take the faults of all its rows' pages
+		out.Zero()
+	}
 	d.TransposeInto(out)
 	return out
 }
 
 // TransposeInto fills dst, which must not overlap d.
 func (d Dense[T]) TransposeInto(dst Dense[T]) {
-	const side = 128 // of a block that stays in the cache
+	side := 128 // of a block that stays in the cache
+	if d.Rows*d.Cols < side*side*parallel.Threads() && parallel.Threads() > 2 {
+		side /= 2
+	}
 	across := (d.Cols + side - 1) / side
-	parallel.Ranges(across*((d.Rows+side-1)/side), 1+taskCells/(1+min(side, d.Rows)*min(side, d.Cols)), func(from, to int) {
+	parallel.Share(across*((d.Rows+side-1)/side), 1+taskCells/(1+min(side, d.Rows)*min(side, d.Cols)), func(from, to int) {
 		for block := from; block < to; block++ {
 			i, j := block/across*side, block%across*side
 			rows, cols := min(side, d.Rows-i), min(side, d.Cols-j)
@@ -250,7 +272,7 @@ func (d Dense[T]) SumRowsInto(dst []T) {
 		ConvertInto(Shape(dst, 1, d.Cols), Shape(d.ColumnSums(), 1, d.Cols))
 		return
 	}
-	parallel.Ranges(d.Cols, max(leastColumns, taskCells/max(1, d.Rows)), func(from, to int) {
+	parallel.Ranges(d.Cols, inLines(parallel.Grain(d.Cols, max(leastColumns, taskCells/max(1, d.Rows)))), func(from, to int) {
 		sums := dst[from:to]
 		clear(sums)
 		for i := range d.Rows {
@@ -261,9 +283,10 @@ func (d Dense[T]) SumRowsInto(dst []T) {
 
 // sumRanges lets add gather each range of d's rows into n sums, on all cores, and totals them in a fixed order.
 func sumRanges[S, T Float](d Dense[T], n int, add func(sums []S, from, to int)) []float64 {
-	size := d.rangeRows()
+	const fewRanges = 16
+	size := max(1, min(d.rangeRows(), max(d.rangeRows()/4, (d.Rows+fewRanges-1)/fewRanges)))
 	parts := make([][]S, (d.Rows+size-1)/size)
-	d.EachRange(func(from, to int) {
+	parallel.Ranges(d.Rows, size, func(from, to int) {
 		parts[from/size] = make([]S, n, n+lineBytes/4) // the spare room keeps cores off one cache line
 		add(parts[from/size], from, to)
 	})
@@ -296,11 +319,11 @@ func ScaledDifference[T Float](dst, a, b Dense[T], scales []T) []float64 {
 
 // AddScaled sets dst = alpha x + y. Either may be dst.
 func AddScaled[T Float](dst Dense[T], alpha T, x, y Dense[T]) {
+	if n := dst.Cols; dst.Stride == n && x.Stride == n && y.Stride == n {
+		EachPiece(dst.Rows*n, func(from, to int) { Axpy(dst.Data[from:to], alpha, x.Data[from:], y.Data[from:]) })
+		return
+	}
 	dst.EachRange(func(from, to int) {
-		if n := dst.Cols; dst.Stride == n && x.Stride == n && y.Stride == n {
-			Axpy(dst.Data[from*n:to*n], alpha, x.Data[from*n:], y.Data[from*n:])
-			return
-		}
 		for i := from; i < to; i++ {
 			Axpy(dst.Row(i), alpha, x.Row(i), y.Row(i))
 		}

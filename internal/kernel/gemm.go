@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"math"
 	"math/bits"
 	"sync"
 	"unsafe"
@@ -32,6 +33,7 @@ const (
 	UpperOnly // cells of dst below the diagonal may be left as they are
 	UpperA    // a, before any transposition, is zero below its diagonal
 	UpperB    // and so is b, which is not transposed
+	narrow    // the whole dst is one panel wide
 )
 
 // strided is an operand with its transposition folded into two strides.
@@ -63,7 +65,7 @@ func Mul[T Float](a, b Dense[T]) Dense[T] {
 
 // MulInPlace replaces the first b.Cols columns of a by a b, with little extra memory.
 func MulInPlace[T Float](a, b Dense[T]) {
-	rows := tileRows * 64
+	rows := over(parallel.Grain(a.Rows, tileRows*64), tileRows) * tileRows
 	parallel.Ranges(a.Rows, rows, func(from, to int) {
 		part := a.RowRange(from, to)
 		buffer, release := Borrow[T](part.Rows * b.Cols)
@@ -116,6 +118,7 @@ func cross[T Float](a, b Dense[T], form Form) Dense[float64] {
 		return total
 	}
 	slabs := min(maxSlabs, a.Rows/slabRows, 2*a.Rows*cells/taskFlops, slabCells/cells)
+	slabs = 1 << bits.Len(uint(slabs)) / 2 // which the cores share evenly
 	if slabs < 2 {
 		part := NewDense[T](a.Cols, b.Cols)
 		Gemm(part, 1, a, b, form|TransposeA)
@@ -124,11 +127,11 @@ func cross[T Float](a, b Dense[T], form Form) Dense[float64] {
 	}
 	buffer, release := Borrow[T](slabs * cells)
 	defer release()
+	threads := max(1, parallel.Threads()/slabs)
 	parallel.For(slabs, func(s int) {
 		from, to := s*a.Rows/slabs, (s+1)*a.Rows/slabs
-		left, _, _ := stride(a.RowRange(from, to), true)
-		right, _, _ := stride(b.RowRange(from, to), false)
-		multiply(Shape(buffer[s*cells:], a.Cols, b.Cols), 1, left, right, to-from, form, 0)
+		part := Shape(buffer[s*cells:], a.Cols, b.Cols)
+		gemm(part, 1, a.RowRange(from, to), b.RowRange(from, to), form|TransposeA, threads)
 	})
 	total.EachRange(func(from, to int) {
 		sums := total.Data[from*b.Cols : to*b.Cols]
@@ -143,6 +146,10 @@ func cross[T Float](a, b Dense[T], form Form) Dense[float64] {
 
 // Gemm sets dst to alpha a b, as modified by form. dst must not overlap a or b.
 func Gemm[T Float](dst Dense[T], alpha T, a, b Dense[T], form Form) {
+	gemm(dst, alpha, a, b, form, parallel.Threads())
+}
+
+func gemm[T Float](dst Dense[T], alpha T, a, b Dense[T], form Form, threads int) {
 	left, rows, depth := stride(a, form&TransposeA != 0)
 	right, inner, cols := stride(b, form&TransposeB != 0)
 	if rows != dst.Rows || cols != dst.Cols || depth != inner {
@@ -155,6 +162,16 @@ func Gemm[T Float](dst Dense[T], alpha T, a, b Dense[T], form Form) {
 		return
 	}
 	height, width := blockShape(rows, depth, cols)
+	switch blocks := over(rows, height) * over(cols, width); {
+	case form&(UpperA|UpperB) != 0: // only the others' sums have one order, however the blocks lie
+	case threads == 1:
+		height, width = rows, cols
+	case threads > 2 && blocks < 4*threads:
+		height, width = blocksFor[T](threads, rows, depth, cols)
+	}
+	if cols <= lineBytes/SizeOf[T]() {
+		form |= narrow
+	}
 	across := (cols + width - 1) / width
 	parallel.For(across*((rows+height-1)/height), func(task int) {
 		i, j := task/across*height, task%across*width
@@ -179,7 +196,6 @@ func Gemm[T Float](dst Dense[T], alpha T, a, b Dense[T], form Form) {
 // its own part of b, so it needs enough rows to pay for that, and a small product is cut by its columns first.
 func blockShape(rows, depth, cols int) (height, width int) {
 	const fewBlocks, leastWidth, leastHeight, alignment = 16, 64, 8 * tileRows, 16
-	over := func(n, parts int) int { return (n + parts - 1) / parts }
 	across := over(cols, columnBlock)
 	down := max(1, rows/(tileRows*max(32, taskFlops/(2*depth*min(cols, columnBlock)*tileRows))))
 	for {
@@ -196,10 +212,28 @@ func blockShape(rows, depth, cols int) (height, width int) {
 	}
 }
 
+func over(n, parts int) int { return (n + parts - 1) / parts }
+
+// blocksFor gives many threads a block each, in the shape that takes least time. A low block packs b for few rows,
+// and a narrow one cannot use the widest kernel.
+func blocksFor[T Float](threads, rows, depth, cols int) (height, width int) {
+	const packingRows, leastFlops = 16, taskFlops / 8 // packing b costs as much as multiplying so many rows by it
+	threads = max(1, min(threads, 2*rows*depth*cols/leastFlops))
+	widest, least := lineBytes/SizeOf[T]()<<max(0, len(routinesFor[T]().tiles)-1), math.MaxInt
+	for across := 1; across <= min(threads, over(cols, 16)); across++ {
+		w := over(over(cols, across), 16) * 16
+		h := over(over(rows, threads/over(cols, w)), tileRows) * tileRows
+		if cost := (h+packingRows)*w + h*max(0, widest-w)/4; cost < least {
+			height, width, least = h, w, cost
+		}
+	}
+	return height, width
+}
+
 // multiply is Gemm on one goroutine. Column j of dst meets the diagonal at row j + diagonal.
 func multiply[T Float](dst Dense[T], alpha T, a, b strided[T], depth int, form Form, diagonal int) {
 	width, deepest := lineBytes/SizeOf[T](), depthBytes/SizeOf[T]()
-	if a.rowGap == 1 && dst.Cols <= width {
+	if a.rowGap == 1 && form&narrow != 0 {
 		deepest = streams // a is read once, and the CPU reads ahead in only so many rows
 	}
 	// One row more keeps the panels off the same sets of the cache.

@@ -46,7 +46,7 @@ func (s *Sparse[T]) TakeNonZeros(a Dense[T], share float64) bool {
 
 // eachSample visits the stored cells of a b' with their places among the entries, on all cores.
 func (s Sparse[T]) eachSample(a, b Dense[T], visit func(i, place int, value T)) {
-	parallel.Ranges(a.Rows, 1+sparseTask*a.Rows/(1+a.Cols*s.Entries()), func(from, to int) {
+	parallel.Share(a.Rows, 1+sparseTask*a.Rows/(1+a.Cols*s.Entries()), func(from, to int) {
 		for i := from; i < to; i++ {
 			row := a.Row(i)
 			for place := s.Start[i]; place < s.Start[i+1]; place++ {
@@ -71,7 +71,7 @@ func (s Sparse[T]) SampleInto(dst, a, b Dense[T]) {
 func (s Sparse[T]) Cross(dst, a Dense[T]) {
 	const columnsInATask = 64 // whose sums stay in the cache until they are transposed
 	byColumn := s.Transposed(dst.Cols)
-	parallel.Ranges(dst.Cols, columnsInATask, func(from, to int) {
+	parallel.Share(dst.Cols, columnsInATask, func(from, to int) {
 		buffer, release := Borrow[T]((to - from) * a.Cols)
 		defer release()
 		sums, width := Shape(buffer, to-from, a.Cols), panelWidth[T]()

@@ -98,7 +98,8 @@ func SparseMul[T Float](dst Dense[T], s Sparse[T], b Dense[T], add bool) {
 	width := panelWidth[T]()
 	panels := (b.Cols + width - 1) / width
 	work := s.Entries() + 2*rows // a row's load and store cost about two entries
-	pieces := 1 + work*min(width, b.Cols)/sparseTask
+	grain := parallel.Grain(work*panels, sparseTask/min(width, b.Cols))
+	pieces := (work + grain - 1) / grain
 	boundary := func(piece int) int {
 		return sort.Search(rows, func(i int) bool { return s.Start[i]-s.Start[0]+2*i >= work*piece/pieces })
 	}
@@ -110,8 +111,8 @@ func SparseMul[T Float](dst Dense[T], s Sparse[T], b Dense[T], add bool) {
 			sparsePanel(dst.ColRange(j, end), s, from, to, b.ColRange(j, end), add)
 		}
 	}
-	if work*b.Cols < sparseTask {
-		for i := range panels {
+	if work*panels <= grain {
+		for i := range panels * pieces {
 			task(i)
 		}
 		return

@@ -3,8 +3,6 @@ package kernel
 import (
 	"math"
 	"slices"
-
-	"github.com/lowrank-go/lowrank/internal/plumbing/parallel"
 )
 
 // Dot returns x'y over the length of x.
@@ -109,7 +107,7 @@ func Rotate(rows, cosineSine []float64) {
 // Adam moves mean and variance towards the gradient and its square by gain1 and gain2,
 // then the weights by -rate mean / (sqrt(variance) + epsilon).
 func Adam(weights, gradient, mean, variance []float32, rate, gain1, gain2, epsilon float32) {
-	parallel.Ranges(len(weights), taskCells, func(from, to int) {
+	EachPiece(len(weights), func(from, to int) {
 		w, g, m, v := weights[from:to], gradient[from:to], mean[from:to], variance[from:to]
 		i := singles[float32](cpu.adam != nil, len(w))
 		if i > 0 {

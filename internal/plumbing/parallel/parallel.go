@@ -1,5 +1,5 @@
-// Package parallel spreads numbered tasks over the cores. Callers cut work by its size alone,
-// never by the thread count, so results do not depend on that count.
+// Package parallel spreads numbered tasks over the cores. Results do not depend on the number of threads:
+// work whose rounding follows its cut is cut by its size alone.
 package parallel
 
 import (
@@ -21,14 +21,23 @@ type job struct {
 }
 
 var (
-	latest  atomic.Pointer[job] // what idle helpers poll; a caller finishes its job even with no help
+	// posted is what idle helpers poll. Nested calls post several jobs; a caller finishes its own even with no help.
+	posted  [8]atomic.Pointer[job]
 	polling atomic.Int64
 )
+
+// Threads is how many tasks can run at once.
+func Threads() int {
+	if tracing != nil {
+		return tracing.cores
+	}
+	return runtime.GOMAXPROCS(0)
+}
 
 // For runs task(0) to task(n-1) on up to GOMAXPROCS goroutines and returns when all are done.
 func For(n int, task func(i int)) {
 	if n <= 1 || runtime.GOMAXPROCS(0) == 1 {
-		if n > 1 && tracing != nil {
+		if n > 1 && Threads() > 1 {
 			tracing.run(n, task)
 			return
 		}
@@ -40,12 +49,17 @@ func For(n int, task func(i int)) {
 	j := &job{tasks: int64(n), task: task, done: make(chan struct{})}
 	helpers := int64(min(n, runtime.GOMAXPROCS(0)) - 1)
 	j.seats.Store(helpers)
-	latest.Store(j)
+	place := 0
+	for place < len(posted) && !posted[place].CompareAndSwap(nil, j) {
+		place++
+	}
 	for range helpers - polling.Load() {
 		go help(j)
 	}
 	j.work()
-	latest.CompareAndSwap(j, nil)
+	if place < len(posted) {
+		posted[place].Store(nil)
+	}
 	if !poll(func() bool { return j.finished.Load() == j.tasks }) {
 		<-j.done
 	}
@@ -62,6 +76,15 @@ func (j *job) work() {
 
 func (j *job) open() bool { return j != nil && j.claimed.Load() < j.tasks && j.seats.Load() > 0 }
 
+func openJob() *job {
+	for place := range posted {
+		if j := posted[place].Load(); j.open() {
+			return j
+		}
+	}
+	return nil
+}
+
 // help works on j, then on any job that follows soon.
 func help(j *job) {
 	for {
@@ -69,11 +92,10 @@ func help(j *job) {
 			j.work()
 		}
 		if polling.Add(1) < int64(runtime.GOMAXPROCS(0)) {
-			poll(func() bool { return latest.Load().open() })
+			poll(func() bool { return openJob() != nil })
 		}
 		polling.Add(-1)
-		j = latest.Load()
-		if !j.open() {
+		if j = openJob(); j == nil {
 			return
 		}
 	}
@@ -93,3 +115,17 @@ func Ranges(n, size int, task func(from, to int)) {
 	size = max(size, 1)
 	For((n+size-1)/size, func(i int) { task(i*size, min(n, (i+1)*size)) })
 }
+
+// Grain is the size of range for n items whose results do not depend on the cut. It is the usual one or, as far down as an eighth of
+// that, one that gives each of many threads as many ranges.
+func Grain(n, usual int) int {
+	threads, usual := Threads(), max(1, usual)
+	if threads <= 2 || n == 0 {
+		return usual
+	}
+	ranges := (n + usual*threads - 1) / (usual * threads) * threads
+	return max((n+ranges-1)/ranges, (usual+7)/8)
+}
+
+// Share is Ranges of that Grain.
+func Share(n, usual int, task func(from, to int)) { Ranges(n, Grain(n, usual), task) }

@@ -8,11 +8,20 @@ import (
 
 	"github.com/lowrank-go/lowrank/internal/flow"
 	"github.com/lowrank-go/lowrank/internal/kernel"
+	"github.com/lowrank-go/lowrank/internal/plumbing/parallel"
 )
 
 // update moves each matrix of weights by the rule.
 func (d *optimizer[T]) update() {
-	for _, p := range d.parameters {
+	together := len(d.parameters)
+	if d.rule == &Muon { // which spends much of its time on one core
+		together = 1
+	}
+	parallel.Ranges(len(d.parameters), together, d.updateSome)
+}
+
+func (d *optimizer[T]) updateSome(from, to int) {
+	for _, p := range d.parameters[from:to] {
 		p := p.(*parameter[T])
 		matrices := []kernel.Dense[T]{p.weights, p.gradient}
 		for _, moment := range d.moments {
