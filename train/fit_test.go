@@ -15,6 +15,7 @@ import (
 	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/data/jieba"
 	"github.com/lowrank-go/lowrank/experiments/evaluate"
+	"github.com/lowrank-go/lowrank/internal/plumbing/parallel"
 	. "github.com/lowrank-go/lowrank/internal/testkit"
 	. "github.com/lowrank-go/lowrank/internal/testkit/matrices"
 	"github.com/lowrank-go/lowrank/model"
@@ -140,13 +141,20 @@ func TestThreadCountChangesNoBit(t *testing.T) {
 	m := Counts(Seeded(1), 3000, 1500, 40)
 	for _, s := range []train.Settings{
 		{Center: true}, {Method: train.SVD}, {Optimizer: train.Adam, Epochs: 2}, {Activation: model.ReLU, Epochs: 2},
+		{Layers: []int{100}, Epochs: 1}, {Loss: train.Multinomial, Epochs: 1}, {Active: 3, Epochs: 2}, {Optimizer: train.Muon, Epochs: 1},
 	} {
-		var networks []*model.Autoencoder
-		for _, threads := range []int{1, 3} {
-			runtime.GOMAXPROCS(threads)
-			networks = append(networks, Must(train.Fit(t.Context(), m, 20, &s)))
+		fit := func() string { return saved(t, Must(train.Fit(t.Context(), m, 20, &s))) }
+		runtime.GOMAXPROCS(1)
+		want := fit()
+		runtime.GOMAXPROCS(3)
+		if fit() != want {
+			t.Errorf("%+v: three threads give another model than one", s)
 		}
-		Same(t, "encoder", networks[1].Encoder, networks[0].Encoder, 0)
+		parallel.Model(16, func() {
+			if fit() != want {
+				t.Errorf("%+v: work that is cut for 16 threads gives another model", s)
+			}
+		})
 	}
 }
 

@@ -3,6 +3,7 @@ package main
 import (
 	"io"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -53,5 +54,18 @@ func TestEveryNetworkGetsARow(t *testing.T) {
 	OK(t, run(t.Context(), []string{"--networks", "--scale=0.01", "--repeats=1", "--python="}, &out, io.Discard))
 	if strings.Count(out.String(), " s | - | - | ") != 4 {
 		t.Errorf("printed:\n%s", &out)
+	}
+}
+
+func TestScalingHasMeasuredTimesAndCeilingsForEveryRun(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(3))
+	path := filepath.Join(t.TempDir(), "noise.npy")
+	OK(t, format.Write(path, Random(Seeded(1), 50, 30, 1)))
+	var out strings.Builder
+	OK(t, run(t.Context(), []string{"--scaling", "--scale=0.01", "--repeats=1", path + ":4"}, &out, io.Discard))
+	const heading, runs = "| measured on 1 | measured on 2 | measured on 3 | ceiling on 8 | ceiling on 16 | ceiling on 64 |", 7
+	text := out.String()
+	if !strings.Contains(text, heading) || strings.Count(text, " s |") != 3*runs || strings.Count(text, " x |") != 3*runs {
+		t.Errorf("printed:\n%s", text)
 	}
 }

@@ -69,7 +69,7 @@ type builder[T kernel.Float] struct {
 	*Program[T]
 	shape   Shape
 	graph   *gorgonia.ExprGraph
-	machine gorgonia.VM
+	execute func() error
 	ops     int
 	phase   phase
 

@@ -3,7 +3,6 @@ package flow
 import (
 	"cmp"
 	"fmt"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -133,9 +132,7 @@ func (g *builder[T]) compile(results gorgonia.Nodes) {
 		g.results = values
 		return gorgonia.NewF64(0)
 	}}, tensor.Float64, results...)
-	g.machine = gorgonia.NewTapeMachine(g.graph.ExactSubgraphRoots(last))
-	// The machine's finalizer serves only CUDA. It lies on a cycle through our ops, so with it no graph would ever be freed.
-	runtime.SetFinalizer(g.machine, nil)
+	g.execute = newMachine(g.graph.ExactSubgraphRoots(last))
 }
 
 func (p *Program[T]) graphFor(rows int) (*builder[T], error) {
@@ -166,9 +163,8 @@ func (p *Program[T]) run(rows int, x *batch.Batch[T], given Weights[T]) ([]gorgo
 	for name, n := range g.given {
 		err = cmp.Or(err, gorgonia.Let(n, Tensor(given[name])))
 	}
-	g.machine.Reset()
 	if err == nil {
-		err = fault.Mark(fault.ErrSettings, g.machine.RunAll()) // only a stock op can fail
+		err = fault.Mark(fault.ErrSettings, g.execute()) // only a stock op can fail
 	}
 	return g.results, err
 }

@@ -251,8 +251,38 @@ func TestThreadCountChangesNoBit(t *testing.T) {
 		SparseMul(product, s, b, false)
 		return slices.Concat(Gram(product).Data, product.ColumnSquares(), Gram(Mul(product, b.RowRange(0, 70))).Data)
 	}
-	if !slices.Equal(run(1), run(5)) {
-		t.Fatal("one thread and five differ")
+	for _, threads := range []int{5, 16, 64} {
+		if !slices.Equal(run(1), run(threads)) {
+			t.Errorf("one thread and %d differ", threads)
+		}
+	}
+}
+
+func TestASparseTransposeKeepsItsRowsInOrderOnAnyThreads(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
+	const rows, cols = 3000, 70
+	s := randomSparse[float64](testkit.Seeded(1), rows, cols, 20)
+	s.Start = s.Start[7:] // as a batch's part does, it starts past the first entries
+	want := make([][]float64, cols)
+	for i := range len(s.Start) - 1 {
+		index, values := s.Row(i)
+		for p, j := range index {
+			want[j] = append(want[j], float64(i), values[p])
+		}
+	}
+	for _, threads := range []int{1, 2, 7} {
+		runtime.GOMAXPROCS(threads)
+		turned := s.Transposed(cols)
+		for j := range cols {
+			var got []float64
+			index, values := turned.Row(j)
+			for p, i := range index {
+				got = append(got, float64(i), values[p])
+			}
+			if !slices.Equal(got, want[j]) {
+				t.Fatalf("on %d threads, column %d differs", threads, j)
+			}
+		}
 	}
 }
 

@@ -1,7 +1,6 @@
 package kernel
 
 import (
-	"slices"
 	"sort"
 
 	"github.com/lowrank-go/lowrank/internal/plumbing/parallel"
@@ -60,20 +59,33 @@ func (s Sparse[T]) DotRow(x []T, i int) (sum T) {
 // Transposed returns the transpose of the stored rows, which have that many columns.
 func (s Sparse[T]) Transposed(columns int) Sparse[T] {
 	t := Sparse[T]{Start: make([]int, columns+1), Index: make([]int32, s.Entries()), Values: make([]T, s.Entries())}
-	for _, j := range s.Index[s.Start[0]:][:s.Entries()] {
-		t.Start[j+1]++
-	}
-	for j := range columns {
-		t.Start[j+1] += t.Start[j]
-	}
-	next := slices.Clone(t.Start)
-	for i := range len(s.Start) - 1 {
-		index, values := s.Row(i)
-		for p, j := range index {
-			t.Index[next[j]], t.Values[next[j]] = int32(i), values[p]
-			next[j]++
+	// Each band of rows counts its entries in each column, and then moves them to the places that are left for it.
+	rows := len(s.Start) - 1
+	bands := max(1, min(parallel.Threads(), s.Entries()/max(4*columns, 1<<12)))
+	next := make([]int, bands*columns)
+	parallel.For(bands, func(band int) {
+		counts := next[band*columns:][:columns]
+		for _, j := range s.Index[s.Start[band*rows/bands]:s.Start[(band+1)*rows/bands]] {
+			counts[j]++
 		}
+	})
+	end := 0
+	for j := range columns {
+		for at := j; at < len(next); at += columns {
+			end, next[at] = end+next[at], end
+		}
+		t.Start[j+1] = end
 	}
+	parallel.For(bands, func(band int) {
+		places, index, values := next[band*columns:][:columns], t.Index, t.Values[:len(t.Index)]
+		for i := band * rows / bands; i < (band+1)*rows/bands; i++ {
+			stored, row := s.Row(i)
+			for p, j := range stored[:len(row)] {
+				at := places[j]
+				index[at], values[at], places[j] = int32(i), row[p], at+1
+			}
+		}
+	})
 	return t
 }
 

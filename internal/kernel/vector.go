@@ -13,6 +13,11 @@ func Dot[T Float](x, y []T) T {
 	if dot, n := routinesFor[T]().dot, inVectors[T](len(x), 4); dot != nil && n > 0 {
 		even, i = dot(n, &x[0], &y[0]), n
 	}
+	for ; i+8 <= len(x); i += 8 {
+		a, b := (*[8]T)(x[i:]), (*[8]T)(y[i:])
+		even += (a[0]*b[0] + a[1]*b[1]) + (a[2]*b[2] + a[3]*b[3])
+		odd += (a[4]*b[4] + a[5]*b[5]) + (a[6]*b[6] + a[7]*b[7])
+	}
 	for ; i+1 < len(x); i += 2 {
 		even += x[i] * y[i]
 		odd += x[i+1] * y[i+1]

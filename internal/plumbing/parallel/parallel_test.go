@@ -101,6 +101,45 @@ func TestRangesAreCutBySizeAlone(t *testing.T) {
 	}
 }
 
+func TestGrainGivesManyThreadsEqualShares(t *testing.T) {
+	for _, c := range []struct{ threads, n, usual, want int }{
+		{2, 1000, 400, 400}, // two threads keep the usual
+		{4, 1000, 400, 250},
+		{4, 2000, 400, 250}, // two rounds, and not one and a quarter
+		{64, 1000, 400, 50}, // no finer than an eighth
+		{16, 0, 400, 400},
+	} {
+		Model(c.threads, func() {
+			if got := Grain(c.n, c.usual); got != c.want {
+				t.Errorf("%+v: %d", c, got)
+			}
+		})
+	}
+}
+
+// A sleep may run over, and the bounds hold however far.
+func TestTheModelCountsTheSerialPartAndTheBusiestCore(t *testing.T) {
+	const pause = 2 * time.Millisecond
+	var tasks [16]time.Duration
+	start := time.Now()
+	modelled := Model(4, func() {
+		time.Sleep(pause)
+		For(len(tasks), func(i int) {
+			begun := time.Now()
+			time.Sleep(pause)
+			tasks[i] = time.Since(begun)
+		})
+	})
+	slices.Sort(tasks[:])
+	least, most := 5*pause, time.Since(start)-3*tasks[0]
+	if modelled < least || modelled > most {
+		t.Errorf("%v is not from %v to %v", modelled, least, most)
+	}
+	if Threads() != runtime.GOMAXPROCS(0) {
+		t.Errorf("afterwards there are %d threads", Threads())
+	}
+}
+
 // BenchmarkFor gives the time of a step's worth of short jobs, and how many times as long they take on new goroutines.
 func BenchmarkFor(b *testing.B) {
 	const tasks = 8

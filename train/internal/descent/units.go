@@ -80,7 +80,16 @@ func twins[T kernel.Float](decoder kernel.Dense[T], use []float64) []bool {
 		last := min(first+blockRows, parts.Rows)
 		cosines := kernel.Shape(block.Data, last-first, last)
 		kernel.Gemm(cosines, 1, parts.RowRange(first, last), parts.RowRange(0, last), kernel.TransposeB)
+		hasTwin := make([]bool, last-first)
+		cosines.EachRange(func(from, to int) {
+			for i := from; i < to; i++ {
+				hasTwin[i] = slices.ContainsFunc(cosines.Row(i)[:first+i], func(cosine T) bool { return cosine > twinCosine })
+			}
+		})
 		for a := first; a < last; a++ {
+			if !hasTwin[a-first] {
+				continue
+			}
 			for b, cosine := range cosines.Row(a - first)[:a] {
 				if cosine > twinCosine {
 					twin[a], twin[b] = twin[a] || use[a] <= use[b], twin[b] || use[a] > use[b]
@@ -130,7 +139,8 @@ func (d *optimizer[T]) survey(round int) (s survey[T], err error) {
 			codes.TakeLargest(inputs, thresholds.Data)
 		}
 		for p, unit := range codes.Units {
-			s.use[unit] += math.Pow(float64(codes.Values.Data[p]), 2)
+			value := float64(codes.Values.Data[p])
+			s.use[unit] += value * value
 		}
 		residuals := d.residuals(x, codes, s.parts)
 		for i := range x.Rows {
@@ -144,13 +154,15 @@ func (d *optimizer[T]) survey(round int) (s survey[T], err error) {
 func (d *optimizer[T]) residuals(x *batch.Batch[T], codes kernel.Picks[T], parts kernel.Dense[T]) kernel.Dense[T] {
 	out, bias := kernel.NewDense[T](x.Rows, parts.Cols), d.weights.byName[flow.Bias(flow.Decoder)].Data
 	kernel.SparseMul(out, codes.Sparse(), parts, false)
-	for i := range x.Rows {
-		row := out.Row(i)
-		for j, v := range row {
-			row[j] = -v - bias[j]
+	out.EachRange(func(from, to int) {
+		for i := from; i < to; i++ {
+			row := out.Row(i)
+			for j, v := range row {
+				row[j] = -v - bias[j]
+			}
+			x.AddRow(row, 1, i)
 		}
-		x.AddRow(row, 1, i)
-	}
+	})
 	return out
 }
 
