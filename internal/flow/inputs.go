@@ -3,6 +3,7 @@ package flow
 import (
 	"errors"
 	"fmt"
+	"math"
 	"math/rand/v2"
 
 	"github.com/lowrank-go/lowrank/internal/batch"
@@ -63,7 +64,7 @@ func (g *builder[T]) Noise(rows, cols int, draw func(*rand.Rand) float64) Node {
 	return g.fill("noise", rows, cols, func(out kernel.Dense[T]) {
 		out.EachRange(func(from, to int) {
 			for i := from; i < to; i++ {
-				rng, row := g.random(stream, i), out.Row(i)
+				rng, row := rand.New(g.random(stream, i)), out.Row(i)
 				for j := range row {
 					row[j] = T(draw(rng))
 				}
@@ -73,8 +74,8 @@ func (g *builder[T]) Noise(rows, cols int, draw func(*rand.Rand) float64) Node {
 }
 
 // random gives each row of each stream its own numbers, so that threads change none.
-func (p *Program[T]) random(stream, row int) *rand.Rand {
-	return rand.New(rand.NewPCG(p.seed, (uint64(stream)<<32+uint64(row))*0x9e3779b97f4a7c15))
+func (p *Program[T]) random(stream, row int) *rand.PCG {
+	return rand.NewPCG(p.seed, (uint64(stream)<<32+uint64(row))*0x9e3779b97f4a7c15)
 }
 
 // feed returns x as the encoder sees it.
@@ -93,9 +94,11 @@ func (p *Program[T]) feed(x *batch.Batch[T]) *batch.Batch[T] {
 }
 
 // hide sets that share of the values to zero, and scales the others up to keep the mean.
-func hide(values []float64, share float64, rng *rand.Rand) {
+func hide(values []float64, share float64, source *rand.PCG) {
+	const draws = 1 << 53 // as in Rand.Float64, whose calls would take most of the time
+	rng, hidden := *source, uint64(math.Ceil(share*draws))
 	for j, value := range values {
-		if value == 0 || rng.Float64() < share {
+		if value == 0 || rng.Uint64()%draws < hidden {
 			values[j] = 0
 		} else {
 			values[j] = value / (1 - share)
