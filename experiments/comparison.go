@@ -1,6 +1,7 @@
 package experiments
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -56,7 +57,7 @@ type Shape struct {
 
 // Judge compares a network that is already trained with the SVD of x. Of the grid, only the Solver and the Classes count.
 func (g *Grid) Judge(ctx context.Context, x *data.Matrix, network *model.Autoencoder) (*Comparison, error) {
-	if err := checkClasses(x, nil, g.Classes); err != nil {
+	if err := cmp.Or(evaluate.Comparable(network.Form()), checkClasses(x, nil, g.Classes)); err != nil {
 		return nil, err
 	}
 	prepared, err := network.PrepareWith(x, nil)
@@ -198,10 +199,6 @@ func (c *Comparison) measureHeldOut(ctx context.Context, network, exact *model.A
 	}
 	if h.Loss, err = c.Baseline.CompareLoss(ctx, network, c.HeldOut); err != nil {
 		return h, err
-	}
-	if network.Form().Partial { // in the known cells
-		h.SVDError = h.Loss.SVD * float64(h.Rows)
-		return h, nil
 	}
 	h.SVDError, err = exact.SquaredError(ctx, source)
 	return h, err

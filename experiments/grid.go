@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/experiments/evaluate"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train"
@@ -134,6 +135,9 @@ func (g *Grid) Validate() error {
 	combinations, err := g.combinations()
 	for i := 0; i < len(combinations) && err == nil && slices.Contains(g.Ranks, train.AutoRank); i++ {
 		err = train.Validate(nil, train.AutoRank, &combinations[i])
+	}
+	for _, settings := range combinations {
+		err = cmp.Or(err, evaluate.Comparable(settings.Form()))
 	}
 	switch {
 	case err != nil:

@@ -152,9 +152,6 @@ func (c *compareCommand) readWithClasses(ctx context.Context, arguments []string
 	if !fromFile {
 		c.ClassColumn = c.classes
 	}
-	if c.saved == nil {
-		c.Partial = c.partial()
-	}
 	m, info, err := c.readShards(ctx, c.input, arguments)
 	c.grid.Classes = info.Classes
 	switch {

@@ -145,14 +145,13 @@ func (c *compareCommand) winnersText(result compareResult) string {
 	if len(result.ByRank) > 0 && r.AimsAtSVD() && !slices.Contains(c.ranks, train.AutoRank) {
 		lines = append(lines, "The error falls with the rank even on noise, so each rank has its own best; --rank auto says which to use.")
 	}
-	command := func(w winner) string {
-		saved := []string{"--output", "model.safetensors"}
-		return commandLine(slices.Concat([]string{"train"}, result.inputs, w.Flags, saved))
+	command := func(w winner, file string) string {
+		return commandLine(slices.Concat([]string{"train"}, result.inputs, w.Flags, []string{"--output", file}))
 	}
 	for _, w := range result.ByRank {
 		if w.Group != result.Winner.Group {
-			lines = append(lines, command(w))
+			lines = append(lines, command(w, fmt.Sprintf("model-%d.safetensors", w.Rank)))
 		}
 	}
-	return strings.Join(append(lines, command(*result.Winner)), "\n")
+	return strings.Join(append(lines, command(*result.Winner, "model.safetensors")), "\n")
 }

@@ -2,11 +2,9 @@ package main
 
 import (
 	"errors"
-	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"runtime/debug"
 	"slices"
 	"strconv"
@@ -37,17 +35,6 @@ func TestScripts(t *testing.T) {
 			exit, failed := errors.AsType[*exec.ExitError](ts.Exec("lowrank", arguments[1:]...))
 			if !failed || strconv.Itoa(exit.ExitCode()) != arguments[0] {
 				ts.Fatalf("got %v, want exit status %s", exit, arguments[0])
-			}
-		},
-		// same-figure KEY FILE KEY FILE compares a number in two JSON texts.
-		"same-figure": func(ts *testscript.TestScript, _ bool, arguments []string) {
-			figure := func(key, file string) float64 {
-				text := regexp.MustCompile(`"` + key + `":([^,}]+)`).FindStringSubmatch(ts.ReadFile(file))[1]
-				return Must(strconv.ParseFloat(text, 64))
-			}
-			a, b := figure(arguments[0], arguments[1]), figure(arguments[2], arguments[3])
-			if !(math.Abs(a-b) <= 1e-9*math.Abs(b)) {
-				ts.Fatalf("%g is not %g", a, b)
 			}
 		},
 		// rerun runs the command in the last line of the output.

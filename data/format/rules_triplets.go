@@ -99,12 +99,15 @@ func (l *layout) guessByContents(at [3]int, width int) guess {
 	one := l.otherNumbers([3]int{at[0], at[1], -1}, true)
 	several := l.otherNumbers([3]int{at[0], at[1], one}, true) >= 0
 	lattice := row.repeats && second.repeats && 10*len(pairs) >= 9*len(l.body)
+	fewPairs := 10*len(pairs) <= len(l.body)
 	switch {
 	case l.delimiter == "::":
 		return guess{Triplets, at, ""}
 	case width == 3 && l.header == nil && row.numeric() && second.numeric() && !second.coded:
 		return guess{"", at, "three columns of numbers with no header may be a table, or row, column and value"}
 	case row.kind == fraction || second.kind == fraction || width < 2:
+	case second.kind == text && several && fewPairs: // categories, beside measures
+		return guess{Table, at, ""}
 	case second.kind == text && several && !lattice:
 		return guess{Table, at, "its second column holds text"}
 	case second.kind == text && (width > 3 || !row.repeats && l.header != nil):

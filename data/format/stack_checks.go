@@ -105,10 +105,13 @@ func (s *stack) checkTables(labels []string, places []int32, info *Info) error {
 				"%s was read as a table, and none of its columns (such as %s) is in another shard; correct its header, or say Options.Format",
 				s.shards[i].Path, quote(labels[places[columns[0]]]))
 		}
-		absent := "zero"
+		absent, unknown := "zero", "unknown, unless they are mostly zeros"
+		if s.Partial {
+			unknown = "unknown"
+		}
 		for j, present := range has {
 			if !present && (s.Partial || fullness[j] > 0 && s.Blanks != Zero) {
-				absent = "unknown, unless they are mostly zeros"
+				absent = unknown
 				for row := end - s.shards[i].Rows; row < end; row++ {
 					s.builder.Add(row, j, math.NaN()) // which only one process can, and its places are those of all
 				}

@@ -61,6 +61,15 @@ func Compare(ctx context.Context, x mat.Matrix, network *model.Autoencoder) (*Re
 	return baseline.Compare(ctx, network)
 }
 
+// Comparable refuses a kind of network to which the SVD would be no fair rival.
+func Comparable(form model.Form) error {
+	if form.Partial {
+		return fault.Settingf("the SVD needs every cell, so it is no rival under the observed loss; " +
+			"predict scores that loss on hidden cells, beside its rivals")
+	}
+	return nil
+}
+
 // rivalRank is how many units of a code can be other than zero.
 func rivalRank(network *model.Autoencoder) int {
 	return cmp.Or(network.Form().Code.Active, network.Rank())
@@ -75,6 +84,9 @@ func boundedError(ctx context.Context, network *model.Autoencoder, s *batch.Sour
 func (b *Baseline) Compare(ctx context.Context, fitted *model.Autoencoder) (*Result, error) {
 	if fitted == nil || fitted.Decoder == nil {
 		return nil, fault.Errorf(data.ErrInvalid, "the network has no decoder")
+	}
+	if err := Comparable(fitted.Form()); err != nil {
+		return nil, err
 	}
 	form, basis := fitted.Form(), kernel.FromGonum(fitted.Decoder).Transposed()
 	if basis.Rows != b.source.Cols {
@@ -99,11 +111,6 @@ func (b *Baseline) Compare(ctx context.Context, fitted *model.Autoencoder) (*Res
 	if hasFloor && clearlyBelow(learned, exact.Error) {
 		return nil, fmt.Errorf("a network of rank %d has the error %.10g, below the SVD's %.10g: %w",
 			fitted.Rank(), learned.Value, exact.Error.Value, ErrImpossible)
-	}
-	if form.Partial { // both are scored on the known cells alone
-		if exact.Error, err = errorUnder(ctx, model.Recipe{Loss: fitted.Training.Loss}, exact, source); err != nil {
-			return nil, err
-		}
 	}
 	r := b.newResult(exact)
 	r.AutoencoderError = learned.Reported()

@@ -71,7 +71,7 @@ func (b *Baseline) CompareLoss(ctx context.Context, fitted *model.Autoencoder, r
 	switch {
 	case form.Gaussian:
 		l.SVD, err = b.probabilisticLoss(ctx, fitted.Rank(), rows, s.Rows)
-	case form.Partial || form.LeaveOneOut: // which score a cell by the others
+	case form.LeaveOneOut: // which scores a cell by the others
 		var network *model.Autoencoder
 		if network, err = linear(exact.Weights, model.Recipe{Loss: fitted.Training.Loss}); err == nil {
 			l.SVD, err = network.Loss(ctx, s)
