@@ -82,8 +82,8 @@ func (c *Comparison) remarks() (text string) {
 	}
 	r, directions := &c.Runs[c.Best], min(c.Matrix.Rows, c.Matrix.Columns)
 	if r.Equivalent && r.ExtraUnits > 0 && r.Rank+r.ExtraUnits >= directions {
-		text += wording.Sprintf("\nWith its extra units it had all %d directions, so nothing was squeezed until the end; "+
-			"Settings.ExtraUnits=0 has none.", directions)
+		text += wording.Sprintf("\nIt trained with all %d directions, and kept the strongest; "+
+			"Settings.ExtraUnits=0 trains only as many as the rank.", directions)
 	}
 	if weighting := r.Classes.SVDWeighting; weighting != "" {
 		text += fmt.Sprintf("\nFor the classes the SVD has the weighting %s, the best of raw, tfidf and lognorm on the training rows.", weighting)

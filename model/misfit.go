@@ -5,6 +5,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -24,6 +25,7 @@ type Misfit struct {
 	Distance, Score float64
 	Odd             bool
 	// WorstColumn is the place of the model's column whose loss is furthest above that of a perfect prediction, or -1 if none is.
+	// For an Odd row of the plain linear network, it is the column whose correction would lower the Score most.
 	WorstColumn int
 	// Leverage is how far out the row's code lies, for the plain linear network, and otherwise 0. The training rows' add up to
 	// the rank. One near 1 has a component to itself, and so a small Loss however odd it is.
@@ -65,7 +67,7 @@ func (a *Autoencoder) misfits(ctx context.Context, s *batch.Source) ([]Misfit, e
 		err = a.addLeverage(ctx, s, misfits)
 	}
 	if err == nil && a.Spread != nil {
-		err = a.addScores(ctx, s, misfits)
+		err = a.addScores(ctx, s, misfits, hasOrderedAxes && a.held.L2 == 0)
 	}
 	if err != nil {
 		return nil, err
@@ -76,18 +78,26 @@ func (a *Autoencoder) misfits(ctx context.Context, s *batch.Source) ([]Misfit, e
 	return misfits, nil
 }
 
-func (a *Autoencoder) addScores(ctx context.Context, s *batch.Source, rows []Misfit) error {
+func (a *Autoencoder) addScores(ctx context.Context, s *batch.Source, rows []Misfit, orthonormal bool) error {
 	forward, err := a.output()
 	if err != nil {
 		return err
 	}
-	distance := a.Spread.distances()
-	return measure.EachCodes(ctx, s, forward, func(first int, _ *batch.Batch[float64], codes linalg.Matrix) error {
+	distance, cells := a.Spread.distances(), make([]float64, a.columns)
+	blame := sync.OnceValue(func() *blamer { return newBlamer(a.outer().Basis, a.Spread) })
+	return measure.EachCodes(ctx, s, forward, func(first int, x *batch.Batch[float64], codes linalg.Matrix) error {
 		for i := range codes.Rows {
-			m := &rows[first+i]
-			if m.Distance = distance(codes.Row(i)[:a.rank]); a.Spread.Limit > 0 {
+			m, code := &rows[first+i], codes.Row(i)[:a.rank]
+			if m.Distance = distance(code); a.Spread.Limit > 0 {
 				m.Score = m.Distance + m.Excess/a.Spread.Noise
 				m.Odd = m.Score > a.Spread.Limit
+			}
+			if m.Odd && orthonormal {
+				clear(cells)
+				x.AddRow(cells, 1, i)
+				blame().drops(cells, code)
+				s.DropFilled(first+i, cells)
+				m.WorstColumn = floats.MaxIdx(cells)
 			}
 		}
 		return nil

@@ -28,7 +28,7 @@ type Spread struct {
 	Covariance *mat.Dense
 	// Noise is a row's mean loss above that of a perfect prediction, for each of the columns that the code leaves free.
 	Noise float64
-	// Limit is the Misfit.Score that 1% of ordinary rows pass, or 0 if it is not known.
+	// Limit is the Misfit.Score that 1% of ordinary rows exceed, or 0 if it is not known.
 	Limit float64
 }
 
@@ -144,8 +144,8 @@ func (s *Spread) variances() (variances []float64) {
 	return variances
 }
 
-// distances returns the function that gives a code's Hotelling's T², and overwrites the code.
-func (s *Spread) distances() func(code []float64) float64 {
+// precision returns the function that multiplies by the inverse of the covariance.
+func (s *Spread) precision() func(dst, code []float64) {
 	const rounding = 1e-13
 	variances, factor := s.variances(), kernel.FromGonum(s.Covariance).Clone()
 	floor := rounding*(floats.Max(variances)+floats.Dot(s.Mean, s.Mean)) + math.SmallestNonzeroFloat32
@@ -155,16 +155,22 @@ func (s *Spread) distances() func(code []float64) float64 {
 		}
 		linalg.Cholesky(factor)
 	}
-	solved := make([]float64, len(variances))
-	return func(code []float64) float64 {
-		floats.Sub(code, s.Mean)
+	return func(dst, code []float64) {
 		if factor.Rows == 1 {
-			floats.DivTo(solved, code, variances)
+			floats.DivTo(dst, code, variances)
 		} else {
-			copy(solved, code)
-			linalg.SolveCholesky(factor, solved)
+			copy(dst, code)
+			linalg.SolveCholesky(factor, dst)
 		}
-		return floats.Dot(code, solved)
+	}
+}
+
+// distances returns the function that gives a code's Hotelling's T².
+func (s *Spread) distances() func(code []float64) float64 {
+	precision, centred, weighted := s.precision(), make([]float64, len(s.Mean)), make([]float64, len(s.Mean))
+	return func(code []float64) float64 {
+		precision(weighted, floats.SubTo(centred, code, s.Mean))
+		return floats.Dot(centred, weighted)
 	}
 }
 
@@ -190,13 +196,16 @@ func (a *Autoencoder) Deviations() ([]float64, error) {
 }
 
 // Loadings is columns x rank: each row of the Decoder, times its unit's deviation. For PCA of scaled columns, they are correlations.
+// A variational unit has its prior's deviation of one, as a factor has in factor analysis.
 func (a *Autoencoder) Loadings() (*mat.Dense, error) {
 	deviations, err := a.Deviations()
 	if err != nil {
 		return nil, err
 	}
 	loadings := kernel.FromGonum(a.Decoder).Transposed()
-	loadings.ScaleColumns(deviations)
+	if !a.Training.Variational {
+		loadings.ScaleColumns(deviations)
+	}
 	return kernel.ToGonum(loadings), nil
 }
 

@@ -61,7 +61,8 @@ func checkRank(p *stage.Plan, rank, rows, columns int) error {
 	case rank < p.Form.Code.Active:
 		return fault.Settingf("%d of %d units cannot be active; raise the rank", p.Form.Code.Active, rank)
 	case p.Start == linearStart && !(p.LinearStart && descent.HoldLinear(p, rank) && rank <= min(rows, columns)):
-		return fault.Settingf("a linear start needs the squared error, a plain code, and layers of at least twice the rank %d", rank)
+		return fault.Settingf("a linear start needs the squared error, a code that is not clipped, sparse or variational, "+
+			"and layers of at least twice the rank %d", rank)
 	case rank > mostUnits:
 		return fault.Settingf("a code may have %d units, not %d", mostUnits, rank)
 	}

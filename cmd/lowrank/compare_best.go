@@ -130,6 +130,8 @@ func (c *compareCommand) winnersText(result compareResult) string {
 	r := result.Runs[result.Best]
 	by := "its mean loss on the validation rows"
 	switch {
+	case r.Validated.Rows > 0 && r.HeldOut.Rows > 0:
+		by += "; the others are behind by that, and not by their held-out error"
 	case r.Validated.Rows > 0:
 	case r.Equivalent:
 		by = "its error, and among equivalent runs by time"

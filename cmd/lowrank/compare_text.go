@@ -28,7 +28,11 @@ func (c *compareCommand) text(result compareResult, name string, spread facts) [
 		head.add("held out", "%d more rows, with squared norm %.8g against %.8g",
 			r.HeldOut.Rows, r.HeldOut.SquaredNorm, r.SquaredNorm)
 	}
-	if c.output != "" {
+	otherRank := func(run experiments.Run) bool { return run.Rank != r.Rank }
+	switch {
+	case c.output != "" && slices.ContainsFunc(comparison.Runs, otherRank):
+		head.add("saved", "%s, the best run of rank %d", c.output, r.Rank)
+	case c.output != "":
 		head.add("saved", "%s", c.output)
 	}
 	solver := map[string]string{"dense": "dense (gonum)", "krylov": "krylov (block Lanczos)"}[r.SVDSolver]

@@ -38,7 +38,7 @@ func (a *app) encode() *cobra.Command {
 		Long: `Write the codes of new rows, or their reconstruction. The rows are weighted as the
 model's training rows were, and their columns are matched to the model's by label.
 
---errors finds odd rows: those that the model rebuilds badly, or whose codes lie far out. It is
+--errors finds odd rows (outliers): the model rebuilds them badly, or their codes lie far out. It is
 best with fewer units than columns, such as that of train --center --scale --rank auto.`,
 		Example: `  lowrank encode model.safetensors new.csv --output codes.csv
   lowrank encode model.safetensors new.npz --reconstruct --output rebuilt.npy

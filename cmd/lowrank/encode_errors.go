@@ -50,13 +50,13 @@ func (c *encodeCommand) writeErrors(ctx context.Context, network *model.Autoenco
 	var text facts
 	worst := indices.Descending(columns[1].Numbers)[0]
 	text.add("saved", "%s, %d rows", c.output, len(misfits))
-	text.add("worst row", "%s, with %.6g", names[worst], misfits[worst].Loss)
+	text.add("largest error", "row %s, with %.6g", names[worst], misfits[worst].Loss)
 	text.add("odd rows", "%d, with a score above %.4g", len(result.Odd), result.Limit)
 	unnamed := slices.DeleteFunc(slices.Clone(result.HighLeverage), func(name string) bool {
 		return slices.ContainsFunc(result.Odd, func(row oddRow) bool { return row.Label == name })
 	})
 	if len(unnamed) > 0 {
-		text.add("high leverage", "%s: far out along the model's own axes, so odd whatever the score", label.AndMore(unnamed[0], len(unnamed)))
+		text.add("high leverage", "row %s: far out along the model's own axes, so odd whatever the score", label.AndMore(unnamed[0], len(unnamed)))
 	}
 	unknown.describe(&text)
 	return show(c.app, result, text.String(), oddTable(result.Odd))

@@ -130,6 +130,9 @@ func (c *inspectCommand) matrix(ctx context.Context, paths []string) error {
 	text.add("labels", "%s", labelledSides(rowLabels, columnLabels))
 	text.add("empty", "%d rows, %d columns", s.EmptyRows, s.EmptyColumns)
 	text.add("values", "from %g to %g, sum %.10g, Frobenius norm %.10g", s.Min, s.Max, s.Sum, s.FrobeniusNorm)
+	if s.Columns > cornerColumns {
+		text.add("below", "the first %d columns", cornerColumns)
+	}
 	return show(c.app, result, text.String(), corner(rowLabels, columnLabels, result.Corner))
 }
 

@@ -3,6 +3,7 @@ package evaluate
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math"
 
 	"gonum.org/v1/gonum/floats"
@@ -65,8 +66,12 @@ func (s spectrum) optimum(r *model.Recipe) (c ClosedForm) {
 	c.Units = len(s.first)
 	switch {
 	case r.Variational:
+		beta := cmp.Or(r.Beta, 1)
 		c.Name, c.Unit = "probabilistic PCA", s.columns/2
-		c.OptimalObjective, _, c.Units = s.probabilistic(cmp.Or(r.Beta, 1))
+		c.OptimalObjective, _, c.Units = s.probabilistic(beta)
+		if beta != 1 {
+			c.Name = fmt.Sprintf("probabilistic PCA with its KL term times %g", beta)
+		}
 	case r.Ordered:
 		c.Name = "the SVD of each rank"
 		for units := range s.first {

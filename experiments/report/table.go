@@ -160,7 +160,7 @@ func figureColumns(c *experiments.Comparison) []tableColumn {
 		measured("angle°", printed("%.2g"), func(r run) (float64, bool) { return r.MaxAngleDegrees, r.AimsAtSVD() }),
 		measured("SVD's rank for that error", printed("%.0f"), func(r run) (float64, bool) { return pointed(r.EqualSVDRank) }),
 		measured("dead units", printed("%.0f"), func(r run) (float64, bool) { return pointed(r.DeadUnits) }),
-		measured("collapsed units", printed("%.0f"), func(r run) (float64, bool) { return pointed(r.CollapsedUnits) }),
+		measured("collapsed units", printed("%.4g"), func(r run) (float64, bool) { return pointed(r.CollapsedUnits) }),
 		measured("class accuracy", printed("%.3f"), func(r run) (float64, bool) { return r.Classes.Autoencoder, r.Classes.Metric != "" }),
 		measured("SVD's", printed("%.3f"), func(r run) (float64, bool) { return r.Classes.SVD, r.Classes.Metric != "" }),
 	}
