@@ -3,6 +3,7 @@
 package parallel
 
 import (
+	"cmp"
 	"runtime"
 	"sync/atomic"
 	"time"
@@ -13,11 +14,20 @@ import (
 const patience = 300 * time.Microsecond
 
 type job struct {
-	tasks             int64
-	task              func(int)
-	claimed, finished atomic.Int64
-	seats             atomic.Int64 // left for helpers; those started late for earlier jobs come too
-	done              chan struct{}
+	tasks    int64
+	task     func(int)
+	shares   []share
+	finished atomic.Int64
+	seats    atomic.Int64 // left for helpers; those started late for earlier jobs come too
+	done     chan struct{}
+}
+
+// share is a run of tasks on which one thread starts, before it takes from the others'. From one call
+// to the next a thread then has the same rows, and finds them in its own cache.
+type share struct {
+	next atomic.Int64
+	end  int64
+	_    [48]byte // to a cache line
 }
 
 var (
@@ -46,9 +56,8 @@ func For(n int, task func(i int)) {
 		}
 		return
 	}
-	j := &job{tasks: int64(n), task: task, done: make(chan struct{})}
-	helpers := int64(min(n, runtime.GOMAXPROCS(0)) - 1)
-	j.seats.Store(helpers)
+	j := newJob(n, task)
+	helpers := j.seats.Load()
 	place := 0
 	for place < len(posted) && !posted[place].CompareAndSwap(nil, j) {
 		place++
@@ -56,7 +65,7 @@ func For(n int, task func(i int)) {
 	for range helpers - polling.Load() {
 		go help(j)
 	}
-	j.work()
+	j.work(0)
 	if place < len(posted) {
 		posted[place].Store(nil)
 	}
@@ -65,16 +74,36 @@ func For(n int, task func(i int)) {
 	}
 }
 
-func (j *job) work() {
-	for i := j.claimed.Add(1); i <= j.tasks; i = j.claimed.Add(1) {
-		j.task(int(i) - 1)
-		if j.finished.Add(1) == j.tasks {
-			close(j.done)
+func newJob(n int, task func(int)) *job {
+	threads := min(n, runtime.GOMAXPROCS(0))
+	j := &job{tasks: int64(n), task: task, shares: make([]share, threads), done: make(chan struct{})}
+	for i := range j.shares {
+		j.shares[i].next.Store(int64(i * n / threads))
+		j.shares[i].end = int64((i + 1) * n / threads)
+	}
+	j.seats.Store(int64(threads - 1))
+	return j
+}
+
+// work returns when every task has been claimed.
+func (j *job) work(home int) {
+	var ran int64
+	for k := range j.shares {
+		s := &j.shares[(home+k)%len(j.shares)]
+		for s.next.Load() < s.end {
+			if i := s.next.Add(1); i <= s.end {
+				j.task(int(i) - 1)
+				ran++
+			}
 		}
+	}
+	j.seats.Store(0)
+	if ran > 0 && j.finished.Add(ran) == j.tasks {
+		close(j.done)
 	}
 }
 
-func (j *job) open() bool { return j != nil && j.claimed.Load() < j.tasks && j.seats.Load() > 0 }
+func (j *job) open() bool { return j != nil && j.seats.Load() > 0 }
 
 func openJob() *job {
 	for place := range posted {
@@ -87,9 +116,11 @@ func openJob() *job {
 
 // help works on j, then on any job that follows soon.
 func help(j *job) {
+	home := 0
 	for {
-		if j.seats.Add(-1) >= 0 {
-			j.work()
+		if left := j.seats.Add(-1); left >= 0 {
+			home = cmp.Or(home, int(left)+1) // it keeps its first seat
+			j.work(home)
 		}
 		if polling.Add(1) < int64(runtime.GOMAXPROCS(0)) {
 			poll(func() bool { return openJob() != nil })
