@@ -45,45 +45,57 @@ func (p Picks[T]) TakeLargest(a Dense[T], bias []T) {
 func takeLargest[T Float](units []int32, values, row []T) {
 	clear(units)
 	clear(values)
-	least := T(0)
+	last := len(values) - 1
 	for unit, v := range row {
-		if !(v <= least) { // which lets a NaN through, to be seen
-			least = insertPick(units, values, int32(unit), v)
-		}
-	}
-}
-
-// insertPick puts a cell in its place among the picks, which descend, and returns the value of the last.
-func insertPick[T Float](units []int32, values []T, unit int32, v T) T {
-	at := len(values)
-	for at > 0 && (!(v <= values[at-1]) || v == values[at-1] && unit < units[at-1]) {
-		at--
-		if at+1 < len(values) {
-			units[at+1], values[at+1] = units[at], values[at]
-		}
-	}
-	if at < len(values) {
-		units[at], values[at] = unit, v
-	}
-	return values[len(values)-1]
-}
-
-// takeFromLanes is takeLargest for a few picks from a wide row. Only the lanes with the largest maxima can hold any.
-func takeFromLanes[T Float](units []int32, values, row, room []T) {
-	largest := laneMaxima(room, row)
-	takeLargest(units, values, largest)
-	least := max(values[len(values)-1], math.SmallestNonzeroFloat32)
-	clear(units)
-	clear(values)
-	for lane, top := range largest {
-		if top < least {
+		if v <= values[last] { // which lets a NaN through, to be seen
 			continue
 		}
+		at := last
+		for ; at > 0 && !(v <= values[at-1]); at-- {
+			units[at], values[at] = units[at-1], values[at-1]
+		}
+		units[at], values[at] = int32(unit), v
+	}
+}
+
+// takeFromLanes is takeLargest for a few picks from a wide row of float32. Only the lanes with the largest maxima can hold any.
+// Branches on the cells would be guessed wrong, so it compares their bits as integers, which need few.
+func takeFromLanes[T Float](units []int32, values, row, room []T) {
+	var space [lanes / 4]int64
+	best, largest := space[:len(units)], (*[lanes]T)(laneMaxima(room, row))
+	for lane := range lanes / 2 { // the best of pairs give a bound that is nearly as tight
+		keepLargest(best, max(orderedBits(largest[lane]), orderedBits(largest[lane+lanes/2])))
+	}
+	least := max(best[len(best)-1], 1)
+
+	var chosen [lanes + 1]int
+	count := 0
+	for lane, top := range largest {
+		chosen[count] = lane
+		count += bit(orderedBits(top) >= least)
+	}
+
+	// A key has a cell's bits above its unit, negated so that the first of equal cells wins.
+	clear(best)
+	for _, lane := range chosen[:count] {
 		for unit := lane; unit < len(row); unit += lanes {
-			if row[unit] >= least {
-				insertPick(units, values, int32(unit), row[unit])
+			if cell := orderedBits(row[unit]); cell >= least {
+				keepLargest(best, cell<<32|int64(^uint32(unit)))
 			}
 		}
+	}
+	for k, key := range best {
+		units[k], values[k] = int32(^key)*int32(bit(key != 0)), T(math.Float32frombits(uint32(key>>32)))
+	}
+}
+
+// orderedBits rises with a positive v, and is negative for a negative one.
+func orderedBits[T Float](v T) int64 { return int64(int32(math.Float32bits(float32(v)))) }
+
+// keepLargest puts a key in its place among the best, which descend.
+func keepLargest(best []int64, key int64) {
+	for k, held := range best {
+		best[k], key = max(held, key), min(held, key)
 	}
 }
 
