@@ -158,7 +158,7 @@ func ones[T kernel.Float](n int) []T { return slices.Repeat([]T{1}, n) }
 
 // combineRows returns weights'd.
 func combineRows[T kernel.Float](weights []T, d kernel.Dense[T]) []T {
-	return kernel.Convert[T](kernel.Cross(d, kernel.Shape(weights, len(weights), 1))).Data
+	return kernel.Convert[T](kernel.Shape(d.WeightedSums(weights), 1, d.Cols)).Data
 }
 
 func subtractOuter[T kernel.Float](dst kernel.Dense[T], column, row []T) {

@@ -265,6 +265,15 @@ func (d Dense[T]) ColumnSums() []float64 {
 	})
 }
 
+// WeightedSums returns each column's sum, with a weight for each row.
+func (d Dense[T]) WeightedSums(weights []T) []float64 {
+	return sumRanges(d, d.Cols, func(sums []T, from, to int) {
+		for i := from; i < to; i++ {
+			Axpy(sums, weights[i], d.Row(i), sums)
+		}
+	})
+}
+
 // SumRowsInto sets dst to the sum of the rows, in the precision of T.
 func (d Dense[T]) SumRowsInto(dst []T) {
 	const leastColumns, fewRows = 256, 1024
