@@ -11,6 +11,8 @@ type Reading struct {
 	// Drop has the columns of a table that were left out, by name or, if it had no header, by number from 1.
 	Drop       []string   `json:"drop,omitempty"`
 	Categories []Category `json:"categories,omitempty"`
+	// Units has the columns whose cells were written with one.
+	Units []Unit `json:"units,omitempty"`
 	// Width is that of a table with no header, for which those numbers hold. Labelled says that its first column was labels.
 	Width    int  `json:"width,omitempty"`
 	Labelled bool `json:"labelled,omitempty"`
@@ -23,6 +25,12 @@ type Reading struct {
 type Category struct {
 	Name   string   `json:"name"`
 	Values []string `json:"values"`
+}
+
+// Unit is what the numbers of a column were written with: a currency, a per cent sign, or letters such as mm.
+type Unit struct {
+	Column string `json:"column"`
+	Symbol string `json:"symbol"`
 }
 
 // Labels are those of the columns that it became.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 
@@ -86,6 +87,7 @@ func (in *input) registerMemory(flags *pflag.FlagSet) {
 func (in *input) follow(network *model.Autoencoder) {
 	if network != nil {
 		in.Like, in.Partial = network.Reading(), in.Partial || network.Form().Partial
+		in.Missing = cmp.Or(in.Missing, in.Like.Missing) // for a test file too
 	}
 }
 

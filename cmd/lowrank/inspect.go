@@ -72,6 +72,9 @@ func (c *inspectCommand) run(ctx context.Context, arguments []string) error {
 	if len(arguments) == 1 {
 		found = c.kindOf(path, matrixFile)
 	}
+	if found == modelFile && holdsOtherTensors(path) {
+		found = matrixFile
+	}
 	if err := c.refuse("to a matrix or to vectors", "top", "components", "row"); err != nil && found != modelFile {
 		return err
 	}

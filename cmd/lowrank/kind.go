@@ -1,8 +1,11 @@
 package main
 
 import (
+	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"regexp"
@@ -78,4 +81,19 @@ func checkFound(paths []string) error {
 		}
 	}
 	return nil
+}
+
+// holdsOtherTensors tells a safetensors file that another program wrote from a model or a checkpoint.
+func holdsOtherTensors(path string) bool {
+	const mostHeader = 64 << 20
+	var header []byte
+	_ = textfile.With(path, func(file *os.File) error {
+		var size uint64
+		err := binary.Read(file, binary.LittleEndian, &size)
+		if err == nil && size < mostHeader {
+			header, err = io.ReadAll(io.LimitReader(file, int64(size)))
+		}
+		return err
+	})
+	return bytes.HasSuffix(bytes.TrimSpace(header), []byte("}")) && !bytes.Contains(header, []byte(`"lowrank-`))
 }

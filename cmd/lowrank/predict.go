@@ -96,7 +96,7 @@ func (c *predictCommand) checkFlags() error {
 	case c.test != "" && c.holdout > 0:
 		return usagef("--test and --holdout each name the cells to predict; choose one")
 	case c.fill && notMatrix != nil:
-		return usagef("--fill needs an --output that ends in .csv, .tsv, .npy, .npz or .mtx")
+		return usagef("--fill needs an --output that ends in .csv, .tsv, .parquet, .npy, .npz or .mtx")
 	case !named && !c.fill && (c.output != "" || c.model != ""):
 		return usagef("say what to predict: the cells of a --test file, or with --fill all")
 	case !c.fill && c.output != "" && tableName(new(string)).Set(c.output) != nil:
@@ -114,18 +114,23 @@ func (c *predictCommand) run(ctx context.Context, arguments []string) error {
 	if err := c.checkFlags(); err != nil {
 		return err
 	}
+	saved, err := c.savedModel()
+	if err != nil {
+		return err
+	}
+	c.follow(cmp.Or(saved, c.Init))
 	m, info, err := c.read(ctx, c.input, name)
 	if err != nil {
 		return err
 	}
-	if err := c.checkHistoryKept(m, c.save); err != nil {
+	if err := cmp.Or(c.checkHistoryKept(m, c.save), c.checkTableKept(m)); err != nil {
 		return err
 	}
 	visible, cells, err := c.cells(m, info)
 	if err != nil {
 		return err
 	}
-	network, err := c.network(ctx, visible, name)
+	network, err := c.network(ctx, saved, visible, name)
 	if err != nil {
 		return err
 	}
@@ -140,7 +145,7 @@ func (c *predictCommand) run(ctx context.Context, arguments []string) error {
 		}
 	}
 	if visible != m && (c.fill || c.save != "") { // what is kept has seen all of INPUT
-		if network, err = c.network(ctx, m, name); err != nil {
+		if network, err = c.network(ctx, saved, m, name); err != nil {
 			return err
 		}
 	}
@@ -216,20 +221,36 @@ func columnCount(cells []format.Cell) int {
 	return len(columns)
 }
 
-func (c *predictCommand) network(ctx context.Context, m *data.Matrix, name string) (*model.Autoencoder, error) {
+// savedModel is nil without --model.
+func (c *predictCommand) savedModel() (*model.Autoencoder, error) {
 	if c.model == "" {
-		c.rank = cmp.Or(c.rank, predict.DefaultRank(m.Dims()))
-		network, err := c.fit(ctx, &c.training, m)
-		return network, about(name, err)
+		return nil, nil
 	}
 	network, err := model.Load(c.model)
 	if err == nil && !network.Form().Partial {
 		return nil, fmt.Errorf("%s takes absent cells for zero; `lowrank predict --save` makes a model that predicts them", c.model)
 	}
-	if err == nil {
-		_, _, err = c.align(network, m, name)
-	}
 	return network, err
+}
+
+// checkTableKept refuses a filled Parquet file that would pass for the whole table, and lack some of its columns.
+func (c *predictCommand) checkTableKept(m *data.Matrix) error {
+	lacking := m.Reading().Drop
+	if chosen, _ := format.ForPath(c.output); c.fill && chosen == format.Parquet && lacking != nil {
+		return fmt.Errorf("a filled Parquet file has only the columns that were used, and would lack %s; .csv keeps them all",
+			label.AndMore(strconv.Quote(lacking[0]), len(lacking)))
+	}
+	return nil
+}
+
+func (c *predictCommand) network(ctx context.Context, saved *model.Autoencoder, m *data.Matrix, name string) (*model.Autoencoder, error) {
+	if saved != nil {
+		_, _, err := c.align(saved, m, name)
+		return saved, err
+	}
+	c.rank = cmp.Or(c.rank, predict.DefaultRank(m.Dims()))
+	network, err := c.fit(ctx, &c.training, m)
+	return network, about(name, err)
 }
 
 func (c *predictCommand) predictCells(ctx context.Context, network *model.Autoencoder, m *data.Matrix, cells []format.Cell, result *predictResult) error {

@@ -133,6 +133,8 @@ func (c *trainCommand) run(ctx context.Context, arguments []string) error {
 		saved := c.output
 		if c.remember {
 			saved = contents(c.output, network)
+		} else if c.Init != nil && c.Init.Codes != nil {
+			saved += ", without the rows that --init's model remembered; --remember keeps the new ones"
 		}
 		text.add("saved", "%s", saved)
 	}

@@ -19,9 +19,9 @@ import (
 type field struct{ name, text string }
 
 var (
-	listStart = regexp.MustCompile(`^\[\s*(?i:[-+]?\.?\d|nan|null)`)
+	listStart = regexp.MustCompile(`^\[\s*(?i:[-+]?\.?\d|nan|null|np\.float)`)
 	// listInACell has the delimiter before a list that holds a fraction, or else any after it.
-	listInACell = regexp.MustCompile(`(?m)(?:^|([,;\t|]))"?\[[-+\d\s,e]*\.[-+\d\s,.e]*(?:\]"?([,;\t|])|\]|\z)`)
+	listInACell = regexp.MustCompile(`(?m)(?:^|([,;\t|]))"?\[(?:[-+\d\s,e]*\.[-+\d\s,.e]*|np\.float[^\]\n]*)(?:\]"?([,;\t|])|\]|\z)`)
 )
 
 func (f field) isList() bool { return listStart.MatchString(f.text) }
@@ -63,7 +63,7 @@ func (e *embeddingReader) choose(first []field) error {
 		e.label, e.hasLabel = others[max(0, named)], true
 		others = slices.Delete(others, max(0, named), max(0, named)+1)
 	}
-	if others = append(others, numbers...); others != nil && e.Array == "" {
+	if others = append(others, numbers...); len(others) > 0 && e.Array == "" {
 		e.note("the rows are the lists in %s, and %.40q were left out", quote(e.list), others)
 	}
 	return nil
@@ -112,6 +112,9 @@ func (e *embeddingReader) addList(numbers string) error {
 	for cell := range strings.FieldsFuncSeq(numbers, func(c rune) bool { return c == ',' || unicode.IsSpace(c) }) {
 		if cell == "..." {
 			return errors.New("its list was cut short when it was printed; save the lists as Parquet, or with .tolist()")
+		}
+		if _, inner, wrapped := strings.Cut(cell, "("); wrapped && strings.HasPrefix(cell, "np.") { // as NumPy 2 prints a scalar
+			cell = strings.TrimSuffix(inner, ")")
 		}
 		value, err := strconv.ParseFloat(strings.Replace(cell, "null", "nan", 1), 64)
 		if err != nil {

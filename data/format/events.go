@@ -66,7 +66,9 @@ func ReadEvents(ctx context.Context, paths []string, options *Options) (m *data.
 	if m.NonZeros() < seen.NonZeros() {
 		info.Unfiltered = seen
 	}
-	return m, info, nil
+	reading := m.Reading()
+	reading.Missing = o.Missing
+	return m.WithReading(reading), info, nil
 }
 
 // readFile gives up when the context ends.

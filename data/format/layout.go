@@ -53,6 +53,10 @@ func (p *parser) delimited(sample []byte, text io.Reader) error {
 		return wording.Errorf("there are no lines of values, so the matrix has no rows; " +
 			"if this is running text, package corpus makes a matrix of it")
 	}
+	if p.Header == "" && l.cornerMayBeHole() {
+		return fault.Errorf(ErrAmbiguous, "line %d is a blank and then numbers, so it may be a header or a row with a hole; "+
+			"use Options.Header=yes or Options.Header=no", l.headerLine)
+	}
 	// R leaves out the corner
 	if l.header != nil && len(l.header) == l.width-1 && l.body[0].Filled() == l.width && l.header[0] != "" {
 		if l.delimiter != sheet.Blanks && strings.Contains(strings.Join(l.header, ""), l.delimiter) {

@@ -29,6 +29,7 @@ type parser struct {
 	like                         data.Reading // Options.Like, or zero
 	reading                      data.Reading
 	mergeIsOpen, mergeIsDoubtful bool   // whether Repeats was not given, and whether the values may then be counts or ratings
+	outOfTime                    bool   // whether some row has a rating below a later one
 	frame                        *frame // nil unless Refill may need it
 	skipped                      []skipped
 	flattened                    bool                          // whether the file was an array of three dimensions
@@ -106,6 +107,10 @@ func (p *parser) build() (*data.Matrix, error) {
 		m.Close()
 		return nil, fault.Errorf(ErrAmbiguous, "%d entries repeat a cell, and the values may be counts or ratings; "+
 			"use Options.Repeats=sum or Options.Repeats=last", repeats)
+	} else if repeats > 0 && p.outOfTime {
+		m.Close()
+		return nil, fault.Errorf(ErrAmbiguous, "%d entries rate a cell again, and the lines are not in order of time; "+
+			"sort them by it, or use Options.Repeats=last for the last line", repeats)
 	} else if repeats > 0 {
 		p.note("repeated cells %s (%d extra entries)", merged(p.Repeats), repeats)
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lowrank-go/lowrank/data"
@@ -22,6 +23,8 @@ type frame struct {
 	skipped    map[int]string // the lines of Options.Skip and Options.Comment, by number
 	rows       []int          // the line of each row of values
 	places     []int          // of the columns of values in a line
+	categories []*category    // whose columns follow those
+	columns    []column       // by place
 	known      *data.Matrix
 	transposed bool
 	delimiter  string
@@ -113,7 +116,7 @@ func (f *frame) write(w io.Writer, filled, known *data.Matrix, tabs bool) error 
 	return table.Error()
 }
 
-// fill writes a row's values into those of its cells that were unknown.
+// fill writes a row's values into those of its cells that were unknown. A category gets its likeliest value.
 func (f *frame) fill(cells []string, filled, known *data.Matrix, row int) error {
 	had, badKnown := known.Gather([]int{row})
 	has, badFilled := filled.Gather([]int{row})
@@ -128,10 +131,21 @@ func (f *frame) fill(cells []string, filled, known *data.Matrix, row int) error 
 		switch {
 		case wasKnown:
 		case stored:
-			cells[place] = strings.Replace(string(appendNumber(nil, values[p])), ".", string(cmp.Or(f.mark, '.')), 1)
+			cells[place] = strings.Replace(string(appendNumber(nil, values[p])), ".", string(cmp.Or(f.mark, '.')), 1) + f.columns[place].ending()
 		case !filled.Partial():
-			cells[place] = "0"
+			cells[place] = "0" + f.columns[place].ending()
 		}
+	}
+	first := len(f.places)
+	for _, c := range f.categories {
+		names, scores := slices.Sorted(slices.Values(c.Values)), make([]float64, len(c.Values))
+		for j := range scores {
+			scores[j] = filled.At(row, first+j)
+		}
+		if c.rows[row] == unknownValue && len(scores) > 0 && floats.Max(scores) > 0 {
+			cells[c.place] = label.Protect(names[floats.MaxIdx(scores)])
+		}
+		first += len(scores)
 	}
 	return nil
 }

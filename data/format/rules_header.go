@@ -86,6 +86,23 @@ func (p *parser) hasHeader(first record, rest []record) bool {
 	return false
 }
 
+// cornerMayBeHole reports whether the header and the first column are numbers that look no more like labels than the rest do.
+func (l *layout) cornerMayBeHole() bool {
+	if len(l.header) < 2 || l.header[0] != "" {
+		return false
+	}
+	names, labels := record{Cells: l.header[1:]}, describe(l.body, 0)
+	var column []float64
+	for _, r := range l.body {
+		value, _ := readNumber(r.Cell(0), '.')
+		column = append(column, value)
+	}
+	wholeNames := names.Count(isWhole) == len(names.Cells)
+	distinctNames := len(slices.Compact(slices.Sorted(slices.Values(names.Cells)))) == len(names.Cells)
+	areIDs := wholeNames && distinctNames && (increasing(names.Cells) || labels.kind == whole && !labels.repeats)
+	return names.Count(isNumber) == len(names.Cells) && labels.numeric() && !labels.coded && !areIDs && !isMonotone(column)
+}
+
 // mayBeHeader reports whether a first row of numbers may name the columns, as wavelengths or pandas' own numbers do. It
 // must run one way, unlike most rows, and either in even steps or outside the range of the others.
 func (l *layout) mayBeHeader(places []int) bool {

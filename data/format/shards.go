@@ -101,6 +101,8 @@ type shardList struct {
 // noShard is what lies beside shards: descriptions, checksums, models, checkpoints and reports.
 var noShard = regexp.MustCompile(`(?i)^(readme|licen[cs]e)\b|\.(md|json|crc|md5|sha256|html?|svg|safetensors)$|\.checkpoint(\.|$)`)
 
+var digits = regexp.MustCompile(`\d+`)
+
 func (l *shardList) add(path string) error {
 	info, err := os.Stat(path)
 	if err != nil && path != textfile.Stdin {
@@ -115,6 +117,14 @@ func (l *shardList) add(path string) error {
 	names, others, err := l.sortFolder(path)
 	for _, name := range names {
 		err = cmp.Or(err, l.add(filepath.Join(path, name)))
+	}
+	for i := 1; i < len(names); i++ {
+		sameButNumbers := digits.ReplaceAllString(names[i-1], "") == digits.ReplaceAllString(names[i], "")
+		if sameButNumbers && len(names[i-1]) > len(names[i]) {
+			l.notes = append(l.notes, fmt.Sprintf("%s: the files are in the order of their names as text, so %s comes before %s; "+
+				"leading zeros put them in the order of their numbers", path, quote(names[i-1]), quote(names[i])))
+			break
+		}
 	}
 	if len(others) > 0 {
 		l.notes = append(l.notes, fmt.Sprintf("%s: passed over what is no %s by its name: %s",

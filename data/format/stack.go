@@ -153,6 +153,12 @@ func (s *stack) place(path string, m *data.Matrix, info Info) error {
 			return err
 		}
 	}
+	if m.Reading().Units != nil || s.reading.Units != nil {
+		shared := indices.Lacking(s.columns.labels[known:], columnLabels)
+		if err := checkUnits(shared, m.Reading().Units, s.reading.Units, "in the files before it"); err != nil {
+			return fmt.Errorf("%s: %w", path, err)
+		}
+	}
 	s.addReading(m.Reading())
 	s.shards, s.waiting = append(s.shards, own), append(s.waiting, at)
 	s.classes = append(s.classes, info.Classes...)
@@ -185,10 +191,15 @@ func (s *stack) addFullness(at placed) error {
 	return err
 }
 
-// addReading keeps that of the first shard, with the categories' values of all.
+// addReading keeps that of the first shard, with the units and the categories' values of all.
 func (s *stack) addReading(r data.Reading) {
 	if len(s.shards) == 0 {
 		s.reading = r
+	}
+	for _, unit := range r.Units {
+		if !slices.Contains(s.reading.Units, unit) {
+			s.reading.Units = append(s.reading.Units, unit)
+		}
 	}
 	for i, own := range s.reading.Categories {
 		if at := slices.IndexFunc(r.Categories, func(c data.Category) bool { return c.Name == own.Name }); at >= 0 {

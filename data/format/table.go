@@ -51,10 +51,11 @@ func (p *parser) table(l *layout) error {
 	for _, category := range c.categories {
 		p.addCategory(category)
 	}
-	if f := p.frame; f != nil && c.categories == nil {
-		f.places, f.delimiter, f.mark, p.info.frame = c.values, l.delimiter, l.numbers.mark, f
+	if f := p.frame; f != nil {
+		f.places, f.categories, f.columns, p.info.frame = c.values, c.categories, l.columns, f
+		f.delimiter, f.mark = l.delimiter, l.numbers.mark
 	}
-	return nil
+	return p.settleUnits(l, c.values)
 }
 
 // settleBlanks looks for a pivot table of counts, whose blanks may well be zeros.

@@ -17,13 +17,15 @@ type tripletReader struct {
 	places         [3]int // of the row, the column and the value, which is -1 for bare pairs
 	rows, columns  labeller
 	entries, zeros int
+	clock          int       // the place of the ratings' times, or -1
+	times          []float64 // of each row's last line
 }
 
 var errIncomplete = errors.New("a triplet needs a row, a column and a value")
 
 func (p *parser) newTripletReader(l *layout, places [3]int) *tripletReader {
 	p.frame = nil
-	return &tripletReader{parser: p, layout: l, places: places, rows: labeller{tidy: tidyID}, columns: labeller{tidy: tidyID}}
+	return &tripletReader{parser: p, layout: l, places: places, clock: -1, rows: labeller{tidy: tidyID}, columns: labeller{tidy: tidyID}}
 }
 
 func (p *parser) triplets(l *layout, places [3]int) error {
@@ -40,6 +42,9 @@ func (p *parser) triplets(l *layout, places [3]int) error {
 	}
 	l.settleDecimal(places[2:])
 	t := p.newTripletReader(l, places)
+	if p.mergeIsOpen && p.Repeats == data.Last {
+		t.clock = l.find(0, places, func(c column) bool { return timeName(c.name) })
+	}
 	var err error
 	if l.parquet != nil {
 		err = t.readColumns()
@@ -109,8 +114,27 @@ func (t *tripletReader) readRow(r record) (err error) {
 		}
 	}
 	knownRows, knownColumns := len(t.rows.labels), len(t.columns.labels)
-	t.enter(t.rows.number(row), t.columns.number(column), value)
+	i := t.rows.number(row)
+	t.enter(i, t.columns.number(column), value)
+	if t.clock >= 0 {
+		t.checkTime(i, r.Cell(t.clock))
+	}
 	return cmp.Or(t.keepAll(t.rows.labels[knownRows:]), t.keepAll(t.columns.labels[knownColumns:]))
+}
+
+// checkTime looks for a row whose lines go back in time, so that its last rating need not be its latest.
+func (t *tripletReader) checkTime(i int, cell string) {
+	var time float64
+	for _, c := range cell { // which orders seconds, and dates that start with their year
+		if '0' <= c && c <= '9' {
+			time = 10*time + float64(c-'0')
+		}
+	}
+	if i >= len(t.times) {
+		t.times = append(t.times, make([]float64, i+1-len(t.times))...)
+	}
+	t.outOfTime = t.outOfTime || time < t.times[i]
+	t.times[i] = time
 }
 
 func (t *tripletReader) enter(i, j int, value float64) {

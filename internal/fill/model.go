@@ -48,10 +48,19 @@ func Shrinkage(energies []float64, noise float64) []float64 {
 func ShrinkageOf(singularValues []float64, left float64, columns int) []float64 {
 	rank := len(singularValues)
 	energies := floats.MulTo(make([]float64, rank), singularValues, singularValues)
+	noise := left / float64(columns-rank)
 	if rank >= columns || math.IsNaN(left) { // the last axis then stands for the noise
-		return Shrinkage(energies, energies[rank-1])
+		noise = energies[rank-1]
 	}
-	return Shrinkage(energies, left/float64(columns-rank))
+	// Dependent columns may leave no noise. All axes would then be alike, and a cell that they leave free would get its mean.
+	const rounding, leastNoise = 1e-12, 1e-6
+	weakest := energies[0]
+	for _, energy := range energies {
+		if energy > rounding*energies[0] {
+			weakest = min(weakest, energy)
+		}
+	}
+	return Shrinkage(energies, max(noise, leastNoise*weakest))
 }
 
 // Row replaces the NaNs among the stored cells of a row. The cells that it does not store are known zeros.
