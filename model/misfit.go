@@ -38,12 +38,16 @@ func (a *Autoencoder) Misfits(ctx context.Context, x mat.Matrix) ([]Misfit, erro
 	return on(ctx, a, x, batch.Known, a.misfits)
 }
 
-func (a *Autoencoder) misfits(ctx context.Context, s *batch.Source) ([]Misfit, error) {
-	form := a.Form()
-	cellLosses := form.Loss.Measure
-	if cellLosses == nil {
-		cellLosses = cellSquares
+// cellLosses turns a prediction into each cell's loss, or where the loss has no Measure into its squared error.
+func (a *Autoencoder) cellLosses() func(row, prediction []float64) {
+	if measure := a.Form().Loss.Measure; measure != nil {
+		return measure
 	}
+	return cellSquares
+}
+
+func (a *Autoencoder) misfits(ctx context.Context, s *batch.Source) ([]Misfit, error) {
+	form, cellLosses := a.Form(), a.cellLosses()
 	misfits := make([]Misfit, s.Own)
 	err := a.eachPrediction(ctx, s, a.ownShares(), func(i int, row, prediction []float64) {
 		cellLosses(row, prediction)

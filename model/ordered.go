@@ -1,11 +1,14 @@
 package model
 
 import (
+	"cmp"
 	"math/rand/v2"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gorgonia.org/gorgonia"
 
+	"github.com/lowrank-go/lowrank/data"
 	"github.com/lowrank-go/lowrank/internal/flow"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
 	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
@@ -43,9 +46,18 @@ func (a *Autoencoder) Prefix(units int) (*Autoencoder, error) {
 		return nil, fault.Settingf("the first units of this network are no code by themselves; train it with Settings.Ordered")
 	case units < 1 || units > a.rank:
 		return nil, fault.Settingf("the network has %d units, so it cannot give the first %d", a.rank, units)
+	case !a.held.Ordered && a.Weights[flow.Bias(flow.Decoder)] != nil && a.Spread == nil:
+		return nil, fault.Errorf(data.ErrInvalid, "the model does not hold the means of its codes; Autoencoder.Calibrate adds those")
 	}
 	b := *a
 	b.Weights, b.rank = flow.ToGonum(a.pickUnits(indices.Range(0, units))), units
+	if name := flow.Bias(flow.Decoder); !a.held.Ordered && a.Weights[name] != nil { // which takes over the other units' means
+		bias, decoder := mat.DenseCopyOf(a.Weights[name]), cmp.Or(a.Weights[flow.Decoder], a.Weights[flow.Encoder])
+		for j := range a.columns {
+			bias.RawRowView(0)[j] += floats.Dot(decoder.RawRowView(j)[units:], a.Spread.Mean[units:])
+		}
+		b.Weights[name] = bias
+	}
 	b.Decoder = mat.DenseCopyOf(a.Decoder.Slice(0, units, 0, a.columns))
 	b.SingularValues, b.TrainedDecoder, b.Codes, b.RowTexts = a.SingularValues[:units], nil, nil, nil
 	b.Spread = a.Spread.first(units)

@@ -62,7 +62,7 @@ func (a *Autoencoder) Calibrate(ctx context.Context, x mat.Matrix) error {
 		scores = append(scores, m.Distance+m.Excess/b.Spread.Noise)
 	}
 	// New rows fit less well than those that were trained on.
-	optimism := float64(rows+a.active()) / float64(max(rows-a.active()-1, rows/2, 1))
+	optimism := float64(rows+a.rank) / float64(max(rows-a.rank-1, rows/2, 1))
 	if a.Training.Validated.Rows > 0 && !a.Form().Random {
 		optimism = max(optimism, 1+(a.Training.Validated.Loss-loss)/(b.Spread.Noise*float64(a.columns)))
 	}

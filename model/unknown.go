@@ -27,12 +27,7 @@ func (a *Autoencoder) fill(weighted *data.Matrix) (*data.Matrix, error) {
 	if err != nil || form.Plain || form.LeaveOneOut {
 		return filled, err
 	}
-	// Any other network is fed its own output there, a few times. Many more would let it drift to wherever it fits the known cells best.
-	const rounds = 10
-	for round := 0; round < rounds && err == nil; round++ {
-		filled, err = a.refill(weighted, filled)
-	}
-	return filled, err
+	return a.refill(weighted, filled)
 }
 
 // MeansAndScales returns what is subtracted from each weighted column, and what it is then divided by.
@@ -64,34 +59,65 @@ func (a *Autoencoder) fillTypical(columns []int32, values []float64) {
 	}
 }
 
-// refill gives the unknown cells of the rows the network's prediction for them as they are filled.
-func (a *Autoencoder) refill(rows, filled *data.Matrix) (*data.Matrix, error) {
+// refill feeds a network its own output in the unknown cells, a few times. Many more would let it drift to wherever it fits the
+// known cells best. That may also run away, so a row keeps the last values that fitted its known cells no worse than the first did.
+func (a *Autoencoder) refill(rows, start *data.Matrix) (filled *data.Matrix, err error) {
+	const rounds = 10
+	first, tried, err := a.predictUnknown(rows, start)
+	kept := make([][]float64, len(tried))
+	for round := 0; round < rounds && err == nil; round++ {
+		var losses []float64
+		var next [][]float64
+		if filled, err = a.withUnknown(rows, tried); err == nil {
+			losses, next, err = a.predictUnknown(rows, filled)
+		}
+		for i, loss := range losses {
+			if loss <= first[i] && kernel.Finite(next[i]) {
+				kept[i], tried[i] = tried[i], next[i]
+			}
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return a.withUnknown(rows, kept)
+}
+
+// predictUnknown returns each filled row's loss in its known cells, and the network's prediction for the others.
+func (a *Autoencoder) predictUnknown(rows, filled *data.Matrix) (losses []float64, predicted [][]float64, err error) {
 	t := a.Transform
 	t.Weighting = data.Raw
 	p, err := t.Prepare(filled, nil)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	s, err := batch.Unmeasured(p)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	s.Given = rows
 	mean, scale := a.MeansAndScales()
-	predicted := make([][]float64, s.Own)
-	err = a.eachPrediction(context.Background(), s, nil, func(i int, _, prediction []float64) {
+	cellLosses := a.cellLosses()
+	losses, predicted = make([]float64, s.Own), make([][]float64, s.Own)
+	err = a.eachPrediction(context.Background(), s, nil, func(i int, row, prediction []float64) {
 		s.EachFilled(i, func(j int) { predicted[i] = append(predicted[i], mean[j]+scale[j]*prediction[j]) })
+		cellLosses(row, prediction)
+		s.DropFilled(i, prediction)
+		losses[i] = floats.Sum(prediction)
 	})
-	if err != nil {
-		return nil, err
-	}
-	return rows.Map(func(i int, _ []int32, values []float64) {
-		rest := predicted[i]
+	return losses, predicted, err
+}
+
+// withUnknown gives each row's unknown cells those values or, if it has none, the typical ones.
+func (a *Autoencoder) withUnknown(rows *data.Matrix, given [][]float64) (*data.Matrix, error) {
+	return rows.Map(func(i int, columns []int32, values []float64) {
+		rest := given[i]
 		for p, v := range values {
-			if math.IsNaN(v) {
+			if math.IsNaN(v) && len(rest) > 0 {
 				values[p], rest = rest[0], rest[1:]
 			}
 		}
+		a.fillTypical(columns, values)
 	})
 }
 

@@ -37,7 +37,7 @@ func (r *run) advice() string {
 // batches, unless their noise cancels or the jumps are too large for that, and otherwise by the rate.
 // A rate far from the default is to blame too.
 func (r *run) descentAdvice() string {
-	const largeJump, farOff, unlikeUnits = 1.1, 10, 1000
+	const largeJump, farOff = 1.1, 10
 	p := &r.Plan
 	asked, usual, last := p.Asked.LearningRate, descent.DefaultRate(p, r.Source.Cols), cmp.Or(r.LastRate, p.LearningRate)
 	shaken, jump := shaking(r.At.History)
@@ -56,7 +56,9 @@ func (r *run) descentAdvice() string {
 		return wording.Sprintf("At a constant rate of %.2g the error kept jumping; use Settings.Schedule=cosine, or a lower Settings.LearningRate.", last)
 	case tooHigh:
 		return wording.Sprintf("The rate is too high for the error to settle; use a Settings.LearningRate below %.2g.", last)
-	case !p.Precise && !p.Scale && r.Source.Dense() && descent.ColumnSpread(r.Source) > unlikeUnits:
+	case p.Variational && r.hasUnlikeColumns():
+		return wording.Sprintf("The columns differ so much in size that more epochs would hardly help; use Settings.Scale.")
+	case !p.Precise && r.hasUnlikeColumns():
 		return wording.Sprintf("The columns differ so much in size that more epochs would hardly help; " +
 			"use Settings.Center with Settings.Scale, or Settings.Optimizer=muon.")
 	case shaken && !settles:
@@ -71,6 +73,12 @@ func (r *run) descentAdvice() string {
 		cause = "Its rate fell to nothing before it arrived. "
 	}
 	return cause + wording.Sprintf("Allow more Settings.Epochs, or use Settings.Optimizer=muon, which needs fewer.")
+}
+
+// hasUnlikeColumns marks a table whose columns seem to be in different units.
+func (r *run) hasUnlikeColumns() bool {
+	const unlikeUnits = 1000
+	return !r.Plan.Scale && r.Source.Dense() && descent.ColumnSpread(r.Source) > unlikeUnits
 }
 
 // shaking reports whether a loss often rose after the run's first quarter, and by what factor it rose most.

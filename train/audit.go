@@ -1,6 +1,7 @@
 package train
 
 import (
+	"cmp"
 	"context"
 	"math"
 
@@ -29,6 +30,18 @@ func (r *run) review(ctx context.Context, fitted *model.Autoencoder) {
 	}
 	if r.Plan.L2 == 0 && r.Plan.Noise == 0 && fitted.Training.Error > 0.999*r.judged.Norm {
 		r.Notice(wording.Sprintf("the network has learned next to nothing; try a lower Settings.LearningRate, or more Settings.Epochs"))
+	} else if !r.Plan.Form.Linear && !r.Plan.StartsTrained() && r.hasUnlikeColumns() {
+		r.warnIfBehindLinear(ctx, fitted)
+	}
+}
+
+// warnIfBehindLinear tells of a network that has far more error than the linear one with as many numbers a row.
+func (r *run) warnIfBehindLinear(ctx context.Context, fitted *model.Autoencoder) {
+	const farBehind = 2
+	rank := min(cmp.Or(r.Plan.Active, r.Plan.Rank), r.judged.Rows, r.judged.Cols)
+	if linear := r.byNewton(ctx, rank); linear != nil && fitted.Training.Error > farBehind*linear.Training.Error {
+		r.Notice(wording.Sprintf("the network has an error of %.3g, and the linear one of rank %d has %.3g: the columns differ too much "+
+			"in size for gradient descent; give them one scale, as Settings.Scale does", fitted.Training.Error, rank, linear.Training.Error))
 	}
 }
 
@@ -40,15 +53,15 @@ func (r *run) fitsExactly(ctx context.Context, fitted *model.Autoencoder) bool {
 	if r.Plan.L2 > 0 || fitted.Training.Error > negligible {
 		return false
 	}
-	best := r.byNewton(ctx)
+	best := r.byNewton(ctx, r.Plan.Rank)
 	return best != nil && best.Training.Error == 0
 }
 
 // byNewton fits the linear network once more, to a tenth of the run's tolerance. It returns nil if that is not reached.
-func (r *run) byNewton(ctx context.Context) *model.Autoencoder {
+func (r *run) byNewton(ctx context.Context, rank int) *model.Autoencoder {
 	settings := Settings{Tolerance: r.Plan.Tolerance / 10, L2: r.Plan.L2, Seed: seeds.Setting(r.Plan.Seed)}
 	audit := &job{source: r.judged, judged: r.judged, given: r.given, settings: settings}
-	best, err := audit.fit(ctx, r.Plan.Rank)
+	best, err := audit.fit(ctx, rank)
 	if err != nil || !best.Training.Converged {
 		return nil
 	}
@@ -75,7 +88,7 @@ func (r *run) withinTolerance(ctx context.Context, fitted *model.Autoencoder) bo
 	if !near(onOwnAxes.Error.Plus(onOwnAxes.Penalty(l2)), 1) {
 		return false
 	}
-	best := r.byNewton(ctx)
+	best := r.byNewton(ctx, r.Plan.Rank)
 	if best == nil {
 		return false
 	}

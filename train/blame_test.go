@@ -51,3 +51,14 @@ func TestVariationalLoadingsAreThoseOfProbabilisticPCA(t *testing.T) {
 		Near(t, "the length of a unit's loadings", mat.Norm(loadings.ColView(unit), 2), want, 1e-3)
 	}
 }
+
+func TestTheFirstUnitsOfANetworkWithBiasesKeepTheMeans(t *testing.T) {
+	x := factorRows(300)
+	x.Apply(func(_, j int, v float64) float64 { return v + float64(j) }, x)
+	network := Must(train.Fit(t.Context(), x, 3, &train.Settings{Bias: true, Optimizer: train.Muon}))
+	OK(t, network.Calibrate(t.Context(), x))
+	whole, first := Must(network.Reconstruct(t.Context(), x)), Must(Must(network.Prefix(1)).Reconstruct(t.Context(), x))
+	for j := range 8 {
+		Near(t, "a column's mean", stat.Mean(mat.Col(nil, j, first), nil), stat.Mean(mat.Col(nil, j, whole), nil), 1e-9)
+	}
+}

@@ -155,6 +155,9 @@ func newJob(x mat.Matrix, settings *Settings) (*job, error) {
 		spread = processes.Of(m)
 	}
 	j.resumesOld = adoptOldDefaults(&j.settings, spread)
+	if !j.resumesOld {
+		j.settings.Center = j.settings.Center || centersForCode(draft(&j.settings))
+	}
 	if err := Validate(nil, 0, &j.settings); err != nil {
 		return nil, err
 	}

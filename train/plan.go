@@ -52,6 +52,11 @@ func centersForBiases(p *stage.Plan) bool {
 	return p.Form.Biases && (p.Scale || p.Form.Gaussian || p.Form.Quadratic && (deep || solved))
 }
 
+// centersForCode is the same for a clipped or squashed code with biases, whose units the mean would kill or saturate.
+func centersForCode(p *stage.Plan) bool {
+	return p.Form.Biases && p.Form.Quadratic && p.Form.LowRank && !p.Form.Linear && !p.Nonnegative
+}
+
 // plan fills in every default but the batch size, which depends on memory.
 func (j *job) plan(rank int) (*stage.Plan, error) {
 	p, largest := draft(&j.settings), min(j.source.Rows, j.source.Cols)

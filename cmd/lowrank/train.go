@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lowrank-go/lowrank/data"
+	"github.com/lowrank-go/lowrank/experiments/evaluate"
 	"github.com/lowrank-go/lowrank/internal/holdout"
 	"github.com/lowrank-go/lowrank/internal/plumbing/output"
 	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
@@ -194,7 +195,22 @@ func (c *trainCommand) fitModel(ctx context.Context, m *data.Matrix) (*model.Aut
 		c.warnIfShort(network)
 		return network, err
 	}
-	return c.fit(ctx, &c.training, m)
+	network, err := c.fit(ctx, &c.training, m)
+	if err == nil && network.Form().ClosedForm && network.Form().Random {
+		c.warnIfFarFromOptimum(ctx, network, m)
+	}
+	return network, err
+}
+
+// warnIfFarFromOptimum holds a finished linear relative against its closed form, since its own progress cannot tell.
+func (c *trainCommand) warnIfFarFromOptimum(ctx context.Context, network *model.Autoencoder, m *data.Matrix) {
+	const farOff = 1e-4
+	c.progress(-1, "checking")
+	result, err := evaluate.Compare(ctx, m, network)
+	if err != nil || !(result.ClosedForm.Excess > farOff) { // the model is worth saving without the check
+		return
+	}
+	c.notice("the network is short of %s, by an excess of %.1e. %s", result.ClosedForm.Name, result.ClosedForm.Excess, network.Training.Advice)
 }
 
 // save writes the model, even if its rows cannot be measured or remembered, and then removes the checkpoint.

@@ -64,7 +64,7 @@ func (s *Source) CheckSignal() error {
 	case s.RawNorm < 1e-280:
 		return fault.Errorf(data.ErrValues, "the entries are too small to square in float64; scale the matrix up")
 	case s.Norm <= 1e-28*s.RawNorm:
-		return fault.Errorf(data.ErrValues, "all rows are equal, so the centred matrix is all zeros; leave out Settings.Center")
+		return fault.Errorf(data.ErrValues, "all rows are equal, so the centred matrix is all zeros; leave out any Settings.Center or Settings.Bias")
 	}
 	return nil
 }
@@ -133,12 +133,16 @@ func CheckValues(m *data.Matrix, loss string, check func(value float64) error) (
 	if check == nil {
 		return nil
 	}
+	taker := loss + " loss"
+	if loss == "" || loss == "squared" { // which takes all, so the check is the network's
+		taker = "network"
+	}
 	rowLabels, columnLabels := m.Labels()
 	failed := m.EachRow(func(i int, columns []int32, values []float64) {
 		for p := 0; p < len(values) && err == nil; p++ {
 			if cause := check(values[p]); cause != nil {
-				err = fault.Errorf(data.ErrValues, "row %s, column %s is %g, which the %s loss cannot take: %w",
-					label.At(rowLabels, i), label.At(columnLabels, int(columns[p])), values[p], loss, cause)
+				err = fault.Errorf(data.ErrValues, "row %s, column %s is %g, which the %s cannot take: %w",
+					label.At(rowLabels, i), label.At(columnLabels, int(columns[p])), values[p], taker, cause)
 			}
 		}
 	})

@@ -1,6 +1,8 @@
 package weigh
 
 import (
+	"math"
+
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
@@ -14,7 +16,15 @@ type Matrix interface {
 }
 
 // ColumnEntries counts each column's entries that are not zero, in all processes.
-func ColumnEntries(m Matrix) ([]float64, error) { return ColumnSums(m, present) }
+// An unknown cell counts half, so that it has no say in whether a column is mostly zeros.
+func ColumnEntries(m Matrix) ([]float64, error) {
+	return ColumnSums(m, func(v float64) float64 {
+		if math.IsNaN(v) {
+			return 0.5
+		}
+		return present(v)
+	})
+}
 
 // ColumnSums adds up f of each entry, or the entries themselves if f is nil, in all processes.
 func ColumnSums(m Matrix, f func(float64) float64) ([]float64, error) {

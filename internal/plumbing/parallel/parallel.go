@@ -44,7 +44,7 @@ func Threads() int {
 	return runtime.GOMAXPROCS(0)
 }
 
-// For runs task(0) to task(n-1) on up to GOMAXPROCS goroutines and returns when all are done.
+// For runs task(0) to task(n-1) on up to GOMAXPROCS goroutines, in no fixed order, and returns when all are done.
 func For(n int, task func(i int)) {
 	if n <= 1 || runtime.GOMAXPROCS(0) == 1 {
 		if n > 1 && Threads() > 1 {

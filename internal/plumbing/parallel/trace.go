@@ -19,7 +19,7 @@ var tracing *trace
 const barrier = 2 * time.Microsecond
 
 // Model runs work on one thread, cut as for that many cores, and returns the time that it would take on those. The tasks of
-// a call go in order to the first free core. Memory bandwidth is ignored. Nothing else may run meanwhile.
+// a call each go to the first free core. Memory bandwidth is ignored. Nothing else may run meanwhile.
 func Model(cores int, work func()) time.Duration {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	t, start := &trace{cores: cores}, time.Now()

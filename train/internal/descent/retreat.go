@@ -21,6 +21,10 @@ const (
 	mostRetreats = 12
 )
 
+// startsWell reports whether the first weights may be hard to beat. A sparse code starts as rows, and on a table
+// in mixed units those leave little error.
+func (d *optimizer[T]) startsWell() bool { return d.run.Plan.StartsTrained() || d.run.Plan.Sparse() }
+
 // noisy reports whether training may see another loss than judging does.
 func (d *optimizer[T]) noisy() bool {
 	return d.run.Plan.DropoutShare() > 0 || d.run.Plan.OwnGraph() || d.run.Plan.Form.Random
@@ -57,7 +61,7 @@ func (d *optimizer[T]) squaredWeights() (total float64) {
 // begin sets the first weights, and keeps them if the run may go back to them.
 func (d *optimizer[T]) begin(ctx context.Context) error {
 	err := d.initialize(ctx)
-	if err != nil || !d.run.Plan.StartsTrained() && d.run.Plan.Form.Quadratic {
+	if err != nil || !d.startsWell() && d.run.Plan.Form.Quadratic {
 		return err
 	}
 	loss, err := d.loss(ctx)
@@ -115,7 +119,7 @@ func (d *optimizer[T]) retreat(ctx context.Context, epoch int) error {
 func (d *optimizer[T]) endNoWorse(ctx context.Context) error {
 	p := &d.run.Plan
 	beatsZeros := p.Form.Quadratic && d.state.LastLoss < d.run.Source.Norm*d.scale*d.scale
-	if !p.StartsTrained() && beatsZeros {
+	if !d.startsWell() && beatsZeros {
 		return nil
 	}
 	reached, err := d.loss(ctx)
@@ -128,8 +132,8 @@ func (d *optimizer[T]) endNoWorse(ctx context.Context) error {
 			return err
 		}
 	}
-	trained := p.StartsTrained() && d.state.StartLoss != 0
-	if trained && p.Form.Quadratic && p.DropoutShare() > 0 {
+	trained := d.startsWell() && d.state.StartLoss != 0
+	if trained && p.StartsTrained() && p.Form.Quadratic && p.DropoutShare() > 0 {
 		units := d.scale * d.scale
 		d.run.UnderDropout = []float64{start / units, min(start, reached) / units}
 	}

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
+	"sync/atomic"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -82,10 +83,12 @@ func (t *Trainer) Epoch(ctx context.Context, epoch int) (float64, error) {
 func (t *Trainer) pass(ctx context.Context, stream uint64, count, chunks int, rate func(i int) float64) (meanLoss float64, err error) {
 	order := rand.New(rand.NewPCG(t.Seed, stream)).Perm(chunks)
 	losses, predictions, failures := make([]float64, count), make([]float64, count), make([]error, count)
-	parallel.For(count, func(i int) {
+	var begun atomic.Int64
+	parallel.For(count, func(int) {
 		if ctx.Err() != nil {
 			return
 		}
+		i := int(begun.Add(1)) - 1 // For starts its tasks in no order, and the rate has to fall with time
 		w := t.newWorker(stream<<32 | uint64(i))
 		var ids []int32
 		ids, failures[i] = t.text.ReadAt(make([]int32, chunkIDs), int64(order[i])*chunkIDs)
