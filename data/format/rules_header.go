@@ -97,10 +97,9 @@ func (l *layout) cornerMayBeHole() bool {
 		value, _ := readNumber(r.Cell(0), '.')
 		column = append(column, value)
 	}
-	wholeNames := names.Count(isWhole) == len(names.Cells)
-	distinctNames := len(slices.Compact(slices.Sorted(slices.Values(names.Cells)))) == len(names.Cells)
-	areIDs := wholeNames && distinctNames && (increasing(names.Cells) || labels.kind == whole && !labels.repeats)
-	return names.Count(isNumber) == len(names.Cells) && labels.numeric() && !labels.coded && !areIDs && !isMonotone(column)
+	numbered := names.Count(isWhole) == len(names.Cells) && increasing(names.Cells)
+	hasIDs := labels.coded || labels.kind == whole && !labels.repeats || isMonotone(column)
+	return names.Count(isNumber) == len(names.Cells) && labels.numeric() && !numbered && !hasIDs
 }
 
 // mayBeHeader reports whether a first row of numbers may name the columns, as wavelengths or pandas' own numbers do. It
