@@ -13,6 +13,7 @@ import (
 	"github.com/lowrank-go/lowrank/internal/flow"
 	"github.com/lowrank-go/lowrank/internal/plumbing/wording"
 	"github.com/lowrank-go/lowrank/internal/processes"
+	"github.com/lowrank-go/lowrank/internal/svd"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train"
 )
@@ -57,7 +58,7 @@ type Shape struct {
 
 // Judge compares a network that is already trained with the SVD of x. Of the grid, only the Solver and the Classes count.
 func (g *Grid) Judge(ctx context.Context, x *data.Matrix, network *model.Autoencoder) (*Comparison, error) {
-	if err := cmp.Or(evaluate.Comparable(network.Form()), checkClasses(x, nil, g.Classes)); err != nil {
+	if err := cmp.Or(svd.CheckRival(network.Form().Partial), checkClasses(x, nil, g.Classes)); err != nil {
 		return nil, err
 	}
 	prepared, err := network.PrepareWith(x, nil)

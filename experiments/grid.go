@@ -9,8 +9,8 @@ import (
 	"slices"
 
 	"github.com/lowrank-go/lowrank/data"
-	"github.com/lowrank-go/lowrank/experiments/evaluate"
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
+	"github.com/lowrank-go/lowrank/internal/svd"
 	"github.com/lowrank-go/lowrank/model"
 	"github.com/lowrank-go/lowrank/train"
 )
@@ -137,7 +137,7 @@ func (g *Grid) Validate() error {
 		err = train.Validate(nil, train.AutoRank, &combinations[i])
 	}
 	for _, settings := range combinations {
-		err = cmp.Or(err, evaluate.Comparable(settings.Form()))
+		err = cmp.Or(err, svd.CheckRival(settings.Form().Partial))
 	}
 	switch {
 	case err != nil:

@@ -41,17 +41,20 @@ func (a *Autoencoder) Prefix(units int) (*Autoencoder, error) {
 	if err := a.check(); err != nil {
 		return nil, err
 	}
+	// An ordered network was trained to do without its last units. In any other, the bias has to take over their means.
+	name := flow.Bias(flow.Decoder)
+	shiftsBias := !a.held.Ordered && a.Weights[name] != nil
 	switch {
 	case !a.held.Ordered && (!a.Form().Plain || a.held.RawWeights):
 		return nil, fault.Settingf("the first units of this network are no code by themselves; train it with Settings.Ordered")
 	case units < 1 || units > a.rank:
 		return nil, fault.Settingf("the network has %d units, so it cannot give the first %d", a.rank, units)
-	case !a.held.Ordered && a.Weights[flow.Bias(flow.Decoder)] != nil && a.Spread == nil:
+	case shiftsBias && a.Spread == nil:
 		return nil, fault.Errorf(data.ErrInvalid, "the model does not hold the means of its codes; Autoencoder.Calibrate adds those")
 	}
 	b := *a
 	b.Weights, b.rank = flow.ToGonum(a.pickUnits(indices.Range(0, units))), units
-	if name := flow.Bias(flow.Decoder); !a.held.Ordered && a.Weights[name] != nil { // which takes over the other units' means
+	if shiftsBias {
 		bias, decoder := mat.DenseCopyOf(a.Weights[name]), cmp.Or(a.Weights[flow.Decoder], a.Weights[flow.Encoder])
 		for j := range a.columns {
 			bias.RawRowView(0)[j] += floats.Dot(decoder.RawRowView(j)[units:], a.Spread.Mean[units:])

@@ -68,7 +68,7 @@ func (a *Autoencoder) refill(rows, start *data.Matrix) (filled *data.Matrix, err
 	for round := 0; round < rounds && err == nil; round++ {
 		var losses []float64
 		var next [][]float64
-		if filled, err = a.withUnknown(rows, tried); err == nil {
+		if filled, err = a.fillWith(rows, tried); err == nil {
 			losses, next, err = a.predictUnknown(rows, filled)
 		}
 		for i, loss := range losses {
@@ -80,7 +80,7 @@ func (a *Autoencoder) refill(rows, start *data.Matrix) (filled *data.Matrix, err
 	if err != nil {
 		return nil, err
 	}
-	return a.withUnknown(rows, kept)
+	return a.fillWith(rows, kept)
 }
 
 // predictUnknown returns each filled row's loss in its known cells, and the network's prediction for the others.
@@ -108,8 +108,8 @@ func (a *Autoencoder) predictUnknown(rows, filled *data.Matrix) (losses []float6
 	return losses, predicted, err
 }
 
-// withUnknown gives each row's unknown cells those values or, if it has none, the typical ones.
-func (a *Autoencoder) withUnknown(rows *data.Matrix, given [][]float64) (*data.Matrix, error) {
+// fillWith gives each row's unknown cells those values or, if it has none, the typical ones.
+func (a *Autoencoder) fillWith(rows *data.Matrix, given [][]float64) (*data.Matrix, error) {
 	return rows.Map(func(i int, columns []int32, values []float64) {
 		rest := given[i]
 		for p, v := range values {

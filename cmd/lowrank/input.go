@@ -87,7 +87,14 @@ func (in *input) registerMemory(flags *pflag.FlagSet) {
 func (in *input) follow(network *model.Autoencoder) {
 	if network != nil {
 		in.Like, in.Partial = network.Reading(), in.Partial || network.Form().Partial
-		in.Missing = cmp.Or(in.Missing, in.Like.Missing) // for a test file too
+	}
+	in.followMissing(network)
+}
+
+// followMissing takes only its codes for unknown. They hold for a test file too.
+func (in *input) followMissing(network *model.Autoencoder) {
+	if network != nil {
+		in.Missing = cmp.Or(in.Missing, network.Reading().Missing)
 	}
 }
 

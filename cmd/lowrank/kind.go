@@ -1,11 +1,8 @@
 package main
 
 import (
-	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"regexp"
@@ -84,16 +81,10 @@ func checkFound(paths []string) error {
 }
 
 // holdsOtherTensors tells a safetensors file that another program wrote from a model or a checkpoint.
-func holdsOtherTensors(path string) bool {
-	const mostHeader = 64 << 20
-	var header []byte
+func holdsOtherTensors(path string) (other bool) {
 	_ = textfile.With(path, func(file *os.File) error {
-		var size uint64
-		err := binary.Read(file, binary.LittleEndian, &size)
-		if err == nil && size < mostHeader {
-			header, err = io.ReadAll(io.LimitReader(file, int64(size)))
-		}
-		return err
+		other = safetensors.IsForeign(file)
+		return nil
 	})
-	return bytes.HasSuffix(bytes.TrimSpace(header), []byte("}")) && !bytes.Contains(header, []byte(`"lowrank-`))
+	return other
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -15,8 +14,6 @@ import (
 	"github.com/lowrank-go/lowrank/data/format"
 	"github.com/lowrank-go/lowrank/experiments"
 	"github.com/lowrank-go/lowrank/experiments/predict"
-	"github.com/lowrank-go/lowrank/internal/holdout"
-	"github.com/lowrank-go/lowrank/internal/plumbing/indices"
 	"github.com/lowrank-go/lowrank/internal/plumbing/label"
 	"github.com/lowrank-go/lowrank/internal/plumbing/textfile"
 	"github.com/lowrank-go/lowrank/model"
@@ -31,6 +28,7 @@ type predictCommand struct {
 	input
 	training
 	test, output, model, save string
+	saved                     *model.Autoencoder // of --model
 	holdout                   float64
 	fill                      bool
 	repeats                   [2][]string // the labels of rows and of columns that were numbered for a holdout
@@ -114,11 +112,10 @@ func (c *predictCommand) run(ctx context.Context, arguments []string) error {
 	if err := c.checkFlags(); err != nil {
 		return err
 	}
-	saved, err := c.savedModel()
-	if err != nil {
+	if err := c.loadSaved(); err != nil {
 		return err
 	}
-	c.follow(cmp.Or(saved, c.Init))
+	c.follow(cmp.Or(c.saved, c.Init))
 	m, info, err := c.read(ctx, c.input, name)
 	if err != nil {
 		return err
@@ -130,7 +127,7 @@ func (c *predictCommand) run(ctx context.Context, arguments []string) error {
 	if err != nil {
 		return err
 	}
-	network, err := c.network(ctx, saved, visible, name)
+	network, err := c.network(ctx, visible, name)
 	if err != nil {
 		return err
 	}
@@ -145,7 +142,7 @@ func (c *predictCommand) run(ctx context.Context, arguments []string) error {
 		}
 	}
 	if visible != m && (c.fill || c.save != "") { // what is kept has seen all of INPUT
-		if network, err = c.network(ctx, saved, m, name); err != nil {
+		if network, err = c.network(ctx, m, name); err != nil {
 			return err
 		}
 	}
@@ -155,82 +152,15 @@ func (c *predictCommand) run(ctx context.Context, arguments []string) error {
 	return show(c.app, result, c.text(name, result, network)...)
 }
 
-// cells returns the cells to predict, if any are named, and the matrix to predict them from.
-func (c *predictCommand) cells(m *data.Matrix, info format.Info) (visible *data.Matrix, cells []format.Cell, err error) {
-	switch {
-	case c.holdout > 0:
-		numbered, err := c.numberRepeats(m)
-		if err != nil {
-			return nil, nil, err
-		}
-		visible, hidden, err := holdout.Entries(numbered, c.holdout, c.seed)
-		if err == nil {
-			cells, err = predict.Known(hidden)
-		}
-		if err == nil && cells == nil {
-			err = errors.New("no cell was held out; raise --holdout")
-		}
-		return visible, cells, err
-	case c.test == "":
-		return m, nil, nil
-	}
-	options := c.forTest(info).options()
-	cells, read, err := format.ReadCells(c.test, &options)
-	// Two or three columns beside a wider table name cells, whatever they would be alone.
-	_, columns := m.Dims()
-	narrow := err == nil && read.Format == format.Table && columnCount(cells) <= 3 && columns > 3
-	if options.Format == "" && (narrow || errors.Is(err, format.ErrAmbiguous)) {
-		options.Format = format.Triplets
-		cells, read, err = format.ReadCells(c.test, &options)
-	}
-	for _, note := range read.Notes {
-		c.notice("%s: %s", textfile.Name(c.test), note)
-	}
-	if err == nil && cells == nil {
-		err = fmt.Errorf("%s names no cell", textfile.Name(c.test))
-	}
-	return m, cells, err
-}
-
-// numberRepeats numbers the rows, or the columns, if their labels do not tell them apart.
-func (c *predictCommand) numberRepeats(m *data.Matrix) (*data.Matrix, error) {
-	var labels [2][]string
-	labels[0], labels[1] = m.Labels()
-	for side := range labels {
-		if indices.Repeated(labels[side]) >= 0 {
-			c.repeats[side], labels[side] = labels[side], nil
-		}
-	}
-	return m.WithLabels(labels[0], labels[1])
-}
-
-// named undoes numberRepeats for a row or a column.
-func (c *predictCommand) named(side int, name string) string {
-	if c.repeats[side] == nil {
-		return name
-	}
-	number, _ := strconv.Atoi(name) // it was made from one
-	return c.repeats[side][number-1]
-}
-
-func columnCount(cells []format.Cell) int {
-	columns := map[string]bool{}
-	for _, cell := range cells {
-		columns[cell.Column] = true
-	}
-	return len(columns)
-}
-
-// savedModel is nil without --model.
-func (c *predictCommand) savedModel() (*model.Autoencoder, error) {
+func (c *predictCommand) loadSaved() (err error) {
 	if c.model == "" {
-		return nil, nil
+		return nil
 	}
-	network, err := model.Load(c.model)
-	if err == nil && !network.Form().Partial {
-		return nil, fmt.Errorf("%s takes absent cells for zero; `lowrank predict --save` makes a model that predicts them", c.model)
+	c.saved, err = model.Load(c.model)
+	if err == nil && !c.saved.Form().Partial {
+		return fmt.Errorf("%s takes absent cells for zero; `lowrank predict --save` makes a model that predicts them", c.model)
 	}
-	return network, err
+	return err
 }
 
 // checkTableKept refuses a filled Parquet file that would pass for the whole table, and lack some of its columns.
@@ -243,10 +173,10 @@ func (c *predictCommand) checkTableKept(m *data.Matrix) error {
 	return nil
 }
 
-func (c *predictCommand) network(ctx context.Context, saved *model.Autoencoder, m *data.Matrix, name string) (*model.Autoencoder, error) {
-	if saved != nil {
-		_, _, err := c.align(saved, m, name)
-		return saved, err
+func (c *predictCommand) network(ctx context.Context, m *data.Matrix, name string) (*model.Autoencoder, error) {
+	if c.saved != nil {
+		_, _, err := c.align(c.saved, m, name)
+		return c.saved, err
 	}
 	c.rank = cmp.Or(c.rank, predict.DefaultRank(m.Dims()))
 	network, err := c.fit(ctx, &c.training, m)

@@ -25,9 +25,7 @@ func (c *recommendCommand) readRows(ctx context.Context, names []string) (all re
 		return all, info, err
 	}
 	c.Blanks = cmp.Or(c.Blanks, format.Zero)
-	if earlier := cmp.Or(c.saved, c.Init); earlier != nil {
-		c.Missing = cmp.Or(c.Missing, earlier.Reading().Missing)
-	}
+	c.followMissing(cmp.Or(c.saved, c.Init))
 	all.Matrix, info, err = c.readBy(ctx, format.ReadEvents, c.input, names)
 	if err != nil {
 		return all, info, err

@@ -171,7 +171,7 @@ func (l *layout) readCell(place int, cell string) (float64, error) {
 	if c.example == "" || c.unit == "" && unit != "" && unit != "%" {
 		c.example, c.unit = strings.Clone(cell), strings.Clone(unit)
 	}
-	if bareAmount := unit == "" && c.unit != "%"; unit != c.unit && !bareAmount {
+	if unitsClash(unit, c.unit) {
 		return 0, fault.Errorf(ErrAmbiguous, "%s is in other units than %s above it; write both alike", quote(cell), quote(c.example))
 	}
 	return value, nil

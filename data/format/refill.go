@@ -8,7 +8,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/lowrank-go/lowrank/data"
@@ -116,7 +115,7 @@ func (f *frame) write(w io.Writer, filled, known *data.Matrix, tabs bool) error 
 	return table.Error()
 }
 
-// fill writes a row's values into those of its cells that were unknown. A category gets its likeliest value.
+// fill writes a row's values into those of its cells that were unknown.
 func (f *frame) fill(cells []string, filled, known *data.Matrix, row int) error {
 	had, badKnown := known.Gather([]int{row})
 	has, badFilled := filled.Gather([]int{row})
@@ -136,16 +135,22 @@ func (f *frame) fill(cells []string, filled, known *data.Matrix, row int) error 
 			cells[place] = "0" + f.columns[place].ending()
 		}
 	}
+	f.fillCategories(cells, filled, row)
+	return nil
+}
+
+// fillCategories gives each unknown category of a row its likeliest value, if any scores above zero.
+func (f *frame) fillCategories(cells []string, filled *data.Matrix, row int) {
 	first := len(f.places)
 	for _, c := range f.categories {
-		names, scores := slices.Sorted(slices.Values(c.Values)), make([]float64, len(c.Values))
-		for j := range scores {
-			scores[j] = filled.At(row, first+j)
+		if c.rows[row] == unknownValue {
+			best := 0.0
+			for j, name := range slices.Sorted(slices.Values(c.Values)) { // as their columns are
+				if score := filled.At(row, first+j); score > best {
+					best, cells[c.place] = score, label.Protect(name)
+				}
+			}
 		}
-		if c.rows[row] == unknownValue && len(scores) > 0 && floats.Max(scores) > 0 {
-			cells[c.place] = label.Protect(names[floats.MaxIdx(scores)])
-		}
-		first += len(scores)
+		first += len(c.Values)
 	}
-	return nil
 }

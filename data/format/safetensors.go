@@ -2,7 +2,6 @@ package format
 
 import (
 	"bufio"
-	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/lowrank-go/lowrank/internal/plumbing/fault"
+	"github.com/lowrank-go/lowrank/internal/safetensors"
 )
 
 // A safetensors file has the length of its header, the header in JSON, and the tensors' bytes.
@@ -42,14 +42,13 @@ func decodeBrain(a *array) error {
 
 // safetensors streams one tensor.
 func (p *parser) safetensors(r *bufio.Reader) error {
-	const mostHeaderBytes = 100 << 20 // as the format has it
 	p.info.Format, p.info.hasArrays = Safetensors, true
-	var length uint64
 	var tensors map[string]tensorHeader
-	if err := binary.Read(r, binary.LittleEndian, &length); err != nil || length > mostHeaderBytes {
+	length, possible := safetensors.HeaderLength(r)
+	if !possible {
 		return errors.New("this is not a safetensors file")
 	}
-	header := io.LimitReader(r, int64(length))
+	header := io.LimitReader(r, length)
 	if err := json.NewDecoder(header).Decode(&tensors); err != nil {
 		return fmt.Errorf("the safetensors header is damaged: %w", err)
 	}
@@ -66,7 +65,7 @@ func (p *parser) safetensors(r *bufio.Reader) error {
 	if a.count() != nil || t.Offsets[0] < 0 || t.Offsets[1]-t.Offsets[0] != int64(a.left*size) {
 		return fmt.Errorf("the header is damaged: the shape of %s does not fit its bytes", quote(name))
 	}
-	if p.uncompressed && t.Offsets[1] > p.fileBytes-8-int64(length) {
+	if p.uncompressed && t.Offsets[1] > p.fileBytes-8-length {
 		return fmt.Errorf("the header claims %d bytes, and the file has %d; it is truncated or damaged", t.Offsets[1], p.fileBytes)
 	}
 	_, err = io.Copy(io.Discard, header)

@@ -101,8 +101,6 @@ type shardList struct {
 // noShard is what lies beside shards: descriptions, checksums, models, checkpoints and reports.
 var noShard = regexp.MustCompile(`(?i)^(readme|licen[cs]e)\b|\.(md|json|crc|md5|sha256|html?|svg|safetensors)$|\.checkpoint(\.|$)`)
 
-var digits = regexp.MustCompile(`\d+`)
-
 func (l *shardList) add(path string) error {
 	info, err := os.Stat(path)
 	if err != nil && path != textfile.Stdin {
@@ -118,14 +116,7 @@ func (l *shardList) add(path string) error {
 	for _, name := range names {
 		err = cmp.Or(err, l.add(filepath.Join(path, name)))
 	}
-	for i := 1; i < len(names); i++ {
-		sameButNumbers := digits.ReplaceAllString(names[i-1], "") == digits.ReplaceAllString(names[i], "")
-		if sameButNumbers && len(names[i-1]) > len(names[i]) {
-			l.notes = append(l.notes, fmt.Sprintf("%s: the files are in the order of their names as text, so %s comes before %s; "+
-				"leading zeros put them in the order of their numbers", path, quote(names[i-1]), quote(names[i])))
-			break
-		}
-	}
+	l.noteTextOrder(path, names)
 	if len(others) > 0 {
 		l.notes = append(l.notes, fmt.Sprintf("%s: passed over what is no %s by its name: %s",
 			path, kindOf(names), label.AndMore(others[0], len(others))))
@@ -134,6 +125,20 @@ func (l *shardList) add(path string) error {
 		return fmt.Errorf("%s is a folder with no matrix file or picture", path)
 	}
 	return err
+}
+
+var digits = regexp.MustCompile(`\d+`)
+
+// noteTextOrder tells of the first two files whose numbers have another order than their names.
+func (l *shardList) noteTextOrder(folder string, names []string) {
+	for i := 1; i < len(names); i++ {
+		a, b := names[i-1], names[i]
+		if len(a) > len(b) && digits.ReplaceAllString(a, "") == digits.ReplaceAllString(b, "") {
+			l.notes = append(l.notes, fmt.Sprintf("%s: the files are in the order of their names as text, so %s comes before %s; "+
+				"leading zeros put them in the order of their numbers", folder, quote(a), quote(b)))
+			return
+		}
+	}
 }
 
 func kindOf(names []string) string {

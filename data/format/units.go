@@ -35,7 +35,13 @@ func (p *parser) settleUnits(l *layout, places []int) error {
 	return checkUnits(filled, p.reading.Units, p.like.Units, "in training")
 }
 
-// checkUnits compares those columns in two tables. A bare number goes with any unit but a per cent sign.
+// unitsClash lets a bare number go with any unit but a per cent sign.
+func unitsClash(a, b string) bool {
+	bare, perCent := a == "" || b == "", a == "%" || b == "%"
+	return a != b && (!bare || perCent)
+}
+
+// checkUnits compares those columns in two tables.
 func checkUnits(columns []string, own, earlier []data.Unit, where string) error {
 	if own == nil && earlier == nil {
 		return nil
@@ -50,8 +56,7 @@ func checkUnits(columns []string, own, earlier []data.Unit, where string) error 
 	}
 	for _, name := range columns {
 		pair := symbols[label.Plain(name)]
-		bare, perCent := pair[0] == "" || pair[1] == "", pair[0] == "%" || pair[1] == "%"
-		if pair[0] != pair[1] && (!bare || perCent) {
+		if unitsClash(pair[0], pair[1]) {
 			return fault.Errorf(ErrAmbiguous, "the column %s has %s, and had %s %s; write both alike",
 				quote(name), unitName(pair[0]), unitName(pair[1]), where)
 		}

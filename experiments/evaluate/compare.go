@@ -61,15 +61,6 @@ func Compare(ctx context.Context, x mat.Matrix, network *model.Autoencoder) (*Re
 	return baseline.Compare(ctx, network)
 }
 
-// Comparable refuses a kind of network to which the SVD would be no fair rival.
-func Comparable(form model.Form) error {
-	if form.Partial {
-		return fault.Settingf("the SVD needs every cell, so it is no rival under the observed loss; " +
-			"predict scores that loss on hidden cells, beside its rivals")
-	}
-	return nil
-}
-
 // rivalRank is how many units of a code can be other than zero.
 func rivalRank(network *model.Autoencoder) int {
 	return cmp.Or(network.Form().Code.Active, network.Rank())
@@ -85,7 +76,7 @@ func (b *Baseline) Compare(ctx context.Context, fitted *model.Autoencoder) (*Res
 	if fitted == nil || fitted.Decoder == nil {
 		return nil, fault.Errorf(data.ErrInvalid, "the network has no decoder")
 	}
-	if err := Comparable(fitted.Form()); err != nil {
+	if err := svd.CheckRival(fitted.Form().Partial); err != nil {
 		return nil, err
 	}
 	form, basis := fitted.Form(), kernel.FromGonum(fitted.Decoder).Transposed()

@@ -3,6 +3,8 @@
 package safetensors
 
 import (
+	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -53,6 +55,25 @@ func (f *File) Version() int { return f.format.Version }
 // Detect reports whether a file that starts with head may be safetensors: a length, then JSON.
 func Detect(head []byte) bool {
 	return len(head) > 9 && string(head[4:10]) == "\x00\x00\x00\x00{\""
+}
+
+// HeaderLength reads the number that a file starts with, and reports whether a header can be that long.
+func HeaderLength(r io.Reader) (length int64, possible bool) {
+	const mostBytes = 100 << 20 // as the format has it
+	var claimed uint64
+	err := binary.Read(r, binary.LittleEndian, &claimed)
+	return int64(claimed), err == nil && claimed <= mostBytes
+}
+
+// IsForeign reports whether a file has a whole header, and one that names no Format of ours. It reads no tensor.
+func IsForeign(r io.Reader) bool {
+	length, possible := HeaderLength(r)
+	if !possible {
+		return false
+	}
+	header, err := io.ReadAll(io.LimitReader(r, length))
+	isWhole := err == nil && bytes.HasSuffix(bytes.TrimSpace(header), []byte("}"))
+	return isWhole && !bytes.Contains(header, []byte(`"lowrank-`))
 }
 
 // Open reads a file of that format, of its version or an earlier one.

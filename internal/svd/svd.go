@@ -103,3 +103,12 @@ func firstSound(ctx context.Context, s *batch.Source, rank int, options Options,
 	}
 	return Result{}, fault
 }
+
+// CheckRival refuses to set the SVD against a network that was fitted to the known cells alone.
+func CheckRival(partial bool) error {
+	if partial {
+		return fault.Settingf("the SVD needs every cell, so it is no rival under the observed loss; " +
+			"predict scores that loss on hidden cells, beside its rivals")
+	}
+	return nil
+}
